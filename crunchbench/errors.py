@@ -1,0 +1,17 @@
+"""Failures that a user can act on. Anything else is a bug, and gets a traceback."""
+
+
+class CrunchbenchError(Exception):
+    """The work could not be done. The message says why, and what to do next."""
+
+
+class BadValueError(CrunchbenchError, ValueError):
+    """One value, typed or found in a file, can't be read."""
+
+
+class UnreadableError(CrunchbenchError):
+    """A whole file can't be read."""
+
+    def __init__(self, cause: str, line: int | None = None) -> None:
+        super().__init__(cause)
+        self.line = line

@@ -1,0 +1,36 @@
+"""Recognising projects and apps under their several names."""
+
+import re
+from functools import cache
+
+from . import table
+
+UNKNOWN = "unknown"
+
+
+def project_key(spelling: str) -> str:
+    """The same key for a project's URL, in any spelling, and for its job log's file name."""
+    bare = re.sub(r"^(https?(://|_+))?(www\.)?", "", spelling.strip().lower())
+    return re.sub(r"[^\w.@-]", "_", bare).strip("_")
+
+
+@cache
+def known_projects() -> dict[str, str]:
+    """Project key to display name."""
+    return {
+        project_key(alias): row["project"]
+        for row in table("projects")
+        for alias in [row["project"], *row["aliases"].split()]
+    }
+
+
+@cache
+def known_apps() -> dict[str, dict[str, str]]:
+    """Any name of an app, in lower case, to its row in apps.csv."""
+    return {alias.lower(): row for row in table("apps") for alias in [row["app"], *row["aliases"].split("|")]}
+
+
+def short_app_name(app: str) -> str:
+    """What volunteers call it: BRP6 for einsteinbinary_BRP6."""
+    row = known_apps().get(app.lower())
+    return row["app"] if row else app

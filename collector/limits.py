@@ -1,0 +1,20 @@
+"""Input beyond these is refused at once. Each is far above real use; docs/sources.md lists them."""
+
+MB = 1024 * 1024
+
+JOB_LOG_BYTES = 4096 * MB
+FILE_BYTES = 256 * MB
+PAGE_BYTES = 8 * MB
+XML_BYTES = 64 * MB
+STDERR_BYTES = 8 * MB
+REPLY_BYTES = 64 * MB
+LINE_CHARS = 16_384
+NESTING = 64
+TABLE_ROWS = 2_000_000
+TABLE_COLUMNS = 1_000
+PROBLEMS_PER_FILE = 1_000
+CARDS_PER_HOST = 64
+# Ten years: longer than any task, and small enough for exact sums of milliseconds.
+SECONDS = 10 * 365 * 86_400
+# 1990 to 2100, in Unix seconds.
+EARLIEST, LATEST = 631_152_000, 4_102_444_800

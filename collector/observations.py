@@ -1,0 +1,191 @@
+"""What a source saw. Each class is one table of the store; a field left None is unknown.
+
+Times are Unix seconds. Nothing here is final: the store weighs the sources against each other.
+"""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import ClassVar
+
+
+@dataclass(kw_only=True)
+class Observation:
+    TABLE: ClassVar[str]
+
+    source: str
+    host: str | None = None
+    project: str | None = None
+    site_host: str | None = None  # the number that the project's site knows the host by
+    seen_at: float | None = None
+
+
+@dataclass(kw_only=True)
+class Task(Observation):
+    TABLE = "seen_tasks"
+
+    name: str | None = None
+    site_id: str | None = None  # a site's or batch server's number for the task
+    host_assumed: bool | None = None  # no file named the host, so it is taken to be this machine
+
+    app: str | None = None
+    version: str | None = None
+    plan_class: str | None = None
+    series: str | None = None
+    flops_estimate: float | None = None
+    bundle: int | None = None
+
+    resource: str | None = None  # cpu, a GPU vendor, or gpu where the vendor is unknown
+    gpu: str | None = None
+    gpu_index: int | None = None
+    driver: str | None = None
+    pcie_gen: int | None = None
+    pcie_width: int | None = None
+    concurrency: float | None = None
+    estimated_concurrency: float | None = None  # these two: estimates carried by an export
+    concurrency_on_host: float | None = None
+    configured_concurrency: float | None = None
+    labels: str | None = None  # a JSON object
+    alongside: str | None = None
+    other_cores: float | None = None  # mean CPU cores that other tasks had reserved
+    cpu_load: float | None = None
+    mean_clock_mhz: float | None = None
+    energy_wh: float | None = None
+
+    started_at: float | None = None
+    finished_at: float | None = None
+    finished_by: float | None = None  # the upload or report: computing had ended by then
+    elapsed_s: float | None = None
+    cpu_s: float | None = None
+    restarts: int | None = None
+    left_out: str | None = None  # why its time says nothing about speed
+
+    outcome: str | None = None
+    validation: str | None = None
+    credit: float | None = None
+    exit_code: int | None = None
+    error: str | None = None
+    stderr: str | None = None  # the text; the store keeps it once, and its digest here
+
+    scheduler: str | None = None
+    requested: str | None = None
+    requested_walltime_s: float | None = None
+    requested_cpu_s: float | None = None
+    requested_memory_bytes: float | None = None
+    requested_slots: int | None = None
+    requested_nodes: int | None = None
+    requested_gpus: int | None = None
+    memory_bytes: float | None = None
+
+
+@dataclass(kw_only=True)
+class Card(Observation):
+    """One GPU. Those with the same host, source and seen_at were listed together."""
+
+    TABLE = "seen_cards"
+
+    position: int = 0  # tells like cards of one listing apart
+    vendor: str | None = None
+    name: str | None = None
+    gpu_index: int | None = None  # BOINC's device number; other tools count differently
+    in_use: bool | None = None  # whether BOINC gives it work
+    pci_address: str | None = None
+    driver: str | None = None
+    memory_mb: float | None = None
+    power_limit_w: float | None = None
+    pcie_gen: int | None = None
+    pcie_width: int | None = None
+    under_load: bool | None = None  # otherwise the link may have been slowed to save power
+    pcie_gen_max: int | None = None
+    pcie_width_max: int | None = None
+
+
+@dataclass(kw_only=True)
+class Computer(Observation):
+    TABLE = "seen_computers"
+
+    cpu: str | None = None
+    cpu_cores: int | None = None
+    os: str | None = None
+    boinc_version: str | None = None
+
+
+@dataclass(kw_only=True)
+class ProjectName(Observation):
+    """Ties a project's address (project) to its display name (title)."""
+
+    TABLE = "seen_projects"
+
+    title: str
+
+
+@dataclass(kw_only=True)
+class AppVersion(Observation):
+    """An app that a host has, and today's settings for it. They say nothing of past tasks."""
+
+    TABLE = "seen_apps"
+
+    app: str
+    title: str | None = None
+    version: str | None = None
+    plan_class: str | None = None
+    resource: str | None = None
+    gpu_usage: float | None = None
+    cpu_usage: float | None = None
+    max_concurrent: int | None = None
+    tasks_completed: int | None = None
+    gflops: float | None = None
+
+
+@dataclass(kw_only=True)
+class Reading(Observation):
+    """A card's sensors over the `seconds` that end at seen_at."""
+
+    TABLE = "seen_readings"
+
+    card: str | None = None  # a PCI address, or the tool's own number where it gave none
+    seconds: float | None = None
+    load: float | None = None
+    clock_mhz: float | None = None
+    temperature_c: float | None = None
+    power_w: float | None = None
+    throttled: float | None = None  # the share of the time, 0 to 1
+    bus_load: float | None = None
+    pcie_gen: int | None = None
+    pcie_width: int | None = None
+
+
+@dataclass(kw_only=True)
+class Event(Observation):
+    """Something that happened to a host: a GPU fault (xid), or a gap in watching it."""
+
+    TABLE = "seen_events"
+
+    kind: str
+    pci_address: str | None = None
+    code: int | None = None
+    text: str | None = None
+    position: int = 0  # tells like lines of one burst apart
+
+
+KINDS: tuple[type[Observation], ...] = (Task, Card, Computer, ProjectName, AppVersion, Reading, Event)
+
+
+@dataclass(frozen=True)
+class JobLog:
+    """A job log, handed over whole: DuckDB reads it far faster than Python could."""
+
+    path: Path
+    host: str
+    host_assumed: bool
+    project: str | None
+
+
+@dataclass(frozen=True)
+class Problem:
+    """A part of a file that could not be read. The rest of the file still counts."""
+
+    cause: str
+    line: int | None = None
+
+
+Found = Observation | JobLog | Problem

@@ -1,0 +1,73 @@
+"""Observations on their way into the store. They wait on disk, so that memory stays flat."""
+
+import glob
+import json
+import tempfile
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import IO, Any
+
+from ..observations import KINDS, Observation, Task
+from ..stderr.privacy import masked
+from .sql import Connection, column_types, one
+
+TABLES = tuple(kind.TABLE for kind in KINDS)
+
+
+def fields_of(observation: Observation) -> dict[str, Any]:
+    """What is known, as it may be written to disk."""
+    fields = {name: value for name, value in vars(observation).items() if value is not None}
+    for name in ("stderr", "error"):
+        if name in fields:
+            fields[name] = masked(fields[name])
+    return fields
+
+
+class Batch(ExitStack):
+    def __init__(self) -> None:
+        super().__init__()
+        self.folder = Path(self.enter_context(tempfile.TemporaryDirectory(prefix="crunchbench-")))
+        self._files: dict[str, IO[bytes]] = {}
+
+    def add(self, observation: Observation) -> None:
+        self.add_fields(observation.TABLE, fields_of(observation))
+
+    def add_fields(self, table: str, fields: dict[str, Any]) -> None:
+        if table not in self._files:
+            self._files[table] = self.enter_context((self.folder / table).open("wb"))
+        self._files[table].write(json.dumps(fields, ensure_ascii=False).encode(errors="replace") + b"\n")
+
+    @contextmanager
+    def whole_or_nothing(self) -> Iterator[None]:
+        """Take back what was added if reading fails half way."""
+        before = {table: file.tell() for table, file in self._files.items()}
+        try:
+            yield
+        except Exception:
+            for table, file in self._files.items():
+                file.truncate(file.seek(before.get(table, 0)))
+            raise
+
+    def insert(self, db: Connection) -> int:
+        """Add what the store lacks; return how many rows that was. The batch's tasks stay in `incoming`."""
+        added = 0
+        db.execute(f"CREATE OR REPLACE TEMP TABLE incoming AS FROM {Task.TABLE} LIMIT 0")
+        for table, file in self._files.items():
+            file.flush()
+            if not file.tell():
+                continue
+            rows = "read_json($1, format = 'newline_delimited', columns = $2, maximum_object_size = 33554432)"
+            parameters = (glob.escape(file.name), column_types(db, table))
+            if table != Task.TABLE:
+                added += one(db, f"INSERT INTO {table} FROM {rows} EXCEPT FROM {table}", *parameters)
+                continue
+            db.execute(f"INSERT INTO incoming SELECT * REPLACE (md5(stderr) AS stderr) FROM {rows}", parameters)
+            added += one(db, f"INSERT INTO {table} FROM incoming EXCEPT FROM {table}")
+            if one(db, "SELECT count(*) FROM incoming ANTI JOIN stderr_texts ON stderr = digest WHERE stderr > ''"):
+                db.execute(
+                    f"""INSERT INTO stderr_texts SELECT DISTINCT md5(stderr), stderr FROM {rows}
+                    WHERE stderr IS NOT NULL AND md5(stderr) NOT IN (SELECT digest FROM stderr_texts)""",
+                    parameters,
+                )
+        return added

@@ -1,0 +1,95 @@
+"""Concurrency estimated from overlapping runs of one app on one host.
+
+A run is taken to start at its finish minus its elapsed time. Sums are in whole milliseconds, so an
+estimate is the same whether it was made with the whole log or after an append.
+"""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .sql import Connection, one
+
+_Whole = NDArray[np.int64]
+
+_RUNS = """
+    SELECT id, hash(host, project, app) AS app,
+        CASE WHEN resource IS NOT NULL THEN (1 + hash(resource) % 127)::INT ELSE 0 END AS resource,
+        coalesce(1 + least(gpu_index, 126)::INT, 0) AS device,
+        ((finished_at - elapsed_s) * 1000)::BIGINT AS start, (finished_at * 1000)::BIGINT AS finish
+    FROM task_facts WHERE finished_at IS NOT NULL AND elapsed_s >= 0.01 AND scheduler IS NULL"""
+_PERIOD_MS = 10 * 86_400_000
+_RUNS_AT_ONCE = 1_500_000
+
+
+def update(db: Connection) -> None:
+    """Estimate afresh from the first period whose runs have changed."""
+    db.execute("CREATE TABLE IF NOT EXISTS task_overlaps (id BIGINT, finish BIGINT, on_host DOUBLE, on_card DOUBLE)")
+    db.execute(
+        f"""CREATE OR REPLACE TEMP TABLE inputs AS
+        SELECT finish // {_PERIOD_MS} AS period, count(*) AS runs, min(start) AS start,
+            bit_xor(hash(id, app, resource, device, start, finish)) AS digest
+        FROM ({_RUNS}) GROUP BY period;
+        CREATE TABLE IF NOT EXISTS overlap_inputs AS FROM inputs LIMIT 0"""
+    )
+    since = one(
+        db,
+        """SELECT min(start) FROM (
+            (FROM inputs EXCEPT FROM overlap_inputs) UNION (FROM overlap_inputs EXCEPT FROM inputs))""",
+    )
+    if since is None:
+        return
+    db.execute("DELETE FROM task_overlaps WHERE finish >= ?", [since])
+    periods = db.execute("SELECT period, runs, start FROM inputs WHERE period >= ? ORDER BY 1", [since // _PERIOD_MS])
+    stretch: list[tuple[int, int, int]] = []
+    for period in (waiting := periods.fetchall()):
+        stretch.append(period)
+        if period is waiting[-1] or sum(runs for _, runs, _ in stretch) >= _RUNS_AT_ONCE:
+            until = (period[0] + 1) * _PERIOD_MS
+            _estimate(db, max(since, stretch[0][0] * _PERIOD_MS), until, min(start for *_, start in stretch))
+            stretch = []
+    db.execute("CREATE OR REPLACE TABLE overlap_inputs AS FROM inputs")
+
+
+def _estimate(db: Connection, since: int, until: int, earliest_start: int) -> None:
+    """Add the runs that finished in [since, until)."""
+    query = f"FROM ({_RUNS} AND finished_at >= {earliest_start // 1000}) WHERE start < {until}"
+    runs = {name: np.asarray(column) for name, column in db.execute(query).fetchnumpy().items()}
+    if not len(runs["id"]):
+        return
+    app = np.unique(runs["app"], return_inverse=True)[1].astype(np.int64)
+    resource, device, start, finish = runs["resource"], runs["device"], runs["start"], runs["finish"]
+    on_host, on_card = sharing(app, start, finish), np.full(len(app), np.nan)
+    # A narrower count holds only for a run whose companions are all known as narrowly.
+    sorted_out = resource > 0
+    if device.any() or resource.min() != resource.max():
+        kind = np.unique(app * 128 + resource, return_inverse=True)[1]
+        sorted_out &= sharing(app, start, finish, resource == 0) == 0
+        on_host = np.where(sorted_out, sharing(kind, start, finish), on_host)
+    if device.any():
+        sorted_out &= sharing(kind, start, finish, device == 0) == 0
+        card = np.unique(kind * 128 + device, return_inverse=True)[1]
+        on_card = np.where(sorted_out, sharing(card, start, finish), np.nan)
+    db.register("estimates", {"id": runs["id"], "finish": finish, "on_host": on_host, "on_card": on_card})
+    db.execute(
+        f"""INSERT INTO task_overlaps
+        SELECT id, finish, round(on_host, 2), CASE WHEN isfinite(on_card) THEN round(on_card, 2) END
+        FROM estimates WHERE finish >= {since} AND finish < {until}"""
+    )
+    db.unregister("estimates")
+
+
+def sharing(
+    group: _Whole, start: _Whole, finish: _Whole, counted: NDArray[np.bool_] | None = None
+) -> NDArray[np.float64]:
+    """For each run, the time-weighted number of (counted) runs of its group that ran with it, itself too."""
+    # Laying the groups end to end on one time line lets one sweep serve them all.
+    shift = group * (int(finish.max()) - int(start.min()) + 1) - start.min()
+    start, finish = start + shift, finish + shift
+    busy = np.zeros(len(start), dtype=np.int64)
+    for edges, sign in ((start, 1), (finish, -1)):
+        edges = np.sort(edges if counted is None else edges[counted], kind="stable")
+        sums = np.concatenate([[0], np.cumsum(edges)])
+        for moments, direction in ((finish, sign), (start, -sign)):
+            before = np.searchsorted(edges, moments)
+            busy += direction * (before * moments - sums[before])
+    return np.asarray(busy / (finish - start))

@@ -1,0 +1,23 @@
+"""BOINC's states and exit codes as the four outcomes."""
+
+# Not started by the deadline, or aborted by the project or the user; the negative ones are older.
+_CALLED_OFF = frozenset({200, 202, 203, 209, -197, -221, -233})
+_COMPUTE_ERROR, _UPLOADING, _UPLOADED, _ABORTED, _UPLOAD_FAILED = range(3, 8)
+
+
+def outcome_of_exit(code: int) -> str:
+    """A task that the client stopped at a limit has failed, though the client calls that an abort."""
+    return "success" if code == 0 else "aborted" if code in _CALLED_OFF else "error"
+
+
+def outcome_of_state(state: int | None, code: int | None, reportable: bool = False) -> str:
+    if code and (reportable or (state or 0) >= _COMPUTE_ERROR):
+        return outcome_of_exit(code)
+    settled = {
+        _COMPUTE_ERROR: "error",
+        _UPLOADING: "success",
+        _UPLOADED: "success",
+        _ABORTED: "aborted",
+        _UPLOAD_FAILED: "error",
+    }
+    return settled.get(state or 0, "unfinished")

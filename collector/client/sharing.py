@@ -1,0 +1,58 @@
+"""How many tasks really shared a card, weighted by time."""
+
+from collections import defaultdict
+from collections.abc import Hashable
+from dataclasses import dataclass, field
+
+
+@dataclass
+class _Device:
+    since: float = 0
+    running: int = 0
+    task_seconds: float = 0
+
+    def advance(self, now: float) -> None:
+        self.task_seconds += self.running * max(0, now - self.since)
+        self.since = max(now, self.since)
+
+
+@dataclass
+class Share:
+    seconds: dict[Hashable, float] = field(default_factory=lambda: defaultdict(float))
+    task_seconds: float = 0
+
+    @property
+    def concurrency(self) -> float | None:
+        total = sum(self.seconds.values())
+        return round(self.task_seconds / total, 2) if total else None
+
+
+class Sharing:
+    def __init__(self) -> None:
+        self._devices: dict[Hashable, _Device] = defaultdict(_Device)
+        self._open: dict[Hashable, tuple[Hashable, float, float]] = {}
+        self.shares: dict[Hashable, Share] = defaultdict(Share)
+
+    @property
+    def running(self) -> list[Hashable]:
+        return list(self._open)
+
+    def is_running(self, task: Hashable) -> bool:
+        return task in self._open
+
+    def start(self, task: Hashable, device: Hashable, now: float) -> None:
+        self.stop(task, now)
+        card = self._devices[device]
+        card.advance(now)
+        card.running += 1
+        self._open[task] = device, card.since, card.task_seconds
+
+    def stop(self, task: Hashable, now: float) -> None:
+        if task not in self._open:
+            return
+        device, since, before = self._open.pop(task)
+        card = self._devices[device]
+        card.advance(now)
+        card.running -= 1
+        self.shares[task].seconds[device] += card.since - since
+        self.shares[task].task_seconds += card.task_seconds - before

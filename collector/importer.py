@@ -1,0 +1,197 @@
+"""An import: read every file, then store all that was read, or nothing."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from ..errors import CrunchbenchError, UnreadableError
+from . import limits, notes, readers
+from .client import data_directory
+from .observations import JobLog, Problem, Task
+from .source import Folders, ImportOptions, Source
+from .store import database, derive, job_logs
+from .store.batch import Batch
+from .store.sql import Connection, one, remember, setting
+from .walk import files_in
+
+Progress = Callable[[str], None]
+
+
+@dataclass(frozen=True)
+class Skipped:
+    """A file, or a line of one, that was not read."""
+
+    file: str
+    line: int | None
+    cause: str
+
+    def __str__(self) -> str:
+        return f"{self.file}{f':{self.line}' if self.line else ''}: {self.cause}"
+
+
+@dataclass
+class ImportReport:
+    files: dict[str, int] = field(default_factory=Counter)  # how many of each kind were read
+    new_tasks: int = 0
+    known_tasks: int = 0
+    total_tasks: int = 0
+    other_facts: int = 0  # cards, sensor readings and the like that were read
+    unrecognised: int = 0
+    failed: list[Skipped] = field(default_factory=list)  # files that the user named
+    skipped: list[Skipped] = field(default_factory=list)  # files found in a folder
+    problems: list[Skipped] = field(default_factory=list)
+    advice: list[str] = field(default_factory=list)
+
+
+@dataclass
+class Importer:
+    options: ImportOptions = field(default_factory=ImportOptions)
+    progress: Progress = lambda _: None
+    report: ImportReport = field(default_factory=ImportReport)
+    fallback: str | None = None  # the reader for a named file that none recognises
+    origins: dict[str, Path] | None = None  # filled with the file that each task's stderr came from
+    _logs: list[tuple[JobLog, bool]] = field(default_factory=list)
+
+    def run(self, path: Path, sources: Iterable[Path]) -> ImportReport:
+        folders = Folders()
+        with Batch() as batch:
+            for count, (file, named) in enumerate(self._files(list(sources) or [data_directory.find()]), 1):
+                self.progress(f"Reading file {count:,}: {file.name}")
+                self._read(Source(file, self.options, folders), named, batch)
+            with database.writing(path) as db:
+                self.store(db, batch)
+        return self.report
+
+    def _files(self, paths: list[Path]) -> Iterator[tuple[Path, bool]]:
+        for path in dict.fromkeys(paths):
+            if not path.is_dir():
+                yield path, True
+                continue
+
+            def refused(error: OSError, top: Path = path) -> None:
+                self._give_up(Path(error.filename), Path(error.filename) == top, error)
+
+            for file, wanted in files_in(path, refused):
+                if wanted:
+                    yield file, False
+                else:
+                    self.report.unrecognised += 1
+
+    def _read(self, source: Source, named: bool, batch: Batch) -> None:
+        problems, found, facts = [], 0, 0
+        try:
+            if source.path.exists() and not source.path.is_file():
+                raise UnreadableError("it is not a plain file: save the text to a file first")
+            reader = readers.reader_for(source)
+            if reader is None and named and self.fallback and "\0" not in source.opening:
+                reader = readers.reader(self.fallback)
+            if reader is None:
+                if named:
+                    raise UnreadableError(_why_unknown(source))
+                self.report.unrecognised += 1
+                return
+            with batch.whole_or_nothing():
+                for each in reader.read(source):
+                    if isinstance(each, Problem):
+                        problems.append(each)
+                        continue
+                    found += 1
+                    if isinstance(each, JobLog):
+                        self._logs.append((each, named))
+                        continue
+                    batch.add(each)
+                    facts += not isinstance(each, Task)
+                    if self.origins is not None and isinstance(each, Task):
+                        self.origins.setdefault(each.name or f"#{each.site_id}", source.path)
+                        if each.stderr:
+                            self.origins[each.name or f"#{each.site_id}"] = source.path
+                if problems and not found:
+                    worst = next((each for each in problems if "not used" not in each.cause), problems[0])
+                    raise UnreadableError(f"nothing in it could be read: {worst.cause}", worst.line)
+        except (CrunchbenchError, OSError) as error:
+            if isinstance(error, OSError) and error.filename is None and error.errno in (27, 28, 122):
+                raise CrunchbenchError(
+                    f"The disk that holds {batch.folder.parent} is full. Free some space and import again; "
+                    "nothing was changed."
+                ) from None
+            self._give_up(source.path, named, error)
+        else:
+            self.report.files[reader.KIND] += 1
+            self.report.other_facts += facts
+            self._mention(source.path, problems)
+
+    def _give_up(self, path: Path, named: bool, error: Exception) -> None:
+        cause = str(error)
+        if isinstance(error, FileNotFoundError):
+            cause = "there is no such file or folder"
+        elif isinstance(error, PermissionError):
+            cause = f"you may not read it. If it is BOINC's: {data_directory.how_to_get_access()}"
+        elif isinstance(error, OSError):
+            cause = error.strerror or cause
+        skipped = Skipped(str(path), error.line if isinstance(error, UnreadableError) else None, cause)
+        (self.report.failed if named else self.report.skipped).append(skipped)
+
+    def _mention(self, path: Path, problems: list[Problem]) -> None:
+        shown = problems[: limits.PROBLEMS_PER_FILE]
+        if more := len(problems) - len(shown):
+            shown.append(Problem(f"{more:,} more lines could not be read"))
+        self.report.problems += [Skipped(str(path), each.line, each.cause) for each in shown]
+
+    def store(self, db: Connection, batch: Batch) -> None:
+        staged = list(self._staged(db, batch))
+        self.progress("Working out series, cards and concurrency")
+        count = "SELECT (SELECT count(*) FROM job_log) + (SELECT count(*) FROM merged WHERE id < 0)"
+        with database.transaction(db):
+            before, first_id = one(db, count), one(db, "SELECT coalesce(max(id) + 1, 0) FROM job_log")
+            lines = sum(job_logs.insert(db, log) for log in staged)
+            if batch.insert(db) or lines:
+                derive.everything(db, first_id if lines else None)
+            not_logged = "WHERE NOT EXISTS (FROM merged m WHERE m.name = i.name AND id >= 0)" if staged else ""
+            seen = sum(log.tasks for log in staged) + one(
+                db, f"SELECT count(DISTINCT coalesce(name, site_id)) FROM incoming i {not_logged}"
+            )
+            self.report.total_tasks = one(db, count)
+            self.report.new_tasks = max(0, self.report.total_tasks - before)
+            self.report.known_tasks = min(before, max(0, seen - self.report.new_tasks))
+            self._advise(db, staged)
+
+    def _staged(self, db: Connection, batch: Batch) -> Iterator[job_logs.Staged]:
+        for number, (log, named) in enumerate(self._logs):
+            self.progress(f"Loading {log.path.name}")
+            try:
+                staged = job_logs.stage(db, log, f"staged_{number}", batch.folder)
+                if staged.problems and not staged.tasks:
+                    first = staged.problems[0]
+                    raise UnreadableError(f"nothing in it could be read: {first.cause}", first.line)
+            except (UnreadableError, FileNotFoundError, PermissionError) as error:
+                self.report.files["job log"] -= 1
+                self._give_up(log.path, named, error)
+            else:
+                self._mention(log.path, staged.problems)
+                yield staged
+
+    def _advise(self, db: Connection, staged: list[job_logs.Staged]) -> None:
+        self.report.advice += notes.contradictions(db)
+        from_client = staged or {"client state", "event log"} & self.report.files.keys()
+        logs_versions = one(db, "SELECT count(*) FROM seen_tasks WHERE source = 'event log' AND version > ''")
+        if from_client and not logs_versions and not setting(db, "told_of_log_flags"):
+            remember(db, "told_of_log_flags", "yes")
+            self.report.advice.append(
+                "BOINC does not log a task's version or card unless asked. To record them from now on, open "
+                "Options > Event Log options in BOINC Manager and tick cpu_sched and coproc_debug (or set both "
+                "to 1 under log_flags in cc_config.xml). Or leave `crunchbench watch` running."
+            )
+        if any(not log.log.project for log in staged) and one(db, "SELECT count(*) FROM job_log WHERE project IS NULL"):
+            self.report.advice.append("A job log's file name did not say its project. To say it, add --project NAME.")
+
+
+def _why_unknown(source: Source) -> str:
+    if not source.head.strip():
+        return "it is empty"
+    if source.head.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"\x1f\x8b")):
+        return "it is a workbook or an archive: save the sheet as CSV, or unpack the archive, and import that"
+    first_row = source.opening.strip().partition("\n")[0]
+    if source.path.suffix.lower() in (".csv", ".tsv") or any(first_row.count(each) > 1 for each in ",;\t"):
+        return "no header row was found. A table needs a column such as 'elapsed', and one more such as 'version'"
+    return "it is not a kind of file that crunchbench reads (`crunchbench import --help` lists them)"

@@ -1,0 +1,26 @@
+"""The readers. Each is a module with `recognises(source)` and `read(source)`; the first that fits is used."""
+
+from collections.abc import Iterable
+from importlib import import_module
+from typing import Protocol, cast
+
+from ..observations import Found
+from ..source import Source
+
+READERS = ("job_log", "client_state", "coproc_info", "app_config", "slot", "boinccmd", "table", "event_log", "stderr")
+
+
+class Reader(Protocol):
+    KIND: str
+
+    def recognises(self, source: Source) -> bool: ...
+
+    def read(self, source: Source) -> Iterable[Found]: ...
+
+
+def reader(name: str) -> Reader:
+    return cast(Reader, import_module(f".{name}", __name__))
+
+
+def reader_for(source: Source) -> Reader | None:
+    return next((each for each in map(reader, READERS) if each.recognises(source)), None)

@@ -1,0 +1,116 @@
+"""What boinccmd prints for --get_tasks, --get_state, --get_old_tasks and --get_host_info."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+
+from ...data.gpus import vendor_of
+from ...errors import BadValueError
+from .. import values
+from ..client import hardware
+from ..client.outcomes import outcome_of_exit, outcome_of_state
+from ..observations import Card, Computer, Found, Problem, ProjectName, Task
+from ..source import Source
+from ..text import numbered_lines
+
+KIND = "boinccmd output"
+
+_SIGN = re.compile(
+    r"^ {0,8}(?:======== (?:Projects|Tasks|Results) ========|task .{1,300}:\n+ {0,8}project URL:|CPU FP OPS:|WU name:)",
+    re.M | re.I,
+)
+_STATES = {"compute error": 3, "uploading": 4, "uploaded": 5, "aborted": 6, "upload failed": 7}
+
+
+@dataclass
+class _Block:
+    line: int
+    section: str
+    fields: dict[str, str] = field(default_factory=dict)
+
+
+def recognises(source: Source) -> bool:
+    return bool(_SIGN.search(source.opening))
+
+
+def read(source: Source) -> Iterator[Found]:
+    blocks = list(_blocks(source.text))
+    host, assumed = source.owner(blocks[0].fields.get("domain name") or None)
+    like = Task(source="boinccmd", host=host, host_assumed=assumed)
+    yield from _hardware(blocks[0].fields, host, source.saved_at)
+    apps: dict[tuple[str | None, str | None], set[str]] = {}
+    titles: dict[str | None, str] = {}
+    for block in blocks:
+        get = block.fields.get
+        if (url := get("master url")) and (title := get("name")):
+            titles[url] = title
+            yield ProjectName(source="boinccmd", host=host, project=url, title=title)
+        elif block.section == "application versions" and (app := get("application")):
+            apps.setdefault((get("project"), get("version")), set()).add(app)
+        elif get("name") and (get("wu name") or block.section == "old"):
+            try:
+                task = _task(block, like, source)
+            except BadValueError as error:
+                yield Problem(str(error), block.line)
+                continue
+            fitting = apps.get((titles.get(task.project, task.project), task.version), set())
+            yield replace(task, app=task.app or (min(fitting) if len(fitting) == 1 else None))
+
+
+def _blocks(text: str) -> Iterator[_Block]:
+    block = _Block(1, "")
+    for number, line in numbered_lines(text):
+        line = line.strip()
+        if found := re.fullmatch(r"======== (.+) ========|\d+\) -+|task (.+):", line):
+            yield block
+            section = "old" if found[2] else (found[1] or block.section).lower()
+            block = _Block(number, section, {"name": found[2]} if found[2] else {})
+        elif ":" in line:
+            label, _, value = line.partition(":")
+            label = label.lower()
+            if label == "count" and block.fields:
+                label = f"{next(reversed(block.fields))} count"
+            block.fields.setdefault(label, value.strip())
+    yield block
+
+
+def _task(block: _Block, like: Task, source: Source) -> Task:
+    get = block.fields.get
+    code = values.whole(get("exit_status") or get("exit status"))
+    task = replace(like, name=get("name"), project=get("project url") or get("project"), app=get("app name"))
+    if block.section == "old":
+        if code is None:
+            raise BadValueError("the task has no exit status")
+        task.outcome = outcome_of_exit(code)
+        when = get("completed time") or get("task completed")
+        task.finished_by = source.options.calendar.read(when) if when else None
+    else:
+        state = _STATES.get(get("state", "")) or values.whole(get("state"))
+        task.outcome = outcome_of_state(state, code, get("ready to report") == "yes")
+        task.version = values.version_from_number(get("app version num"))
+        if get("resources"):
+            task.resource, _, task.gpu_index, _ = hardware.resources(get("resources"))
+    if task.outcome != "unfinished":
+        task.exit_code = code and values.exit_code(code)
+        elapsed = get("final elapsed time") or get("elapsed time") or ""
+        task.elapsed_s = values.seconds(elapsed.removesuffix("sec")) or None
+        task.cpu_s = values.seconds(get("final cpu time"))
+    return task
+
+
+def _hardware(fields: dict[str, str], host: str, saved_at: float) -> Iterator[Found]:
+    if "cpu fp ops" not in fields:
+        return
+    yield Computer(
+        source="boinccmd",
+        host=host,
+        seen_at=saved_at,
+        cpu=hardware.cpu_name(fields.get("cpu model")),
+        cpu_cores=values.whole(fields.get("#cpus")),
+        os=f"{fields.get('os name', '')} {fields.get('os version', '')}".strip() or None,
+    )
+    for label, description in fields.items():
+        if label.endswith(" gpu") and description:
+            like = Card(source="boinccmd", host=host, seen_at=saved_at, vendor=vendor_of(label) or "gpu")
+            count = values.whole(fields.get(f"{label} count")) or 1
+            yield from hardware.counted(hardware.described_card(description, like), count)

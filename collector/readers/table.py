@@ -1,0 +1,95 @@
+"""CSV and TSV, as people keep their times in a spreadsheet."""
+
+import csv
+import io
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from itertools import islice
+
+from ...errors import UnreadableError
+from .. import limits, sheet, values
+from ..dates import order_shown
+from ..observations import Found, Problem, Task
+from ..source import Source
+
+KIND = "table"
+
+_TITLE_ROWS = 40
+
+
+@dataclass(frozen=True)
+class Header:
+    separator: str
+    line: int
+    headings: list[str]
+    columns: dict[str, sheet.Column]
+
+
+def recognises(source: Source) -> bool:
+    return source.root_tag is None and find_header(source) is not None
+
+
+def find_header(source: Source) -> Header | None:
+    found = []
+    for separator in ",;\t|":
+        try:
+            for line, row in islice(rows(source.opening, separator), _TITLE_ROWS):
+                if 1 < len(row) <= limits.TABLE_COLUMNS and sheet.is_header(columns := sheet.columns_in(row)):
+                    found.append(Header(separator, line, row, columns))
+        except UnreadableError:
+            continue
+    return max(found, key=lambda header: len(header.columns), default=None)
+
+
+def rows(text: str, separator: str) -> Iterator[tuple[int, list[str]]]:
+    """The rows that hold anything, each with the line that it starts on."""
+    reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
+    line = 1
+    try:
+        for row in reader:
+            if any(cell.strip() for cell in row):
+                yield line, row
+            line = reader.line_num + 1
+    except csv.Error as error:
+        raise UnreadableError(f"it is not a readable table ({error}): is a quotation mark left open?", line) from None
+
+
+def read(source: Source) -> Iterator[Found]:
+    if header := find_header(source):
+        host, assumed = source.owner()
+        like = Task(source="table", host=host, host_assumed=assumed, project=source.options.project)
+        yield from tasks(source, header, like)
+
+
+def tasks(source: Source, header: Header, like: Task) -> Iterator[Task | Problem]:
+    def body() -> Iterator[tuple[int, list[str]]]:
+        return ((line, row) for line, row in rows(source.text, header.separator) if line > header.line)
+
+    columns = dict(header.columns)
+    first = next(body(), (0, []))[1]
+    for name, about_hardware in (("cpu_s", None), ("gpu_index", "gpu")):
+        # "CPU" and "Device" can head a model's name as well as a number.
+        if name in columns and re.search(r"[A-Za-z]{3}.*\d", "".join(first[columns[name].at :][:1])):
+            column = columns.pop(name) if columns[name].heading.strip().lower() in ("cpu", "device") else None
+            columns |= {about_hardware: column} if column and about_hardware and about_hardware not in columns else {}
+    used = {column.at for column in columns.values()}
+    if unused := [
+        repr(text.strip()[:40]) for at, text in enumerate(header.headings) if at not in used and text.strip()
+    ]:
+        yield Problem(f"columns not used: {', '.join(unused[:12])}", header.line)
+
+    def cells(places: list[int]) -> Iterator[str]:
+        return (row[at] for _, row in islice(body(), 20_000) for at in places if at < len(row))
+
+    calendar = source.options.calendar
+    if calendar.order is None:
+        calendar = replace(calendar, order=order_shown(cells([columns[n].at for n in sheet.DATES if n in columns])))
+    numbers = [column.at for name, column in columns.items() if sheet.is_numeric(name)]
+    mark = source.options.decimal or values.decimal_mark(cells(numbers))
+    if mark is None and header.separator == "," and not any("," in cell for cell in cells(numbers)):
+        mark = "."
+    for line, row in body():
+        if any("\n" in cell and header.separator in cell for cell in (row[at] for at in used if at < len(row))):
+            raise UnreadableError("a quotation mark is left open, and swallows the rows after it", line)
+    yield from sheet.Sheet(columns, calendar, mark, like).read(body(), len(header.headings))

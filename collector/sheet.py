@@ -1,0 +1,264 @@
+"""Turning the cells of a table of tasks into observations."""
+
+import hashlib
+import json
+import re
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, fields
+from datetime import UTC
+from functools import cache, lru_cache, partial
+from typing import Any, get_args
+
+from ..data import table
+from ..errors import BadValueError, UnreadableError
+from . import limits, values, wording
+from .client.outcomes import outcome_of_exit
+from .dates import AmbiguousDateError, Calendar, has_time_of_day
+from .observations import Problem, Task
+from .text import quoted
+
+DATES = ("finished_at", "finished_by", "started_at")
+_TYPES = {field.name: (get_args(field.type) or [field.type])[0] for field in fields(Task)}
+_NOT_COLUMNS = {"source", "seen_at", "site_host", "host_assumed", "stderr", "estimated_concurrency"}
+# Columns of the view that only qualify others, or that are worked out afresh.
+_QUALIFIERS = {"concurrency_source", "concurrency_per", "finish_exact"}
+_DERIVED = {"pci_address", "mean_load", "mean_temperature_c", "max_temperature_c", "throttled"}
+_DERIVED |= {"time_source", "version_source", "gpu_source"}
+_TOTALS = re.compile(
+    r"(?i)(?:grand |sub)?(?:totals?|sum|summe|average|avg|mean|mittelwert|median|min|max|std ?dev|sd)\W*"
+)
+
+
+@dataclass(frozen=True)
+class Column:
+    at: int
+    heading: str
+    unit: int = 1
+
+
+def _plain(heading: str) -> str:
+    return " ".join(re.sub(r"[\W_]+", " ", heading).split())
+
+
+@cache
+def _headings() -> dict[str, tuple[int, str]]:
+    own = (*(_TYPES.keys() - _NOT_COLUMNS), *_QUALIFIERS, *_DERIVED, *(row["column"] for row in table("columns")))
+    known = {
+        heading: (rank, row["column"])
+        for row in table("columns")
+        for rank, heading in enumerate(row["headings"].split("|"), 1)
+    }
+    return known | {_plain(name): (0, name) for name in own}
+
+
+def columns_in(header: Sequence[str]) -> dict[str, Column]:
+    """The columns that these headings name."""
+    found = []
+    for at, heading in enumerate(header):
+        text = heading[:80].lower()
+        words = _plain(text).split()
+        unit = next((values.SECONDS_IN[word] for word in words[:0:-1] if word in values.SECONDS_IN), 1)
+        unit = 1 if ":" in text.rstrip(": ") else unit
+        bare = _plain(re.sub(r"[(\[].*", "", text))
+        without_unit = re.sub(rf"( in)? ({'|'.join(values.SECONDS_IN)}|utc|h+ mm ss)$", "", bare)
+        if known := _headings().get(" ".join(words)) or _headings().get(bare) or _headings().get(without_unit):
+            found.append((known, Column(at, heading, unit)))
+    columns: dict[str, Column] = {}
+    for (_, name), column in sorted(found, key=lambda each: each[0][0]):
+        columns.setdefault(name, column)
+    if "time" in columns and "elapsed_s" not in columns:
+        columns["elapsed_s"] = columns.pop("time")
+    return columns
+
+
+def is_header(columns: dict[str, Column]) -> bool:
+    return len(columns) >= 2 and ("elapsed_s" in columns or ("name" in columns and len(columns) >= 3))
+
+
+def is_numeric(name: str) -> bool:
+    return _TYPES.get(name) is float and name not in DATES
+
+
+class Sheet:
+    """Reads rows under one header. A row that can't be read is reported, and costs no other."""
+
+    def __init__(self, columns: dict[str, Column], calendar: Calendar, mark: str | None, like: Task) -> None:
+        self._columns, self._like = columns, like
+        self._repeats: Counter[bytes] = Counter()
+        self._lines: dict[tuple[str | None, str], tuple[int, float | None]] = {}
+        self._calendars = {
+            name: Calendar(calendar.zone if "utc" not in columns[name].heading.lower() else UTC, calendar.order)
+            for name in DATES
+            if name in columns
+        }
+        self._parsers = {name: lru_cache(256)(self._parser(name, mark)) for name in columns.keys() - _DERIVED}
+
+    def _parser(self, name: str, mark: str | None) -> Callable[[str], Any]:
+        if name in DATES:
+            return self._calendars[name].read
+        if name.endswith("_s"):
+            return partial(values.duration, mark=mark, unit=self._columns[name].unit)
+        if name == "credit":
+            return lambda cell: None if cell.isalpha() else values.number(cell, mark)
+        if _TYPES.get(name) in (int, float):
+            return partial(_amount, name, mark)
+        return _PARSERS.get(name, _text)
+
+    def read(self, rows: Iterable[tuple[int, Sequence[str]]], width: int) -> Iterator[Task | Problem]:
+        for count, (line, row) in enumerate(rows):
+            if count > limits.TABLE_ROWS:
+                raise UnreadableError(f"it has more rows than the limit of {limits.TABLE_ROWS:,}", line)
+            cells = {
+                name: cell
+                for name, column in self._columns.items()
+                if column.at < len(row) and (cell := row[column.at].strip()).lower() not in values.MISSING
+            }
+            if all(
+                cell in (self._columns[name].heading.strip(), *re.findall("^:?-+:?$", cell))
+                for name, cell in cells.items()
+            ):
+                continue
+            try:
+                if any(cell.strip() for cell in row[width:]):
+                    raise BadValueError("it has more cells than the header: is a comma in a value unquoted?")
+                first = next(cell.strip() for cell in row if cell.strip())
+                if _TOTALS.fullmatch(first) and not cells.keys() & set(DATES):
+                    raise BadValueError(f"{quoted(first)} looks like a total, not a task")
+                task = self._task(cells)
+            except AmbiguousDateError as error:
+                raise UnreadableError(str(error), line) from None
+            except BadValueError as error:
+                if "--decimal" in str(error):
+                    raise UnreadableError(str(error), line) from None
+                yield Problem(f"row skipped: {error}", line)
+                continue
+            if task.name and "name" in cells:
+                earlier, elapsed = self._lines.setdefault((task.project, task.name), (line, task.elapsed_s))
+                if elapsed != task.elapsed_s:
+                    yield Problem(f"{quoted(task.name)} is on line {earlier} too; one name is one task", line)
+            yield task
+
+    def _task(self, cells: dict[str, str]) -> Task:
+        if "time" in cells and "finished_at" in cells and not has_time_of_day(cells["finished_at"]):
+            cells["finished_at"] += f" {cells['time']}"
+        facts: dict[str, Any] = {}
+        for name, cell in cells.items():
+            try:
+                if name in self._parsers:
+                    facts[name] = self._parsers[name](cell)
+            except AmbiguousDateError:
+                raise
+            except BadValueError as error:
+                raise BadValueError(f"in column {quoted(self._columns[name].heading.strip())}, {error}") from None
+        if not facts.keys() - {"elapsed_s", "cpu_s", "credit"} and self._columns.keys() & {"name", *DATES}:
+            raise BadValueError("it has times but no name or date, as a total has")
+        if not facts.keys() & {"elapsed_s", "cpu_s", "outcome", "exit_code", "validation"} and len(facts) < 2:
+            raise BadValueError("it holds no task")
+        _untangle(facts, exact=has_time_of_day(cells.get("finished_at", "")))
+        if "host" in facts:
+            facts["host_assumed"] = False
+        task = Task(**(vars(self._like) | {name: value for name, value in facts.items() if name in _TYPES}))
+        if task.name is None and task.site_id is None:
+            # Rows alike in everything are still separate tasks, so their count is part of the name.
+            named_host = None if task.host_assumed else task.host
+            content = hashlib.sha256(repr((named_host, sorted(facts.items()))).encode()).digest()[:8]
+            self._repeats[content] += 1
+            task.name = f"#{content.hex()}-{self._repeats[content]}"
+        return task
+
+
+def _untangle(facts: dict[str, Any], exact: bool) -> None:
+    """Move what a cell says to the fields that it is about."""
+    for name in ("outcome", "validation"):
+        if isinstance(facts.get(name), tuple):
+            outcome, validation = facts.pop(name)
+            if name == "outcome" or validation or "outcome" not in facts:
+                facts.setdefault("outcome", outcome)
+            if validation:
+                facts["validation"] = validation
+    version, plan_class = facts.pop("version", (None, None))
+    if version:
+        facts["version"] = version
+        facts |= {"plan_class": plan_class} if plan_class and "plan_class" not in facts else {}
+    elif "app" in facts:
+        facts |= wording.application(facts.pop("app")) | facts
+    if "link" in facts:
+        generation, facts["pcie_width"] = facts.pop("link")
+        facts |= {"pcie_gen": generation} if generation else {}
+    if re.fullmatch(r"\d\d?", facts.get("gpu", "")):
+        facts["gpu_index"] = int(facts.pop("gpu"))
+    elif facts.get("gpu", "").lower() == "cpu":
+        facts["resource"] = facts.pop("gpu").lower()
+    if facts.get("name", "").isdecimal():  # a site's task id, or just the row's number
+        facts["site_id" if len(facts["name"]) > 5 else "row"] = facts.pop("name")
+    if not facts.get("site_id", "0").isdecimal() and "name" not in facts and "scheduler" not in facts:
+        facts["name"] = facts.pop("site_id")  # Einstein@Home shows the name under Task ID
+    if facts.get("name") == f"#{facts.get('site_id')}":
+        del facts["name"]
+    if "outcome" not in facts and ("exit_code" in facts or (facts.get("elapsed_s") and "finish_exact" not in facts)):
+        facts["outcome"] = outcome_of_exit(facts.get("exit_code", 0))
+    if "finished_at" in facts and (not exact or facts.get("finish_exact", "").lower() in ("false", "0")):
+        facts["finished_by"] = facts.pop("finished_at")
+    if facts.get("outcome") == "unfinished":
+        facts.pop("finished_by", None)  # it is the deadline
+    elif facts.get("elapsed_s") and "started_at" in facts and not facts.keys() & {"finished_at", "finished_by"}:
+        facts["finished_by"] = facts["started_at"] + facts["elapsed_s"]
+    if "concurrency" in facts and facts.get("concurrency_source") in ("estimated", "configured"):
+        per_host = facts.get("concurrency_per") == "host" and facts["concurrency_source"] == "estimated"
+        field = "concurrency_on_host" if per_host else f"{facts['concurrency_source']}_concurrency"
+        facts[field] = facts.pop("concurrency")
+
+
+def _text(cell: str) -> str:
+    if len(cell) > 1000:
+        raise BadValueError(f"{quoted(cell)} is longer than 1,000 characters")
+    # Exports put an apostrophe before text that a spreadsheet would run as a formula.
+    return cell[1:] if re.match(r"'+[-=+@\t\r]", cell) else cell
+
+
+def _amount(name: str, mark: str | None, cell: str) -> float:
+    if name == "exit_code" and (found := re.search(r"0x[0-9a-fA-F]{1,8}\b", cell)):
+        return values.exit_code(int(found[0], 16))
+    bare = re.sub(r"(?i)^(?:x|gen ?|#)| ?[x×]$", "", cell)
+    value = values.number(bare, mark if name != "concurrency" or "," not in bare else ",")
+    least, most = _RANGES.get(name, (0, 1e40 if _TYPES[name] is float else 1e9))
+    if not least <= value <= most or (_TYPES[name] is int and value % 1):
+        hint = " (it is the number of tasks at a time, not gpu_usage)" if name == "concurrency" else ""
+        raise BadValueError(f"{quoted(cell)} is not a possible value{hint}")
+    return values.exit_code(int(value)) if _TYPES[name] is int else value
+
+
+def _status(cell: str) -> tuple[str, str | None]:
+    if not (known := wording.status(cell)):
+        raise BadValueError(f"{quoted(cell)} is not a known status: use success, error, aborted or unfinished")
+    return known
+
+
+def _validation(cell: str) -> tuple[str, str | None]:
+    return _status({"yes": "valid", "true": "valid", "no": "invalid", "false": "invalid"}.get(cell.lower(), cell))
+
+
+def _labels(cell: str) -> str:
+    try:
+        labels = json.loads(_text(cell))
+    except (ValueError, RecursionError):
+        labels = None
+    if not isinstance(labels, dict) or not all(isinstance(value, str) for value in labels.values()):
+        raise BadValueError(f'{quoted(cell)} is not a JSON object such as {{"power":"180W"}}')
+    return json.dumps(labels, sort_keys=True, separators=(",", ":"))
+
+
+def _resource(cell: str) -> str:
+    return cell.lower() if cell.lower() in ("cpu", "nvidia", "amd", "intel", "apple") else "gpu"
+
+
+_RANGES = {"concurrency": (0.9, 4096), "pcie_gen": (1, 7), "pcie_width": (1, 32), "exit_code": (-(2**31), 2**32)}
+_PARSERS: dict[str, Callable[[str], Any]] = {
+    "version": lambda cell: values.version(_text(cell)),
+    "link": values.link,
+    "outcome": _status,
+    "validation": _validation,
+    "labels": _labels,
+    "resource": _resource,
+}

@@ -1,0 +1,131 @@
+"""A file offered to the readers, with what the user and the files round it say of it."""
+
+import re
+import socket
+from dataclasses import dataclass, field
+from datetime import tzinfo
+from functools import cached_property
+from pathlib import Path
+
+from ..errors import UnreadableError
+from . import boinc_xml, limits, values
+from .dates import Calendar
+from .text import decode
+
+OPENING_BYTES = 64 * 1024
+
+
+@dataclass(frozen=True)
+class ImportOptions:
+    host: str | None = None
+    project: str | None = None
+    zone: tzinfo | None = None
+    task: str | None = None
+    date_order: str | None = None
+    decimal: str | None = None
+    columns: tuple[str, ...] = ()
+
+    @property
+    def calendar(self) -> Calendar:
+        return Calendar(self.zone, self.date_order)
+
+
+def this_machine() -> str:
+    return socket.gethostname()
+
+
+def _start_of(path: Path) -> bytes:
+    try:
+        with path.open("rb") as file:
+            return file.read(OPENING_BYTES)
+    except OSError:
+        return b""
+
+
+@dataclass
+class Folders:
+    """Which host each folder belongs to, by the client's files in it or above it."""
+
+    _hosts: dict[Path, str | None] = field(default_factory=dict)
+
+    def host(self, folder: Path) -> str | None:
+        if folder not in self._hosts:
+            above = folder.parent != folder
+            self._hosts[folder] = self._named_in(folder) or (self.host(folder.parent) if above else None)
+        return self._hosts[folder]
+
+    @staticmethod
+    def _named_in(folder: Path) -> str | None:
+        for name in ("client_state.xml", "client_state_prev.xml", "stdoutdae.txt"):
+            if data := _start_of(folder / name):
+                sign = r"<domain_name>\s*+([^<\n]+)|\[---\] (?:Host|Computer) name: (.+)"
+                if found := re.search(sign, decode(data)):
+                    return boinc_xml.unescape(found[1] or found[2]).strip()
+        return None
+
+
+@dataclass
+class Source:
+    path: Path
+    options: ImportOptions = field(default_factory=ImportOptions)
+    folders: Folders = field(default_factory=Folders)
+
+    @cached_property
+    def head(self) -> bytes:
+        with self.path.open("rb") as file:
+            return file.read(OPENING_BYTES)
+
+    @cached_property
+    def opening(self) -> str:
+        """The start of the text, enough to recognise the file by."""
+        return _with_plain_line_ends(decode(self.head))
+
+    @cached_property
+    def text(self) -> str:
+        if len(self.head) < OPENING_BYTES:
+            return self.opening
+        self.refuse_above(limits.FILE_BYTES, "a file")
+        return _with_plain_line_ends(decode(self.path.read_bytes()))
+
+    @cached_property
+    def root_tag(self) -> str | None:
+        return boinc_xml.root_tag(self.opening)
+
+    @cached_property
+    def xml(self) -> boinc_xml.Element:
+        self.refuse_above(limits.XML_BYTES, "XML")
+        return boinc_xml.parse(self.text)
+
+    @property
+    def saved_at(self) -> float:
+        """The best date for a file that holds none."""
+        return float(int(self.path.stat().st_mtime))
+
+    def refuse_above(self, size: int, what: str) -> None:
+        if self.path.stat().st_size > size:
+            raise UnreadableError(f"it is larger than the limit of {size // limits.MB:,} MB for {what}")
+
+    def sibling(self, name: str) -> "Source | None":
+        path = self.path.with_name(name)
+        return Source(path, self.options, self.folders) if path.is_file() else None
+
+    def owner(self, in_file: str | None = None, several: bool = False) -> tuple[str, bool]:
+        """The file's host, and whether that is only assumed. --host renames the one host of a client's file."""
+        named = (several and in_file) or self.options.host or in_file or self.folders.host(self.path.absolute().parent)
+        return named or this_machine(), named is None
+
+    def project_in_name(self, prefix: str) -> str | None:
+        """BOINC names a project's files after its address. Marks of a copy, such as ' (2)', are dropped."""
+        name = self.path.name
+        found = re.match(rf"{prefix}([\w.-]+?)(?: .*|\.(?:txt|xml)\b.*)?$", name, re.I)
+        return found[1] if found and re.search(r"\.[a-z]|^[\d.]{7}|localhost", found[1], re.I) else None
+
+    def client_started_at(self) -> float | None:
+        """When the client whose data directory this is was last started."""
+        state = self.sibling("client_state.xml")
+        found = state and re.search(r"<client_start_time>([^<]*)", state.opening)
+        return values.moment(found[1]) if found else None
+
+
+def _with_plain_line_ends(text: str) -> str:
+    return text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n")

@@ -1,0 +1,98 @@
+"""The footnotes of a comparison: what was assumed, what else differs, and what was left out."""
+
+from .figures import amount, count, listing, more_or_less
+from .pairing import Pair, known
+from .same_work import Work
+from .setup import factors_of, label, noun
+from .side import Side
+from .statistics import LEAST_SERIES, Means
+
+
+def about_setups(pair: Pair, old: Side, new: Side) -> list[str]:
+    notes, unknown = [], []
+    timed = [[cohort for cohort in side if len(cohort.timings)] for side in (pair.baseline, pair.candidate)]
+    cohorts = timed[0] + timed[1]
+    on_cpu = all(cohort.setup.resource == "cpu" for cohort in cohorts)
+    for factor in ["host", *factors_of(cohort.setup for cohort in cohorts)]:
+        if factor == pair.factor or (on_cpu and factor in ("gpu", "pcie", "driver")):
+            continue
+        levels = [_levels(factor, known(side, factor)) for side in timed]
+        if all(levels) and levels[0] != levels[1]:
+            verb = "also changed" if pair.factor not in ("gpu", "host") else "differs too"
+            notes.append(f"The {noun(factor)} {verb}: {levels[0]} ({old.label}), against {levels[1]} ({new.label}).")
+        elif any(cohort.setup.level(factor) is None for cohort in cohorts):
+            unknown.append(noun(factor))
+    if pair.confounders:
+        notes.append(
+            f"To separate them, run {new.label} for a while with the {listing([noun(f) for f in pair.confounders])} "
+            f"that {old.label} had."
+        )
+    if unknown:
+        notes.append(
+            f"Unknown for some or all of these tasks, and taken to be the same on both sides: {listing(unknown)}."
+        )
+    if None in (old.concurrency, new.concurrency):
+        notes.append("With concurrency unknown, work a day is for one running task. `crunchbench note` can state it.")
+    elif any(cohort.estimated for cohort in cohorts):
+        notes.append("Concurrency is estimated from overlapping runs.")
+    if "host" in (old.work_per, new.work_per) and not on_cpu:
+        notes.append(
+            "The number of cards is unknown, so concurrency and work a day are per host: "
+            "a second card looks just like a second task."
+        )
+    if any(cohort.cards_assumed for cohort in cohorts):
+        notes.append("The host is taken to have had as many cards for all of these tasks as when they were counted.")
+    if cohorts and not any(cohort.timings.dated for cohort in cohorts):
+        notes.append(
+            "These tasks have no dates, so slow drift can't be allowed for, and the interval may be too narrow."
+        )
+    return notes
+
+
+def _levels(factor: str, levels: set[object]) -> str:
+    words = sorted(label(factor, level) for level in levels)
+    return listing(words if len(words) < 5 else [*words[:3], f"{len(words) - 3} more"])
+
+
+def about_work(work: Work, means: Means, old: Side, new: Side) -> list[str]:
+    notes = []
+    if work.differs:
+        notes.append(f"The work differs: {work.differs}.")
+    elif means.basis == "too few series":
+        notes.append(
+            f"The sides share no data series, and have {means.series[0]} and {means.series[1]} of their own. Series "
+            f"differ in size, so a verdict needs one in common, or {LEAST_SERIES} well-filled ones a side."
+        )
+    elif means.basis == "series":
+        notes.append(
+            f"The sides share too little of any data series, so the interval is over series "
+            f"({means.series[0]} and {means.series[1]}), not over tasks."
+        )
+    elif means.basis == "shared series":
+        used = "" if means.used == (old.n, new.n) else f": {means.used[0]:,} and {means.used[1]:,} of their tasks"
+        notes.append(
+            f"Both sides are weighted to the same mix of the {means.series[0]:,} data series that they share{used}."
+        )
+    elif not work.series_known:
+        notes.append("The data series is unknown, so the work is taken to be the same on both sides.")
+    if work.differs or means.basis == "too few series":
+        if old.credit_per_day and new.credit_per_day:
+            notes.append(
+                f"Credit a day is the next best guide: {amount(new.credit_per_day)} against "
+                f"{amount(old.credit_per_day)}, {more_or_less(new.credit_per_day / old.credit_per_day)}."
+            )
+        else:
+            notes.append("Credit a day is the next best guide. To get it, import the project's task list pages.")
+    return notes
+
+
+def about_failures(*sides: Side) -> list[str]:
+    notes = []
+    for side in sides:
+        others = {"failed": side.failed, "invalid": side.invalid, "aborted": side.aborted}
+        parts = [f"{number:,} {what}" for what, number in others.items() if number]
+        if side.left_out:
+            parts.append(f"{count(side.left_out, 'task')} that ran across a change or can't be timed")
+        if parts:
+            notes.append(f"Not in the timing of {side.label}: {listing(parts)}.")
+    return notes

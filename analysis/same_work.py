@@ -1,0 +1,76 @@
+"""Whether two sides did the same work, and the kinds of work that they can be matched on."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from .cohorts import Timings
+from .figures import percent
+from .side import known_values
+from .statistics import Codes, Floats, Means, Sample, compare_means
+
+
+@dataclass(frozen=True)
+class Work:
+    kinds: tuple[Codes, Codes] | None  # None where all tasks count as one kind
+    differs: str | None = None  # how the work differs, if in a way that no weighting mends
+    series_known: bool = True
+
+    def means(self, baseline: Floats, candidate: Floats) -> Means | None:
+        """Both sides' means on this work, leaving out the tasks whose value is unknown."""
+        samples = []
+        for at, values in enumerate((baseline, candidate)):
+            kinds = self.kinds[at] if self.kinds else None
+            if (unknown := np.isnan(values)).any():
+                values, kinds = values[~unknown], None if kinds is None else kinds[~unknown]
+            if not values.any():
+                return None
+            samples.append(Sample(values, kinds))
+        try:
+            with np.errstate(all="raise", under="ignore"):
+                return compare_means(*samples)
+        except (FloatingPointError, ZeroDivisionError):  # CPU times can be zero for all shared series
+            return None
+
+
+def work_of(baseline: Timings, candidate: Timings) -> Work:
+    columns, differs = [], None
+    for name in ("bundle", "size"):
+        old, new = (known_values(getattr(side, name)) for side in (baseline, candidate))
+        if not len(old) or not len(new) or min(old.min(), new.min()) == max(old.max(), new.max()):
+            continue
+        # Operation counts can vary from task to task, so near ones are one kind.
+        classes = [
+            _filled(values if name == "bundle" else np.round(np.log(values) / 0.03))
+            for values in (getattr(baseline, name), getattr(candidate, name))
+        ]
+        shared = np.intersect1d(classes[0], classes[1])
+        if min(np.isin(each, shared[shared != -1]).mean() for each in classes) > 0:
+            columns.append(classes)
+        elif name == "bundle":
+            differs = f"tasks bundle {np.median(old):g} units of work on one side and {np.median(new):g} on the other"
+        elif abs(np.log(ratio := float(new.mean() / old.mean()))) > 0.01:
+            differs = (
+                f"the project's operation count for a task is {percent(ratio)} {'higher' if ratio > 1 else 'lower'}"
+            )
+    series_known = all(len(known_values(side.series)) * 2 > len(side) for side in (baseline, candidate))
+    if series_known:
+        columns.append([np.nan_to_num(side.series, nan=-1) for side in (baseline, candidate)])
+    kinds = np.zeros(len(baseline) + len(candidate), dtype=np.int64)
+    for column in columns:
+        codes = _codes(np.concatenate(column))
+        kinds = _codes((kinds * (codes.max() + 1) + codes).astype(np.float64)) if kinds.any() else codes
+    return Work((kinds[: len(baseline)], kinds[len(baseline) :]) if kinds.any() else None, differs, series_known)
+
+
+def _filled(classes: Floats) -> Floats:
+    """Tasks of unknown size are taken to be like the others of their side, if those are all alike."""
+    known = known_values(classes)
+    return np.nan_to_num(classes, nan=known[0] if known.min() == known.max() else -1)
+
+
+def _codes(values: Floats) -> Codes:
+    # Series come in runs, so only the first of each run need be sorted.
+    starts = np.flatnonzero(np.concatenate([[True], values[1:] != values[:-1]]))
+    codes = np.unique(values[starts], return_inverse=True)[1]
+    return np.repeat(codes, np.diff(starts, append=len(values))).astype(np.int64)

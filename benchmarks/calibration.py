@@ -1,0 +1,140 @@
+"""How often the verdict is right, on simulated tasks. Prints the table in docs/method.md.
+
+python benchmarks/calibration.py [RUNS]
+"""
+
+import math
+import sys
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import signal, stats
+
+from crunchbench.analysis.statistics import Change, Sample, compare_means, pool, verdict_of
+
+NOISE = 0.025
+
+
+def noise(rng, n):
+    return np.exp(rng.normal(0, NOISE, n))
+
+
+def drift(rng, n, sd, correlation):
+    steps = rng.normal(0, sd * math.sqrt(1 - correlation**2), n)
+    steps[0] = rng.normal(0, sd)
+    return np.exp(signal.lfilter([1], [1, -correlation], steps))
+
+
+# Each scenario returns both sides with no true change between them.
+
+
+def independent(rng, n=200):
+    return Sample(noise(rng, n)), Sample(noise(rng, n))
+
+
+def slow_drift(rng):
+    times = drift(rng, 400, 0.06, 0.85)
+    return Sample(times[:200]), Sample(times[200:])
+
+
+def faint_drift(rng):
+    times = drift(rng, 400, 0.01, 0.9) * noise(rng, 400)
+    return Sample(times[:200]), Sample(times[200:])
+
+
+def quiet_and_noisy_days(rng):
+    """Twelve days a side. A noisy day has five times the scatter, and each day has its own level."""
+    scatter = np.repeat(rng.choice([0.006, 0.03], 24), 50)
+    times = np.exp(rng.normal(-(scatter**2) / 2, scatter) + np.repeat(rng.normal(0, 0.005, 24), 50))
+    return Sample(times[:600]), Sample(times[600:])
+
+
+def shifting_mix(rng):
+    sizes = np.array([1.0, 1.15, 1.4])
+    series = [rng.choice(3, 200, p=mix) for mix in ([0.6, 0.3, 0.1], [0.1, 0.3, 0.6])]
+    return tuple(Sample(sizes[each] * noise(rng, 200), each) for each in series)
+
+
+def no_shared_series(rng):
+    series = np.repeat(np.arange(16), 25)
+    times = np.exp(rng.normal(0, 0.08, 16))[series] * noise(rng, 400)
+    return Sample(times[:200], series[:200]), Sample(times[200:], series[200:])
+
+
+def long_tail(rng):
+    tailed = noise(rng, 200) * np.where(rng.random(200) < 1 / 7, 2, 1) / (8 / 7)
+    sides = Sample(noise(rng, 200)), Sample(tailed)
+    return sides if rng.random() < 0.5 else sides[::-1]
+
+
+# The last figure is the least share of true 5 % gains that must be found.
+SCENARIOS = {
+    "Independent noise, 200 a side": (independent, 0.95),
+    "Independent noise, 8 a side": (lambda rng: independent(rng, 8), 0.85),
+    "Slow drift": (slow_drift, 0.50),
+    "Faint drift under noise": (faint_drift, 0.95),
+    "Quiet and noisy days": (quiet_and_noisy_days, 0.95),
+    "Series mix shifts": (shifting_mix, 0.95),
+    "No shared series": (no_shared_series, 0.15),
+    "Long tail on one side": (long_tail, 0.50),
+}
+
+
+@dataclass
+class Rates:
+    covers: float = 0
+    false_alarms: float = 0
+    finds_5: float = 0
+    finds_20: float = 0
+    welch_false: float = 0
+    mann_whitney_false: float = 0
+
+    def count(self, change, share):
+        """A true gain scales the estimate and its bounds alike, so one draw serves all three truths."""
+
+        def verdict(gain):
+            return verdict_of(Change(change.ratio * gain, change.low * gain, change.high * gain))
+
+        self.covers += share * (change.low <= 1 <= change.high)
+        self.false_alarms += share * (verdict(1) in ("faster", "slower"))
+        self.finds_5 += share * (verdict(1.05) == "faster")
+        self.finds_20 += share * (verdict(1.2) == "faster")
+
+
+def measure(scenario, runs, seed=1, rivals=True):
+    rng, rates = np.random.default_rng(seed), Rates()
+    for _ in range(runs):
+        baseline, candidate = scenario(rng)
+        rates.count(compare_means(baseline, candidate).speedup, 1 / runs)
+        if rivals:
+            times = baseline.times, candidate.times
+            rates.welch_false += (stats.ttest_ind(*times, equal_var=False).pvalue < 0.05) / runs
+            rates.mann_whitney_false += (stats.mannwhitneyu(*times).pvalue < 0.05) / runs
+    return rates
+
+
+def measure_pooled(runs, seed=1, rivals=True):
+    """Eight hosts whose own gains differ by 3 % (SD). One has 20 times the tasks of the others."""
+    rng, rates = np.random.default_rng(seed), Rates()
+    for _ in range(runs):
+        hosts = [(noise(rng, n), noise(rng, n) * math.exp(rng.normal(0, 0.03))) for n in [600] + [30] * 7]
+        means = [compare_means(Sample(old), Sample(new)) for old, new in hosts]
+        pooled = pool([math.log(each.baseline / each.candidate) for each in means], [each.doubt for each in means])
+        rates.count(Change.of(math.exp(pooled.log_mean), pooled.doubt), 1 / runs)
+        if rivals:
+            times = [np.concatenate(side) for side in zip(*hosts, strict=True)]
+            rates.welch_false += (stats.ttest_ind(*times, equal_var=False).pvalue < 0.05) / runs
+            rates.mann_whitney_false += (stats.mannwhitneyu(*times).pvalue < 0.05) / runs
+    return rates
+
+
+def main(runs):
+    print("| Simulated | Covers | False verdicts | Finds 5 % | Finds 20 % | Welch false | Mann-Whitney false |")
+    print("|---|--:|--:|--:|--:|--:|--:|")
+    table = {name: measure(scenario, runs) for name, (scenario, _) in SCENARIOS.items()}
+    for name, rates in (table | {"Pooled over 8 hosts": measure_pooled(runs)}).items():
+        print(f"| {name} | " + " | ".join(f"{100 * rate:.1f} %" for rate in vars(rates).values()) + " |")
+
+
+if __name__ == "__main__":
+    main(int(sys.argv[1]) if len(sys.argv) > 1 else 10_000)

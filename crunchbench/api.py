@@ -1,0 +1,213 @@
+"""The Python API. The commands are a thin skin over it. Heavy libraries load when first needed."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from datetime import date
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypedDict, Unpack
+
+from .errors import CrunchbenchError
+
+if TYPE_CHECKING:
+    from duckdb import DuckDBPyConnection
+    from pandas import DataFrame
+
+    from .analysis.compare import Comparisons
+    from .analysis.selection import Selection
+    from .analysis.summary import Summary
+    from .collector.importer import ImportReport
+    from .collector.notes import Note
+
+AnyPath = str | os.PathLike[str]
+When = str | date
+
+
+class Filters(TypedDict, total=False):
+    """Which tasks a question is about. Dates without a zone are in `tz`, else in this machine's."""
+
+    host: str | None
+    project: str | None
+    app: str | None
+    gpu: str | None
+    since: When | None
+    until: When | None
+    tz: str | None
+
+
+class Database:
+    """Your tasks. The file is opened for each call and closed again, so other programs can share it."""
+
+    def __init__(self, path: AnyPath | None = None) -> None:
+        if not (path := path or os.environ.get("CRUNCHBENCH_DB")):
+            from platformdirs import user_data_path
+
+            path = user_data_path("crunchbench", appauthor=False) / "crunchbench.duckdb"
+        self.path = Path(path).expanduser()
+
+    def __repr__(self) -> str:
+        return f"Database({str(self.path)!r})"
+
+    def import_files(
+        self,
+        *paths: AnyPath,
+        host: str | None = None,
+        project: str | None = None,
+        tz: str | None = None,
+        task: str | None = None,
+        date_order: str | None = None,
+        decimal: str | None = None,
+        columns: Sequence[str] = (),
+        progress: Callable[[str], None] | None = None,
+    ) -> ImportReport:
+        """Import files and folders; with none, this machine's BOINC data directory."""
+        from .collector.dates import zone_named
+        from .collector.importer import Importer
+        from .collector.source import ImportOptions
+
+        if date_order not in (None, "dmy", "mdy") or decimal not in (None, ".", ","):
+            raise CrunchbenchError("date_order is 'dmy' or 'mdy', and decimal is '.' or ','.")
+        options = ImportOptions(
+            host, project, zone_named(tz) if tz else None, task, date_order, decimal, tuple(columns)
+        )
+        return Importer(options, progress or (lambda _: None)).run(self.path, [Path(p).expanduser() for p in paths])
+
+    def note(self, facts: Mapping[str, object], **filters: Unpack[Filters]) -> Note:
+        """State facts, such as {"version": "1.52"}, for the tasks that ran wholly from `since` to `until`."""
+        from .collector import notes
+        from .collector.store.database import writing
+
+        since, until = (_seconds(end, filters.get("tz")) for end in (filters.get("since"), filters.get("until")))
+        if since is None:
+            raise CrunchbenchError("A note needs the date from which it holds.")
+        scope = {
+            "host": filters.get("host"),
+            "project": filters.get("project"),
+            "app": filters.get("app"),
+            "gpu": filters.get("gpu"),
+        }
+        with writing(self.path) as db:
+            return notes.add(db, facts, since, until, scope)
+
+    def notes(self) -> list[Note]:
+        from .collector import notes
+
+        with self._reading() as db:
+            return notes.listed(db)
+
+    def remove_note(self, number: int) -> None:
+        from .collector import notes
+        from .collector.store.database import writing
+
+        with writing(self.path) as db:
+            notes.remove(db, number)
+
+    def rename_host(self, old: str, new: str) -> None:
+        """Rename a host. If `new` is another host's name, the two become one."""
+        from .collector import hosts
+        from .collector.store.database import writing
+
+        with writing(self.path) as db:
+            hosts.rename(db, old, new)
+
+    def compare(
+        self,
+        by: str = "version",
+        *,
+        split: When | None = None,
+        pool: str | None = None,
+        baseline: str | None = None,
+        margin: float = 0.02,
+        **filters: Unpack[Filters],
+    ) -> Comparisons:
+        """A verdict for each setup and pair. `by` is version, gpu, pcie, concurrency, driver, host or a noted key."""
+        from .analysis.compare import compare
+
+        with self._selected(filters) as (db, selection):
+            return compare(db, selection, by.lower(), _seconds(split, filters.get("tz")), pool, baseline, margin)
+
+    def summary(self, **filters: Unpack[Filters]) -> Summary:
+        from .analysis.summary import summarise
+
+        with self._selected(filters) as (db, selection):
+            return summarise(db, selection)
+
+    def tasks(self, **filters: Unpack[Filters]) -> DataFrame:
+        """One row a task. Times are UTC."""
+        with self._selected(filters) as (db, selection):
+            where, parameters = selection.where(db)
+            return db.execute(f"FROM tasks WHERE {where} ORDER BY finished_at, project, name", parameters).df()
+
+    def gpus(self) -> DataFrame:
+        return self.sql("FROM gpus")
+
+    def sql(self, query: str, parameters: Sequence[object] | None = None) -> DataFrame:
+        """Run a query, read-only."""
+        with self._queried(query, parameters) as result:
+            return result.df()
+
+    def rows(self, query: str, parameters: Sequence[object] | None = None) -> tuple[list[str], list[tuple[Any, ...]]]:
+        """Like `sql`, but as column names and plain tuples, without loading pandas."""
+        with self._queried(query, parameters) as result:
+            return [column[0] for column in result.description or ()], result.fetchall()
+
+    @contextmanager
+    def _reading(self) -> Iterator[DuckDBPyConnection]:
+        from .collector.store.database import reading
+
+        with reading(self.path) as db:
+            yield db
+
+    @contextmanager
+    def _queried(self, query: str, parameters: Sequence[object] | None) -> Iterator[DuckDBPyConnection]:
+        import duckdb
+
+        if not query.strip(" ;\n"):
+            raise CrunchbenchError('The query is empty. Try: crunchbench sql "FROM tasks LIMIT 5"')
+        with self._reading() as db:
+            try:
+                yield db.execute(query, parameters)
+            except (duckdb.ProgrammingError, duckdb.DataError, duckdb.NotSupportedError) as error:
+                cause = str(error).partition("\n\nLINE")[0]
+                raise CrunchbenchError(f"{cause} (Queries only read. DESCRIBE tasks lists the columns.)") from None
+
+    @contextmanager
+    def _selected(self, filters: Filters) -> Iterator[tuple[DuckDBPyConnection, Selection]]:
+        from .analysis.selection import Selection
+        from .collector.store.note_sql import matching_names
+
+        if unknown := filters.keys() - Filters.__annotations__.keys():
+            raise TypeError(f"unknown filter {min(unknown)!r}")
+        words = {"host": filters.get("host"), "project": filters.get("project"), "app": filters.get("app")}
+        times = [_seconds(end, filters.get("tz")) for end in (filters.get("since"), filters.get("until"))]
+        with self._reading() as db:
+            hosts, projects, apps = (matching_names(db, kind, word) if word else None for kind, word in words.items())
+            yield db, Selection(hosts, projects, apps, filters.get("gpu"), *times)
+
+
+def example() -> Database:
+    """A scratch database that holds a simulated farm. It is deleted when Python exits."""
+    import atexit
+    import shutil
+    import tempfile
+
+    from .data.example import write_farm
+
+    folder = Path(tempfile.mkdtemp(prefix="crunchbench-example-"))
+    atexit.register(shutil.rmtree, folder, ignore_errors=True)
+    db = Database(folder / "example.duckdb")
+    notes = write_farm(folder / "farm")
+    db.import_files(folder / "farm", tz="UTC")
+    for note in notes:
+        db.note(note.facts, host=note.host, app=note.app, gpu=note.gpu, since=note.since)
+    return db
+
+
+def _seconds(when: When | None, tz: str | None) -> float | None:
+    from .collector.dates import Calendar, zone_named
+
+    if when is None:
+        return None
+    return Calendar(zone_named(tz) if tz else None).read(when if isinstance(when, str) else when.isoformat())

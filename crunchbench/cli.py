@@ -1,0 +1,59 @@
+"""The command line. Each command is a module in `commands` with a function named `command`."""
+
+import io
+import os
+import sys
+from importlib import import_module
+from typing import Any
+
+import click
+
+from . import __version__
+from .commands.common import database_option, say
+from .errors import CrunchbenchError
+
+COMMANDS = ("demo", "import", "compare", "summary", "note", "hosts", "sql")
+
+EXAMPLES = """\b
+Examples:
+  crunchbench demo                        see it work on a simulated farm
+  crunchbench import                      read this computer's BOINC files
+  crunchbench compare                     is the new app version faster?
+  crunchbench compare --split 2026-03-01  was it faster after this date?
+"""
+
+
+class Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in COMMANDS:
+            return None
+        module = "import_files" if cmd_name == "import" else cmd_name
+        found: click.Command = import_module(f".commands.{module}", __package__).command
+        return found
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except CrunchbenchError as error:
+            say(f"Error: {error}")
+            ctx.exit(1)
+
+
+@click.group(cls=Commands, epilog=EXAMPLES, context_settings={"help_option_names": ["-h", "--help"]})
+@database_option
+@click.version_option(__version__, prog_name="crunchbench")
+def cli() -> None:
+    """Is the new BOINC app faster on my card? A verdict from your own task logs."""
+
+
+def main() -> None:
+    # Our arrays are too small to gain from threads, which would take cores from the user's tasks.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # A legacy Windows console can't show every name; it must not stop at one.
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="replace")
+    cli(prog_name="crunchbench")

@@ -1,0 +1,97 @@
+"""Options and output that the commands share."""
+
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, TypeVar
+
+import click
+
+from ..api import Database
+
+_F = TypeVar("_F", bound=Callable[..., Any])
+
+FILE = click.Path(dir_okay=False, path_type=Path)
+
+
+def _keep_database(ctx: click.Context, _: click.Parameter, path: str | None) -> None:
+    if path:
+        ctx.meta["db"] = path
+
+
+def database_option(command: _F) -> _F:
+    """--db, which may stand before or after the command's name."""
+    text = "The database. Default: CRUNCHBENCH_DB, else a file in your data folder."
+    return click.option("--db", metavar="PATH", expose_value=False, callback=_keep_database, help=text)(command)
+
+
+def database() -> Database:
+    return Database(click.get_current_context().meta.get("db"))
+
+
+def format_option(*choices: str) -> Callable[[_F], _F]:
+    kinds = click.Choice(choices or ("text", "json", "csv", "markdown", "bbcode"), case_sensitive=False)
+    return click.option("--format", "format", type=kinds, default="text", help="How to print the result.")
+
+
+def zone_option(command: _F) -> _F:
+    text = "The zone of local times, such as Europe/Berlin. Default: this machine's."
+    return click.option("--tz", metavar="ZONE", help=text)(command)
+
+
+def filter_options(command: _F) -> _F:
+    """Their names are the keys of api.Filters."""
+    options = [
+        click.option("--host", help="Only this computer."),
+        click.option("--project", help="Only this project, by name or address."),
+        click.option("--app", help="Only this app, such as BRP7."),
+        click.option("--gpu", help='Only this card, such as "GTX 1080".'),
+        click.option("--from", "--since", "since", metavar="DATE", help="From this date, such as 2026-03-01."),
+        click.option("--until", metavar="DATE", help="Up to the start of this date, or to a time: 2026-03-08T18:00."),
+        zone_option,
+    ]
+    for option in reversed(options):
+        command = option(command)
+    return command
+
+
+def say(text: str, err: bool = True) -> None:
+    """A wrapped message, safe for the terminal. Progress and warnings go to stderr."""
+    from ..analysis.formats import wrapped
+
+    click.echo(wrapped(text), err=err)
+
+
+def show(result: Any, format: str) -> None:
+    """Print a result. Files are UTF-8 wherever they are piped; a spreadsheet needs the mark to see that."""
+    text = result if isinstance(result, str) else result.render(format)
+    if format == "csv" and not text.isascii() and not sys.stdout.isatty():
+        click.echo(text.encode("utf-8-sig"))
+    else:
+        click.echo(text)
+
+
+@contextmanager
+def progress() -> Iterator[Callable[[str], None]]:
+    """A line that says what is going on: live in a terminal, and every few seconds in a log."""
+    from ..analysis.formats import printable
+
+    if sys.stderr.isatty():
+        from rich.console import Console
+        from rich.text import Text
+
+        with Console(stderr=True).status("Working", spinner="line") as status:
+            yield lambda text: status.update(Text(printable(text)[:76]))
+        return
+    import time
+
+    last = time.monotonic()
+
+    def now_and_then(text: str) -> None:
+        nonlocal last
+        if time.monotonic() - last > 2:
+            last = time.monotonic()
+            say(text)
+
+    yield now_and_then

@@ -1,0 +1,58 @@
+from pathlib import Path
+from typing import Any
+
+import click
+
+from .common import FILE, database, database_option, filter_options, format_option, say, show
+
+EXAMPLES = """\b
+Examples:
+  crunchbench compare --chart faster.png
+  crunchbench compare --split 2026-03-01 --app BRP7
+  crunchbench compare --by concurrency --gpu "RTX 3080"
+  crunchbench compare --pool architecture --format bbcode
+"""
+
+
+@click.command("compare", epilog=EXAMPLES)
+@click.option(
+    "--by", metavar="FACTOR", help="version (the default), gpu, pcie, concurrency, driver, host, or a noted key."
+)
+@click.option("--split", metavar="DATE", help="Compare before this date with after it, whatever changed.")
+@click.option("--pool", type=click.Choice(["gpu", "architecture"]), help="Combine the results of many hosts.")
+@click.option("--baseline", metavar="LEVEL", help="Compare the others against this one, such as 1.52 or 3x16.")
+@click.option(
+    "--margin",
+    type=click.FloatRange(0, 50),
+    default=2,
+    metavar="PERCENT",
+    help="A smaller change counts as none. Default: 2.",
+)
+@click.option("--chart", type=FILE, help="Draw a chart into this PNG, SVG or PDF file.")
+@click.option(
+    "--chart-kind",
+    type=click.Choice(["times", "forest", "concurrency", "link"]),
+    help="Every task's time, all speed-ups, work against concurrency, or version by link.",
+)
+@filter_options
+@format_option()
+@database_option
+def command(
+    by: str | None, margin: float, chart: Path | None, chart_kind: str | None, format: str, **options: Any
+) -> None:
+    """Say whether a change made it faster, and how sure that is.
+
+    Each version is compared with the one before it, on the same card with the same settings.
+    """
+    if by and options["split"]:
+        raise click.UsageError("--split compares two periods, whatever changed, so it takes no --by.")
+    result = database().compare(by or "version", margin=margin / 100, **options)
+    show(result, format)
+    if format == "csv":
+        for note in result.notes:
+            say(note)
+    if chart and result.comparisons:
+        result.chart(chart, chart_kind)
+        say(f"The chart is in {chart}")
+    elif chart:
+        say("No chart was drawn, since there is nothing to compare.")

@@ -1,0 +1,109 @@
+"""Fixtures for every test. In CI a skip is a failure."""
+
+import json
+import os
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+import pytest
+from click.testing import CliRunner
+from hypothesis import HealthCheck, settings
+
+import crunchbench
+from crunchbench.cli import cli
+
+CORPUS = Path(__file__).parents[2] / "shared" / "corpus"
+
+settings.register_profile(
+    "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("seeded")
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+os.environ["TZ"] = "UTC"
+if hasattr(time, "tzset"):
+    time.tzset()
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    report = yield
+    if report.skipped and os.environ.get("CRUNCHBENCH_NO_SKIPS"):
+        report.outcome = "failed"
+        report.longrepr = f"Nothing may be skipped in CI: {report.longrepr}"
+    return report
+
+
+@pytest.fixture(autouse=True)
+def scratch(tmp_path, monkeypatch):
+    """No test touches the user's own database, BOINC or working folder."""
+    monkeypatch.setenv("CRUNCHBENCH_DB", str(tmp_path / "db" / "test.duckdb"))
+    monkeypatch.setenv("BOINC_DATA_DIR", str(tmp_path / "no-boinc"))
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture(scope="session")
+def corpus():
+    if not CORPUS.is_dir():
+        pytest.skip("the corpus of real files is not beside this checkout")
+    return CORPUS
+
+
+@pytest.fixture
+def db():
+    return crunchbench.Database()
+
+
+@pytest.fixture(scope="session")
+def example():
+    return crunchbench.example()
+
+
+@dataclass
+class Ran:
+    status: int
+    stdout: str
+    stderr: str
+
+    @property
+    def json(self):
+        return json.loads(self.stdout)
+
+    @property
+    def words(self):
+        """All output, with the line wrapping undone."""
+        return " ".join(f"{self.stdout} {self.stderr}".split())
+
+
+@pytest.fixture
+def run():
+    """Run a command in this process, and check its exit status."""
+
+    def invoke(*arguments, status=0, input=None):
+        result = CliRunner().invoke(cli, list(map(str, arguments)), input=input, catch_exceptions=False)
+        assert result.exit_code == status, result.output
+        return Ran(result.exit_code, result.stdout, result.stderr)
+
+    return invoke
+
+
+@pytest.fixture
+def query(db):
+    """A query's rows as dicts."""
+
+    def rows(text):
+        columns, values = db.rows(text)
+        return [dict(zip(columns, row, strict=True)) for row in values]
+
+    return rows
+
+
+@pytest.fixture
+def write(tmp_path):
+    def file(name, content):
+        path = tmp_path / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(content if isinstance(content, bytes) else content.encode())
+        return path
+
+    return file

@@ -1,0 +1,71 @@
+"""NVIDIA's cards, through the library that comes with their driver on Windows and Linux."""
+
+from typing import Any
+
+from .. import limits, values
+from .links import link_of
+from .samples import Sample, held_back_by
+
+
+class Nvml:
+    """Where there is no driver, there are no cards; `trouble` says why if a driver is there and fails."""
+
+    def __init__(self) -> None:
+        import pynvml
+
+        self._library = pynvml
+        self._loaded = False
+        self.trouble: str | None = None
+        try:
+            pynvml.nvmlInit()
+        except (pynvml.NVMLError, OSError) as error:
+            absent = (pynvml.NVML_ERROR_LIBRARY_NOT_FOUND, pynvml.NVML_ERROR_DRIVER_NOT_LOADED)
+            self.trouble = None if getattr(error, "value", None) in absent else str(error)
+        else:
+            self._loaded = True
+
+    def close(self) -> None:
+        self._ask("Shutdown")
+        self._loaded = False
+
+    def samples(self) -> list[Sample]:
+        count = min(self._ask("DeviceGetCount") or 0, limits.CARDS_PER_HOST)
+        handles = [self._ask("DeviceGetHandleByIndex", index) for index in range(count)]
+        return [self._sample(index, handle) for index, handle in enumerate(handles) if handle is not None]
+
+    def _sample(self, index: int, handle: object) -> Sample:
+        def get(what: str, *arguments: int) -> Any:
+            return self._ask(f"DeviceGet{what}", handle, *arguments)
+
+        pci, memory, use, state = get("PciInfo"), get("MemoryInfo"), get("UtilizationRates"), get("PerformanceState")
+        reasons = get("CurrentClocksEventReasons")
+        return Sample(
+            vendor="nvidia",
+            name=get("Name"),
+            pci_address=None if pci is None else values.pci_address(f"{pci.domain:04x}:{pci.bus:02x}:{pci.device:02x}"),
+            number=str(index),
+            driver=self._ask("SystemGetDriverVersion"),
+            memory_mb=None if memory is None else memory.total / limits.MB,
+            power_limit_w=_watts(get("EnforcedPowerLimit")),
+            link=link_of(get("CurrPcieLinkGeneration"), get("CurrPcieLinkWidth")),
+            best_link=link_of(get("MaxPcieLinkGeneration"), get("MaxPcieLinkWidth")),
+            power_state=None if state == self._library.NVML_PSTATE_UNKNOWN else state,
+            load=None if use is None else use.gpu,
+            clock_mhz=get("ClockInfo", self._library.NVML_CLOCK_GRAPHICS),
+            temperature_c=get("Temperature", self._library.NVML_TEMPERATURE_GPU),
+            power_w=_watts(get("PowerUsage")),
+            held_back=held_back_by(get("CurrentClocksThrottleReasons") if reasons is None else reasons),
+        )
+
+    def _ask(self, function: str, *arguments: object) -> Any:
+        """None where this card or driver can't say."""
+        if not self._loaded or not hasattr(self._library, f"nvml{function}"):
+            return None
+        try:
+            return getattr(self._library, f"nvml{function}")(*arguments)
+        except (self._library.NVMLError, UnicodeDecodeError):
+            return None
+
+
+def _watts(milliwatts: int | None) -> float | None:
+    return None if milliwatts is None else milliwatts / 1000

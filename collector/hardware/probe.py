@@ -1,0 +1,80 @@
+"""This machine's CPU, system and cards, as they are now."""
+
+import os
+import platform
+from functools import cache
+from pathlib import Path
+from time import monotonic
+from typing import Self
+
+from .. import values
+from ..observations import Card, Computer, Reading
+from . import sysfs
+from .links import slowest
+from .nvml import Nvml
+from .samples import Sample
+
+
+class Probe:
+    """Use it in a `with` block. A machine with no GPU or no driver gives empty lists."""
+
+    def __enter__(self) -> Self:
+        self._nvml = Nvml()
+        self._devices = {values.pci_address(device.name): device for device in sysfs.devices()}
+        self._energy: dict[Path, tuple[float, float]] = {}
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._nvml.close()
+
+    @property
+    def trouble(self) -> str | None:
+        """Why NVIDIA's driver, though installed, did not answer."""
+        return self._nvml.trouble
+
+    def cards(self, host: str, now: float) -> list[Card]:
+        return [sample.card("probe", host, now, position) for position, sample in enumerate(self.samples())]
+
+    def readings(self, host: str, now: float, seconds: float) -> list[Reading]:
+        return [sample.reading("watch", host, now, seconds) for sample in self.samples() if sample.has_sensors]
+
+    def samples(self) -> list[Sample]:
+        found = self._nvml.samples()
+        others = dict(self._devices)
+        for sample in found:
+            if (device := others.pop(sample.pci_address, None)) and sample.link:
+                # The driver knows only the last hop. The card's own port is left out, as it may have changed since.
+                above = [hop.now for hop in sysfs.bridges(device)[:-1] if hop.maker != "virtual"]
+                sample.link = slowest([sample.link, *above])
+        found += [self._from_sysfs(device) for device in others.values()]
+        return sorted(found, key=lambda sample: sample.key or "")
+
+    def _from_sysfs(self, device: Path) -> Sample:
+        sample = sysfs.sample(device)
+        if sample.power_w is None and (joules := sysfs.joules(device)) is not None:
+            now = monotonic()
+            then, before = self._energy.setdefault(device, (now, joules))
+            if now - then >= 0.5:
+                sample.power_w = round((joules - before) / (now - then), 2)
+                self._energy[device] = now, joules
+        return sample
+
+
+def computer(host: str, now: float) -> Computer:
+    return Computer(source="probe", host=host, seen_at=now, cpu=_cpu(), cpu_cores=os.cpu_count(), os=_system())
+
+
+@cache
+def _cpu() -> str | None:
+    import cpuinfo
+
+    return " ".join(cpuinfo.get_cpu_info().get("brand_raw", "").split()) or None
+
+
+def _system() -> str:
+    if release := platform.mac_ver()[0]:
+        return f"macOS {release}"
+    try:
+        return f"Linux {platform.freedesktop_os_release()['PRETTY_NAME']}"
+    except OSError:
+        return f"{platform.system()} {platform.release()}"

@@ -1,0 +1,178 @@
+"""Talking to a running client, as BOINC Manager does (its GUI RPC)."""
+
+import hashlib
+import ipaddress
+import os
+import re
+import socket
+import time
+from contextlib import suppress
+from pathlib import Path
+from typing import Self
+
+from ...errors import BadValueError, CrunchbenchError, UnreadableError
+from .. import boinc_xml, limits
+from ..boinc_xml import Element
+from ..text import decode, quoted
+
+PORT = 31416
+PASSWORD_FILE = "gui_rpc_auth.cfg"
+PASSWORD_VARIABLE = "CRUNCHBENCH_RPC_PASSWORD"
+
+_END = b"\x03"
+_OPENING = b"<boinc_gui_rpc_reply>"
+_REFUSAL = re.compile(r"\s*<boinc_gui_rpc_reply>\s*<(unauthorized|error)\b/?>([^<]{0,200})")
+
+
+class ClientError(CrunchbenchError):
+    """The client gave no usable answer."""
+
+
+class UnreachableError(ClientError):
+    """The client is not there, or has gone away."""
+
+
+class PasswordError(ClientError):
+    """The client wants a password, or another one."""
+
+
+class Client:
+    """It connects when first asked, and again after any failure."""
+
+    def __init__(
+        self, address: str = "localhost", port: int = PORT, password: str | None = None, timeout: float = 30
+    ) -> None:
+        self.address, self.port, self.password, self.timeout = address, port, password, timeout
+        self._socket: socket.socket | None = None
+
+    def __str__(self) -> str:
+        name = f"[{self.address}]" if ":" in self.address else self.address
+        return name if self.port == PORT else f"{name}:{self.port}"
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    @property
+    def is_local(self) -> bool:
+        with suppress(ValueError):
+            return ipaddress.ip_address(self.address).is_loopback
+        return self.address.lower() in ("localhost", socket.gethostname().lower())
+
+    def close(self) -> None:
+        if self._socket:
+            self._socket.close()
+        self._socket = None
+
+    def ask(self, request: str) -> Element:
+        """The reply to a request such as '<get_state/>'. Its children are what the client said."""
+        return self.parsed(self.ask_text(request))
+
+    def ask_text(self, request: str) -> str:
+        """The reply unparsed, for a caller that needs little of a long one."""
+        try:
+            return self._exchange(self._socket or self._connect(), request)
+        except OSError as error:
+            self.close()
+            raise UnreachableError(self._why_unreachable(error)) from None
+        except BaseException:  # the rest of this reply would pass for the next one
+            self.close()
+            raise
+
+    def parsed(self, text: str) -> Element:
+        try:
+            return boinc_xml.parse(text).first("boinc_gui_rpc_reply")
+        except UnreadableError as error:
+            raise ClientError(f"The reply of the BOINC client at {self} can't be read: {error}.") from None
+
+    def _connect(self) -> socket.socket:
+        # BOINC listens on IPv4 only, and Windows takes seconds to give up on localhost's IPv6 address.
+        address = "127.0.0.1" if self.address.lower() == "localhost" else self.address
+        self._socket = link = socket.create_connection((address, self.port), min(self.timeout, 10))
+        if self.password:
+            nonce = self.parsed(self._exchange(link, "<auth1/>")).get("nonce") or ""
+            proof = hashlib.md5((nonce + self.password).encode(errors="replace"), usedforsecurity=False).hexdigest()
+            self._exchange(link, f"<auth2>\n<nonce_hash>{proof}</nonce_hash>\n</auth2>")
+        return link
+
+    def _exchange(self, link: socket.socket, request: str) -> str:
+        link.settimeout(self.timeout)
+        link.sendall(f"<boinc_gui_rpc_request>\n{request}\n</boinc_gui_rpc_request>\n".encode() + _END)
+        reply = decode(self._receive(link))
+        if not (refusal := _REFUSAL.match(reply)):
+            return reply
+        if refusal[1] == "error":
+            raise ClientError(f"The BOINC client at {self} answered: {quoted(refusal[2].strip(), 200)}.")
+        raise PasswordError(
+            f"The BOINC client at {self} {'refused the' if self.password else 'needs a'} password. It is the text "
+            f"in {PASSWORD_FILE}, in that client's data directory. Give it with --password-file, "
+            f"or in {PASSWORD_VARIABLE}."
+        )
+
+    def _receive(self, link: socket.socket) -> bytes:
+        deadline, reply = time.monotonic() + self.timeout, bytearray()
+        while not reply.endswith(_END):
+            if (left := deadline - time.monotonic()) <= 0:
+                raise TimeoutError
+            link.settimeout(left)
+            if not (part := link.recv(256 * 1024)):
+                raise ConnectionResetError
+            reply += part
+            if not _OPENING.startswith(reply[:100].lstrip()[: len(_OPENING)]):
+                raise ClientError(f"What answers at {self} is not a BOINC client. Check the address and the port.")
+            if len(reply) > limits.REPLY_BYTES:
+                most = limits.REPLY_BYTES // limits.MB
+                raise ClientError(f"The reply of the BOINC client at {self} is above the limit of {most} MB.")
+        return bytes(reply[:-1])
+
+    def _why_unreachable(self, error: OSError) -> str:
+        if isinstance(error, socket.gaierror):
+            return f"No computer named {quoted(self.address)} was found. Check the name, or give its IP address."
+        if isinstance(error, TimeoutError):
+            what = "did not answer in time"
+        elif isinstance(error, ConnectionResetError | ConnectionAbortedError | BrokenPipeError):
+            what = "closed the connection"
+        else:
+            what = "does not answer"
+        if self.is_local:
+            return f"The BOINC client at {self} {what}. Check that BOINC is running."
+        return (
+            f"The BOINC client at {self} {what}. Check that it is running, that remote_hosts.cfg in its data "
+            f"directory lists this computer, and that its firewall lets port {self.port} through."
+        )
+
+
+def address_and_port(text: str) -> tuple[str, int]:
+    """From HOST, HOST:PORT or [IPv6]:PORT."""
+    label = r"[\w-]{1,63}"
+    found = re.fullmatch(
+        rf"(?:({label}(?:\.{label}){{0,9}}\.?)|\[([\w:.%]{{2,60}})\])(?::(\d{{1,5}}))?", text.strip(), re.A
+    )
+    if not found or not 0 < int(found[3] or PORT) < 65536:
+        raise BadValueError(f"{quoted(text)} is not a client's address: write HOST or HOST:PORT, such as garage:31416")
+    return found[1] or found[2], int(found[3] or PORT)
+
+
+def password_in(file: Path) -> str | None:
+    """The file's first line, as BOINC reads it."""
+    try:
+        with file.open("rb") as opened:
+            return decode(opened.read(4096)).partition("\n")[0].strip() or None
+    except OSError as error:
+        raise CrunchbenchError(f"Can't read the password file {file}: {error.strerror}.") from None
+
+
+def local_password(data_directory: Path) -> str | None:
+    """None where the file is missing or closed to us: a local client tells its state without a password."""
+    with suppress(CrunchbenchError):
+        return password_in(data_directory / PASSWORD_FILE)
+    return None
+
+
+def find_password(file: Path | None = None, data_directory: Path | None = None) -> str | None:
+    """From the file that the user named, else the environment, else the client's own data directory."""
+    if file:
+        return password_in(file)
+    return os.environ.get(PASSWORD_VARIABLE, "").strip() or (local_password(data_directory) if data_directory else None)

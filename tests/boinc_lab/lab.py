@@ -1,0 +1,213 @@
+"""Starting, feeding and stopping the real client."""
+
+import json
+import os
+import shutil
+import socket
+import subprocess
+import sys
+import time
+from collections import defaultdict
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+import pytest
+
+from crunchbench.collector.client.rpc import Client, ClientError
+
+from . import settings
+from .project import Project
+
+APP, CPU_APP = "labgpu", "labcpu"
+PLAN_CLASSES = {"1.52": "nv_old", "1.57": "nv_new"}  # a name with "cuda" in it needs a real driver
+PASSWORD, ACCOUNT_KEY = "lab-rpc-password", "lab-account-key"
+HOST = socket.gethostname()
+_HERE = Path(__file__).parent
+
+
+def wait_for(condition, seconds=90, what=None):
+    """The condition's first true value."""
+    deadline = time.monotonic() + seconds
+    while not (value := condition()):
+        if time.monotonic() > deadline:
+            raise TimeoutError(f"waited {seconds} s for {what or condition}")
+        time.sleep(0.2)
+    return value
+
+
+@dataclass
+class Truth:
+    """What the app logged of one task."""
+
+    version: str
+    devices: set
+    spans: list  # [start, stop] of each time it was started; stop is None while it runs
+    ended: bool = False
+
+
+class Lab:
+    """`named_cards` makes the GPUs an RTX 3080 on bus 1 and a GTX 1660 SUPER on bus 4; it needs a C compiler."""
+
+    def __init__(self, folder, gpus=2, named_cards=False, log_flags=()):
+        self._program = shutil.which("boinc")
+        if not self._program or sys.platform != "linux":
+            pytest.skip("the BOINC client is not installed (on Debian: apt-get install boinc-client)")
+        self.folder = Path(folder).absolute()
+        (self.folder / "lab").mkdir(parents=True)
+        if named_cards:
+            self._build_driver(gpus)
+        with socket.create_server(("127.0.0.1", 0)) as free:
+            self.port = free.getsockname()[1]
+        self.address = f"127.0.0.1:{self.port}"
+        self.rpc = Client("127.0.0.1", self.port, PASSWORD)
+        self.project = Project()
+        self.url = self.project.url
+        self.project_folder = self.folder / "projects" / f"127.0.0.1_{self.project.port}_lab"
+        self.app_config = self.project_folder / "app_config.xml"
+        self.process, self._queued = None, 0
+        self._furnish(0 if named_cards else gpus, log_flags)
+
+    def _build_driver(self, gpus):
+        if not (compiler := shutil.which("cc") or shutil.which("gcc")):
+            pytest.skip("there is no C compiler to build the stand-in for NVIDIA's driver")
+        library = self.folder / "lab" / "libcuda.so"
+        subprocess.run([compiler, "-shared", "-fPIC", f"-DGPUS={gpus}", "-o", library, _HERE / "cuda.c"], check=True)
+
+    def _furnish(self, fake_gpus, log_flags):
+        self.project_folder.mkdir(parents=True)
+        versions = [(APP, _number(version), plan_class) for version, plan_class in PLAN_CLASSES.items()]
+        files = {
+            "gui_rpc_auth.cfg": PASSWORD + "\n",
+            "cc_config.xml": settings.cc_config(fake_gpus, log_flags),
+            "nvc_config.xml": settings.nvc_config(self.url + "nothing"),
+            "global_prefs_override.xml": settings.preferences(),
+            f"account_{self.project_folder.name}.xml": settings.account(self.url, ACCOUNT_KEY),
+            self.project_folder / "app_info.xml": settings.app_info([*versions, (CPU_APP, 100, "")]),
+            self.project_folder / "app": f"#!{sys.executable} -IS\n" + (_HERE / "app.py").read_text(),
+        }
+        for name, text in files.items():
+            (self.folder / name).write_text(text)
+        (self.project_folder / "app").chmod(0o755)
+
+    def __enter__(self):
+        try:
+            self.start()
+        except BaseException:
+            self.__exit__()
+            raise
+        return self
+
+    def __exit__(self, *_):
+        self.stop()
+        self.project.close()
+
+    def start(self):
+        # No proxy variable gets through, so the client can reach only the addresses in its files.
+        environment = {"PATH": os.defpath, "HOME": str(self.folder), "LD_LIBRARY_PATH": str(self.folder / "lab")}
+        command = [self._program, "--dir", self.folder, "--gui_rpc_port", str(self.port), "--redirectio"]
+        self.process = subprocess.Popen(command, cwd=self.folder, env=environment, stdin=subprocess.DEVNULL)
+        self.project.platform = wait_for(self._platform, what="the client to answer")
+
+    def _platform(self):
+        assert self.process.poll() is None, f"the client exited:\n{self.log}"
+        with suppress(ClientError):
+            return self.rpc.ask("<get_state/>").first("client_state").get("platform_name")
+        return None
+
+    def stop(self):
+        """As a service is stopped: the tasks are told to quit, and the state is saved."""
+        self.rpc.close()
+        if self.process:
+            self.process.terminate()
+            try:
+                self.process.wait(30)
+            except subprocess.TimeoutExpired:
+                self.process.kill()
+                self.process.wait()
+        self.process = None
+
+    def restart(self):
+        self.stop()
+        self.start()
+
+    @property
+    def log(self):
+        return (self.folder / "stdoutdae.txt").read_text(errors="replace")
+
+    def queue(self, count, version="1.52", seconds=5, exit_code=0, speeds=(), report_immediately=False, send=True):
+        """Give the client tasks, and return their names. The version "cpu" is a CPU app.
+
+        `speeds` is the card's total speed with 1, 2, ... tasks on it; without it, sharing slows nothing.
+        With send=False they wait in the project until the client next calls.
+        """
+        app, number, plan_class = (
+            (CPU_APP, 100, "") if version == "cpu" else (APP, _number(version), PLAN_CLASSES[version])
+        )
+        names = [f"{app}_{at}_0" for at in range(self._queued, self._queued + count)]
+        self._queued += count
+        arguments = " ".join(map(str, (seconds, exit_code, *speeds)))
+        for name in names:
+            self.project.add(name, app, number, plan_class, arguments, report_immediately)
+        if send:
+            self.update()
+            wait_for(lambda: {*names} <= {*self.results(), *self.project.reported}, what="the tasks to arrive")
+        return names
+
+    def update(self):
+        """Have the client call the project now: it reports what has finished, and fetches what is queued."""
+        self.rpc.ask(f"<project_update>\n<project_url>{self.url}</project_url>\n</project_update>")
+
+    def tell(self, action, name):
+        """Suspend, resume or abort a task."""
+        task = f"<project_url>{self.url}</project_url>\n<name>{name}</name>"
+        self.rpc.ask(f"<{action}_result>\n{task}\n</{action}_result>")
+
+    def set_gpu_usage(self, share):
+        self.app_config.write_text(settings.app_config(APP, share))
+        if self.process:
+            self.rpc.ask("<read_cc_config/>")
+
+    def results(self):
+        """The tasks that the client holds, as get_results gives them, by name."""
+        return {each.get("name"): each for each in self.rpc.ask("<get_results/>").first("results").all("result")}
+
+    def running(self):
+        return [name for name, truth in self.truth().items() if truth.spans[-1][1] is None]
+
+    def wait_until_finished(self, names, seconds=120):
+        def finished():
+            held = self.results()
+            return all(
+                held[name].has("ready_to_report") if name in held else name in self.project.reported for name in names
+            )
+
+        wait_for(finished, seconds, "the tasks to finish")
+
+    def truth(self):
+        tasks, path = {}, self.folder / "lab" / "truth.jsonl"
+        for line in map(json.loads, path.read_text().split("\n")[:-1] if path.exists() else ()):
+            task = tasks.setdefault(line["name"], Truth(f"{int(line['version']) / 100:.2f}", set(), []))
+            task.devices.add(line["device"])
+            task.ended = line["event"] == "end"
+            if line["event"] == "start":
+                task.spans.append([line["at"], None])
+            else:
+                task.spans[-1][1] = line["at"]
+        return tasks
+
+    def true_concurrency(self):
+        """For each GPU task that has ended, the time-weighted number of tasks on its card."""
+        tasks, spans = self.truth(), defaultdict(list)
+        for task in tasks.values():
+            spans[max(task.devices)] += [(start, stop or time.time()) for start, stop in task.spans]
+        return {
+            name: sum(max(0, min(b, d) - max(a, c)) for a, b in task.spans for c, d in spans[max(task.devices)])
+            / sum(b - a for a, b in task.spans)
+            for name, task in tasks.items()
+            if task.ended and max(task.devices) >= 0
+        }
+
+
+def _number(version):
+    return round(float(version) * 100)

@@ -1,0 +1,86 @@
+"""A project's server, as little of it as a client needs: a master page and a scheduler."""
+
+import re
+import threading
+import time
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+TITLE = "Mock@Home"
+
+
+class Project:
+    def __init__(self):
+        self.waiting = []  # the XML of tasks to send at the next contact
+        self.reported = []  # the names of tasks that the client has reported
+        self._lock = threading.Lock()
+        self._server = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
+        self._server.project = self
+        self.port = self._server.server_address[1]
+        self.url = f"http://127.0.0.1:{self.port}/lab/"
+        threading.Thread(target=self._server.serve_forever, args=(0.1,), daemon=True).start()
+
+    def close(self):
+        self._server.shutdown()
+        self._server.server_close()
+
+    def add(self, name, app, version_number, plan_class, arguments, report_immediately):
+        workunit = name.removesuffix("_0")
+        with self._lock:
+            self.waiting.append(f"""<workunit>
+<name>{workunit}</name>
+<app_name>{app}</app_name>
+<rsc_fpops_est>1e10</rsc_fpops_est>
+<rsc_fpops_bound>1e15</rsc_fpops_bound>
+<rsc_memory_bound>5e7</rsc_memory_bound>
+<rsc_disk_bound>1e7</rsc_disk_bound>
+<command_line>{arguments}</command_line>
+</workunit>
+<result>
+<name>{name}</name>
+<wu_name>{workunit}</wu_name>
+<report_deadline>{time.time() + 10 * 86_400:.0f}</report_deadline>
+<platform>PLATFORM</platform>
+<version_num>{version_number}</version_num>
+<plan_class>{plan_class}</plan_class>
+{"<report_immediately/>" * report_immediately}
+</result>
+""")
+
+    def reply(self, request):
+        names = re.findall(r"<result>\s*<name>([^<]+)", request)
+        with self._lock:
+            tasks, self.waiting = "".join(self.waiting), []
+            self.reported += names
+        acknowledged = "".join(f"<result_ack>\n<name>{name}</name>\n</result_ack>\n" for name in names)
+        return f"""<scheduler_reply>
+<scheduler_version>721</scheduler_version>
+<master_url>{self.url}</master_url>
+<project_name>{TITLE}</project_name>
+<hostid>7</hostid>
+<request_delay>{self.request_delay}</request_delay>
+{acknowledged}{tasks.replace("PLATFORM", self.platform)}</scheduler_reply>
+"""
+
+    request_delay = 1  # seconds; a long one keeps finished tasks in the client
+    platform = "x86_64-pc-linux-gnu"
+
+
+class _Handler(BaseHTTPRequestHandler):
+    protocol_version = "HTTP/1.1"  # which answers a client's "Expect: 100-continue" at once
+
+    def do_GET(self):
+        self._send(f"<html>\n<scheduler>{self.server.project.url}scheduler</scheduler>\n</html>\n")
+
+    def do_POST(self):
+        request = self.rfile.read(int(self.headers["Content-Length"])).decode(errors="replace")
+        self._send(self.server.project.reply(request))
+
+    def _send(self, text):
+        self.send_response(200)
+        self.send_header("Content-Length", str(len(body := text.encode())))
+        self.send_header("Connection", "close")
+        self.end_headers()
+        self.wfile.write(body)
+
+    def log_message(self, *_):
+        pass

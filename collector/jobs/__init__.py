@@ -1,0 +1,1 @@
+"""Batch jobs under Torque, PBS Pro and Slurm."""

@@ -132,6 +132,20 @@ def test_no_user_or_environment_is_stored(write, run, query):
     assert query("SELECT error_line FROM stderr") == [{"error_line": 3}]
 
 
+@pytest.mark.parametrize(
+    "saved",
+    [
+        lambda text: text.replace(" ", "\xa0"),
+        lambda text: text.replace("\n", "\r\n").encode("utf-16"),
+        lambda text: text.replace("# End", "\x1b[0m# End"),
+        lambda text: "> " + text.replace("\n", "\n> "),
+    ],
+)
+def test_an_output_as_people_save_it(saved, write):
+    [task] = read(write("pasted.txt", saved(output())))
+    has(task, site_id="41", elapsed_s=90, outcome="success", requested_gpus=1)
+
+
 def test_errors_joined_to_the_output_keep_their_line_and_nothing_else(write):
     [task] = read(write("pasted.txt", output(body="my results\n" + KILL)))
     has(task, outcome="error", cpu_s=9000, stderr="\n" * 9 + KILL.strip())

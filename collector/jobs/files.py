@@ -7,10 +7,10 @@ from pathlib import Path
 from .identity import JobId, job_id
 
 # Mail and forums make people add .txt to a name.
-_NAMED = re.compile(r"(?P<app>.+)\.(?P<stream>[oe])(?P<number>\d{1,12})(?:[-.](?P<index>\d{1,9}))?(?:\.txt|\.log)?")
+_NAMED = re.compile(r"(?P<app>.+)\.(?P<stream>[oeOE])(?P<number>\d{1,12})(?:[-.](?P<index>\d{1,9}))?(?i:\.txt|\.log)?")
 _SPOOLED = re.compile(r"(?P<id>\d{1,12}(?:\[\d{1,9}\])?\.[\w.-]{1,253})\.(?P<stream>OU|ER)")
 _SLURM = re.compile(r"slurm-(?P<id>\d{1,12}(?:_\d{1,9})?)\.(?P<stream>out|err)")
-_OTHER = {"o": "e", "e": "o", "OU": "ER", "ER": "OU", "out": "err", "err": "out"}
+_OTHER = {"o": "e", "e": "o", "O": "E", "E": "O", "OU": "ER", "ER": "OU", "out": "err", "err": "out"}
 
 
 @dataclass(frozen=True)

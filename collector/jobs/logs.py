@@ -59,7 +59,7 @@ def in_place(lines: dict[int, str], most: int = _KEPT_IN_PLACE) -> str:
 
 def fit_to_store(text: str, user: str | None) -> str:
     """Every line stays where it is, but for a printed environment and the user's name."""
-    text = _ENVIRONMENT.sub("", text.replace("\0", ""))
+    text = _ENVIRONMENT.sub("", text)
     return (re.sub(rf"(?<![\w-]){re.escape(user)}(?![\w-])", "USER", text) if user else text).rstrip()
 
 

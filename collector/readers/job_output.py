@@ -18,29 +18,36 @@ KIND = "batch job output"
 _SIGN = re.compile(r"PBS: job killed: |mom_priv/jobs/\d|slurmstepd(?:-[\w.-]{1,64})?: | CANCELLED AT \d{4}-")
 
 
+def _plain(text: str) -> str:
+    """Without what a terminal, a web page or a crash adds. Lines stay where they are."""
+    return re.sub(r"\x1b\[[\d;]{0,20}[mK]", "", text).replace("\xa0", " ").replace("\0", "")
+
+
 def _has_banner(text: str) -> bool:
     found = banner.BANNER.search(text)
     return bool((found and found["date"]) or banner.FOOTER.search(text))
 
 
 def recognises(source: Source) -> bool:
-    text = source.opening
-    if "\0" in text.strip("\0")[:1000] or source.root_tag or (source.path.suffix.lower() in (".csv", ".tsv")):
+    if source.root_tag or source.path.suffix.lower() in (".csv", ".tsv"):
         return False
-    return bool(job_file(source.path.name) or _SIGN.search(text) or _has_banner(text))
+    if job_file(source.path.name) and "\0" not in source.opening[:100]:
+        return True
+    text = _plain(source.opening)
+    return bool(_SIGN.search(text) or ("#" in text and _has_banner(text)))
 
 
 def read(source: Source) -> Iterator[Found]:
     file = job_file(source.path.name)
-    if not file and not _has_banner(source.text):
+    if not file and not _has_banner(_plain(source.text)):
         yield from _pasted_lines(source)
         return
     partner = source.sibling(file.partner) if file else None
     stdout, stderr = (partner, source) if file and file.is_stderr else (source, partner)
     if stderr and stderr.path.stat().st_size > limits.STDERR_BYTES:
         raise UnreadableError(f"{stderr.path.name} is larger than the limit of {limits.STDERR_BYTES // limits.MB} MB")
-    outputs = banner.outputs(stdout.text if stdout else "")
-    errors = stderr.text if stderr and len(outputs) == 1 else ""
+    outputs = banner.outputs(_plain(stdout.text) if stdout else "")
+    errors = _plain(stderr.text) if stderr and len(outputs) == 1 else ""
     for output in outputs:
         try:
             task = _from_banner(source, file if len(outputs) == 1 else None, output, errors)
@@ -93,13 +100,14 @@ def _note_logs(task: Task, source: Source, output: banner.Output, errors: str, w
 
 def _pasted_lines(source: Source) -> Iterator[Task]:
     source.refuse_above(limits.STDERR_BYTES, "stderr")
-    named = logs.jobs_named(source.text)
+    pasted = _plain(source.text)
+    named = logs.jobs_named(pasted)
     if len(named) > 1:
         # Only so many jobs' lines are padded to their places, which keeps the cost linear.
         texts = {job: logs.in_place(lines, most=1000) for job, (_, lines) in named.items()}
     else:
         typed = source.options.task or ""
-        texts = {next(iter(named), JobId(typed if typed.isdecimal() else "")): source.text}
+        texts = {next(iter(named), JobId(typed if typed.isdecimal() else "")): pasted}
     for job, text in texts.items():
         task = new_job("job output", source, job, None)
         if not job.number:

@@ -6,21 +6,32 @@ from functools import lru_cache
 from . import table
 
 _VENDORS = {
-    "nvidia": r"nvidia|geforce|cuda|quadro|tesla|titan|\b(?:gtx|gts|gt|rtx)(?![a-z])",
+    "nvidia": r"nvidia|geforce|cuda|quadro|tesla|titan|\b(?:gtx|gts|gt(?![12]\b)|rtx)(?![a-z])",
     "amd": r"\bamd|\bati\b|radeon|firepro|instinct|advanced micro|\bcal\b|\brx ?\d|\bgfx\d",
-    "intel": r"intel|\barc\b|\biris\b|\buhd\b",
+    "intel": r"intel|\barc\b|\biris\b|\buhd(?![a-z])",
     "apple": r"apple",
 }
 _NOISE = (
-    r"\((?:r|tm)\)|[®™]|\[0x\w+\]|\[amd/ati\]|\(.*|advanced micro devices,?(?: inc\.?)?"
-    r"|\b(?:nvidia|geforce|amd|ati|intel|corporation|series|graphics|controller|integrated)\b"
+    r"\((?:r|tm)\)|[®™]|\[0x\w+\]|\[amd/ati\]|^\[\d+\]|\(.*|advanced micro devices,?(?: inc\.?)?|/pcie/.*"
+    r"|\b(?:nvidia|geforce|amd|ati|intel|corporation|series|graphics|controller|integrated|cal|mesa"
+    r"|lite hash rate|lhr|rev\. ?[a-z]|founders edition|(?:opengl |compute )engine"
+    r"|asus|evga|gigabyte|msi|palit|powercolor|sapphire|xfx|zotac)\b"
 )
 _WORDS = "Ti Ada Pro Plus Xe FirePro Max-Q Max Arc Iris Vega Navi Apple Mali Data with"
 _SPELLING = {word.lower(): word for word in _WORDS.split()} | {"super": "SUPER", "titan": "TITAN"}
 _SPELLING |= {"grid": "GRID", "pcie": "PCIe"}
+# What people leave out, where the number shows it.
+_FAMILIES = {
+    r"(?:10[5-8]0|16[356]0)\b|[4-9][5-8]0 Ti": "GTX",
+    r"[2-5]0[5-9]0\b": "RTX",
+    r"\d{4} (?:XTX?|GRE)\b": "Radeon RX",
+    r"(?:RX|R[579]|HD [2-8]\d\d\d|VII)\b": "Radeon",
+    r"MI\d+": "Instinct",
+    r"(?:T4|[KMPV]\d0+)\b(?<![KMP]\d000)(?<![KP][46]00)": "Tesla",
+}
 _CODE_NAME = (
-    r"gfx\w+|Navi \d+.*|Vega \d0|Ellesmere|Baffin|Tahiti|Pitcairn|Capeverde|Verde|Bonaire|Hawaii"
-    r"|Tonga|Fiji|Oland|Cayman|Cypress|Juniper|Caicos|Radeon|Intel U?HD"
+    r"gfx\w+|Navi \d+.*|Vega \d0.*|Ellesmere|Baffin|Tahiti|Pitcairn|Capeverde|Verde|Bonaire|Hawaii"
+    r"|Tonga|Fiji|Oland|Cayman|Cypress|Juniper|Caicos|Radeon|Radeon RX Vega|Intel(?: U?HD| Arc)?|.*/.*"
 )
 
 
@@ -34,28 +45,31 @@ def vendor_of(text: str) -> str | None:
 @lru_cache(maxsize=4096)
 def model_name(spelling: str) -> str:
     """'NVIDIA GeForce GTX 750 Ti' and 'gtx750ti' both give 'GTX 750 Ti'."""
-    text = spelling[:200]
-    # lspci gives the chip, then the models that were built on it.
-    if (sold_as := re.search(r"\[((?:GeForce|Radeon|Tesla|Quadro|GRID|[A-Z])[^\]/]+)\]", text)) and (
-        "AMD" not in sold_as[1]
-    ):
-        text = sold_as[1]
-    vendor = vendor_of(spelling[:200])
-    text = re.sub(r"(?i)^amdradeon", "Radeon ", text)
+    text = " ".join(spelling[:200].replace("_", " ").split())
+    vendor = vendor_of(text)
+    # lspci gives the chip, then in brackets the model, or all the models that were built on it.
+    if listed := re.search(r"([^\[\]]*)\[(?!AMD/ATI|0x)([A-Z][^\[\]]+)\]", text):
+        chip, text = listed[1], re.sub(r"(?i) ?/ ?Max-Q.*", "", listed[2])
+        if "/" in text:
+            return f"{_plain(chip, vendor)} [{text}]".strip()
+    return _plain(text, vendor) or " ".join(spelling[:200].split())
+
+
+def _plain(text: str, vendor: str | None) -> str:
+    text = re.sub(r"(?i)(geforce|nvidia|amd|radeon|intel)(?=[a-z]{2}\w*\d)", r"\1 ", text)
+    text = re.sub(r"(?i)\bradeon(?=rx)|\barc(?=[ab]\d)", r"\g<0> ", text)
     text = re.sub(_NOISE, " ", text, flags=re.I)
-    text = re.sub(r"(?i)\b(gtx|gts|gt|rtx|rx|u?hd)[-_ ]?(?=\d)", r"\1 ", text)
-    text = re.sub(r"(?i)(?<=\d)[-_]?(ti|super|xtx|xt|gre)\b", r" \1", text)
+    text = re.sub(r"(?i)\b(gtx|gts|gt|rtx|rx|u?hd)[- ]?(?=\d\d)", r"\1 ", text)
+    text = re.sub(r"(?i)(?<=\d)-?(ti|super|xtx|xt|gre)(super)?\b", r" \1 \2", text)
     text = re.sub(r"(?i)(?<=\d) gb\b", "GB", text)
-    name = " ".join(_spell(word) for word in text.split())
-    if name.isdigit() and vendor == "nvidia":
-        name = f"GeForce {name}"
-    if re.match(r"HD (2500|4000|4[246]00)$", name) and vendor != "amd":
-        vendor = "intel"
-    if vendor == "intel":
+    text = re.sub(r"\b(\d{3,4})/\1\b", r"\1", text)
+    text = re.sub(r"(?i)(?<=[\di]) mobile\b|\blaptop(?: gpu)?", " Laptop GPU", text)
+    name = " ".join(_spell(word) for word in text.split()).replace("Radeon Instinct", "Instinct")
+    if vendor == "intel" or (vendor != "amd" and re.match(r"HD (2500|4000|4[246]00|[56][123]0)$", name)):
         return f"Intel {name}".strip()
-    if re.match(r"(RX|R[579]|HD [2-8]\d\d\d|VII)\b", name):
-        return f"Radeon {name}"
-    return name or " ".join(spelling[:200].split())
+    if family := next((family for sign, family in _FAMILIES.items() if re.match(sign, name)), None):
+        return f"{family} {name}" if vendor in (None, vendor_of(family)) else name
+    return f"GeForce {name}" if name.isdigit() and vendor == "nvidia" else name
 
 
 def is_code_name(name: str) -> bool:
@@ -67,8 +81,22 @@ def architecture(name: str) -> str | None:
     return _known(model_name(name)).get("architecture") or None
 
 
+def may_be_same(one: str, other: str, loosely: bool = False) -> bool:
+    """Whether two model names can stand for one card. PCI lists word a model `loosely`, but get its number right."""
+    if one == other:
+        return True
+    if any(is_code_name(name) or (loosely and not architecture(name)) for name in (one, other)):
+        return len({architecture(one), architecture(other)} - {None}) < 2
+    numbers = [re.search(r"\d{2,}(?: (?:Ti|SUPER|XTX?)\b)*|TITAN", name) for name in (one, other)]
+    return loosely and len({found[0] for found in numbers if found}) < 2
+
+
+@lru_cache(maxsize=4096)
 def _known(name: str) -> dict[str, str]:
-    return next((row for row in table("gpu_architectures") if re.match(row["pattern"], name, re.I)), {})
+    rows = table("gpu_architectures")
+    # The chip decides where the name has both it and a list of models.
+    parts = name[:200].split("[")
+    return next((row for part in parts for row in rows if re.match(row["pattern"], part, re.I)), {})
 
 
 def _spell(word: str) -> str:

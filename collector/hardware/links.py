@@ -11,13 +11,16 @@ _WIDTHS = (1, 2, 4, 8, 12, 16, 32)
 _AMD_WITHOUT_SWITCH = ("TeraScale", "GCN 1-3", "Polaris")
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Link:
     gen: int | None = None
     width: int | None = None
 
     def __bool__(self) -> bool:
         return bool(self.gen or self.width)
+
+    def __str__(self) -> str:
+        return " ".join([f"gen {self.gen}"] * bool(self.gen) + [f"x{self.width}"] * bool(self.width)) or "unknown"
 
 
 @dataclass(frozen=True)
@@ -68,11 +71,10 @@ def slot_link(path: Sequence[Hop], name: str | None) -> tuple[Link, Link]:
         # Arc cards hold a switch, inside which everything claims gen 1 x1. Integrated GPUs have no link.
         while hops and card.now and hops[-1].maker == "intel" and (hops[-1].most or hops[-1].now) == Link(1, 1):
             hops.pop()
-    elif card.maker == "amd" and gpus.architecture(name or "") not in _AMD_WITHOUT_SWITCH:
-        # Since Vega, the card and the bridge above it report the link inside the card, always at full speed.
-        if len(hops) <= 2 and all(hop.maker == "amd" for hop in hops):
-            return Link(), Link()
-    if not card.now or not hops:
+    # Since Vega, an AMD card and the bridge above it report the link inside the card, always at full speed.
+    has_switch = card.maker == "amd" and gpus.architecture(name or "") not in _AMD_WITHOUT_SWITCH
+    only_inside = has_switch and len(hops) <= 2 and all(hop.maker == "amd" for hop in hops)
+    if only_inside or not card.now or not hops:
         return Link(), Link()
     now = slowest(hop.now for hop in hops)
     # A link can be no better than either of its ends. Some idle NVIDIA cards lower even what they claim they can do.

@@ -11,7 +11,7 @@ _BUSY_PERCENT = 50
 _HELD_BACK_BITS = 0x4 | 0x8 | 0x20 | 0x40 | 0x80
 
 
-@dataclass(kw_only=True)
+@dataclass(kw_only=True, slots=True)
 class Sample:
     at: float | None = None
     vendor: str | None = None

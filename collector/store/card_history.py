@@ -3,15 +3,15 @@
 A listing holds from its own time until the next that differs. It says nothing of earlier times.
 """
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from itertools import groupby
 
 from ...data import gpus
+from .. import limits
 from ..observations import Card
+from .sightings import BOINC, Sighting, tidied
 
-# These name the vendor's best card only, and count the cards in use.
-_SUMMARIES = ("client state", "boinccmd", "site")
 # These list every card of a vendor, so one that they lack has gone.
 _COMPLETE = ("event log", "coproc_info", "probe")
 # These are dated by the client's start. Hardware doesn't change while the client runs.
@@ -26,6 +26,8 @@ _FACTS = (
     "pcie_gen_max",
     "pcie_width_max",
 )
+_SIGNS = ("pci_address", "gpu_index", "name")
+_OF_THE_SLOT = ("pcie_gen", "pcie_width", "pcie_gen_max", "pcie_width_max")
 
 
 @dataclass
@@ -47,9 +49,12 @@ class State:
     pcie_gen_max: int | None = None
     pcie_width_max: int | None = None
     at_start: bool = False
+    roughly_named: bool = False
+    # BOINC numbers like cards and tools give their addresses. Until one source gives both, these may be swapped.
+    twins: frozenset["Life"] = frozenset()
 
 
-@dataclass
+@dataclass(eq=False)
 class Life:
     """One card in one slot."""
 
@@ -62,112 +67,163 @@ class Life:
         return self.states[-1]
 
 
-def lives_of(sightings: Iterable[Card]) -> list[Life]:
+def lives_of(cards: Iterable[Card]) -> list[Life]:
     """The history of one host's cards."""
     lives: list[Life] = []
-    present: dict[str, list[Life]] = {}
-
-    def listing(card: Card) -> tuple[float, bool, str, str]:
-        return card.seen_at or 0, card.source in _SUMMARIES, card.source, card.vendor or "gpu"
-
-    named = [replace(card, name=card.name and gpus.model_name(card.name)) for card in sightings]
-    for (when, _, source, vendor), listed in groupby(sorted(named, key=lambda c: (listing(c), repr(c))), listing):
-        cards = sorted({card.position: card for card in listed}.values(), key=lambda card: card.position)
-        before = present.setdefault(vendor, [])
-        matched, missing = _match(cards, before)
-        strangers = [card for card in cards if card.position not in matched]
-        for life in missing:
-            replaced = any(_same_place(card, life.now) for card in strangers)
-            if replaced or source in _COMPLETE or (strangers and source in _SUMMARIES):
-                life.until = when
-                before.remove(life)
-            elif source in _SUMMARIES:
-                _update(life, Card(source=source, in_use=False), when)
-        for card in cards:
-            if card.position not in matched:
-                matched[card.position] = life = Life(vendor, [State(when)])
-                lives.append(life)
-                before.append(life)
-            _update(matched[card.position], card, when)
+    present: list[Life] = []
+    for (when, _, source), listed in groupby(tidied(cards), Sighting.listing):
+        by_vendor = {vendor: list(own) for vendor, own in groupby(listed, lambda card: card.vendor or "gpu")}
+        listed_by_boinc = any(life.now.in_use for life in present)
+        for life in present:
+            if life.vendor not in by_vendor:
+                _other_vendors_listed(life, [card for own in by_vendor.values() for card in own], when)
+        for vendor, own in by_vendor.items():
+            known = [life for life in present if life.vendor == vendor and life.until is None]
+            new = _vendor_listed(own, known, when)
+            if listed_by_boinc and source not in BOINC and all(life.until is None for life in present):
+                # Such as an integrated GPU. Counting it would halve the tasks per card.
+                for life in new:
+                    life.now.in_use = False if life.now.in_use is None else life.now.in_use
+            lives += new
+            present += new
+        present = [life for life in present if life.until is None][-2 * limits.CARDS_PER_HOST :]
     return [life for life in lives if life.until != life.states[0].since]
+
+
+def _other_vendors_listed(life: Life, cards: list[Sighting], when: float) -> None:
+    source = cards[0].source
+    replaced = life.now.pci_address and any(card.pci_address == life.now.pci_address for card in cards)
+    if replaced or (source in BOINC and source in _COMPLETE and life.now.gpu_index is not None):
+        life.until = when
+    elif source in BOINC:
+        _update(life, Sighting(source=source, in_use=False), when)
+
+
+def _vendor_listed(cards: list[Sighting], known: list[Life], when: float) -> list[Life]:
+    """Bring the known cards up to date, and return the new ones."""
+    source, before = cards[0].source, {life: life.now for life in known}
+    matched = _match(cards, known)
+    strangers = [card for at, card in enumerate(cards) if at not in matched]
+    for life in (life for life in known if life not in matched.values()):
+        replaced = any(_same_place(card, life.now) for card in strangers) or (strangers and source in BOINC)
+        # BOINC leaves out a card that has no driver for computing.
+        would_be_listed = source in _COMPLETE and (source not in BOINC or life.now.gpu_index is not None)
+        if replaced or would_be_listed:
+            life.until = when
+        elif source in BOINC:
+            _update(life, Sighting(source=source, in_use=False), when)
+    paired = [(card, matched.get(at) or Life(card.vendor or "gpu", [State(when)])) for at, card in enumerate(cards)]
+    twins: dict[Life, frozenset[Life]] = {}
+    for card, life in paired:
+        if life in before and _joins(card, before[life]):
+            group = {other for other, state in before.items() if _joins(card, state) and other.until is None}
+            group |= {
+                its for each, its in paired if _joins(each, before[life]) and not _is_placed(each, before.get(its))
+            }
+            if len(group) > 1:
+                twins |= {each: twins.get(each, frozenset()) | group for each in group}
+    for card, life in paired:
+        _update(life, card, when, twins.pop(life, None))
+    for life, group in twins.items():
+        _update(life, Sighting(source=source), when, group)
+    return [life for _, life in paired if life not in before]
 
 
 def _agree(one: object, other: object) -> bool:
     return one is None or other is None or one == other
 
 
-def _same_model(card: Card, state: State) -> bool:
-    return _agree(card.name, state.name) or any(gpus.is_code_name(name or "") for name in (card.name, state.name))
+def _same_model(card: Sighting, state: State) -> bool:
+    return not card.name or not state.name or gpus.may_be_same(card.name, state.name, card.rough or state.roughly_named)
 
 
-def _same_place(card: Card, state: State) -> bool:
+def _same_place(card: Sighting, state: State) -> bool:
     if card.pci_address and state.pci_address:
         # The same model at another address, with none left at this one, is a card that was moved.
         return card.pci_address == state.pci_address or (card.name is not None and card.name == state.name)
-    return card.gpu_index is not None and card.gpu_index == state.gpu_index
+    if card.gpu_index is not None and state.gpu_index is not None:
+        return card.gpu_index == state.gpu_index
+    return False
 
 
-def _match(cards: list[Card], lives: list[Life]) -> tuple[dict[int, Life], list[Life]]:
-    """Pair sightings with known cards: by address, then by number, then by model."""
-    signs: list[Callable[[Card, State], bool]] = [
-        lambda card, state: card.pci_address is not None and card.pci_address == state.pci_address,
-        lambda card, state: card.gpu_index is not None and card.gpu_index == state.gpu_index,
-        lambda card, state: card.name is not None and card.name == state.name,
-        lambda card, state: state.in_use is not False,
-        lambda card, state: True,
+def _joins(card: Sighting, state: State) -> bool:
+    """Whether taking these for one card would tie a number to an address on the model's word alone."""
+    seen, known = ((each.gpu_index is not None, each.pci_address is not None) for each in (card, state))
+    return {seen, known} == {(True, False), (False, True)} and _same_model(card, state)
+
+
+def _is_placed(card: Sighting, state: State | None) -> bool:
+    return state is not None and not _joins(card, state)
+
+
+def _match(cards: list[Sighting], lives: list[Life]) -> dict[int, Life]:
+    """Pair sightings, by their place in the list, with known cards: by address, then by number, then by model."""
+
+    def doubt(at: int, state: State) -> tuple[bool, ...]:
+        card = cards[at]
+        same = (getattr(card, fact) is not None and getattr(card, fact) == getattr(state, fact) for fact in _SIGNS)
+        return (*(not each for each in same), state.in_use is False, not (card.name and state.name))
+
+    pairs = [
+        (at, life)
+        for at, card in enumerate(cards)
+        for life in lives
+        if _agree(card.pci_address, life.now.pci_address) and _same_model(card, life.now)
     ]
     matched: dict[int, Life] = {}
-    missing = list(lives)
-    for sign in signs:
-        for card in cards:
-            fits = (
-                life
-                for life in missing
-                if sign(card, life.now)
-                and _same_model(card, life.now)
-                and _agree(card.pci_address, life.now.pci_address)
-            )
-            if card.position not in matched and (life := next(fits, None)):
-                matched[card.position] = life
-                missing = [other for other in missing if other is not life]
-    return matched, missing
+    for at, life in sorted(pairs, key=lambda pair: doubt(pair[0], pair[1].now)):
+        if at not in matched and life not in matched.values():
+            matched[at] = life
+    return matched
 
 
-def _update(life: Life, card: Card, when: float) -> None:
+def _update(life: Life, card: Sighting, when: float, twins: frozenset[Life] | None = None) -> None:
     old = life.now
-    new = replace(old, since=when, at_start=card.source in _AT_START)
-    if card.name and (old.name is None or not gpus.is_code_name(card.name)):
-        new.name = card.name
+    new = replace(old, since=when, at_start=card.source in _AT_START, twins=twins or old.twins)
     for fact in _FACTS:
         if getattr(card, fact) is not None:
             setattr(new, fact, getattr(card, fact))
-    # Tools spell one driver differently (535.154.05 is BOINC's 535.99), so BOINC's spelling is kept.
-    if old.driver and card.driver and _same_driver(old.driver, card.driver):
-        new.driver = old.driver
-    for part, most in (("pcie_gen", 7), ("pcie_width", 16)):
-        if reading := getattr(card, part):
-            setattr(new, f"{part}_at_least", max(reading, getattr(old, f"{part}_at_least") or 0))
-            if card.under_load or reading >= (getattr(new, f"{part}_max") or most):
-                setattr(new, part, reading)
-                setattr(new, f"{part}_at_least", reading)
-            elif reading > (getattr(new, part) or most):
-                setattr(new, part, None)
-    # What is learnt of the slot holds back to the client's last start.
-    for earlier in reversed(life.states):
-        for fact in ("pci_address", "pcie_gen", "pcie_width", "pcie_gen_max", "pcie_width_max"):
-            if getattr(earlier, fact) is None and not new.at_start:
-                setattr(earlier, fact, getattr(new, fact))
-        if earlier.at_start or new.at_start:
-            break
+    if card.gpu_index is not None and card.pci_address:
+        new.twins = frozenset()
+    if card.name and _exactness(card.name, card.rough) > _exactness(old.name, old.roughly_named):
+        new.name, new.roughly_named = card.name, card.rough
+        # A better name for the same card is not a change of card.
+        for earlier in (state for state in life.states if state.name):
+            earlier.name, earlier.roughly_named = new.name, new.roughly_named
+    _update_link(new, card)
+    if not new.at_start:
+        _hold_back(life.states, new)
     if old.since == when:
         life.states[-1] = replace(new, at_start=new.at_start or old.at_start)
     elif new.at_start or replace(new, since=old.since, at_start=old.at_start) != old:
         life.states.append(new)
 
 
-def _same_driver(one: str, other: str) -> bool:
-    """BOINC keeps two parts of NVIDIA's version, and at most 99 in the second."""
-    short, long = sorted((one.split("."), other.split(".")), key=len)
-    if len(short) != 2 or len(long) < 2 or short[0] != long[0] or not (short[1] + long[1]).isdecimal():
-        return one == other
-    return int(short[1]) == min(int(long[1]), 99)
+def _exactness(name: str | None, rough: bool) -> int:
+    return 0 if name is None else 1 if gpus.is_code_name(name) else 2 if rough else 3
+
+
+def _update_link(state: State, card: Sighting) -> None:
+    """A reading is the slot's link if the card was busy or could do no better. Otherwise it is a lower bound."""
+    for part, highest in (("pcie_gen", 7), ("pcie_width", 16)):
+        if reading := getattr(card, part):
+            known, most = getattr(state, part), getattr(card, f"{part}_max") or highest
+            at_least = getattr(state, f"{part}_at_least") or 0
+            if card.under_load or reading >= most:
+                known = at_least = reading
+            elif at_least > most or reading > at_least:
+                known, at_least = None, reading
+            setattr(state, part, known)
+            setattr(state, f"{part}_at_least", at_least)
+
+
+def _hold_back(states: list[State], new: State) -> None:
+    """What is learnt of the slot holds back to the client's last start."""
+    for fact in ("pci_address", *_OF_THE_SLOT):
+        for earlier in reversed(states) if getattr(new, fact) is not None else ():
+            if getattr(earlier, fact) is not None:
+                break
+            setattr(earlier, fact, getattr(new, fact))
+            earlier.twins |= new.twins
+            if earlier.at_start:
+                break

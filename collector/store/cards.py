@@ -3,6 +3,7 @@
 from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import groupby
 from typing import Any
 
@@ -47,6 +48,7 @@ def _setups(life: Life) -> Iterator[tuple[object, ...]]:
     since = life.states[0].since
     for state, following in zip(life.states, [*life.states[1:], None], strict=True):
         if following is None or _differ((state.pcie_gen, state.pcie_width), (following.pcie_gen, following.pcie_width)):
+            state = replace(state, gpu_index=None) if state.twins else state
             yield (since, following.since if following else life.until, *(getattr(state, fact) for fact in _LIFE))
             since = following.since if following else since
 
@@ -60,12 +62,15 @@ def _periods(lives: list[Life]) -> Iterator[tuple[object, ...]]:
     moments = sorted({state.since for life in lives for state in life.states} | {life.until or 0 for life in lives})
     timelines: dict[tuple[str, str], dict[float, tuple[Any, ...]]] = defaultdict(dict)
     for moment in moments:
+        then = {
+            life: life.states[bisect_right(life.states, moment, key=lambda state: state.since) - 1]
+            for life in lives
+            if life.states[0].since <= moment < (life.until or FOREVER)
+        }
         present = defaultdict(list)
-        for life in lives:
-            if life.states[0].since <= moment < (life.until or FOREVER):
-                state = life.states[bisect_right(life.states, moment, key=lambda state: state.since) - 1]
-                if state.in_use is not False:
-                    present[life.vendor].append(state)
+        for life, state in then.items():
+            if state.in_use is not False:
+                present[life.vendor].append(_as_known(state, [then[twin] for twin in state.twins if twin in then]))
         vendors = len(present)
         present["gpu"] = [state for states in present.values() for state in states]
         for resource, states in present.items():
@@ -80,6 +85,12 @@ def _periods(lives: list[Life]) -> Iterator[tuple[object, ...]]:
             if facts:
                 yield *key, since, until, bool(before and _differ(before[1:], facts[1:])), *facts
             before = facts
+
+
+def _as_known(state: State, twins: list[State]) -> State:
+    """A card that may be any of its twins has only what they all have."""
+    unsure: dict[str, Any] = {fact: _common([state, *twins], fact) for fact in _SHARED} if twins else {}
+    return replace(state, **unsure)
 
 
 def _candidates(states: list[State], numbered: bool) -> dict[str, list[State]]:

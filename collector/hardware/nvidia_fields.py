@@ -1,0 +1,45 @@
+"""nvidia-smi's values, under the names that its CSV gives them. The -q and XML readers translate to these."""
+
+import re
+from collections.abc import Mapping
+
+from .. import values
+from .links import link_of
+from .samples import Sample, held_back_by
+from .saved_text import figure
+
+TOOL = "nvidia-smi"
+HOLDING_BACK = ("sw_power_cap", "hw_slowdown", "sw_thermal_slowdown", "hw_thermal_slowdown", "hw_power_brake_slowdown")
+
+
+def sample_of(fields: Mapping[str, str], at: float | None, mark: str | None = None) -> Sample:
+    def number(*names: str) -> float | None:
+        return next((x for name in names if name in fields and (x := figure(fields[name], mark)) is not None), None)
+
+    name = fields.get("name", "")
+    driver = re.match(r"\d+(?:\.\d+)+", fields.get("driver_version") or fields.get("kmd_version") or "")
+    state = re.fullmatch(r"[Pp](\d\d?)", fields.get("pstate", ""))
+    return Sample(
+        at=at,
+        vendor="nvidia",
+        name=None if name.lower() in values.MISSING or re.match(r"\[|Unknown Error|ERR!", name) else name,
+        pci_address=values.pci_address(fields.get("pci.bus_id")),
+        driver=driver[0] if driver else None,
+        memory_mb=number("memory.total"),
+        power_limit_w=number("enforced.power.limit", "power.limit"),
+        link=link_of(number("pcie.link.gen.current", "pcie.link.gen.gpucurrent"), number("pcie.link.width.current")),
+        best_link=link_of(number("pcie.link.gen.max"), number("pcie.link.width.max")),
+        power_state=int(state[1]) if state else None,
+        load=number("utilization.gpu"),
+        clock_mhz=number("clocks.current.graphics", "clocks.gr", "clocks.current.sm", "clocks.sm"),
+        temperature_c=number("temperature.gpu"),
+        power_w=number("power.draw.average", "power.draw", "power.draw.instant"),
+        held_back=_held_back(fields),
+    )
+
+
+def _held_back(fields: Mapping[str, str]) -> bool | None:
+    if re.fullmatch(r"0[xX][0-9a-fA-F]{1,16}", mask := fields.get("clocks_event_reasons.active", "")):
+        return held_back_by(int(mask, 16))
+    said = {fields.get(f"clocks_event_reasons.{reason}", "").lower() for reason in HOLDING_BACK}
+    return "active" in said if said & {"active", "not active"} else None

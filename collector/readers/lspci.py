@@ -1,0 +1,114 @@
+"""`lspci`, from the plain list to -vv and -mm. Only -vv, run as root, has the links."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from .. import values
+from ..hardware import history
+from ..hardware.links import Hop, Link, link_in, slot_link
+from ..hardware.pci_names import GPU_MAKERS, MAKERS, with_maker
+from ..hardware.samples import Sample
+from ..hardware.saved_text import begins_with
+from ..observations import Found, Problem
+from ..source import Source
+from ..text import numbered_lines
+
+KIND = "lspci list"
+
+_ADDRESS = r"(?:[0-9a-f]{4,8}:)?[0-9a-f]{2}:[01][0-9a-f]\.[0-7]"
+_DEVICE = re.compile(rf"({_ADDRESS}) ([A-Z3][\w ,/()+.-]{{2,60}}(?: \[\w{{4}}\])?|[0-9a-f]{{4}}): (.+)")
+_QUOTED = re.compile(rf'({_ADDRESS}) "([^"]*)" "([^"]*)" "([^"]*)"')
+_SLOT = re.compile(rf"(?:Slot|Device): ({_ADDRESS})$")
+_GPU_CLASS = re.compile(r"VGA compatible|3D controller|Display controller|(?:Class )?03[08][02]$")
+_MAKERS = {
+    "nvidia": r"NVIDIA",
+    "amd": r"(?:Advanced Micro Devices, Inc\. )?\[AMD/ATI\]|Advanced Micro Devices.{0,20} nee ATI|ATI Technologies",
+    "intel": r"Intel",
+    "virtual": r"Red Hat|VMware|Microsoft|XenSource",
+}
+_WHOLE_OUTPUT = "save the whole output of `sudo lspci -vv`"
+
+
+@dataclass
+class _Device:
+    line: int
+    address: str
+    kind: str = ""
+    description: str = ""
+    links: dict[str, Link] = field(default_factory=dict)
+    buses: range = range(0)  # those behind a bridge
+    denied: bool = False
+
+    @property
+    def maker(self) -> str | None:
+        if ids := re.match(r"([0-9a-f]{4})\b", self.description):
+            return MAKERS.get(int(ids[1], 16))
+        return next((maker for maker, sign in _MAKERS.items() if re.match(sign, self.description, re.I)), None)
+
+    @property
+    def is_gpu(self) -> bool:
+        accelerator = self.maker == "amd" and self.kind.startswith("Processing accel")
+        return accelerator or (bool(_GPU_CLASS.match(self.kind)) and self.maker in GPU_MAKERS)
+
+    @property
+    def name(self) -> str | None:
+        text = re.sub(rf"(?i)^(?:{_MAKERS[self.maker or 'virtual']})(?: Corporation| Inc)?", "", self.description)
+        text = re.sub(r"\[\w{4}(?::\w{4})?\]|\((?:rev|prog-if) .*|^[0-9a-f]{4}[: ][0-9a-f]{4}", "", text)
+        return with_maker(self.maker, text.strip())
+
+    @property
+    def hop(self) -> Hop:
+        return Hop(self.maker, self.links.get("Sta", Link()), self.links.get("Cap", Link()))
+
+    def leads_to(self, other: "_Device") -> bool:
+        domain, bus, _ = other.address.split(":")
+        return self.address.startswith(f"{domain}:") and int(bus, 16) in self.buses
+
+
+def recognises(source: Source) -> bool:
+    return begins_with(source, rf"{_DEVICE.pattern}|{_QUOTED.pattern}|Slot:\s+{_ADDRESS}$|Lnk(?:Cap|Sta):\s")
+
+
+def read(source: Source) -> Iterator[Found]:
+    devices = _devices(source)
+    cards = list({device.address: device for device in devices if device.is_gpu}.values())
+    if not any(device.address for device in devices):
+        now, most = devices[0].hop.now, devices[0].hop.most
+        shown = f"now {now}, at most {most}"
+        yield Problem(f"it shows a link ({shown}) but not whose it is, so no card has it: {_WHOLE_OUTPUT}")
+        if now:
+            yield Sample(link=now).reading("lspci", source.owner()[0], source.saved_at, None)
+    history.refuse_too_many(len(cards))
+    bridges = {device.address: device for device in devices if device.buses}.values()
+    samples = []
+    for card in cards:
+        above = sorted((bridge for bridge in bridges if bridge.leads_to(card)), key=lambda bridge: bridge.buses.start)
+        now, most = slot_link([device.hop for device in (*above, card)], card.name)
+        if card.denied:
+            yield Problem(f"lspci was not allowed to read this card's link: {_WHOLE_OUTPUT}", card.line)
+        elif card.hop.now and not now:
+            yield Problem(f"this link may be the one inside the card, and was left out: {_WHOLE_OUTPUT}", card.line)
+        samples.append(Sample(vendor=card.maker, name=card.name, pci_address=card.address, link=now, best_link=most))
+    yield from history.snapshot("lspci", source, samples)
+
+
+def _devices(source: Source) -> list[_Device]:
+    devices = [_Device(1, "")]  # for the lines above the first device
+    for number, line in numbered_lines(source.text):
+        line, device = " ".join(line[:400].split()), devices[-1]
+        if found := _DEVICE.match(line) or _QUOTED.match(line) or _SLOT.match(line):
+            address, *rest = found.groups()
+            devices.append(_Device(number, values.pci_address(address) or "", "".join(rest[:1]), " ".join(rest[1:])))
+        elif found := re.match(r"Lnk(Cap|Sta): (.*)", line):
+            # After a grep, the lines of devices that were filtered out may follow.
+            device.links.setdefault(found[1], link_in(found[2]))
+        elif found := re.match(r"Bus: .*secondary=([0-9a-f]{2}), subordinate=([0-9a-f]{2})", line):
+            device.buses = range(int(found[1], 16) or 256, int(found[2], 16) + 1)
+        elif line.startswith("Class: "):
+            device.kind = line.partition(" ")[2]
+        elif line.startswith(("Vendor: ", "Device: ")):
+            device.description = f"{device.description[:200]} {line.partition(' ')[2]}".strip()
+        elif "<access denied>" in line:
+            device.denied = True
+    return devices

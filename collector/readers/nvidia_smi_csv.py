@@ -1,0 +1,110 @@
+"""`nvidia-smi --query-gpu=... --format=csv`, with or without units, header and loop."""
+
+import re
+from collections.abc import Iterator
+from itertools import pairwise
+
+from ...errors import BadValueError, UnreadableError
+from ..hardware import history
+from ..hardware.nvidia_fields import TOOL, sample_of
+from ..hardware.samples import Sample
+from ..hardware.saved_text import Clock, cells_of, named_cells, rows, separator_in, top_lines
+from ..observations import Found, Problem
+from ..source import Source
+
+KIND = "nvidia-smi log"
+
+_OWN_FIELD = re.compile(
+    r"(?:utilization|memory|temperature|power|enforced|clocks|clocks_event_reasons|pcie?|fan)\.[a-z_.]+"
+    r"|driver_version|pstate"
+)
+_PLAIN_FIELDS = {"timestamp", "index", "name", "uuid", "serial", "count"}
+_ALIASES = {"gpu_name": "name", "gpu_bus_id": "pci.bus_id", "gpu_uuid": "uuid", "gpu_serial": "serial"}
+_ROW = re.compile(r"\d{4}/\d\d/\d\d \d\d:\d\d:\d\d\.\d{3}, |.*\d (?:%|MiB|W|MHz), .*\d (?:%|MiB|W|MHz)(?:,|$)")
+_ADD_BUS_ID = "add timestamp and pci.bus_id to --query-gpu"
+
+
+def recognises(source: Source) -> bool:
+    return source.root_tag is None and _first_row(source) is not None
+
+
+def read(source: Source) -> Iterator[Found]:
+    first = _first_row(source) or ""
+    separator = separator_in(first)
+    start = cells_of(first, separator)
+    headings = [] if _is_header(start) else _given_headings(source, len(start))
+    samples, clock, started = [], Clock(source), False
+    numbers: dict[str, int] = {}
+    told_apart = False
+    for line, cells in rows(source, separator):
+        started = started or cells == start
+        if _is_header(cells):
+            headings = [_field(cell) for cell in cells]
+        elif started:
+            try:
+                fields = named_cells(headings, cells)
+                at = clock.read(fields["timestamp"], line) if "timestamp" in fields else None
+                sample = sample_of(fields, at, source.options.decimal)
+            except BadValueError as error:
+                yield Problem(str(error), line)
+                continue
+            index = fields.get("index", "")
+            own = fields.get("uuid") or fields.get("pci.bus")
+            sample.number = index[:8] or str(numbers.setdefault(own or sample.name or "", len(numbers)))
+            told_apart = told_apart or bool(index or own or sample.pci_address)
+            samples.append(sample)
+    if not samples:
+        yield Problem("it has no rows of values")
+    elif samples[0].at is None and len(samples) > len({sample.key for sample in samples}):
+        yield Problem(f"its rows have no time, so only the last of each card was kept: {_ADD_BUS_ID}")
+    elif not told_apart and _interleaved(samples):
+        raise UnreadableError(f"it seems to hold several cards, and no column tells them apart: {_ADD_BUS_ID}")
+    yield from history.log(TOOL, source, samples)
+
+
+def _first_row(source: Source) -> str | None:
+    """The header, or else the first row of values."""
+    table = [(line, cells_of(line, separator_in(line))) for line in top_lines(source)]
+    if header := next((line for line, cells in table if _is_header(cells)), None):
+        return header
+    wide = [(line, cells) for line, cells in table if sum(map(bool, cells)) > 1 and "nvidia-smi" not in line]
+    for line, cells in wide[:1]:
+        as_given = len(cells) == len(source.options.columns) and any(cell[:1].isdigit() for cell in cells)
+        if as_given or _ROW.match(line[:200]):
+            return line
+    return None
+
+
+def _field(heading: str) -> str:
+    name = heading.partition("[")[0].strip().lower().replace("clocks_throttle_", "clocks_event_")
+    return _ALIASES.get(name, name)
+
+
+def _is_header(cells: list[str]) -> bool:
+    if not cells or cells[0][:1].isdigit():
+        return False
+    # A user's own table of tasks may have a column such as driver_version among others.
+    others = [field for field in map(_field, cells) if field and field not in _PLAIN_FIELDS]
+    own = [field for field in others if _OWN_FIELD.fullmatch(field)]
+    return bool(own) and (own == others or any("." in field for field in own)) and " " not in "".join(others)
+
+
+def _given_headings(source: Source, cells: int) -> list[str]:
+    columns = list(source.options.columns)
+    if not columns:
+        raise UnreadableError(
+            "it looks like an nvidia-smi log with no header. Give the fields of its --query-gpu, "
+            "such as --columns timestamp,utilization.gpu,power.draw"
+        )
+    if len(columns) != cells:
+        raise UnreadableError(f"its rows have {cells} cells, but --columns names {len(columns)}")
+    if not any(_OWN_FIELD.fullmatch(_field(column)) for column in columns):
+        raise UnreadableError("--columns takes the names that --query-gpu does, such as utilization.gpu")
+    return [_field(column) for column in columns]
+
+
+def _interleaved(samples: list[Sample]) -> bool:
+    """The cards of one poll are stamped within a few milliseconds of each other."""
+    times = [sample.at or 0 for sample in samples if sample.key == samples[0].key]
+    close = sum(abs(later - earlier) < 0.04 for earlier, later in pairwise(times))
+    return close > 0.4 * len(times)

@@ -1,0 +1,43 @@
+"""oneAPI's `sycl-ls`. It gives no PCI address."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+
+from ...data.gpus import vendor_of
+from ..hardware import opencl
+from ..hardware.samples import Sample
+from ..hardware.saved_text import begins_with
+from ..observations import Found, Problem
+from ..source import Source
+from ..text import numbered_lines
+
+KIND = "sycl-ls list"
+
+_TAG = r"\[(?P<backend>\w+):(?P<type>cpu|gpu|acc|fpga|host)(?::\d+)?\](?:\[\w+:\d+\])? "
+_ENTRY = re.compile(_TAG + r"(?P<platform>[^,]+), (?P<device>.+) \[(?P<driver>[^\[\]]*)\]$")
+_API_VERSION = re.compile(r" (?:OpenCL \d.*|\d+\.\d+(?:\.\d+)*|gfx\w+(?::.*)?)$")
+
+
+def recognises(source: Source) -> bool:
+    return begins_with(source, _TAG)
+
+
+def read(source: Source) -> Iterator[Found]:
+    platforms: dict[tuple[str, str], list[Sample]] = defaultdict(list)
+    cpu = None
+    for number, line in numbered_lines(source.text):
+        line = " ".join(line[:400].split())
+        if not (found := _ENTRY.match(line)):
+            if re.match(_TAG, line):
+                yield Problem("this device's line is cut short", number)
+            continue
+        name = _API_VERSION.sub("", found["device"])
+        if found["type"] == "gpu":
+            # The other backends give their own version, not the driver's.
+            driver = found["driver"] if found["backend"] == "opencl" else None
+            sample = Sample(vendor=vendor_of(name) or vendor_of(found["platform"]), name=name, driver=driver)
+            platforms[found["backend"], found["platform"]].append(sample)
+        elif found["type"] == "cpu":
+            cpu = cpu or name
+    yield from opencl.listing("sycl-ls", source, list(platforms.values()), cpu)

@@ -1,0 +1,86 @@
+"""NVIDIA's fault reports (Xid lines) in the output of dmesg or journalctl, or in a syslog file."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import suppress
+from datetime import UTC, datetime
+
+from ...errors import BadValueError
+from .. import values
+from ..hardware.saved_text import begins_with, top_lines
+from ..observations import Event, Found, Problem
+from ..source import Source
+from ..text import numbered_lines
+from . import event_log
+
+KIND = "kernel log"
+
+_SIGN = "NVRM: Xid"
+_XID = re.compile(r"NVRM: Xid \((?P<where>[^)]{0,60})\): (?P<code>\d{1,5}),? ?(?P<text>.*)")
+_CLOCK = r"\d\d:\d\d:\d\d"
+_DATED = (
+    rf"\d{{4}}-\d\d-\d\d[T ]{_CLOCK}(?:[.,]\d+)?(?:Z|[+-]\d\d:?\d\d| [A-Z]{{3,4}}\b)?"
+    rf"|\w{{3}} +\d\d? {_CLOCK} \d{{4}}\b|^\d{{10}}\.\d+"
+)
+_NO_YEAR = rf"(?P<day>\w{{3}} +\d\d?) (?P<clock>{_CLOCK}(?:\.\d+)?)"
+_UPTIME = r"\[ *(\d{1,9}\.\d+)\]"
+_SYSTEM_LOG = rf"{_UPTIME} |\[\w+ \w+ +\d+ {_CLOCK}|kern +:|.{{0,40}}{_CLOCK}\S* \S+ (?:kernel|[\w.-]+\[\d+\]): "
+
+
+def recognises(source: Source) -> bool:
+    if _SIGN in source.opening:
+        return source.root_tag is None and bool(top_lines(source))
+    # A fault is usually far down a log that began at boot.
+    return begins_with(source, _SYSTEM_LOG) and _SIGN in source.text
+
+
+def read(source: Source) -> Iterator[Found]:
+    seen: Counter[tuple[object, ...]] = Counter()
+    last, saved_at = 0.0, source.saved_at
+    for number, line in numbered_lines(source.text):
+        if _SIGN not in line:
+            continue
+        if not (found := _XID.search(line)):
+            yield Problem("this Xid line is cut short", number)
+            continue
+        prefix, text = line[: found.start()][:200].strip(), found["text"].strip()[:400]
+        try:
+            at = _time(prefix, source, saved_at, last)
+        except BadValueError as error:
+            at = None
+            yield Problem(f"{error}. The fault was kept, with no time", number)
+        last = at or last
+        if at is None and (uptime := re.search(_UPTIME, prefix)):
+            text = f"{text} ({uptime[1]} s after boot)"
+        named = re.search(r" (\S+) kernel:", prefix)
+        event = Event(
+            source="kernel log",
+            host=source.owner(named[1] if named and not re.search(_CLOCK, named[1]) else None)[0],
+            seen_at=at,
+            kind="xid",
+            pci_address=values.pci_address(found["where"]),
+            code=int(found["code"]),
+            text=text,
+        )
+        event.position = seen[key := (at, event.pci_address, event.code, text)]
+        seen[key] += 1
+        yield event
+    # A journal holds BOINC's messages too.
+    if event_log.recognises(source) or re.search(r" boinc[\w-]{0,10}\[\d+\]: ", source.text):
+        yield from event_log.read(source)
+
+
+def _time(prefix: str, source: Source, saved_at: float, last: float) -> float | None:
+    calendar = source.options.calendar
+    if found := re.search(_DATED, prefix):
+        return calendar.read(found[0], last)
+    if not (found := re.search(_NO_YEAR, prefix)):
+        return None
+    # syslog leaves the year out, so it is the last such day before the file was saved.
+    year = datetime.fromtimestamp(saved_at, UTC).year
+    for each in range(year + 1, year - 5, -1):
+        with suppress(BadValueError):
+            if (at := calendar.read(f"{found['day']} {each} {found['clock']}", last)) <= saved_at + 86_400:
+                return at
+    raise BadValueError(f"{found[0]!r} is not a date")

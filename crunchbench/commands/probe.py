@@ -1,0 +1,45 @@
+import click
+
+from .common import database, database_option, format_option, progress, say, show
+
+EXAMPLES = """\b
+Examples:
+  crunchbench probe
+  crunchbench probe --seconds 60
+  crunchbench probe --host garage --format json
+"""
+
+
+@click.command("probe", epilog=EXAMPLES)
+@click.option("--host", help="The name to keep this computer under. Default: its own.")
+@click.option(
+    "--seconds",
+    type=click.IntRange(0, 3600),
+    default=0,
+    metavar="N",
+    help="Wait up to this long for idle cards to be busy, to see their real link.",
+)
+@format_option("text", "json")
+@database_option
+def command(host: str | None, seconds: int, format: str) -> None:
+    """Record this computer's CPU, cards and PCIe links.
+
+    Run it while GPU tasks are running, and again whenever you change a card, slot or driver.
+    """
+    import json
+
+    from ..analysis.formats import wrapped
+    from ..collector.hardware.survey import survey
+
+    with progress() as tell:
+        found = survey(database().path, host, seconds, tell)
+    if format == "json":
+        show(json.dumps(found.to_dict(), indent=2), format)
+        return
+    parts = [
+        [wrapped(heading), *(wrapped(line, "  ", "    ") for line in lines)] for heading, lines in found.describe()
+    ]
+    show("\n\n".join(map("\n".join, parts)), format)
+    for note in found.notes():
+        click.echo()
+        say(note, err=False)

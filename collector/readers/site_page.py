@@ -1,0 +1,64 @@
+"""A page of a project's site as a browser saves it, or rows cut from one."""
+
+import re
+from collections.abc import Iterable
+
+from .. import limits
+from ..observations import Found
+from ..source import Source
+from ..text import decode
+
+KIND = "web page"
+
+_HTML_ROOTS = {None, "html", "head", "meta", "title", "body", "br", "b", "p", "div", "center", "h1", "h2"}
+_HTML_ROOTS |= {"table", "thead", "tbody", "tr", "td", "th", "link", "script", "style", "form", "span", "a"}
+_MARKUP = re.compile(r"<!doctype html|<(?:html|head|title|table|tr|td)[\s>]", re.I)
+_SIGN = re.compile(
+    r"(?:result|results|workunit|show_host_detail|host_app_versions|rss_main|login_action)\.php|pb_boinc"
+    r"|/(?:task|host|workunit)/\d|task-(?:app|name)\b|@home</title>"
+    r"|>\s{0,40}(?:Time reported|Meldezeit|Server ?stat|Number of (?:processors|tasks completed)|Completed and valid)",
+    re.I,
+)
+
+
+def recognises(source: Source) -> bool:
+    if _is_archive(source):
+        return True
+    if (source.root_tag and source.root_tag.lower()) not in _HTML_ROOTS or not _MARKUP.search(source.opening, 0, 4000):
+        return False
+    if _SIGN.search(source.opening):
+        return True
+    from ..site.refusals import refusal_in
+
+    title = re.search(r"<title>([^<]{1,200})<", source.opening, re.I)
+    if title and refusal_in(title[1].strip(), []):
+        return True
+    # Styles and images saved into a page can push its text far down.
+    return source.path.stat().st_size > limits.PAGE_BYTES or bool(_SIGN.search(source.text))
+
+
+def read(source: Source) -> Iterable[Found]:
+    from ..site import contents, page
+
+    source.refuse_above(limits.PAGE_BYTES, "a page")
+    parsed = page.parse(_unpacked(source) if _is_archive(source) else source.text)
+    return contents.of_page(parsed, contents.Setting(source.options, source.saved_at, source.owner)).found
+
+
+def _is_archive(source: Source) -> bool:
+    """Chrome's and Edge's 'Webpage, single file', which is written as a mail."""
+    return source.head.startswith((b"From: <Saved by", b'From: "Saved by'))
+
+
+def _unpacked(source: Source) -> str:
+    from email import message_from_bytes
+
+    from ...errors import UnreadableError
+
+    data = source.path.read_bytes()
+    if len(re.findall(rb"(?i)multipart/|message/", data)) > limits.NESTING:
+        raise UnreadableError(f"its parts nest deeper than the limit of {limits.NESTING}")
+    for part in message_from_bytes(data).walk():
+        if part.get_content_type() == "text/html" and isinstance(html := part.get_payload(decode=True), bytes):
+            return f"<!-- saved from url=(0){part.get('Content-Location', '')} -->{decode(html)}".replace("\r\n", "\n")
+    raise UnreadableError("it holds no page. Save the page again as 'Webpage, HTML only'")

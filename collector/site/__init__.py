@@ -1,0 +1,1 @@
+"""Projects' web sites: reading their pages, saved or pasted, and fetching them."""

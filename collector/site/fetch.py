@@ -1,0 +1,93 @@
+"""Fetching tasks from a project's site."""
+
+import math
+from collections.abc import Callable
+from contextlib import closing
+from pathlib import Path
+
+from ...errors import CrunchbenchError
+from ..observations import ProjectName, Task
+from ..source import ImportOptions
+from . import known
+from .addresses import Address, address_of
+from .login import Login
+from .paging import Paging
+from .trip import FetchReport, Trip, batches
+from .visitor import LONGEST_WAIT_S, Visitor
+
+PAUSE_S = 3.0
+# A site deletes its oldest tasks first. After this many batches of which it held none, it holds no older ones.
+_MOST_MISSES = 3
+
+
+def fetch(
+    database: Path,
+    url: str,
+    *,
+    details: bool = False,
+    versions: bool = False,
+    everything: bool = False,
+    login: Login | None = None,
+    host: str | None = None,
+    project: str | None = None,
+    pause: float = PAUSE_S,
+    progress: Callable[[str], None] = lambda _: None,
+) -> FetchReport:
+    """Fetch a computer's task list or, with `versions`, the versions of the tasks that have none.
+
+    Each page is in the spool before the next is asked for. Wrong arguments raise CrunchbenchError. A refusal, a
+    failing site or Ctrl+C ends the run, and the report says so beside what was got.
+    """
+    if not (math.isfinite(pause) and 0 <= pause <= LONGEST_WAIT_S):
+        raise CrunchbenchError(f"The pause must be between 0 and {LONGEST_WAIT_S} seconds.")
+    address = _address(url, versions)
+    with closing(Visitor(address.base, login, pause, progress)) as visitor:
+        trip = Trip(database, address, visitor, ImportOptions(None if versions else host, project), progress)
+        try:
+            if versions:
+                _fetch_versions(trip, everything)
+            else:
+                Paging(trip, details, everything).run()
+        except KeyboardInterrupt:
+            trip.report.interrupted = True
+        except CrunchbenchError as error:
+            trip.report.failure = str(error)
+    trip.report.requests = visitor.requests
+    return trip.report
+
+
+def _address(url: str, versions: bool) -> Address:
+    # The messages don't repeat the address: some of a site's addresses hold the account key.
+    url = url.strip()
+    address = address_of(url if "://" in url else f"https://{url}")
+    if not address.base:
+        raise CrunchbenchError("That is not a web address. Copy it from your browser's address bar.")
+    has_list = address.host or (address.kind == "list" and (address.drupal or "userid" in address.query))
+    if not versions and not has_list:
+        raise CrunchbenchError(
+            "That is not the address of a computer or of a task list. On the project's site, open your account, "
+            "then your computers, then Tasks, and copy that address. Put it in double quotes."
+        )
+    return address
+
+
+def _fetch_versions(trip: Trip, everything: bool) -> None:
+    report, base = trip.report, trip.address.base
+    project, names = known.without_version(trip.database, base, trip.options.project)
+    if not names:
+        trip.note(f"No task of {project or 'this project'} lacks a version. If you expected some, import the job log.")
+    misses = 0
+    for batch in batches([name for name in names if "," not in name]):
+        trip.progress(f"Asking for versions: {report.asked:,} of {len(names):,} tasks")
+        found = trip.statuses("names", batch)
+        held = [each for each in found if isinstance(each, Task)]
+        if held and project:  # the site knows the project's tasks, so this is its address
+            found.insert(0, ProjectName(source="site", project=base, title=project))
+        trip.keep(found)
+        report.asked += len(batch)
+        report.tasks += len(held)
+        report.versions += sum(task.version is not None for task in held)
+        misses = 0 if held else misses + 1
+        if misses == _MOST_MISSES and report.asked < len(names) and not everything:
+            trip.note(f"The {len(names) - report.asked:,} older tasks were not asked for; --all asks for them too.")
+            break

@@ -1,0 +1,157 @@
+"""Fetching a computer's task list, page by page."""
+
+import hashlib
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from urllib.parse import parse_qs, urlsplit
+
+from ...errors import CrunchbenchError
+from ..observations import Task
+from ..store import spool
+from . import known
+from .addresses import address_of, origin_of
+from .page import Page
+from .trip import Trip, batches
+from .visitor import SAVE_INSTEAD, MissingError, RefusedError, resolved
+
+MOST_PAGES = 5000
+# New work pushes rows down, so a page can repeat the one before. This many in a row is a loop.
+_MOST_REPEATS = 3
+
+
+@dataclass
+class Paging:
+    trip: Trip
+    details: bool
+    everything: bool
+    _listed: set[str] = field(default_factory=set)
+    _nameless: dict[str, None] = field(default_factory=dict)  # ids, in the list's order
+
+    def run(self) -> None:
+        trip, address = self.trip, self.trip.address
+        had = known.tasks_of(trip.database, address.base, trip.options.project, address.host)
+        if address.host and (address.kind != "list" or trip.visitor.login):
+            self._read_computer()
+        # While this file exists the list has a gap, so meeting known tasks is no reason to stop.
+        gap = spool.folder(trip.database) / f"fetch-{hashlib.sha256(address.first_list().encode()).hexdigest()[:16]}"
+        may_stop = not self.everything and not gap.exists()
+        for tasks, page, has_more in self._pages(address.first_list()):
+            if has_more:
+                gap.touch()
+            fresh = {task.site_id: task for task in tasks if task.site_id and task.site_id not in self._listed}
+            self._listed |= fresh.keys()
+            self._nameless |= {key: None for key, task in fresh.items() if not task.name and key not in had.named}
+            trip.report.pages += 1
+            trip.report.tasks = len(self._listed)
+            trip.report.new_tasks += len(fresh.keys() - had.listed)
+            trip.progress(f"Page {trip.report.pages:,}: {len(self._listed):,} tasks")
+            wanted = [
+                key for key, task in fresh.items() if self.details and task.finished_by and key not in had.detailed
+            ]
+            self._read_details(wanted)
+            if has_more and may_stop and fresh and not wanted and self._nothing_older_is_new(tasks, page, had):
+                trip.note("It stopped at a page of settled tasks that you have already; --all reads every page.")
+                break
+        self._learn_names()
+        gap.unlink(missing_ok=True)
+
+    def _read_computer(self) -> None:
+        trip, address = self.trip, self.trip.address
+        with suppress(RefusedError):  # the list matters more, and if that is refused too, it says why
+            held, _, _ = trip.read(address.host_page(), "host")
+            if held.strangers and trip.visitor.login and not address.drupal:
+                trip.visitor.login = None
+                trip.note(
+                    f"The site does not show computer {address.host} as yours, so your login was not used further."
+                )
+            if address.kind != "list":
+                trip.read(address.apps_page(), "apps")
+
+    def _pages(self, first: str) -> Iterator[tuple[list[Task], Page, bool]]:
+        url: str | None = first
+        seen: set[str | None] = set()
+        repeats = 0
+        for _ in range(MOST_PAGES):
+            if url is None:
+                return
+            held, page, reply = self.trip.read(url, "list")
+            if held.found and not held.tasks:
+                raise CrunchbenchError(f"No row of the task list could be read. {SAVE_INSTEAD}")
+            ids = {task.site_id for task in held.tasks}
+            repeats = repeats + 1 if ids <= seen else 0
+            seen |= ids
+            url = _next_page(page, reply.url) if ids else None
+            if url and repeats >= _MOST_REPEATS:
+                raise CrunchbenchError(f"{origin_of(url)} gives the same tasks on every page. {SAVE_INSTEAD}")
+            yield held.tasks, page, url is not None
+        if url:
+            raise CrunchbenchError(f"The list is longer than the limit of {MOST_PAGES:,} pages. Fetch one app's list.")
+
+    def _nothing_older_is_new(self, tasks: list[Task], page: Page, had: known.Known) -> bool:
+        address = self.trip.address
+        if not all(task.site_id in had.settled and known.is_settled(task) for task in tasks):
+            return False
+        if address.drupal and int(tasks[0].site_id or 0) < int(tasks[-1].site_id or 0):
+            return False  # the site has not put the newest first
+        # The user may have imported the first pages by hand. Of the totals shown, one counts some tasks twice.
+        totals = [int(total) for total in re.findall(r"\bAlle? \((\d{1,9})\)", "\n".join(page.lines))]
+        return address.filtered or min(totals, default=0) <= len(had.on_host | self._listed)
+
+    def _read_details(self, ids: list[str]) -> None:
+        trip, missing = self.trip, 0
+        for site_id in ids:
+            trip.progress(f"Page {trip.report.pages:,}: task {site_id}")
+            try:
+                held, _, _ = trip.read(trip.address.task_page(site_id), "task", site_id)
+            except MissingError:
+                if (missing := missing + 1) == len(ids) > _MOST_REPEATS:
+                    raise
+                trip.note("Some tasks were deleted from the site before their details could be read.")
+                continue
+            if held.tasks:
+                trip.report.details += 1
+                self._nameless.pop(site_id, None)
+
+    def _learn_names(self) -> None:
+        """Only by their names do tasks join those of a job log. A classic list in order of time has none."""
+        trip = self.trip
+        if trip.address.drupal:
+            return
+        with suppress(RefusedError):
+            for batch in batches(list(self._nameless)):
+                trip.progress(f"Asking for the names of {len(self._nameless):,} tasks")
+                found = trip.statuses("ids", batch)
+                # The list has the versions, and rightly none for an anonymous platform.
+                self._got_names(trip.keep([replace(t, version=None) if isinstance(t, Task) else t for t in found]))
+            return
+        with suppress(RefusedError):
+            for tasks, _, _ in self._pages(trip.address.first_list(names=True)):
+                self._got_names(tasks)
+                if not self._nameless or not any(task.name for task in tasks):
+                    break
+        if self._nameless:
+            trip.note(f"The site gave no names for {len(self._nameless):,} tasks, so they can't join a job log's.")
+
+    def _got_names(self, tasks: list[Task]) -> None:
+        for task in tasks:
+            if task.name and task.site_id:
+                self._nameless.pop(task.site_id, None)
+
+
+def _next_page(page: Page, url: str) -> str | None:
+    """The nearest later page of the same list that this one links to, whatever the link says."""
+
+    def place(url: str) -> int:
+        query = parse_qs(urlsplit(url).query)
+        number = (query.get("offset") or query.get("page") or ["0"])[0]
+        return int(number) if re.fullmatch(r"[0-9]{1,9}", number) else 0
+
+    here = address_of(url)
+    later = [
+        target
+        for link in page.links
+        if (target := resolved(url, link.href)) and place(target) > place(url) and address_of(target) == here
+    ]
+    return min(later, key=place, default=None)

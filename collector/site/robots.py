@@ -1,0 +1,48 @@
+"""robots.txt, as RFC 9309 reads it. The standard library's parser passes over rules with wildcards."""
+
+from dataclasses import dataclass, field
+from fnmatch import fnmatchcase
+from urllib.parse import unquote, urlsplit
+
+from .. import values
+
+AGENT = "crunchbench"
+_MOST_CHARS = 512 * 1024
+
+
+@dataclass
+class Robots:
+    rules: list[tuple[str, bool]] = field(default_factory=list)  # a path's pattern, and whether it is allowed
+    delay: float = 0
+
+    @classmethod
+    def of(cls, text: str) -> "Robots":
+        groups: dict[str, Robots] = {}
+        agents: set[str] = set()
+        after_rule = False
+        for line in text[:_MOST_CHARS].splitlines():
+            name, _, value = (part.strip() for part in line.partition("#")[0].partition(":"))
+            name = name.lower()
+            if name == "user-agent":
+                agents = (set() if after_rule else agents) | ({value.lower().partition("/")[0]} & {AGENT, "*"})
+                after_rule = False
+            elif name in ("allow", "disallow", "crawl-delay"):
+                after_rule = True
+                for group in (groups.setdefault(agent, cls()) for agent in agents):
+                    if name == "crawl-delay":
+                        group.delay = values.seconds(value) or 0
+                    elif value:
+                        group.rules.append((unquote(value[:500]), name == "allow"))
+        return groups.get(AGENT) or groups.get("*") or cls()
+
+    def allow(self, url: str) -> bool:
+        """The longest rule that fits decides; in a tie, the one that allows."""
+        parts = urlsplit(url)
+        path = unquote(f"{parts.path or '/'}{'?' if parts.query else ''}{parts.query}")
+        fitting = [(len(rule), allowed) for rule, allowed in self.rules if fnmatchcase(path, _as_glob(rule))]
+        return max(fitting, default=(0, True))[1]
+
+
+def _as_glob(rule: str) -> str:
+    glob = rule.replace("[", "[[]").replace("?", "[?]")
+    return glob[:-1] if glob.endswith("$") else f"{glob}*"

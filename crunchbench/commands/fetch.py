@@ -1,0 +1,81 @@
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from .common import database, database_option, format_option, progress, say, show
+
+if TYPE_CHECKING:
+    from ..collector.site.trip import FetchReport
+
+EXAMPLES = """\b
+Most sites want a login. Add --login to be asked for it, or set
+CRUNCHBENCH_COOKIE (your browser's cookie for the site) or
+CRUNCHBENCH_ACCOUNT_KEY. It goes to that site alone, and is never stored.
+
+\b
+Examples:
+  crunchbench fetch --login https://einsteinathome.org/host/12345
+  crunchbench fetch --details "https://example.org/results.php?hostid=101"
+  crunchbench fetch --versions https://example.org/
+"""
+
+
+@click.command("fetch", epilog=EXAMPLES)
+@click.argument("url")
+@click.option("--details", is_flag=True, help="Also read each task's own page, for its stderr.")
+@click.option("--versions", is_flag=True, help="Instead of a list, ask for the versions of your job log's tasks.")
+@click.option("--all", "everything", is_flag=True, help="Go on to the end, past tasks that are known already.")
+@click.option("--login", "ask", is_flag=True, help="Ask for your cookie or account key, without showing it.")
+@click.option("--pause", type=float, default=3.0, metavar="SECONDS", help="The wait between requests. Default: 3.")
+@click.option("--host", help="Your name for the computer.")
+@click.option("--project", help="The project, where its address doesn't show which of yours it is.")
+@format_option("text", "json")
+@database_option
+def command(url: str, ask: bool, format: str, **options: Any) -> None:
+    """Read a computer's tasks from a project's site.
+
+    URL is the address of the computer's page or of its task list. Ctrl+C keeps what has come so far.
+    """
+    from ..collector.site.fetch import fetch
+    from ..collector.site.login import Login
+
+    if options["details"] and options["versions"]:
+        raise click.UsageError("Use --details and --versions in separate runs.")
+    if ask:
+        login: Login | None = Login.of(click.prompt("Cookie or account key", hide_input=True, err=True))
+    elif login := Login.from_environment():
+        say("Using the login from the environment.")
+    with progress() as tell:
+        report = fetch(database().path, url, login=login, progress=tell, **options)
+    _tell_of(report, format, options["versions"])
+    if report.failure or report.interrupted:
+        click.get_current_context().exit(1)
+
+
+def _tell_of(report: "FetchReport", format: str, versions: bool) -> None:
+    import json
+    from dataclasses import asdict
+
+    from ..analysis.figures import count
+
+    if format == "json":
+        show(json.dumps(asdict(report), indent=2), format)
+    elif versions and report.asked:
+        say(
+            f"Asked for {count(report.asked, 'task')}: the site still holds {report.tasks:,}, "
+            f"and gave {count(report.versions, 'version')}.",
+            err=False,
+        )
+    elif report.pages:
+        details = f", and the details of {report.details:,}" if report.details else ""
+        say(
+            f"Read {count(report.pages, 'page')}: {count(report.tasks, 'task')}, {report.new_tasks:,} new{details}.",
+            err=False,
+        )
+    for note in report.notes:
+        say(note)
+    kept = " What came before is kept; the same command gets the rest." if report.tasks else ""
+    if report.interrupted:
+        say(f"Interrupted.{kept}")
+    elif report.failure:
+        say(f"Error: {report.failure}{kept}")

@@ -40,10 +40,13 @@ def log(tool: str, source: Source, samples: Sequence[Sample]) -> Iterator[Card |
         for sample in dated:
             if sample.has_sensors or sample.link:
                 yield sample.reading(tool, host, sample.at or saved_at, steps.get(sample.at or saved_at))
+    listed: list[Card] = []
     for stretch in _stretches(samples):
-        cards = [card for card in map(at_its_best, stretch.values()) if card.name or card.pci_address]
-        at = min(own[0].at or saved_at for own in stretch.values())
-        yield from (card.card(tool, host, at, position) for position, card in enumerate(cards))
+        named = [card for card in map(at_its_best, stretch.values()) if card.name or card.pci_address]
+        cards = [card.card(tool, host, 0, position) for position, card in enumerate(named)]
+        if cards != listed:
+            at, listed = min(own[0].at or saved_at for own in stretch.values()), cards
+            yield from (replace(card, seen_at=at) for card in cards)
 
 
 def at_its_best(samples: Sequence[Sample]) -> Sample:

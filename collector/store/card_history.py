@@ -113,20 +113,24 @@ def _vendor_listed(cards: list[Sighting], known: list[Life], when: float) -> lis
         elif source in BOINC:
             _update(life, Sighting(source=source, in_use=False), when)
     paired = [(card, matched.get(at) or Life(card.vendor or "gpu", [State(when)])) for at, card in enumerate(cards)]
+    twins = _twins(paired, before)
+    for card, life in paired:
+        _update(life, card, when, twins.pop(life, None))
+    for life, others in twins.items():
+        _update(life, Sighting(source=source), when, others)
+    return [life for _, life in paired if life not in before]
+
+
+def _twins(paired: list[tuple[Sighting, Life]], before: dict[Life, State]) -> dict[Life, frozenset[Life]]:
+    """The cards that could as well have been paired the other way round."""
     twins: dict[Life, frozenset[Life]] = {}
     for card, life in paired:
         if life in before and _joins(card, before[life]):
             group = {other for other, state in before.items() if _joins(card, state) and other.until is None}
-            group |= {
-                its for each, its in paired if _joins(each, before[life]) and not _is_placed(each, before.get(its))
-            }
+            group |= {its for each, its in paired if its not in before and _joins(each, before[life])}
             if len(group) > 1:
                 twins |= {each: twins.get(each, frozenset()) | group for each in group}
-    for card, life in paired:
-        _update(life, card, when, twins.pop(life, None))
-    for life, group in twins.items():
-        _update(life, Sighting(source=source), when, group)
-    return [life for _, life in paired if life not in before]
+    return twins
 
 
 def _agree(one: object, other: object) -> bool:
@@ -141,9 +145,7 @@ def _same_place(card: Sighting, state: State) -> bool:
     if card.pci_address and state.pci_address:
         # The same model at another address, with none left at this one, is a card that was moved.
         return card.pci_address == state.pci_address or (card.name is not None and card.name == state.name)
-    if card.gpu_index is not None and state.gpu_index is not None:
-        return card.gpu_index == state.gpu_index
-    return False
+    return card.gpu_index is not None and card.gpu_index == state.gpu_index
 
 
 def _joins(card: Sighting, state: State) -> bool:
@@ -152,17 +154,14 @@ def _joins(card: Sighting, state: State) -> bool:
     return {seen, known} == {(True, False), (False, True)} and _same_model(card, state)
 
 
-def _is_placed(card: Sighting, state: State | None) -> bool:
-    return state is not None and not _joins(card, state)
-
-
 def _match(cards: list[Sighting], lives: list[Life]) -> dict[int, Life]:
     """Pair sightings, by their place in the list, with known cards: by address, then by number, then by model."""
 
     def doubt(at: int, state: State) -> tuple[bool, ...]:
         card = cards[at]
         same = (getattr(card, fact) is not None and getattr(card, fact) == getattr(state, fact) for fact in _SIGNS)
-        return (*(not each for each in same), state.in_use is False, not (card.name and state.name))
+        alike = gpus.architecture(card.name or "") == gpus.architecture(state.name or "")
+        return (*(not each for each in same), state.in_use is False, not alike)
 
     pairs = [
         (at, life)

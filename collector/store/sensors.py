@@ -105,7 +105,7 @@ def _mean(ends: _Floats, seconds: _Floats, values: _Floats, start: _Floats, fini
 
 
 def _begins(ends: _Floats, seconds: _Floats) -> _Floats:
-    return np.maximum(ends - seconds, np.concatenate([[0], ends[:-1]]))
+    return np.asarray(np.maximum(ends - seconds, np.concatenate([[0], ends[:-1]])))
 
 
 def _fold_old_readings(db: Connection) -> None:

@@ -1,0 +1,152 @@
+"""The probe, on a made-up sysfs and a stand-in for NVIDIA's library."""
+
+import shutil
+from types import SimpleNamespace
+
+import pynvml
+import pytest
+
+from crunchbench.collector.hardware import pci_names, probe, survey
+
+AMD, INTEL = "0x1002", "0x8086"
+MODEL = pci_names.model.__wrapped__
+LINK = ("pcie_gen", "pcie_width")
+
+
+def fails(code):
+    def call(*_):
+        raise pynvml.NVMLError(code)
+
+    return call
+
+
+@pytest.fixture(autouse=True)
+def machine(tmp_path, monkeypatch):
+    monkeypatch.setenv("CRUNCHBENCH_SYSFS", str(tmp_path / "sys"))
+    monkeypatch.setattr(pynvml, "nvmlInit", fails(pynvml.NVML_ERROR_LIBRARY_NOT_FOUND))
+    monkeypatch.setattr(probe, "_cpu", lambda: "Some CPU")
+    monkeypatch.setattr(pci_names, "model", lambda *_: None)
+
+
+@pytest.fixture
+def plug(tmp_path):
+    """Put a card under these bridges, each (vendor, GT/s, width)."""
+
+    def card(vendor, bridges=(), files=None, copy=None):
+        folder = tmp_path / "sys/devices/pci0000:00"
+        for bus, (maker, speed, width) in enumerate(bridges):
+            folder /= f"0000:0{bus}:01.0"
+            fill(folder, {"vendor": maker, **link(speed, width)})
+        folder /= "0000:0a:00.0"
+        fill(folder, {"vendor": vendor, "class": "0x030000", **(files or {})})
+        if copy:
+            shutil.copytree(copy, folder, dirs_exist_ok=True)
+        (tmp_path / "sys/bus/pci/devices").mkdir(parents=True)
+        (tmp_path / "sys/bus/pci/devices" / folder.name).symlink_to(folder)
+
+    return card
+
+
+def link(speed, width):
+    return {
+        f"{end}_link_{part}": text
+        for end in ("current", "max")
+        for part, text in (("speed", f"{speed} GT/s"), ("width", width))
+    }
+
+
+def fill(folder, files):
+    for name, text in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_text(f"{text}\n")
+
+
+@pytest.fixture
+def nvidia(monkeypatch):
+    """A card that is idle until `busy` is set."""
+    card = SimpleNamespace(busy=False)
+    for name in dir(pynvml):
+        if name.startswith("nvmlDeviceGet"):
+            monkeypatch.setattr(pynvml, name, fails(pynvml.NVML_ERROR_NOT_SUPPORTED))
+    answers = {
+        "Init": lambda: None,
+        "Shutdown": lambda: None,
+        "SystemGetDriverVersion": lambda: "550.54.14",
+        "DeviceGetCount": lambda: 1,
+        "DeviceGetHandleByIndex": lambda index: index,
+        "DeviceGetName": lambda _: "NVIDIA GeForce GTX 1660",
+        "DeviceGetPciInfo": lambda _: SimpleNamespace(domain=0, bus=10, device=0),
+        "DeviceGetUtilizationRates": lambda _: SimpleNamespace(gpu=95 * card.busy),
+        "DeviceGetCurrPcieLinkGeneration": lambda _: 3 if card.busy else 1,
+        "DeviceGetCurrPcieLinkWidth": lambda _: 4,
+    }
+    for name, answer in answers.items():
+        monkeypatch.setattr(pynvml, f"nvml{name}", answer)
+    return card
+
+
+def probed(run, *names):
+    return [tuple(gpu[name] for name in names) for gpu in run("probe", "--format", "json").json["gpus"]]
+
+
+def test_models_are_named_from_the_systems_lists(write, monkeypatch):
+    pci = write("pci.ids", "1002  AMD\n\t0001  Chip [One/Two]\n\t\t1043 0002  Board\n1003  Other\n\t0002  Not ours\n")
+    monkeypatch.setattr(pci_names, "PCI_LISTS", ("missing", pci))
+    monkeypatch.setattr(pci_names, "AMD_LISTS", (write("amdgpu.ids", "0001,\tC1,\tModel Two\n"),))
+    assert [MODEL(0x1002, *ids) for ids in ((1, 0xC1), (1, 0), (2, 0))] == ["Model Two", "Chip [One/Two]", None]
+
+
+def test_no_gpu_is_a_normal_result(run, query, plug):
+    plug("0x1a03")  # a server's management chip
+    assert "No GPU was found" in run("probe", "--host", "garage").words
+    assert query("SELECT host, cpu FROM hosts") == [{"host": "garage", "cpu": "Some CPU"}]
+
+
+def test_a_broken_driver_is_named(run, monkeypatch):
+    monkeypatch.setattr(pynvml, "nvmlInit", fails(pynvml.NVML_ERROR_LIB_RM_VERSION_MISMATCH))
+    assert "driver did not answer" in run("probe").words
+
+
+def test_idle_link_is_a_lower_bound_until_load_comes(run, query, nvidia, plug, monkeypatch):
+    plug("0x10de")
+    assert "GTX 1660 at 0000:0a:00.0 PCIe link: at least gen 1 x4 (idle)" in run("probe").words
+    assert query("SELECT pcie_gen, pcie_gen_at_least FROM gpus") == [{"pcie_gen": None, "pcie_gen_at_least": 1}]
+    monkeypatch.setattr(
+        survey, "time", SimpleNamespace(**vars(survey.time) | {"sleep": lambda _: setattr(nvidia, "busy", True)})
+    )
+    assert "PCIe link: gen 3 x4" in run("probe", "--seconds", 60).words
+    assert query("SELECT pcie_gen, pcie_width FROM gpus") == [{"pcie_gen": 3, "pcie_width": 4}]
+
+
+def test_amd_card_has_its_slowest_hop_and_its_sensors(plug):
+    sensors = {"hwmon/hwmon3/power1_average": 95_000_000, "hwmon/hwmon3/freq1_input": 2_400_000_000}
+    plug(AMD, [("0x1022", 8, 4), (AMD, 8, 4), (AMD, 16, 16)], {**link(16, 16), **sensors, "gpu_busy_percent": 99})
+    with probe.Probe() as machine:
+        [card], [read] = machine.cards("rig", 1), machine.readings("rig", 1, 10)
+    assert (card.pcie_gen, card.pcie_width, card.under_load) == (3, 4, True)
+    assert (read.card, read.power_w, read.clock_mhz, read.temperature_c) == ("0000:0a:00.0", 95, 2400, None)
+
+
+def test_old_kernels_words_for_a_riser(run, plug):
+    plug("0x10de", files=link(5, 1))
+    assert probed(run, *LINK) == [(2, 1)]
+
+
+def test_arc_has_the_link_of_its_outer_port(run, plug):
+    plug(INTEL, [(INTEL, 16, 8), (INTEL, 16, 8), (INTEL, 2.5, 1)], link(2.5, 1))
+    assert probed(run, *LINK) == [(4, 8)]
+
+
+@pytest.mark.parametrize(
+    ("folder", "vendor", "expected"),
+    [
+        ("rx6600", AMD, (3, 8)),
+        ("rx9070xt", AMD, (4, 16)),
+        ("vega56", AMD, (3, 16)),
+        ("arc-b580", INTEL, (None, None)),
+        ("intel-igpu", INTEL, (None, None)),
+    ],
+)
+def test_real_sysfs_files(corpus, run, plug, folder, vendor, expected):
+    plug(vendor, copy=corpus / "host/sysfs" / folder)
+    assert probed(run, *LINK) == [expected]

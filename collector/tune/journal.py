@@ -1,0 +1,227 @@
+"""What an experiment has done, written down before each step so that it can be undone or taken up after a crash.
+
+The journal lives in BOINC's data directory, where an experiment with any database finds it. A pointer beside the
+database leads other commands to it. Every command loads this module, so it imports nothing heavy.
+"""
+
+import json
+import os
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Any
+
+from ...errors import CrunchbenchError
+from ..client import data_directory
+
+NAME, LOCK = "crunchbench_tune.json", "crunchbench_tune.lock"
+_MOST_BYTES = 64 * 1024 * 1024
+
+
+@dataclass(frozen=True)
+class Usage:
+    """What the client reserves for one task."""
+
+    gpus: float
+    cpus: float
+
+
+@dataclass(frozen=True)
+class Timed:
+    name: str
+    card: str
+    kind: str  # the version and the size that the project gave it
+    elapsed_s: float
+    concurrency: float
+
+
+@dataclass
+class Block:
+    """One stay at one setting."""
+
+    round: int
+    setting: int
+    complete: bool = False
+    tasks: list[Timed] = field(default_factory=list)
+    left_out: dict[str, int] = field(default_factory=dict)  # how many tasks, by reason
+    failed: int = 0
+    watts: float | None = None
+
+
+@dataclass
+class Journal:
+    client: str
+    project: str  # its address
+    app: str
+    settings: list[int]
+    seed: int
+    budget_s: float
+    before: dict[str, Usage]  # by plan class, the commonest first
+    # Files are held as Latin-1, which has one character for each byte. None is no file.
+    original: str | None
+    modified_ns: int | None = None
+    written: list[str | None] = field(default_factory=list)  # the last two; a crash can leave either in the file
+    apply: bool = False
+    edited: bool = False  # the user changed the file, and `original` is now theirs
+    spent_s: float = 0
+    blocks: list[Block] = field(default_factory=list)
+    dropped: dict[int, str] = field(default_factory=dict)
+
+    @property
+    def current(self) -> int:
+        """The user's own number of tasks a GPU."""
+        return tasks_for(next(iter(self.before.values())).gpus)
+
+    def save(self, folder: Path) -> None:
+        write_durably(folder / NAME, json.dumps(asdict(self), indent=1).encode())
+
+
+def tasks_for(share: float) -> int:
+    return int(1 / share + 0.001)
+
+
+def load(folder: Path) -> Journal | None:
+    try:
+        with (folder / NAME).open("rb") as file:
+            return _journal(json.loads(file.read(_MOST_BYTES)))
+    except FileNotFoundError:
+        return None
+    except OSError as error:
+        raise _no_access(folder / NAME, error) from None
+    except (ValueError, TypeError, KeyError, AttributeError, RecursionError):
+        raise CrunchbenchError(
+            f"The experiment's journal, {folder / NAME}, is damaged. Check gpu_usage in the project's app_config.xml, "
+            "choose Options > Read config files in BOINC Manager, and delete the journal."
+        ) from None
+
+
+def _journal(saved: dict[str, Any]) -> Journal:
+    journal = Journal(**saved)
+    journal.before = {name: Usage(float(each["gpus"]), float(each["cpus"])) for name, each in saved["before"].items()}
+    journal.blocks = [Block(**each | {"tasks": [Timed(**task) for task in each["tasks"]]}) for each in saved["blocks"]]
+    journal.dropped = {int(setting): reason for setting, reason in saved["dropped"].items()}
+    for content in (journal.original, *journal.written):
+        (content or "").encode("latin-1")
+    if (
+        not journal.before
+        or min(journal.settings) < 1
+        or not all(0 < each.gpus <= 1 for each in journal.before.values())
+    ):
+        raise ValueError
+    return journal
+
+
+def write_durably(path: Path, content: bytes) -> None:
+    """After a power cut the file is the old one or the new one, whole."""
+    draft = path.with_name(f"{path.name}.new")
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        draft.unlink(missing_ok=True)
+        with draft.open("xb") as file:
+            file.write(content)
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(path)
+    except OSError as error:
+        with suppress(OSError):
+            draft.unlink()
+        raise _no_access(path, error) from None
+    sync_folder(path.parent)
+
+
+def sync_folder(folder: Path) -> None:
+    with suppress(OSError):  # Windows can't open a folder, and journals its names by itself
+        handle = os.open(folder, os.O_RDONLY)
+        try:
+            os.fsync(handle)
+        finally:
+            os.close(handle)
+
+
+def _no_access(path: Path, error: OSError) -> CrunchbenchError:
+    return CrunchbenchError(f"Can't use {path}: {error.strerror}. {remedy(error)}")
+
+
+def remedy(error: OSError) -> str:
+    if isinstance(error, PermissionError):
+        return f"tune must be allowed to write in BOINC's data directory. {data_directory.how_to_get_access()}"
+    return "Check the disk, and that it has free space."
+
+
+def begin(journal: Journal, folder: Path, database: Path) -> None:
+    write_durably(_pointer(database, folder), os.fsencode(folder.absolute()))
+    journal.save(folder)
+
+
+def finish(folder: Path, database: Path) -> None:
+    (folder / NAME).unlink(missing_ok=True)
+    _pointer(database, folder).unlink(missing_ok=True)
+
+
+def _pointer(database: Path, folder: Path) -> Path:
+    from zlib import crc32
+
+    return Path(f"{database}.tune-{crc32(os.fsencode(folder.resolve())):08x}")
+
+
+def unfinished(database: Path) -> list[Path]:
+    """The data directories that hold a journal: those that this database has tuned, and this computer's own."""
+    folders = []
+    with suppress(OSError):
+        for path in sorted(database.parent.iterdir()):
+            if re.fullmatch(rf"{re.escape(database.name)}\.tune-[0-9a-f]{{8}}", path.name):
+                folders.append(Path(os.fsdecode(path.read_bytes())))
+    folders += data_directory.candidates()
+    return list(dict.fromkeys(folder.resolve() for folder in folders if os.path.isfile(folder / NAME)))
+
+
+class BusyError(CrunchbenchError):
+    """Another experiment holds the data directory."""
+
+
+@contextmanager
+def locked(folder: Path) -> Iterator[None]:
+    """The system frees the lock when its holder dies, however it dies."""
+    from filelock import FileLock, Timeout
+
+    lock = FileLock(folder / LOCK)
+    try:
+        lock.acquire(timeout=1)  # another command may be looking at it for a moment
+    except Timeout:
+        raise BusyError(
+            f"Another experiment is running on {folder}. Wait for it, or press Ctrl-C in its window."
+        ) from None
+    except OSError as error:
+        raise _no_access(folder / LOCK, error) from None
+    try:
+        yield
+    finally:
+        with suppress(OSError):  # on Windows the library deletes it
+            (folder / LOCK).unlink()
+        lock.release()
+
+
+def _is_running(folder: Path) -> bool:
+    from filelock import FileLock, Timeout
+
+    with suppress(OSError):
+        try:
+            if (folder / LOCK).exists():
+                with FileLock(folder / LOCK, timeout=0):
+                    pass
+        except Timeout:
+            return True
+    return False
+
+
+def reminder(database: Path) -> str | None:
+    """What other commands say while BOINC may be at a setting that its user did not choose."""
+    for folder in unfinished(database):
+        if not _is_running(folder):
+            return (
+                f"A tune experiment on {folder} is unfinished, so BOINC may still be at one of its settings. "
+                "`crunchbench tune --restore` puts yours back; `crunchbench tune --resume` goes on."
+            )
+    return None

@@ -1,0 +1,167 @@
+"""Changing app_config.xml and the client's share, and putting both back.
+
+The file is written here and never by the set_app_config RPC, which drops comments and breaks escapes. It is
+written in place, which keeps its owner, its permissions and any link to it.
+"""
+
+import math
+import os
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from ...errors import CrunchbenchError, UnreadableError
+from .. import limits
+from ..client.rpc import Client, ClientError, UnreachableError
+from . import target
+from .app_config import AppConfig, MalformedError, is_torn, share_for
+from .journal import Journal, Usage, remedy, sync_folder, write_durably
+
+
+class EditedError(CrunchbenchError):
+    """Someone else changed the file."""
+
+
+def content_of(path: Path) -> str | None:
+    try:
+        if path.exists() and not (path.is_file() and path.stat().st_size <= limits.MB):
+            raise CrunchbenchError(f"{path} is not a plain file of at most 1 MB. Move it away, and try again.")
+        return path.read_bytes().decode("latin-1")
+    except FileNotFoundError:
+        return None
+    except OSError as error:
+        raise CrunchbenchError(f"Can't read {path}: {error.strerror}. {remedy(error)}") from None
+
+
+@dataclass
+class Keeper:
+    journal: Journal
+    data_directory: Path
+    client: Client
+    copy: Path  # where the original goes if it is not to be put back
+
+    def __post_init__(self) -> None:
+        self.path = target.config_file(self.data_directory, self.journal.project)
+        self._expected, self._changed = content_of(self.path), False
+
+    def content_for(self, tasks: int) -> str:
+        return self._original().with_share(share_for(tasks), self.journal.before)
+
+    def is_ours(self, content: str | None) -> bool:
+        known = [self.journal.original, *self.journal.written]
+        return content in known or (content is not None and any(each and is_torn(content, each) for each in known))
+
+    def check(self) -> None:
+        if content_of(self.path) != self._expected:
+            self._changed = True
+            raise EditedError(f"{self.path} was changed during the experiment, so the experiment has stopped.")
+
+    def set(self, tasks: int) -> None:
+        self.check()
+        content = self.content_for(tasks)
+        self.journal.written = [self._expected, content]
+        self.journal.save(self.data_directory)
+        self.check()  # saving can take seconds on a busy disk
+        self._write(content)
+        in_effect = self._reread()
+        if not in_effect or any(not _same(usage.gpus, share_for(tasks)) for usage in in_effect.values()):
+            raise CrunchbenchError(
+                f"The client at {self.client} did not take the setting from {self.path}. Look in BOINC Manager's "
+                "Event Log for a complaint about that file, and check that --data-dir is this client's."
+            )
+
+    def keep_copy(self) -> bool:
+        if self.journal.original is not None:
+            write_durably(self.copy, self.journal.original.encode("latin-1"))
+        return self.journal.original is not None
+
+    def adopt_edit(self) -> bool:
+        """If the file is the user's work, it becomes what is put back. True if it was."""
+        content = content_of(self.path)
+        # After a crash a torn file is ours; while running, any change at all is theirs.
+        if content == self.journal.original or (self.is_ours(content) and not self._changed):
+            self._expected = content
+            return False
+        self.keep_copy()
+        self.journal.original, self.journal.written, self.journal.edited = content, [], True
+        self.journal.modified_ns = None if content is None else self.path.stat().st_mtime_ns
+        self._expected = content
+        self.journal.save(self.data_directory)
+        return True
+
+    def restore(self) -> ClientError | None:
+        """Put the file back whatever happens. Returns why the client is still at another share, if it is."""
+        if not self.path.parent.is_dir():  # the project was removed, and its settings with it
+            return None
+        unset = self._not_set_by_original()
+        try:
+            try:
+                if unset:
+                    self._spell_out_defaults(unset)
+            finally:
+                self._write(self.journal.original)
+                if self.journal.modified_ns and self.journal.original is not None:
+                    with suppress(OSError):  # only its owner may date a file
+                        os.utime(self.path, ns=(self.journal.modified_ns, self.journal.modified_ns))
+            self._reread()
+        except ClientError as error:
+            # A client that is not running reads the file as it starts, which is enough if the file sets the share.
+            return error if unset or not isinstance(error, UnreachableError) else None
+        return None
+
+    def _original(self) -> AppConfig:
+        try:
+            return AppConfig(self.journal.original, self.journal.app)
+        except (MalformedError, UnreadableError):  # a user's edit, half done
+            return AppConfig(None, self.journal.app)
+
+    def _not_set_by_original(self) -> dict[str, Usage]:
+        original = self._original()
+        return {name: usage for name, usage in self.journal.before.items() if not original.sets_share(name)}
+
+    def _spell_out_defaults(self, unset: dict[str, Usage]) -> None:
+        """Removing a share from the file does not undo it, so the client must first read the old values."""
+
+        def is_back(in_effect: dict[str, Usage]) -> bool:
+            pairs = [(in_effect[name], usage) for name, usage in unset.items() if name in in_effect]
+            return all(_same(now.gpus, then.gpus) for now, then in pairs)
+
+        self.client.ask("<get_cc_config/>")  # write nothing for a client that can't be told to read it
+        # The user's own lines go along, so that their limits hold meanwhile, unless the client can't read them.
+        for config in (self._original(), AppConfig(None, self.journal.app)):
+            content = config.with_defaults(self.journal.before)
+            self.journal.written = [self._expected, content]
+            with suppress(CrunchbenchError):  # a full disk must not stop the restoring
+                self.journal.save(self.data_directory)
+            self._write(content)
+            if is_back(self._reread()):
+                return
+        raise ClientError(f"The BOINC client at {self.client} did not read {self.path}.")
+
+    def _reread(self) -> dict[str, Usage]:
+        self.client.ask("<read_cc_config/>")
+        return target.usage_of(target.described(self.client), self.journal.project, self.journal.app)
+
+    def _write(self, content: str | None) -> None:
+        if content == (existing := content_of(self.path)):
+            self._expected = content
+            return
+        try:
+            if content is None:
+                self.path.resolve().unlink()
+            else:
+                with self.path.open("wb") as file:
+                    file.write(content.encode("latin-1"))
+                    file.flush()
+                    os.fsync(file.fileno())
+                if existing is None:  # the client runs as another user, and must be able to read it
+                    self.path.chmod(0o664)
+        except OSError as error:
+            raise CrunchbenchError(f"Can't write {self.path}: {error.strerror}. {remedy(error)}") from None
+        finally:
+            self._expected = content_of(self.path)
+        sync_folder(self.path.parent)
+
+
+def _same(one: float, other: float) -> bool:
+    return math.isclose(one, other, abs_tol=1e-5)

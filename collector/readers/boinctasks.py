@@ -79,8 +79,9 @@ def _task(cells: list[str], like: Task) -> Task:
         task.outcome = "unfinished"
         return task
     # The exit status is the upper half of 32 bits; the lower is a signal.
-    code = values.exit_code(values.whole(status) or 0) >> 16
-    task.outcome = outcome_of_exit(code) if number == _RECOVERED else outcome_of_state(number, code)
+    code, signal = divmod(values.exit_code(values.whole(status) or 0), 2**16)
+    fault = code or signal
+    task.outcome = outcome_of_exit(fault) if number == _RECOVERED else outcome_of_state(number, fault)
     if task.outcome == "unfinished":
         return task
     # Half of a Windows crash code is lost, so only BOINC's own small codes can be trusted.

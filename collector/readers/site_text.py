@@ -44,8 +44,15 @@ def recognises(source: Source) -> bool:
 
 def _is_spreadsheet(source: Source) -> bool:
     """Rows from a site with columns of the user's own, or with a spreadsheet's quotation marks."""
-    header = table.find_header(source)
-    return header is not None and bool(header.columns.keys() - _SITE_COLUMNS or '\t"' in source.opening)
+    from ..site.labels import field_of
+
+    if (header := table.find_header(source)) is None:
+        return False
+    fields = [field_of(heading) for heading in header.headings if heading.strip()]
+    # The seventh column from "Sent" is the app's, which Einstein@Home heads with a menu.
+    later = fields[fields.index("sent") :] if "sent" in fields else []
+    added = None in later[:6] + later[7:] or header.columns.keys() - _SITE_COLUMNS
+    return bool(added) or '\t"' in source.opening
 
 
 def read(source: Source) -> Iterable[Found]:

@@ -22,7 +22,7 @@ Facts = dict[str, list[str]]
 _MAKERS = r"(?:NVIDIA|AMD|ATI|CAL|INTEL|Intel|APPLE|Apple)\b"
 _OLD_CARD = re.compile(r"(?:\[(?P<count>\d{1,4})\] ?)?(?P<name>.+?) ?\((?P<memory>\d{1,9} ?MB)\)")
 _NEW_CARD = re.compile(r"(?P<count>\d{1,4}) (?P<name>[^;]*)(?:; (?P<memory>[\d.]{1,12} ?[MG]B) RAM)?")
-_APP_VERSION = re.compile(r"(.+) v?(\d+\.\d\d) ([a-z][\w.-]*)(?: (\([^()]*\)))?(?: \(ID \d+\))?", re.I)
+_APP_VERSION = re.compile(r"(.+) v?(\d+\.\d\d) ([a-z][\w.-]*)(?: (\((?!ID )[^()]*\)))?(?: \(ID \d+\))?", re.I)
 
 
 def facts_in(lines: list[str]) -> Facts | None:

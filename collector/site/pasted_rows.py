@@ -14,6 +14,7 @@ from .identity import host_in_heading
 from .tasks import DATE, NO_NUMBER, OVER, Entry, number_columns, number_in
 
 _DATES = re.compile(rf"({DATE}|(?<!\S)---)\s{{1,40}}+({DATE}|---)(?!\S)")
+_ONE_DATE = re.compile(rf"\s*+\S++\s++\d++\s.{{0,200}}?{DATE}")
 _SPACED = rf"(?:{NO_NUMBER}|\d[\d.,'’\u202f\u2009]{{0,24}}+)"
 _GROUPED = rf"(?:{NO_NUMBER}|\d(?:[\d.,'’\u202f\u2009]| (?=\d{{3}}\b)){{0,24}}+)"
 _NEXT_LINE = r"[ \t]{0,40}+\n\s{0,40}+"
@@ -34,7 +35,12 @@ _NUMBERS = ("elapsed_s", "cpu_s", "claimed", "credit")
 
 
 def has_rows(text: str) -> bool:
-    return any(found[1] != "---" and _after(text, found) for found in _DATES.finditer(text))
+    """True if the first row stands under a list's headings, or starts as a list's rows do."""
+    first = next((found for found in _DATES.finditer(text) if found[1] != "---" and _after(text, found)), None)
+    if first is None:
+        return False
+    above = text[: first.start()]
+    return header_in(above) is not None or all(cell.isdecimal() for cell in _leading_cells(above)[1:])
 
 
 def header_in(text: str) -> list[str] | None:
@@ -57,6 +63,7 @@ def entries_in(text: str) -> Iterator[Entry | Problem]:
         if len(above) > 12:  # several pages may have been pasted one after another
             header = header_in(above) or header
             host = host_in_heading(above) or host
+            yield from _damaged_rows(above.rpartition("\n")[0], line - above.count("\n"))
         rest = _after(text, dates)
         if dates[1] == "---" and not (rest and wording.status(rest["status"])):
             continue
@@ -65,25 +72,34 @@ def entries_in(text: str) -> Iterator[Entry | Problem]:
             continue
         done = rest.end()
         says = {"reported": dates[2], "status": " ".join(rest["status"].split())}
+        app = rest["app"].strip().partition("\t")[0]
         old = bool(re.match(OVER, says["status"])) or "server_state" in (header or ())
         if old:
             done = rest.end("numbers")
         elif more := _MORE_OF_APP.match(text, done):
-            says["app"], done = f"{rest['app']} {more[1]}", more.end()
+            says["app"], done = f"{app} {more[1]}", more.end()
         else:
-            says["app"] = rest["app"]
+            says["app"] = app
         numbers = _numbers(rest["numbers"])
         if rest.re is _AFTER_DATES[-1] and numbers[-1].isdecimal() and re.match(r" +\d+(?!\S)", rest["app"]):
             yield Problem(
                 "spaces stand both between its numbers and inside them. Save the page, or paste it with its tabs", line
             )
             continue
-        if len(numbers) == 4 and not rest["app"].strip() and numbers[-1] == "---":
+        if len(numbers) == 4 and not app and numbers[-1] == "---":
             numbers.pop()  # that was the app's cell
         stated = [name for name in header or () if name in _NUMBERS]
         names = stated if len(stated) == len(numbers) else number_columns(len(numbers), old)
         says |= dict(zip(names, numbers, strict=True))
         yield Entry(line, ({"host": host} if host else {}) | says | _identity(_leading_cells(above), header))
+    yield from _damaged_rows(text[done:], text.count("\n", 0, done) + 1)
+
+
+def _damaged_rows(between: str, first_line: int) -> Iterator[Problem]:
+    """Rows that would be passed over in silence, for lack of their second date."""
+    for number, line in enumerate(between.split("\n"), first_line):
+        if _ONE_DATE.match(line):
+            yield Problem("the row is cut short, or lacks one of its two dates", number)
 
 
 def _after(text: str, dates: re.Match[str]) -> re.Match[str] | None:

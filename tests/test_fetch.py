@@ -1,4 +1,5 @@
 import gzip
+import re
 import time
 from email.utils import formatdate
 from threading import Event
@@ -286,3 +287,19 @@ def test_versions_need_to_know_which_project_the_site_is(site, db, write):
     assert "a.example, b.example" in fetch(db.path, site.url, versions=True).failure
     assert fetch(db.path, site.url, versions=True, project="a.example").versions == 50
     assert fetch(db.path, site.url, versions=True).asked == 0
+
+
+@pytest.mark.parametrize("version", ["1.4.2", "master"])
+def test_a_real_servers_pages(site, db, query, corpus, version):
+    def saved(path):
+        if found := re.search(r"offset=(\d+)&show_names=(\d)", path):
+            name = f"results_host101_names{found[2]}_off{found[1]}.html"
+            return 200, {}, (corpus / "lab" / "server" / version / name).read_bytes()
+        return 404, {}, ""
+
+    site.before = saved
+    url = f"{site.url}results.php?hostid=101"
+    assert fetch(db.path, url).pages == 4
+    assert query("SELECT count(*) n, count(*) FILTER (name[1] = '#') nameless FROM tasks") == [{"n": 65, "nameless": 0}]
+    again = fetch(db.path, url)
+    assert (again.pages, again.new_tasks) == (3, 0)

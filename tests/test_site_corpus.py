@@ -88,7 +88,8 @@ def test_host_pages(server):
 
 def test_refusals_are_named(server):
     for start, message in (("error_", "error page"), ("login_", "login page"), ("project_down", "maintenance")):
-        assert (paths := list(server.glob(f"{start}*")))
+        paths = list(server.glob(f"{start}*"))
+        assert paths
         for path in paths:
             with pytest.raises(UnreadableError, match=message):
                 found_in(path)

@@ -12,16 +12,21 @@ from crunchbench.errors import UnreadableError
 def test_a_classic_list(write):
     done, running = tasks_in(write("a.html", pages.classic_list([Job(5), Job(6, "In progress")], names=True)))
     assert {name: value for name, value in vars(done).items() if value is not None} == {
-        **{"source": "site list", "project": "https://sim.example/boinc/", "site_host": "7", "site_id": "5"},
-        **{
-            "name": "unit_35_5_1",
-            "app": "Sieve (GPU)",
-            "version": "1.52",
-            "plan_class": "cuda55",
-            "resource": "nvidia",
-        },
-        **{"finished_by": Job(5).reported, "elapsed_s": 2211.34, "cpu_s": 366.1, "credit": 3465},
-        **{"outcome": "success", "validation": "valid"},
+        "source": "site list",
+        "project": "https://sim.example/boinc/",
+        "site_host": "7",
+        "site_id": "5",
+        "name": "unit_35_5_1",
+        "app": "Sieve (GPU)",
+        "version": "1.52",
+        "plan_class": "cuda55",
+        "resource": "nvidia",
+        "finished_by": Job(5).reported,
+        "elapsed_s": 2211.34,
+        "cpu_s": 366.1,
+        "credit": 3465,
+        "outcome": "success",
+        "validation": "valid",
     }
     assert (running.outcome, running.finished_by, running.elapsed_s) == ("unfinished", None, None)
 

@@ -302,4 +302,4 @@ def test_a_real_servers_pages(site, db, query, corpus, version):
     assert fetch(db.path, url).pages == 4
     assert query("SELECT count(*) n, count(*) FILTER (name[1] = '#') nameless FROM tasks") == [{"n": 65, "nameless": 0}]
     again = fetch(db.path, url)
-    assert (again.pages, again.new_tasks) == (3, 0)
+    assert (again.pages, again.new_tasks) == (2, 0)  # the second page is all valid

@@ -9,6 +9,7 @@
 
 `lab.address` is for --client, `lab.folder` for --data-dir, and `lab.rpc` is a logged-in Client.
 `lab.truth()` gives what the fake app itself logged of each task. Mark such tests `real_client`.
+Where a test needs no real client, `fake.FakeClient` answers the requests that `watch` makes.
 """
 
 from .lab import APP, HOST, PASSWORD, PLAN_CLASSES, Lab, wait_for

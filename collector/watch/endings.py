@@ -1,0 +1,45 @@
+"""The tasks that are known to have ended, and what to say of a time in which none could be seen."""
+
+from collections import Counter
+from collections.abc import Iterable
+from datetime import UTC, datetime
+
+from ..observations import Observation, Task
+from .holdings import key_of
+
+_REMEMBERED = 20_000
+# For so long a client that keeps running remembers the tasks that it has reported.
+_OLD_RESULTS_S = 3600
+
+
+class Endings:
+    """Several sources tell of each ending; it is counted once."""
+
+    def __init__(self) -> None:
+        self.elapsed: dict[str, float | None] = {}
+        self.outcomes: Counter[str] = Counter()
+
+    def add(self, found: Iterable[Observation]) -> list[Task]:
+        """Those that are news."""
+        new = {}
+        for task in found:
+            # The event log names projects by title and has only rough times.
+            if isinstance(task, Task) and task.outcome not in (None, "unfinished") and task.source != "event log":
+                if (key := key_of(task.project, task.name)) not in self.elapsed:
+                    new[key] = task
+                self.elapsed[key] = task.elapsed_s or self.elapsed.get(key)
+        if len(self.elapsed) > _REMEMBERED + len(new):
+            self.elapsed = dict(list(self.elapsed.items())[-_REMEMBERED // 2 - len(new) :])
+        return list(new.values())
+
+
+def gap_text(since: float, until: float, cause: str, ended: int, restarted: bool, has_job_log: bool) -> str:
+    start, end = (datetime.fromtimestamp(moment, UTC) for moment in (since, until))
+    end_text = f"{end:%H:%M:%S}" if start.date() == end.date() else f"{end:%Y-%m-%d %H:%M:%S}"
+    text = f"Nothing was seen from {start:%Y-%m-%d %H:%M:%S} to {end_text} UTC: {cause}."
+    if ended:
+        tasks = "1 task that ended then was" if ended == 1 else f"{ended:,} tasks that ended then were"
+        text += f" {tasks} found afterwards, and may lack card, concurrency and stderr."
+    if restarted or until - since > _OLD_RESULTS_S:
+        text += f" {'Failed tasks' if has_job_log else 'Tasks'} that were reported in that time may be missing."
+    return text

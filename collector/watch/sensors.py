@@ -1,0 +1,42 @@
+"""Sampling this machine's cards."""
+
+from dataclasses import replace
+
+from ..hardware.probe import Probe
+from ..observations import Card, Observation, Reading
+
+EVERY_S = 5
+_CARDS_EVERY_S = 30
+
+
+class Sensors:
+    def __init__(self, probe: Probe) -> None:
+        self._probe = probe
+        self._sampled_at: float | None = None
+        self._listed_at = 0.0
+        self._cards: list[Card] = []
+        self._links: dict[int, tuple[int | None, int | None]] = {}
+        self.latest: list[Reading] = []
+
+    def look(self, hosts: list[str], now: float, last: bool = False) -> list[Observation]:
+        """`hosts` are the names under which this machine's clients are recorded."""
+        seconds = now - (self._sampled_at or now)
+        if not hosts or (self._sampled_at and 0 <= seconds < (1 if last else EVERY_S)):
+            return []
+        now = self._sampled_at = round(now, 1)
+        # A sample stands for the time since the one before, but not for a night's sleep.
+        seconds = round(seconds, 1) if 0 < seconds <= 3 * EVERY_S else 1
+        self.latest = self._probe.readings(hosts[0], now, seconds)
+        found: list[Observation] = [*self.latest]
+        if abs(now - self._listed_at) >= _CARDS_EVERY_S or last:
+            self._listed_at = now
+            found += self._if_changed(self._probe.cards(hosts[0], now))
+        return [replace(each, host=host) for host in hosts for each in found]
+
+    def _if_changed(self, cards: list[Card]) -> list[Card]:
+        """A link that slows whenever its card idles has not changed."""
+        lasting = [replace(card, seen_at=None, pcie_gen=None, pcie_width=None, under_load=None) for card in cards]
+        links = self._links | {card.position: (card.pcie_gen, card.pcie_width) for card in cards if card.under_load}
+        changed = (lasting, links) != (self._cards, self._links)
+        self._cards, self._links = lasting, links
+        return cards if changed else []

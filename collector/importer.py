@@ -1,5 +1,6 @@
 """An import: read every file, then store all that was read, or nothing."""
 
+import errno
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
@@ -8,7 +9,8 @@ from pathlib import Path
 from ..errors import CrunchbenchError, UnreadableError
 from . import limits, notes, readers
 from .client import data_directory
-from .observations import JobLog, Problem, Task
+from .observations import JobLog, Problem, ProjectName, Task
+from .origins import Origins
 from .source import Folders, ImportOptions, Source
 from .store import database, derive, job_logs
 from .store.batch import Batch
@@ -16,6 +18,8 @@ from .store.sql import Connection, one, remember, setting
 from .walk import files_in
 
 Progress = Callable[[str], None]
+
+_DISK_FULL = (errno.ENOSPC, errno.EFBIG, errno.EDQUOT)
 
 
 @dataclass(frozen=True)
@@ -50,17 +54,23 @@ class Importer:
     progress: Progress = lambda _: None
     report: ImportReport = field(default_factory=ImportReport)
     fallback: str | None = None  # the reader for a named file that none recognises
-    origins: dict[str, Path] | None = None  # filled with the file that each task's stderr came from
+    origins: Origins | None = None
     _logs: list[tuple[JobLog, bool]] = field(default_factory=list)
 
     def run(self, path: Path, sources: Iterable[Path]) -> ImportReport:
         folders = Folders()
-        with Batch() as batch:
-            for count, (file, named) in enumerate(self._files(list(sources) or [data_directory.find()]), 1):
-                self.progress(f"Reading file {count:,}: {file.name}")
-                self._read(Source(file, self.options, folders), named, batch)
-            with database.writing(path) as db:
-                self.store(db, batch)
+        try:
+            with Batch() as batch:
+                for count, (file, named) in enumerate(self._files(list(sources) or [data_directory.find()]), 1):
+                    self.progress(f"Reading file {count:,}: {file.name}")
+                    self._read(Source(file, self.options, folders), named, batch)
+                with database.writing(path) as db:
+                    self.store(db, batch)
+        except OSError as error:
+            cause = "the disk is full" if error.errno in _DISK_FULL else error.strerror
+            raise CrunchbenchError(
+                f"Can't write temporary files: {cause}. Free some space and import again; nothing was changed."
+            ) from None
         return self.report
 
     def _files(self, paths: list[Path]) -> Iterator[tuple[Path, bool]]:
@@ -101,20 +111,15 @@ class Importer:
                         self._logs.append((each, named))
                         continue
                     batch.add(each)
-                    facts += not isinstance(each, Task)
+                    facts += not isinstance(each, Task | ProjectName)
                     if self.origins is not None and isinstance(each, Task):
-                        self.origins.setdefault(each.name or f"#{each.site_id}", source.path)
-                        if each.stderr:
-                            self.origins[each.name or f"#{each.site_id}"] = source.path
+                        self.origins.add(each, source.path)
                 if problems and not found:
                     worst = next((each for each in problems if "not used" not in each.cause), problems[0])
                     raise UnreadableError(f"nothing in it could be read: {worst.cause}", worst.line)
         except (CrunchbenchError, OSError) as error:
-            if isinstance(error, OSError) and error.filename is None and error.errno in (27, 28, 122):
-                raise CrunchbenchError(
-                    f"The disk that holds {batch.folder.parent} is full. Free some space and import again; "
-                    "nothing was changed."
-                ) from None
+            if isinstance(error, OSError) and error.errno in _DISK_FULL:
+                raise
             self._give_up(source.path, named, error)
         else:
             self.report.files[reader.KIND] += 1
@@ -181,6 +186,14 @@ class Importer:
                 "BOINC does not log a task's version or card unless asked. To record them from now on, open "
                 "Options > Event Log options in BOINC Manager and tick cpu_sched and coproc_debug (or set both "
                 "to 1 under log_flags in cc_config.xml). Or leave `crunchbench watch` running."
+            )
+        nameless = (
+            "SELECT count(*) FROM merged WHERE name = '#' || site_id AND project IN (SELECT project FROM job_log_keys)"
+        )
+        if (staged or one(db, "SELECT count(site_id) FROM incoming")) and (apart := one(db, nameless)):
+            self.report.advice.append(
+                f"{apart:,} tasks from a site have a number but no name, so they can't join the job log's. "
+                "Click 'Show names' on the site's task list, then save and import it again."
             )
         if any(not log.log.project for log in staged) and one(db, "SELECT count(*) FROM job_log WHERE project IS NULL"):
             self.report.advice.append("A job log's file name did not say its project. To say it, add --project NAME.")

@@ -48,7 +48,11 @@ class Task(Observation):
     alongside: str | None = None
     other_cores: float | None = None  # mean CPU cores that other tasks had reserved
     cpu_load: float | None = None
+    mean_load: float | None = None  # from here to energy_wh: sensor means carried by an export
     mean_clock_mhz: float | None = None
+    mean_temperature_c: float | None = None
+    max_temperature_c: float | None = None
+    throttled: float | None = None
     energy_wh: float | None = None
 
     started_at: float | None = None

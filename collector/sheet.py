@@ -23,8 +23,7 @@ _TYPES = {field.name: (get_args(field.type) or [field.type])[0] for field in fie
 _NOT_COLUMNS = {"source", "seen_at", "site_host", "host_assumed", "stderr", "estimated_concurrency"}
 # Columns of the view that only qualify others, or that are worked out afresh.
 _QUALIFIERS = {"concurrency_source", "concurrency_per", "finish_exact"}
-_DERIVED = {"pci_address", "mean_load", "mean_temperature_c", "max_temperature_c", "throttled"}
-_DERIVED |= {"time_source", "version_source", "gpu_source"}
+_DERIVED = {"pci_address", "crunchbench_share", "time_source", "version_source", "gpu_source"}
 _TOTALS = re.compile(
     r"(?i)(?:grand |sub)?(?:totals?|sum|summe|average|avg|mean|mittelwert|median|min|max|std ?dev|sd)\W*"
 )
@@ -83,7 +82,10 @@ def is_numeric(name: str) -> bool:
 class Sheet:
     """Reads rows under one header. A row that can't be read is reported, and costs no other."""
 
-    def __init__(self, columns: dict[str, Column], calendar: Calendar, mark: str | None, like: Task) -> None:
+    def __init__(
+        self, columns: dict[str, Column], calendar: Calendar, mark: str | None, like: Task, formulas_quoted: bool = True
+    ) -> None:
+        self._formulas_quoted = formulas_quoted
         self._columns, self._like = columns, like
         self._repeats: Counter[bytes] = Counter()
         self._lines: dict[tuple[str | None, str], tuple[int, float | None]] = {}
@@ -146,7 +148,9 @@ class Sheet:
         for name, cell in cells.items():
             try:
                 if name in self._parsers:
-                    facts[name] = self._parsers[name](cell)
+                    # An export puts an apostrophe before text that a spreadsheet would run as a formula.
+                    quoted_formula = cell[0] == "'" and self._formulas_quoted and re.match(r"'+[-=+@\t\r]", cell)
+                    facts[name] = self._parsers[name](cell[1:] if quoted_formula else cell)
             except AmbiguousDateError:
                 raise
             except BadValueError as error:
@@ -181,7 +185,7 @@ def _untangle(facts: dict[str, Any], exact: bool) -> None:
     if version:
         facts["version"] = version
         facts |= {"plan_class": plan_class} if plan_class and "plan_class" not in facts else {}
-    elif "app" in facts:
+    elif "app" in facts and "finish_exact" not in facts:  # not an export, whose names are exact
         facts |= wording.application(facts.pop("app")) | facts
     if "link" in facts:
         generation, facts["pcie_width"] = facts.pop("link")
@@ -192,7 +196,7 @@ def _untangle(facts: dict[str, Any], exact: bool) -> None:
         facts["resource"] = facts.pop("gpu").lower()
     if facts.get("name", "").isdecimal():  # a site's task id, or just the row's number
         facts["site_id" if len(facts["name"]) > 5 else "row"] = facts.pop("name")
-    if not facts.get("site_id", "0").isdecimal() and "name" not in facts and "scheduler" not in facts:
+    if not facts.get("site_id", "0").isdecimal() and not facts.keys() & {"name", "scheduler", "finish_exact"}:
         facts["name"] = facts.pop("site_id")  # Einstein@Home shows the name under Task ID
     if facts.get("name") == f"#{facts.get('site_id')}":
         del facts["name"]
@@ -213,8 +217,7 @@ def _untangle(facts: dict[str, Any], exact: bool) -> None:
 def _text(cell: str) -> str:
     if len(cell) > 1000:
         raise BadValueError(f"{quoted(cell)} is longer than 1,000 characters")
-    # Exports put an apostrophe before text that a spreadsheet would run as a formula.
-    return cell[1:] if re.match(r"'+[-=+@\t\r]", cell) else cell
+    return cell
 
 
 def _amount(name: str, mark: str | None, cell: str) -> float:

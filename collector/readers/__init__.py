@@ -7,7 +7,34 @@ from typing import Protocol, cast
 from ..observations import Found
 from ..source import Source
 
-READERS = ("job_log", "client_state", "coproc_info", "app_config", "slot", "boinccmd", "table", "event_log", "stderr")
+READERS = (
+    "job_log",
+    "parquet",
+    "shared",
+    "site_status",
+    "site_page",
+    "client_state",
+    "coproc_info",
+    "app_config",
+    "slot",
+    "pbs_accounting",
+    "qstat",
+    "job_output",
+    "boinccmd",
+    "boinctasks",
+    "nvidia_smi",
+    "nvidia_smi_csv",
+    "rocm_smi",
+    "lspci",
+    "clinfo",
+    "sycl_ls",
+    "gpu_z",
+    "site_text",
+    "table",
+    "event_log",
+    "xid",
+    "stderr",
+)
 
 
 class Reader(Protocol):

@@ -8,20 +8,9 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import IO, Any
 
-from ..observations import KINDS, Observation, Task
-from ..stderr.privacy import masked
+from ..observations import Observation, Task
+from .records import fields_of
 from .sql import Connection, column_types, one
-
-TABLES = tuple(kind.TABLE for kind in KINDS)
-
-
-def fields_of(observation: Observation) -> dict[str, Any]:
-    """What is known, as it may be written to disk."""
-    fields = {name: value for name, value in vars(observation).items() if value is not None}
-    for name in ("stderr", "error"):
-        if name in fields:
-            fields[name] = masked(fields[name])
-    return fields
 
 
 class Batch(ExitStack):

@@ -153,7 +153,9 @@ def _explained(path: Path) -> Iterator[None]:
     """Turn the faults of a file or a disk into advice."""
     try:
         yield
-    except (OSError, duckdb.OperationalError, duckdb.FatalException, duckdb.InternalException) as error:
+    except (OSError, duckdb.Error) as error:
+        if isinstance(error, duckdb.ProgrammingError | duckdb.DataError):
+            raise
         cause = str(error).partition("\n")[0]
         if re.search(r"(?i)no space|not enough space|disk.{0,8}full|too large|quota", cause):
             advice = "The disk is full. Free some space and run the command again; nothing was lost."

@@ -6,7 +6,7 @@ from collections.abc import Hashable, Iterable
 from typing import TypeVar
 
 from ...data.names import UNKNOWN, known_apps, known_projects, project_key
-from .batch import TABLES
+from .records import TABLES
 from .sql import Connection, one, put
 
 _K = TypeVar("_K", bound=Hashable)
@@ -127,9 +127,12 @@ def resolve_apps(db: Connection) -> None:
         short = short_names.get((project, alias.lower()), alias).lower()
         return project, known_apps().get(short, {"app": short})["app"].lower()
 
-    # BOINC's own name is shown where a client gave it; a guess from task names comes last.
+    # Shown: BOINC's own name, else the user's spelling, else a guess from task names, else a stranger's.
     shown: dict[tuple[str, str], str] = {}
-    ordered = [row[1:] for row in sorted(spellings)] + sorted(kind[1:] for kind in kinds)
+    own = {(row[1], app) for row in stated if not row[0].startswith("shared-") for app in row[4] or ()}
+    own |= {(row[1], app) for row in listed for app in row[2:4]}
+    spelt = [row[1:] for row in sorted(spellings)]
+    ordered = [app for app in spelt if app in own] + sorted(kind[1:] for kind in kinds) + spelt
     keys = {(project, alias): shown.setdefault(key(project, alias), alias) for project, alias in ordered}
     put(db, "app_keys", "project VARCHAR, alias VARCHAR, app VARCHAR", [(*k, app) for k, app in keys.items()])
 

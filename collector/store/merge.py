@@ -34,7 +34,8 @@ def _timing(field: str, value: str | None = None) -> str:
 
 
 _CHOICE = {
-    "outcome": _best("outcome", "outcome != 'unfinished'"),
+    # A batch job's output looks the same however it ended, so there any sign of failure wins.
+    "outcome": _best("outcome", "(outcome != 'unfinished')::INT + (scheduler IS NOT NULL AND outcome = 'error')::INT"),
     "validation": _best("validation", "validation != 'pending'"),
     "credit": _best("credit", "coalesce(validation != 'pending', false)"),
     "elapsed_s": _timing("elapsed_s"),
@@ -119,6 +120,9 @@ def _define_placed_tasks(db: Connection) -> None:
         f"""CREATE OR REPLACE VIEW placed_tasks AS
         WITH stated AS (
             SELECT s.* REPLACE (k.project AS project) FROM seen_tasks s LEFT JOIN project_keys k ON k.alias = s.project
+            -- A user's own shared file, come back among others', would count their tasks twice.
+            WHERE source != 'shared' OR NOT starts_with(host,
+                (SELECT 'shared-' || left(sha256(value), 8) FROM settings WHERE key = 'pseudonym_salt'))
         ), logged AS (
             SELECT j.* EXCLUDE (family, series) REPLACE (k.project AS project)
             FROM job_log j LEFT JOIN project_keys k ON k.alias = j.project
@@ -142,12 +146,23 @@ def _define_placed_tasks(db: Connection) -> None:
                 coalesce(s.project, n.project, i.project, name_project, a.project, '{UNKNOWN}') AS project)
             FROM stated s LEFT JOIN by_name n ON n.name = s.name LEFT JOIN by_id i ON i.site_id = s.site_id
             LEFT JOIN guessed g ON g.name = s.name LEFT JOIN by_app a ON a.name = s.name
+        ), same_job AS (
+            -- Sources put a batch job's start seconds apart or, having no zone, hours apart.
+            SELECT s.project, s.name, arg_min(o.name, (o.source != 'accounting log', o.source != 'job output',
+                abs(o.started_at - s.started_at), o.name)) AS better
+            FROM in_project s JOIN in_project o ON o.project = s.project AND o.site_id = s.site_id
+                AND split_part(o.name, '@', 1) = split_part(s.name, '@', 1)
+                AND abs(o.started_at - s.started_at) <= 26 * 3600
+            WHERE s.scheduler IS NOT NULL AND o.scheduler IS NOT NULL GROUP BY ALL
+        ), aligned AS (
+            SELECT s.* REPLACE (coalesce(better, s.name) AS name)
+            FROM in_project s LEFT JOIN same_job j ON j.project = s.project AND j.name = s.name
         ), names AS (
-            SELECT project, site_id, min(name) AS name FROM in_project WHERE site_id IS NOT NULL
+            SELECT project, site_id, min(name) AS name FROM aligned WHERE site_id IS NOT NULL
             GROUP BY ALL HAVING count(DISTINCT name) = 1
         ), named AS (
             SELECT s.* REPLACE (coalesce(s.name, n.name, '#' || s.site_id) AS name)
-            FROM in_project s LEFT JOIN names n ON n.project = s.project AND n.site_id = s.site_id
+            FROM aligned s LEFT JOIN names n ON n.project = s.project AND n.site_id = s.site_id
         )
         SELECT *, CASE source {trust} ELSE 0 END AS trust FROM (
             FROM named UNION ALL BY NAME

@@ -4,6 +4,7 @@ Written into the view, a note costs next to nothing and reaches tasks that are i
 """
 
 import json
+import re
 from dataclasses import dataclass
 
 from ...data import gpus
@@ -48,7 +49,7 @@ def note_rules(db: Connection) -> list[NoteRule]:
             if note[kind]
         ]
         if (card := note["gpu"]) is not None:
-            scope.append(f"gpu_index = {card}" if card.isdecimal() else f"gpu = {literal(gpus.model_name(card))}")
+            scope.append(_on_card(card))
         if note["key"] in ABOUT_THE_CARD and not (note["app"] and note["key"] == "concurrency"):
             scope.append("resource IS DISTINCT FROM 'cpu'")
         if note["key"] == "gpu" and (vendor := gpus.vendor_of(note["value"])):
@@ -59,6 +60,13 @@ def note_rules(db: Connection) -> list[NoteRule]:
         within = f"start > {since - 1} AND finish <= {until}"
         rules.append(NoteRule(note["id"], note["key"], note["value"], touches, within))
     return rules
+
+
+def _on_card(card: str) -> str:
+    """A model, a device number, or nvidia:1 where two makes both have that number."""
+    if not (found := re.fullmatch(r"(?:(nvidia|amd|intel|apple):)?([0-9]{1,3})", card.lower())):
+        return f"gpu = {literal(gpus.model_name(card))}"
+    return f"gpu_index = {found[2]}" + (f" AND resource = '{found[1]}'" if found[1] else "")
 
 
 def noted(rules: list[NoteRule], key: str, kind: str = "VARCHAR") -> str:

@@ -14,7 +14,7 @@ _Whole = NDArray[np.int64]
 _RUNS = """
     SELECT id, hash(host, project, app) AS app,
         CASE WHEN resource IS NOT NULL THEN (1 + hash(resource) % 127)::INT ELSE 0 END AS resource,
-        coalesce(1 + least(gpu_index, 126)::INT, 0) AS device,
+        coalesce(1 + gpu_index % 127, 0)::INT AS device,
         ((finished_at - elapsed_s) * 1000)::BIGINT AS start, (finished_at * 1000)::BIGINT AS finish
     FROM task_facts WHERE finished_at IS NOT NULL AND elapsed_s >= 0.01 AND scheduler IS NULL"""
 _PERIOD_MS = 10 * 86_400_000

@@ -9,10 +9,14 @@ import uuid
 from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from ...errors import CrunchbenchError
 from ..observations import Observation
-from .batch import TABLES, Batch, fields_of
+from .records import TABLES, fields_of
+
+if TYPE_CHECKING:
+    from .batch import Batch
 
 
 def folder(database: Path) -> Path:
@@ -45,8 +49,10 @@ def append(database: Path, observations: Iterable[Observation]) -> None:
 
 
 @contextmanager
-def taken(database: Path) -> Iterator[Batch | None]:
+def taken(database: Path) -> Iterator["Batch | None"]:
     """What is waiting. It is deleted if the block succeeds. The caller holds the database."""
+    from .batch import Batch
+
     if not waiting(database):
         yield None
         return

@@ -131,8 +131,10 @@ def _define_tasks(db: Connection) -> None:
             coalesce(left_out, CASE WHEN straddles THEN 'ran across a change' END) AS left_out,
             {_time("CASE WHEN finish_exact OR started_at IS NOT NULL THEN start END")} AS started_at, finish_exact,
             flops_estimate, bundle, error, site_id, alongside, other_cores, cpu_load,
-            s.load AS mean_load, coalesce(s.clock_mhz, mean_clock_mhz) AS mean_clock_mhz,
-            s.temperature_c AS mean_temperature_c, s.hottest_c AS max_temperature_c, s.throttled,
+            coalesce(s.load, mean_load) AS mean_load, coalesce(s.clock_mhz, mean_clock_mhz) AS mean_clock_mhz,
+            coalesce(s.temperature_c, mean_temperature_c) AS mean_temperature_c,
+            coalesce(s.hottest_c, max_temperature_c) AS max_temperature_c,
+            coalesce(s.throttled, noted.throttled) AS throttled,
             coalesce(round(s.power_w * elapsed_s / 3600 / coalesce({per_card}, concurrency_on_host), 4), energy_wh)
                 AS energy_wh,
             scheduler, requested, requested_walltime_s, requested_cpu_s, requested_memory_bytes, requested_slots,

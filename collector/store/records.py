@@ -1,0 +1,16 @@
+"""Observations as plain records, fit to be written to disk. Light enough for `watch` to import."""
+
+from typing import Any
+
+from ..observations import KINDS, Observation
+from ..stderr.privacy import masked
+
+TABLES = tuple(kind.TABLE for kind in KINDS)
+
+
+def fields_of(observation: Observation) -> dict[str, Any]:
+    fields = {name: value for name, value in vars(observation).items() if value is not None}
+    for name in ("stderr", "error"):
+        if name in fields:
+            fields[name] = masked(fields[name])
+    return fields

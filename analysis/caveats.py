@@ -86,6 +86,16 @@ def about_work(work: Work, means: Means, old: Side, new: Side) -> list[str]:
     return notes
 
 
+def about_threads(resource: str | None, old: Side, new: Side) -> str | None:
+    """A task that takes several cores leaves room for fewer tasks, which unknown concurrency would hide."""
+    if resource != "cpu" or (old.concurrency and new.concurrency) or not (old.cpu_s and new.cpu_s):
+        return None
+    cores = [max(1, (side.cpu_s or 0) / (side.elapsed_s or 1)) for side in (old, new)]
+    if max(cores) < 1.4 * min(cores):
+        return None
+    return f"A task keeps {cores[1]:.1f} cores busy instead of {cores[0]:.1f}, so not as many fit. Compare CPU time."
+
+
 def about_failures(*sides: Side) -> list[str]:
     notes = []
     for side in sides:

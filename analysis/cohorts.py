@@ -16,8 +16,9 @@ from .statistics import Floats
 
 _FACTS = "host, project, app, resource, version, plan_class, gpu, driver, pcie_gen, pcie_width, labels"
 _KEYS = f"""{_FACTS}, floor(concurrency + 0.5)::INT AS level, concurrency_per,
-    concurrency_source = 'estimated' AS estimated"""
-_KEY_NAMES = f"{_FACTS}, level, concurrency_per, estimated, period"
+    CASE WHEN concurrency_source = 'estimated' THEN 'estimated'
+        WHEN concurrency_source IN ('event log', 'watch') THEN 'measured' END AS basis"""
+_KEY_NAMES = f"{_FACTS}, level, concurrency_per, basis, period"
 _FATE = """CASE WHEN outcome = 'error' THEN 'failed' WHEN outcome = 'aborted' THEN 'aborted'
     WHEN validation = 'invalid' THEN 'invalid' WHEN outcome = 'unfinished' THEN 'unfinished'
     WHEN outcome IS NULL OR coalesce(elapsed_s, 0) <= 0 THEN 'untimed'
@@ -99,9 +100,13 @@ class Cohort:
     last: float = 0
     period: int = 0  # 1 after a split
     per: str | None = None  # whether concurrency is per card or per host
-    estimated: bool = False
+    basis: str | None = None  # whether it was estimated or measured; None if it was stated
     cards: float | None = None
     cards_assumed: bool = False
+
+    @property
+    def estimated(self) -> bool:
+        return self.basis == "estimated"
 
 
 def timed(cohorts: Iterable[Cohort]) -> int:
@@ -185,7 +190,7 @@ def _cohort(group: dict[str, Any]) -> Cohort:
         last=group["last"],
         period=abs(group["period"]),
         per=group["concurrency_per"],
-        estimated=bool(group["estimated"]),
+        basis=group["basis"],
         cards=group["cards"],
     )
 
@@ -225,12 +230,14 @@ def _settle_concurrency(family: list[Cohort]) -> None:
     passing = []
     by_level = defaultdict(list)
     for cohort in family:
-        if cohort.estimated and len(cohort.timings):
+        if cohort.basis and len(cohort.timings):
             by_level[cohort.per, cohort.setup.concurrency].append(cohort)
     for cohorts in by_level.values():
         estimates = np.concatenate([cohort.timings.concurrency for cohort in cohorts])
         steady = np.count_nonzero(np.abs(estimates / np.median(estimates) - 1) < 0.04)
-        if len(estimates) < total / 4 and steady < max(3, len(estimates) / 2):
+        # A few tasks at the start or end of a batch are not a setting that anyone chose.
+        rare = len(estimates) < total / (4 if any(cohort.estimated for cohort in cohorts) else 10)
+        if rare and steady < max(3, len(estimates) / 2):
             passing += cohorts
     for cohort in passing if timed(passing) < total / 3 else ():
         cohort.others["left_out"] += len(cohort.timings)
@@ -282,7 +289,7 @@ def _with_failures_attached(family: list[Cohort]) -> list[Cohort]:
             for home in fitting[key]
             if home.setup.version == stray.setup.version or is_mixed or (stray.first and not distance(home, stray))
         ]
-        stated = not stray.estimated and stray.setup.concurrency
+        stated = not stray.basis and stray.setup.concurrency
         home = min(
             options,
             key=lambda home: (

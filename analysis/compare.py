@@ -1,9 +1,11 @@
 """`compare`: every answer that the selected tasks give to one question."""
 
 from collections import Counter, defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass, field
+from pathlib import Path
 from statistics import geometric_mean
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from ..errors import CrunchbenchError
 from . import pairing, pooling
@@ -15,6 +17,9 @@ from .setup import factors_of, label, noun
 from .showing import Shown, host_descriptions
 from .side import DAY, side_of
 from .statistics import MARGIN
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 _SUPPLIED_BY = {
     "version": "Import the project's task list pages, leave `crunchbench watch` running, or state it: "
@@ -43,7 +48,13 @@ class Comparisons(Shown):
     notes: list[str] = field(default_factory=list)
     hosts: dict[str, dict[str, Any]] = field(default_factory=dict, repr=False)
 
-    def __iter__(self) -> Any:
+    def chart(self, path: str | Path | None = None, kind: str | None = None, caption: str = "") -> "Figure":
+        """`kind` is times, forest, concurrency or link. With a path, it is saved as PNG, SVG or PDF."""
+        from .charts import comparisons, style
+
+        return style.saved(comparisons.draw(self.comparisons, kind, caption), path)
+
+    def __iter__(self) -> Iterator[Comparison]:
         return iter(self.comparisons)
 
     def __len__(self) -> int:

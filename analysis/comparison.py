@@ -65,6 +65,9 @@ def judge(pair: Pair, margin: float, naming: Collection[str] = ()) -> Comparison
         cpu = work.means(old.timings.cpu, new.timings.cpu)
         assert costs and elapsed  # a timed task has a time above zero
         confounders = [noun(factor) for factor in pair.confounders]
+        if threads := caveats.about_threads(result.setup["resource"], old, new):
+            confounders.append("number of threads")
+            notes.append(threads)
         if max(old.hosts, new.hosts) > 1:
             costs, elapsed, cpu = _over_hosts(pair, costs), replace(elapsed, doubt=None), None
             notes.append("Each host has one vote, and the interval is over hosts. The mix of work is not matched.")

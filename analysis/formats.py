@@ -147,6 +147,6 @@ def spreadsheet(rows: Sequence[Mapping[str, object]], columns: Sequence[str] = (
     columns = columns or list(dict.fromkeys(name for row in rows for name in row))
     out = io.StringIO()
     csv.writer(out, lineterminator="\n").writerows(
-        [map(safe, columns), *((safe(row.get(name)) for name in columns) for row in rows)]
+        [map(safe, columns), *([safe(row.get(name)) for name in columns] for row in rows)]
     )
     return out.getvalue().removesuffix("\n")

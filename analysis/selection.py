@@ -30,6 +30,22 @@ class Selection:
         given = names | {name: at for name, (_, at) in times.items()}
         return " AND ".join(conditions) or "true", {name: each for name, each in given.items() if each is not None}
 
+    def define_views(self, db: Connection) -> None:
+        """For this connection, `chosen` is the selected tasks and `chosen_hosts` the selected hosts."""
+        where, parameters = self.where(db)
+        # A view takes no parameters, but it can read variables.
+        for name, value in (parameters | {"hosts": self.hosts}).items():
+            db.execute(f"SET VARIABLE chosen_{name} = ?", [value])
+            where = where.replace(f"${name}", f"getvariable('chosen_{name}')")
+        of_tasks = "SELECT DISTINCT host FROM chosen"
+        any_host = """SELECT host
+            FROM (SELECT host FROM hosts UNION SELECT host FROM events UNION SELECT host FROM readings)
+            WHERE coalesce(list_contains(getvariable('chosen_hosts')::VARCHAR[], host), true)"""
+        db.execute(
+            f"""CREATE OR REPLACE TEMP VIEW chosen AS FROM tasks WHERE {where};
+            CREATE OR REPLACE TEMP VIEW chosen_hosts AS {any_host if self == Selection(self.hosts) else of_tasks}"""
+        )
+
     def _models(self, db: Connection) -> list[str] | None:
         """The model that was named or, failing that, those whose names contain the word."""
         if self.gpu is None:

@@ -43,7 +43,7 @@ def headline(result: "Comparison", naming: Collection[str] = ()) -> str:
         faster = result.verdict == "faster"
         lead = ("Yes" if faster else "No") if result.factor == "version" else result.verdict.capitalize()
         ends = bounds if faster else bounds[::-1]
-        fine = percent(ends[0]) == percent(ends[1])
+        fine = percent(result.speedup) in map(percent, ends)
         text = f"{lead}: {subject} does {does}, between {percent(ends[0], fine)} and {percent(ends[1], fine)}."
     if result.verdict != "same" and max(result.baseline.hosts, result.candidate.hosts) == 1:
         text += f" A task takes {clock(result.candidate.elapsed_s)} instead of {clock(result.baseline.elapsed_s)}"

@@ -94,7 +94,7 @@ def describe(facts: dict[str, Any], leave_out: Iterable[str] = ()) -> str:
         "host": facts.get("host"),
         "app": facts.get("app") and short_app_name(facts["app"]),
         "version": facts.get("version") and label("version", (facts["version"], facts.get("plan_class"))),
-        "gpu": facts.get("gpu") or facts.get("architecture") or ("CPU" if facts.get("resource") == "cpu" else None),
+        "gpu": facts.get("architecture") or facts.get("gpu") or ("CPU" if facts.get("resource") == "cpu" else None),
         "pcie": facts.get("pcie"),
         "concurrency": facts.get("concurrency") and label("concurrency", facts["concurrency"]),
         "driver": facts.get("driver") and f"driver {facts['driver']}",

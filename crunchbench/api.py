@@ -16,9 +16,11 @@ if TYPE_CHECKING:
     from pandas import DataFrame
 
     from .analysis.compare import Comparisons
+    from .analysis.explain import Findings
     from .analysis.selection import Selection
     from .analysis.summary import Summary
-    from .collector.importer import ImportReport
+    from .analysis.timeline import Timeline
+    from .collector.importer import ImportReport, Skipped
     from .collector.notes import Note
 
 AnyPath = str | os.PathLike[str]
@@ -72,7 +74,7 @@ class Database:
         options = ImportOptions(
             host, project, zone_named(tz) if tz else None, task, date_order, decimal, tuple(columns)
         )
-        return Importer(options, progress or (lambda _: None)).run(self.path, [Path(p).expanduser() for p in paths])
+        return Importer(options, progress or _quiet).run(self.path, [Path(p).expanduser() for p in paths])
 
     def note(self, facts: Mapping[str, object], **filters: Unpack[Filters]) -> Note:
         """State facts, such as {"version": "1.52"}, for the tasks that ran wholly from `since` to `until`."""
@@ -134,6 +136,78 @@ class Database:
         with self._selected(filters) as (db, selection):
             return summarise(db, selection)
 
+    def timeline(self, **filters: Unpack[Filters]) -> Timeline:
+        """The moments at which a card's speed stepped."""
+        from .analysis.timeline import timeline
+
+        with self._selected(filters) as (db, selection):
+            return timeline(db, selection)
+
+    def explain(
+        self,
+        *paths: AnyPath,
+        unread: Callable[[Skipped], None] | None = None,
+        progress: Callable[[str], None] | None = None,
+        **filters: Unpack[Filters],
+    ) -> Findings:
+        """Findings in these files and folders, which are not stored, or else in the database.
+
+        A named file that can't be read is an error, unless `unread` is given to be told of it.
+        """
+        from tempfile import TemporaryDirectory
+
+        from .analysis.explain import explain
+        from .collector.dates import zone_named
+        from .collector.importer import Importer
+        from .collector.origins import Origins
+        from .collector.source import ImportOptions
+
+        if not paths:
+            with self._selected(filters) as (db, selection):
+                return explain(db, selection)
+        zone, origins = filters.get("tz"), Origins()
+        importer = Importer(
+            ImportOptions(zone=zone_named(zone) if zone else None),
+            progress or _quiet,
+            fallback="stderr",
+            origins=origins,
+        )
+        with TemporaryDirectory(prefix="crunchbench-") as folder:
+            scratch = Database(Path(folder, "scratch.duckdb"))
+            report = importer.run(scratch.path, [Path(path).expanduser() for path in paths])
+            if report.failed and not (unread and any(report.files.values())):
+                raise CrunchbenchError("; ".join(map(str, report.failed)))
+            if unread:
+                for file in report.failed:
+                    unread(file)
+            with scratch._selected(filters) as (db, selection):
+                result = explain(db, selection, origins.locate)
+        result.notes.extend(f"Not read: {skipped}" for skipped in (report.skipped + report.problems)[:10])
+        return result
+
+    def report(
+        self, path: AnyPath, *, progress: Callable[[str], None] | None = None, **filters: Unpack[Filters]
+    ) -> None:
+        """Write everything as one self-contained HTML page."""
+        from .analysis.report import report
+
+        with self._selected(filters) as (db, selection):
+            page = report(db, selection, progress or _quiet)
+        try:
+            self._output(path).write_text(page, encoding="utf-8")
+        except OSError as error:
+            raise CrunchbenchError(
+                f"Can't write {path}: {error.strerror}. Name a file in a folder that exists."
+            ) from None
+
+    def export(self, path: AnyPath, *, share: bool = False, **filters: Unpack[Filters]) -> int:
+        """Write tasks to CSV or Parquet, and return how many. With `share`, make them fit to post in public."""
+        from .analysis.export import export
+        from .collector.store.sql import setting
+
+        with self._selected(filters) as (db, selection):
+            return export(db, selection, self._output(path), setting(db, "pseudonym_salt") if share else None)
+
     def tasks(self, **filters: Unpack[Filters]) -> DataFrame:
         """One row a task. Times are UTC."""
         with self._selected(filters) as (db, selection):
@@ -152,6 +226,11 @@ class Database:
         """Like `sql`, but as column names and plain tuples, without loading pandas."""
         with self._queried(query, parameters) as result:
             return [column[0] for column in result.description or ()], result.fetchall()
+
+    def _output(self, path: AnyPath) -> Path:
+        if (output := Path(path).expanduser()).resolve() == self.path.resolve():
+            raise CrunchbenchError(f"{path} is the database itself. Name another file.")
+        return output
 
     @contextmanager
     def _reading(self) -> Iterator[DuckDBPyConnection]:
@@ -198,11 +277,13 @@ def example() -> Database:
     folder = Path(tempfile.mkdtemp(prefix="crunchbench-example-"))
     atexit.register(shutil.rmtree, folder, ignore_errors=True)
     db = Database(folder / "example.duckdb")
-    notes = write_farm(folder / "farm")
+    write_farm(folder / "farm")
     db.import_files(folder / "farm", tz="UTC")
-    for note in notes:
-        db.note(note.facts, host=note.host, app=note.app, gpu=note.gpu, since=note.since)
     return db
+
+
+def _quiet(_: str) -> None:
+    pass
 
 
 def _seconds(when: When | None, tz: str | None) -> float | None:

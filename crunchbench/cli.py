@@ -12,7 +12,10 @@ from . import __version__
 from .commands.common import database_option, say
 from .errors import CrunchbenchError
 
-COMMANDS = ("demo", "import", "compare", "summary", "note", "hosts", "sql")
+COMMANDS = (
+    *("demo", "import", "compare", "summary", "timeline", "explain", "report"),
+    *("note", "hosts", "watch", "probe", "fetch", "tune", "export", "sql"),
+)
 
 EXAMPLES = """\b
 Examples:

@@ -27,7 +27,14 @@ def database_option(command: _F) -> _F:
 
 
 def database() -> Database:
-    return Database(click.get_current_context().meta.get("db"))
+    from ..collector.tune.journal import reminder
+
+    ctx = click.get_current_context()
+    db = Database(ctx.meta.get("db"))
+    if ctx.command.name != "tune" and not ctx.meta.get("reminded") and (unfinished := reminder(db.path)):
+        ctx.meta["reminded"] = True
+        say(unfinished)
+    return db
 
 
 def format_option(*choices: str) -> Callable[[_F], _F]:

@@ -40,7 +40,7 @@ def command(chart: Path, keep: Path | None, format: str) -> None:
         db = example()
     main = db.compare(host="study")
     stories = {
-        "Does every card gain?": db.compare(pool="architecture", baseline="1.52", since="2015-04-01", tz="UTC"),
+        "Does every card gain?": db.compare(pool="architecture", since="2015-04-01", tz="UTC"),
         "Does a narrow slot matter?": db.compare("pcie", host="workshop"),
         "What did the optimised app gain on each link?": db.compare(host="workshop"),
         "And the built-in Intel GPU?": db.compare("gpu", host="workshop"),

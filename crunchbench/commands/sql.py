@@ -5,7 +5,7 @@ from .common import database, database_option, format_option, show
 EXAMPLES = """\b
 Examples:
   crunchbench sql "DESCRIBE tasks"
-  crunchbench sql "SELECT app, count(*), avg(elapsed_s) FROM tasks GROUP BY app"
+  crunchbench sql "SELECT app, avg(elapsed_s) FROM tasks GROUP BY app"
 """
 
 

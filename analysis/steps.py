@@ -1,0 +1,128 @@
+"""Finding the places at which a series of run times steps to a new level."""
+
+import heapq
+import math
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+
+from .statistics import Floats
+
+LEAST_STEP = 0.03
+LEAST_TASKS = 5
+
+_MAD_TO_SD = 1.4826
+
+
+@dataclass(frozen=True)
+class Noise:
+    variance: float
+    long_run: float  # n times the variance of the mean of n tasks, for large n
+
+    def of_mean(self, tasks: Floats | int) -> Floats | float:
+        return self.long_run / (tasks + self.long_run / self.variance - 1)
+
+
+def steadied(times: Floats) -> Floats:
+    """Logarithms of the times, with outliers pulled in to the level of their neighbours."""
+    logs = np.log(times)
+    if len(logs) < 2 * LEAST_TASKS:
+        return logs
+    padded = np.pad(logs, 4, mode="reflect")
+    level = np.concatenate(
+        [np.sort(sliding_window_view(padded[at : at + 200_008], 9))[:, 4] for at in range(0, len(logs), 200_000)]
+    )
+    reach = 2.5 * _scatter(logs, 1)
+    return np.asarray(np.clip(logs, level - reach, level + reach))
+
+
+def find_steps(logs: Floats) -> list[int]:
+    """For each step, the index of the first task at the new level."""
+    count = len(logs)
+    if count < 2 * LEAST_TASKS:
+        return []
+    noise = _noise(logs)
+    # The longer the history, the more places there are to be fooled at.
+    bar = math.sqrt(2 * math.log(count)) + 1.3
+    sums = np.concatenate([[0], np.cumsum(logs - logs.mean())])
+    steps = _pruned(_refined(_candidates(sums, noise, bar), sums), sums, noise, bar)
+    return _pruned(_refined(steps, sums), sums, noise, bar)
+
+
+def _scatter(values: Floats, lag: int) -> float:
+    """The SD that differences show, which a few steps and outliers don't disturb."""
+    return max(1e-4, _MAD_TO_SD * float(np.median(np.abs(values[lag:] - values[:-lag]))) / math.sqrt(2))
+
+
+def _noise(logs: Floats) -> Noise:
+    lag = max(1, min(20, len(logs) // 10))
+    near = float(np.mean(np.minimum(np.square(np.diff(logs)), 25 * _scatter(logs, 1) ** 2))) / 2
+    variance = max(_scatter(logs, lag) ** 2, near)
+    correlation = min(0.95, 1 - near / variance)
+    long_run = variance * (1 + correlation) / (1 - correlation)
+    # Means of blocks show what neighbours alone don't, such as quiet and busy days.
+    if (block := min(50, len(logs) // 16)) > 1:
+        means = logs[: len(logs) // block * block].reshape(-1, block).mean(axis=1)
+        long_run = max(long_run, block * _scatter(means, 1) ** 2)
+    return Noise(variance, long_run)
+
+
+def _candidates(sums: Floats, noise: Noise, bar: float) -> list[int]:
+    """The peaks of the difference between the tasks before and after, over ever wider windows."""
+    count = len(sums) - 1
+    found: list[int] = []
+    width = 8
+    while width < 2 * count:
+        places = np.arange(LEAST_TASKS, count - LEAST_TASKS + 1, max(1, width // 32))
+        before, after = np.minimum(places, width), np.minimum(count - places, width)
+        size = np.abs((sums[places + after] - sums[places]) / after - (sums[places] - sums[places - before]) / before)
+        score = size / np.sqrt(noise.of_mean(before.astype(np.float64)) + noise.of_mean(after.astype(np.float64)))
+        covered = np.zeros(count + 1, dtype=bool)
+        for step in found:
+            covered[max(0, step - width + 1) : step + width] = True
+        high = np.flatnonzero((score > bar - 0.5) & (size > 0.8 * LEAST_STEP) & ~covered[places])
+        for step in places[high[np.argsort(-score[high])]].tolist():
+            if not covered[step]:
+                found.append(step)
+                covered[max(0, step - width + 1) : step + width] = True
+        width *= 2
+    return sorted(found)
+
+
+def _refined(steps: list[int], sums: Floats) -> list[int]:
+    """Move each step to where it best splits the tasks between its neighbours."""
+    edges = [0, *steps, len(sums) - 1]
+    for at in range(1, len(edges) - 1):
+        low, high = edges[at - 1], edges[at + 1]
+        if len(places := np.arange(low + LEAST_TASKS, high - LEAST_TASKS + 1)):
+            share = (places - low) / (high - low)
+            gain = np.square(sums[places] - sums[low] - share * (sums[high] - sums[low])) / (share * (1 - share))
+            edges[at] = int(places[gain.argmax()])
+    return edges[1:-1]
+
+
+def _pruned(steps: list[int], sums: Floats, noise: Noise, bar: float) -> list[int]:
+    """Drop the weakest step until all that remain are sure, and large enough to matter."""
+    edges = [0, *steps, len(sums) - 1]
+    later = dict(pairwise(edges))
+    earlier = {high: low for low, high in later.items()}
+
+    def strength(step: int) -> float:
+        low, high = earlier[step], later[step]
+        size = abs((sums[high] - sums[step]) / (high - step) - (sums[step] - sums[low]) / (step - low))
+        sureness = size / math.sqrt(noise.of_mean(step - low) + noise.of_mean(high - step)) / bar
+        return float(min(sureness, size / LEAST_STEP))
+
+    strengths = {step: strength(step) for step in steps}
+    heapq.heapify(weakest := [(value, step) for step, value in strengths.items()])
+    while weakest and weakest[0][0] < 1:
+        value, step = heapq.heappop(weakest)
+        if strengths.get(step) == value:
+            del strengths[step]
+            later[earlier[step]], earlier[later[step]] = later[step], earlier[step]
+            for neighbour in strengths.keys() & {earlier[step], later[step]}:
+                strengths[neighbour] = strength(neighbour)
+                heapq.heappush(weakest, (strengths[neighbour], neighbour))
+    return sorted(strengths)

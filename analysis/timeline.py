@@ -1,0 +1,218 @@
+"""`timeline`: when a card's speed stepped, and what coincided."""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from itertools import pairwise
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from .cohorts import Cohort, Timings, families, timed
+from .document import Block, Heading, Notes, Paragraph
+from .figures import clock, count, day, listing, more_or_less
+from .pairing import known
+from .same_work import work_of
+from .selection import Connection, Selection
+from .setup import describe, factors_of, label, noun, shared_facts
+from .showing import Shown
+from .side import cost
+from .statistics import Codes
+from .steps import LEAST_TASKS, find_steps, steadied
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+_NEAR = 20  # tasks on either side of a step whose setups are set against each other
+_JUDGED_ON = 500
+
+
+@dataclass(frozen=True)
+class Step:
+    setup: dict[str, Any]
+    at: datetime  # when the first task at the new level ended
+    speedup: float  # work a day after, over before
+    notes: list[str]
+    headline: str
+    coincided: list[str]  # the factors that changed with it, and series
+    unchanged: list[str]
+    elapsed_before_s: float
+    elapsed_after_s: float
+    tasks_before: int
+    tasks_after: int
+    period: tuple[float, float] = field(repr=False)  # from the step before to the step after
+
+
+@dataclass(frozen=True)
+class Track:
+    """One card's tasks of one app, in order."""
+
+    setup: dict[str, Any]
+    timings: Timings
+    steps: list[Step]
+    events: list[tuple[float, str]]
+
+
+@dataclass(frozen=True)
+class Timeline(Shown):
+    changes: list[Step]
+    notes: list[str] = field(default_factory=list)
+    tracks: list[Track] = field(default_factory=list, repr=False)
+
+    def chart(self, path: str | Path | None = None) -> "Figure":
+        """Run time over time. With a path, it is saved as PNG, SVG or PDF."""
+        from .charts import style, timeline
+
+        return style.saved(timeline.draw(self.tracks), path)
+
+    def document(self) -> Iterator[Block]:
+        for track in self.tracks:
+            yield Heading(describe(track.setup))
+            at = track.timings.at
+            span = f"{count(len(at), 'task')}, from {day(at[0])[:10]} to {day(at[-1])[:10]}"
+            of_work = [step for step in track.steps if step.coincided == ["series"]]
+            hidden = {step.at for step in of_work[:-5]}
+            yield Paragraph(f"{span}: {count(len(track.steps), 'step') if track.steps else 'no step in speed'}.")
+            if hidden:
+                yield Paragraph(f"Not listed: {count(len(hidden), 'earlier step')} that came with a new data series.")
+            for step in track.steps:
+                if step.at not in hidden:
+                    yield Paragraph(step.headline, "step")
+                    yield Notes(step.notes)
+        yield from map(Paragraph, self.notes)
+
+
+def timeline(db: Connection, selection: Selection) -> Timeline:
+    return timeline_of(families(db, selection))
+
+
+def timeline_of(found: list[list[Cohort]]) -> Timeline:
+    cards = [cohorts for family in found for cohorts in _cards([c for c in family if c.timings.dated])]
+    tracks = [_track(cohorts) for cohorts in cards if timed(cohorts) >= 2]
+    notes = []
+    if not tracks:
+        notes = ["There are no finished tasks with dates. Run `crunchbench import`, or loosen the filters."]
+    elif any(len(track.timings) < 4 * LEAST_TASKS for track in tracks):
+        notes = [f"Where there are fewer than about {4 * LEAST_TASKS} tasks, a step can hardly be told from noise."]
+    return Timeline(sorted((step for track in tracks for step in track.steps), key=lambda step: step.at), notes, tracks)
+
+
+def _cards(family: list[Cohort]) -> list[list[Cohort]]:
+    """Cards or slots that ran side by side are apart. One that followed another continues its line."""
+    places = defaultdict(list)
+    for cohort in family:
+        model = cohort.setup.gpu if len(known(family, "gpu")) > 1 else None
+        alike = [other for other in family if model in (None, other.setup.gpu)]
+        places[model, cohort.setup.level("pcie") if len(known(alike, "pcie")) > 1 else None].append(cohort)
+    spans = sorted((min(c.first for c in own), max(c.last for c in own), at) for at, own in enumerate(places.values()))
+    groups = list(places.values())
+    if all(later[0] >= earlier[1] for earlier, later in pairwise(spans)):
+        return [family] if family else []
+    # Beside another card, only the same model can be said to have moved.
+    lines: list[tuple[float, list[Cohort]]] = []
+    for first, last, at in spans:
+        model = groups[at][0].setup.gpu
+        ended = [line for line in lines if line[0] <= first and line[1][-1].setup.gpu == model]
+        follows = len(ended) == 1 and ended[0][1][-1].setup.level("pcie") is not None
+        lines = [line for line in lines if not (follows and line is ended[0])]
+        lines.append((last, (ended[0][1] if follows else []) + groups[at]))
+    return [cohorts for _, cohorts in lines]
+
+
+def _track(cohorts: list[Cohort]) -> Track:
+    timings = Timings.joined([cohort.timings for cohort in cohorts])
+    owner = np.repeat(np.arange(len(cohorts)), [len(cohort.timings) for cohort in cohorts])
+    owner = owner[np.argsort(np.concatenate([cohort.timings.at for cohort in cohorts]), kind="stable")]
+    elapsed = costs = steadied(timings.elapsed)
+    places = find_steps(elapsed)
+    if known(cohorts, "concurrency"):
+        costs = elapsed + np.log(cost(timings) / timings.elapsed)
+    if len(known(cohorts, "concurrency")) > 1:
+        # A second task that costs no time at all is a step too.
+        more = [at for at in find_steps(steadied(np.exp(costs))) if all(abs(at - other) > _NEAR for other in places)]
+        places = sorted(places + more)
+    setup = shared_facts([cohort.setup for cohort in cohorts])
+    edges = [0, *places, len(timings)]
+    steps = []
+    for low, at, high in zip(edges, edges[1:], edges[2:], strict=False):
+        before, after = slice(low, at), slice(at, high)
+        near = owner[max(low, at - _NEAR) : at], owner[at : min(high, at + _NEAR)]
+        changes, unchanged = _changes(cohorts, *near)
+        times = math.exp(elapsed[before].mean()), math.exp(elapsed[after].mean())
+        sides = timings[max(low, at - _JUDGED_ON) : at], timings[at : min(high, at + _JUDGED_ON)]
+        if of_work := _change_of_work(*sides, math.log(times[1] / times[0])):
+            changes["series"] = of_work
+        elif not np.isnan(timings.series[at]):
+            unchanged.append("series")
+        speedup = math.exp(costs[before].mean() - costs[after].mean())
+        when = math.floor(timings.at[at])
+        with_it = listing([f"a change of {'data series' if f == 'series' else noun(f)}" for f in changes])
+        headline = (
+            f"{day(when)}: {more_or_less(speedup)} {'tasks' if of_work else 'work'} a day"
+            f"{', with ' + with_it if changes else ''}. A task takes {clock(times[1])} instead of {clock(times[0])}."
+        ).replace("less tasks", "fewer tasks")
+        notes = list(changes.values()) or ["Nothing on record changed then. `crunchbench explain` checks further."]
+        period = float(timings.at[low]), float(timings.at[high - 1])
+        when_utc = datetime.fromtimestamp(when, UTC)
+        steps.append(
+            Step(
+                setup, when_utc, speedup, notes, headline, list(changes), unchanged, *times, at - low, high - at, period
+            )
+        )
+    return Track(setup, timings, steps, _events(cohorts))
+
+
+def _changes(cohorts: list[Cohort], before: Codes, after: Codes) -> tuple[dict[str, str], list[str]]:
+    """A sentence for each factor that changed, and the factors that are known not to have."""
+    changes, unchanged = {}, []
+    for factor in factors_of(cohort.setup for cohort in cohorts):
+        levels = [
+            [each for at in side.tolist() if (each := cohorts[at].setup.level(factor))] for side in (before, after)
+        ]
+        old, new = (max(side, key=side.count, default=None) for side in levels)
+        if old and new and old != new:
+            changes[factor] = f"The {noun(factor)} went from {label(factor, old)} to {label(factor, new)}."
+            if factor == "concurrency":
+                changes[factor] += " A task's time changes with that; the card's speed need not have."
+        elif old and new:
+            unchanged.append(factor)
+        elif new and factor in dict(cohorts[after[-1]].setup.labels):
+            changes[factor] = f"Your note of {factor} {new} begins here."
+    return changes, unchanged
+
+
+def _change_of_work(before: Timings, after: Timings, size: float) -> str | None:
+    work = work_of(before, after)
+    if work.differs:
+        return f"The work changed, not the card: {work.differs}."
+    if not (means := work.means(before.elapsed, after.elapsed)) or means.basis == "tasks":
+        return None
+    if means.basis == "shared series":
+        if abs(math.log(means.time.ratio)) < abs(size) / 2:
+            return (
+                "The mix of data series changed. Within a series, times changed little: it is the work, not the card."
+            )
+        return None
+    change = means.time
+    if change.low and change.high and not change.low < 1 < change.high:
+        return None  # it lasts over more series than their own differences can explain
+    return "The data series changed here. Series differ in size, so this may well be the work, not the card."
+
+
+def _events(cohorts: list[Cohort]) -> list[tuple[float, str]]:
+    """When each level of each factor was first seen."""
+    events = []
+    start = min(cohort.first for cohort in cohorts)
+    for factor in factors_of(cohort.setup for cohort in cohorts):
+        last = None
+        for cohort in sorted(cohorts, key=lambda cohort: cohort.first):
+            level = cohort.setup.level(factor)
+            is_note = factor in dict(cohort.setup.labels) and cohort.first > start
+            if level and level != last and (last or is_note):
+                named = factor not in ("version", "gpu", "pcie", "concurrency")
+                events.append((cohort.first, f"{factor} " * named + label(factor, level)))
+            last = level or last
+    return sorted(events)

@@ -1,0 +1,38 @@
+"""How often `timeline` finds a step, and how often it invents one, on simulated tasks.
+
+python benchmarks/timeline_calibration.py [RUNS]
+"""
+
+import sys
+
+import numpy as np
+from calibration import drift
+
+from crunchbench.analysis.steps import find_steps, steadied
+
+TASKS = 1000
+CORRELATIONS = (0.0, 0.5, 0.85)
+
+
+def history(rng, correlation):
+    """2.5 % noise, and one task in 25 an outlier: from a quarter faster to three times slower."""
+    outliers = np.where(rng.random(TASKS) < 0.04, rng.choice([0.75, 1.5, 3], TASKS), 1)
+    return 1300 * drift(rng, TASKS, 0.025, correlation) * outliers
+
+
+def measure(correlation, runs, seed=1):
+    """The share of 10 % steps found within 10 tasks, and of steady histories with a step reported."""
+    rng, found, invented = np.random.default_rng(seed), 0, 0
+    for _ in range(runs):
+        invented += bool(find_steps(steadied(history(rng, correlation))))
+        times, at = history(rng, correlation), rng.integers(50, TASKS - 50)
+        times[at:] *= rng.choice([1.1, 1 / 1.1])
+        found += any(abs(step - at) <= 10 for step in find_steps(steadied(times)))
+    return found / runs, invented / runs
+
+
+if __name__ == "__main__":
+    print("| Lag-1 correlation | 10 % steps found | Steady histories with a step |\n|--:|--:|--:|")
+    for correlation in CORRELATIONS:
+        found, invented = measure(correlation, int(sys.argv[1]) if len(sys.argv) > 1 else 2000)
+        print(f"| {correlation} | {100 * found:.1f} % | {100 * invented:.1f} % |")

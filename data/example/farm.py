@@ -1,0 +1,112 @@
+"""The simulated hosts, and the tasks that they ran."""
+
+import random
+from dataclasses import dataclass
+from datetime import UTC, datetime
+
+HOUR, DAY = 3600, 86_400
+_ALONE = 0.58  # the time that a task takes with the card to itself
+SERIES = {"PM0007": 1.0, "PM0008": 1.02, "PM0009": 0.98}
+
+
+@dataclass(frozen=True)
+class Version:
+    number: int
+    plan_class: str
+    hours: float  # for a task, at the card's concurrency
+    cpu_hours: float
+    failures: int = 0  # its first tasks fail at once
+
+
+@dataclass(frozen=True)
+class Card:
+    model: str
+    at_a_time: int
+    versions: tuple[Version, ...]
+    link: tuple[int, int] | None = None
+    index: int = 0
+    days_alone: int = 0  # for its first days it ran one task at a time
+
+    @property
+    def is_nvidia(self) -> bool:
+        return self.model.startswith("GeForce")
+
+
+@dataclass(frozen=True)
+class Host:
+    name: str
+    cards: tuple[Card, ...]
+    start: float = datetime(2015, 6, 1, tzinfo=UTC).timestamp()
+    days_a_version: int = 14
+    cpu: str = "Intel(R) Core(TM) i5-3570K CPU @ 3.40GHz"
+
+
+@dataclass(frozen=True)
+class Run:
+    name: str
+    card: Card
+    version: Version
+    slot: int
+    start: float
+    elapsed: float
+    cpu: float
+    failed: bool
+
+
+def _trying_cuda55(
+    name: str, model: str, at_a_time: int, old: float, new: float, failures: int = 0, days_alone: int = 0
+) -> Host:
+    versions = Version(152, "cuda32", old, old / 12), Version(157, "cuda55", new, old / 13, failures)
+    return Host(name, (Card(f"GeForce {model}", at_a_time, versions, (2, 16), days_alone=days_alone),))
+
+
+def _gtx_750_ti(index: int, link: tuple[int, int], old: float, new: float) -> Card:
+    versions = Version(139, "cuda32", old, 1.3), Version(152, "cuda32", new, 0.35)
+    return Card("GeForce GTX 750 Ti", 2, versions, link, index)
+
+
+FARM = (
+    _trying_cuda55("study", "GTX 660", 3, 4.9, 3.92, failures=4),
+    _trying_cuda55("attic", "GTX 650 Ti", 2, 5.5, 4.4, days_alone=6),
+    _trying_cuda55("cellar", "GTX 650 Ti", 2, 5.6, 4.53),
+    _trying_cuda55("hall", "GTX 460", 1, 3.4, 3.4),
+    _trying_cuda55("kitchen", "GTX 560 Ti", 2, 4.6, 4.61),
+    _trying_cuda55("shed", "GTX 570", 2, 3.5, 3.49),
+    _trying_cuda55("loft", "GTX 580", 2, 3.1, 3.1),
+    Host(
+        "workshop",
+        (
+            _gtx_750_ti(0, (3, 16), 5.0, 4.0),
+            _gtx_750_ti(1, (2, 4), 6.5, 4 + 5 / 60),
+            Card("Intel(R) HD Graphics 4000", 1, (Version(152, "opencl-intel_gpu", 8.75, 0.2),)),
+        ),
+        start=datetime(2015, 2, 1, tzinfo=UTC).timestamp(),
+        days_a_version=25,
+    ),
+)
+
+
+def simulate(host: Host) -> list[Run]:
+    chance = random.Random(host.name)
+    runs: list[Run] = []
+    end = host.start + 2 * host.days_a_version * DAY
+    for card in host.cards:
+        failures = {version: version.failures for version in card.versions}
+        free_at = [
+            host.start + 60 + slot * card.versions[0].hours * HOUR / card.at_a_time for slot in range(card.at_a_time)
+        ]
+        together_from = host.start + card.days_alone * DAY
+        free_at[1:] = [max(at, together_from) for at in free_at[1:]]
+        while (start := min(free_at)) < end:
+            slot = free_at.index(start)
+            version = card.versions[int((start - host.start) / (end - host.start) * len(card.versions))]
+            series = chance.choice(list(SERIES))
+            size = SERIES[series] * chance.gauss(1, 0.015) * (_ALONE if start < together_from else 1)
+            failed = failures[version] > 0
+            failures[version] -= failed
+            elapsed = chance.uniform(12, 29) if failed else version.hours * HOUR * size
+            cpu = elapsed * version.cpu_hours / version.hours * chance.gauss(1, 0.03)
+            name = f"{series}_{FARM.index(host):02}{len(runs) % 13}D1_{len(runs)}_1"
+            runs.append(Run(name, card, version, slot + 4 * host.cards.index(card), start, elapsed, cpu, failed))
+            free_at[slot] = round(start + elapsed) + 1
+    return runs

@@ -1,0 +1,105 @@
+import pytest
+from farm_files import Sheet
+
+
+def envelope(message, body=""):
+    return f"<![CDATA[\n<message>\n{message}</message>\n<stderr_txt>\n{body}\n</stderr_txt>\n]]>"
+
+
+@pytest.mark.parametrize(
+    ("text", "code", "words"),
+    [
+        (envelope("(unknown error) - exit code -1073741819 (0xc0000005)"), "app-error", "access violation"),
+        (envelope("process got signal 11"), "app-error", "segmentation fault"),
+        (envelope("exceeded elapsed time limit 600.00 (6.00G/0.01G)"), "wall-time-limit", "600 s"),
+        (
+            envelope("working set size > client RAM limit: 9000.00MB > 8000.00MB"),
+            "memory-limit",
+            "8.8 GB against 7.8 GB",
+        ),
+        (
+            envelope(
+                "process exited with code 247 (0xf7, -9)", "[1:0:0][1][ERROR] Error launching CUDA kernel (error: 702)"
+            ),
+            "app-error",
+            "took too long",
+        ),
+        ("[10:00:00][1][ERROR] No suitable CUDA device available!", "gpu-missing", "no GPU"),
+        ("01-Jan-2026 10:00:00 [---] No usable GPUs found", "gpu-missing", "no GPU"),
+        ("=>> PBS: job killed: walltime 65 exceeded limit 60", "wall-time-limit", "65 s (0:01:05) against 60 s"),
+        ("slurmstepd: error: Detected 1 oom-kill event(s) in step 5.0 cgroup.", "memory-limit", "memory"),
+        ("run.sh: line 3: nvcc: command not found", "command-not-found", "nvcc"),
+    ],
+)
+def test_a_pasted_log(db, write, text, code, words):
+    (finding,) = db.explain(write("paste.txt", text)).findings
+    assert finding.code == code and words in finding.message and finding.advice
+    assert not db.path.exists()
+
+
+def test_it_is_silent_where_there_is_nothing_to_say(db, write, run):
+    assert db.explain(write("fine.txt", "step 1: error = 0.001\nall done\n")).findings == []
+    sheet = Sheet(mean_load=98)
+    for number in range(60):
+        sheet.add(1, 900, gpu=("GTX 960", "GTX 970")[number % 2], outcome="aborted" if number == 5 else None)
+    assert sheet.into(db).explain().findings == [] and "Nothing was found wrong" in run("explain").words
+
+
+def test_a_few_scattered_failures_blame_no_card_but_many_blame_a_version(db):
+    sheet = Sheet()
+    for number in range(120):
+        failed = number in (3, 8, 21) or (number >= 60 and number % 5 < 2)
+        sheet.add(
+            1,
+            900,
+            gpu=("GTX 960", "GTX 970")[number % 2],
+            version="1.39" if number < 60 else "1.52",
+            exit_code=int(failed),
+        )
+    findings = sheet.into(db).explain().findings
+    (blame,) = [each for each in findings if each.code == "device-failures"]
+    assert "one version, 1.52" in blame.message and [each.severity for each in findings] == ["error"] * 3
+
+
+def test_an_idle_card_under_a_gpu_task(db):
+    assert [each.code for each in Sheet(gpu="GTX 960", mean_load=1).add(3, 900).into(db).explain().findings] == [
+        "gpu-not-used"
+    ]
+
+
+def test_only_the_link_that_is_narrow_under_load_is_reported(example):
+    findings = example.explain().findings
+    assert [each.code for each in findings] == ["app-error", "narrow-link"] and "x4" in findings[1].message
+    assert example.explain(host="attic").findings == []
+
+
+def test_a_file_that_is_not_there(run):
+    assert "absent.txt: there is no such file" in run("explain", "absent.txt", status=1).words
+
+
+@pytest.mark.parametrize(
+    ("file", "codes", "words"),
+    [
+        ("host/devcloud/cput-kill.o2329188", ["cpu-time-limit"], "12.6 cores"),
+        ("host/devcloud/gpu-node-ran-on-cpu.sh.o799345", ["gpu-not-used"], "Xeon"),
+        ("host/devcloud/gen9-ran-on-gpu.sh.o2034787", [], "ppn"),
+        ("host/devcloud/missing-executable.sh.e2348557", ["command-not-found"], "./matrix_mul_omp"),
+        ("host/devcloud/compile-error.sh.e799098", ["app-error"], "did not compile"),
+        ("host/pbs-kill/mem-job-total-grep-prefix.txt", ["memory-limit"], "110.0 GB against 110.0 GB"),
+        ("host/pbs-kill/dash-command-not-found.txt", ["command-not-found"], "PBS"),
+        ("host/qstat/torque-walltime-kill.txt", ["wall-time-limit"], "14 s"),
+        ("host/slurm-kill/time-limit-old-wording.txt", ["wall-time-limit"], "Slurm"),
+        ("host/slurm-kill/oom-2021.txt", ["memory-limit"], "--mem"),
+        ("host/xid/79-uptime-with-sxid.log", ["device-failures"], "fell off the bus"),
+        ("host/nvidia-smi-q/rtx2080s-595-idle.txt", [], "Nothing"),
+        ("host/lspci/mi100-behind-own-bridge.txt", [], "Nothing"),
+        ("web/stderr/einstein_gw_opencl_build_failure.txt", ["app-error"], "could not compile"),
+        ("web/stderr/einstein_brp_opencl_gfx1031_queue_error_2013.txt", ["app-error"], "host memory"),
+        ("web/stderr/milkyway_separation_rx550_mesa_exit193_cut.txt", ["app-error"], "193"),
+        ("web/stderr/seti_v8_cpu_arecibo_mid.txt", [], "Harmless"),
+    ],
+)
+def test_real_files(corpus, db, file, codes, words):
+    result = db.explain(corpus / file)
+    assert [each.code for each in result.findings if each.severity != "info"] == codes
+    assert words in " ".join(str(result).split())

@@ -42,10 +42,17 @@ def test_xml_loads_no_entity_and_survives_a_cut(write):
 
 
 @pytest.mark.parametrize(
-    "text", [SMI_LOG, SMI_LOG.replace(", ", ";").replace("101.50", "101,50"), SMI_LOG.replace(" W,", ",")]
+    "text",
+    [
+        SMI_LOG,
+        SMI_LOG.replace(", ", ";").replace("101.50", "101,50"),
+        SMI_LOG.replace(" W,", ","),
+        f"```\n{SMI_LOG}```",
+    ],
 )
 def test_log_keeps_the_loaded_link_and_its_gap(write, text):
     file = write("a.csv", text)
+    assert not found_in(file, Problem)
     assert facts(found_in(file, Card), f"{LINK} under_load") == [(3, 4, True)]
     assert facts(found_in(file, Reading), "seconds power_w") == [(None, None), (5, 101.5), (5, 12.25), (None, 12.25)]
 

@@ -14,6 +14,7 @@ from ..text import numbered_lines, quoted
 
 _TOP_LINES = 12
 _NO_VALUE = re.compile(r"(?i)\[.*|err!|not .*|unknown.*|requested func.*|gpu .*|insufficient.*|-*")
+_FORUM_MARK = re.compile(r"(?i)\s*(?:```|\[/?(?:code|pre)\]\s*$)")
 _UNIT = re.compile(r"(?i) ?(?:%|W|[MG]i?B|MHz|°?C|x)$")
 
 
@@ -55,7 +56,7 @@ def rows(source: Source, separator: str) -> Iterator[tuple[int, list[str]]]:
         if number > limits.TABLE_ROWS:
             raise UnreadableError(f"it has more than the limit of {limits.TABLE_ROWS:,} rows: split it")
         for part in line.split("\x1e"):
-            if any(cells := cells_of(part, separator)):
+            if not _FORUM_MARK.match(part) and any(cells := cells_of(part, separator)):
                 yield number, cells
 
 

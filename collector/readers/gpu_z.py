@@ -52,7 +52,7 @@ def _header(source: Source) -> str | None:
 
 def _is_header(cells: list[str]) -> bool:
     # HWiNFO logs the same sensors, after a Date and a Time column.
-    names = [cell.lower() for cell in cells if cell] if "date" in map(str.lower, cells[:2]) else []
+    names = [cell.lower() for cell in cells if cell] if "date" in map(str.lower, cells) else []
     return "time" not in names and any(re.match(r"gpu (?:core clock|clock|load|temperature) ?\[", x) for x in names)
 
 

@@ -8,7 +8,7 @@ from ...data import gpus
 from ..observations import Card
 
 # These name the vendor's best card only, and count the cards in use.
-SUMMARIES = ("client state", "boinccmd", "site", "watch")
+SUMMARIES = ("client state", "boinccmd", "site")
 BOINC = (*SUMMARIES, "event log", "coproc_info")
 
 

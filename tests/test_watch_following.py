@@ -241,6 +241,18 @@ def test_a_client_that_goes_away_is_waited_for(stage):
     assert (scene.tasks()["a"]["concurrency"], scene.tasks()["a"]["restarts"]) == (1, 1)
 
 
+def test_a_changed_password_is_said_once_and_rarely_tried(stage):
+    client, scene = stage()
+    scene.watch()
+    client.password, client.requests = "new", []
+    scene.go_on(100)
+    assert sum("needs a password" in text for text in scene.told) == 1
+    assert len(client.requests) == 2
+    client.password = None
+    scene.go_on(60)
+    assert scene.watcher.is_connected
+
+
 def test_a_night_asleep_is_a_gap_and_not_a_run(stage):
     client, scene = stage()
     client.queue("a", "b")

@@ -8,7 +8,7 @@ import psutil
 
 from .. import values
 from ..boinc_xml import Element
-from ..client.rpc import ClientError
+from ..client.rpc import ClientError, UnreachableError
 from ..observations import Event, Observation
 from ..source import this_machine
 from ..store import spool
@@ -23,6 +23,7 @@ from .tracker import Poll, Tracker, active_runs
 
 _ACTIVE = "<get_results>\n<active_only>1</active_only>\n</get_results>"
 _GAP_S = 40  # longer than a reply may take
+_RETRY_AFTER_REFUSAL_S = 60
 _WHOLE_STATE_EVERY_S = 60
 _WHOLE_STATE_BUDGET = 0.004  # of a core, however large the state and however often tasks end
 _NOT_WATCHING, _NO_ANSWER = "watch was not running", "the client did not answer"
@@ -44,7 +45,8 @@ class Follower:
         self._ahead = 0.0  # how far the client's clock is ahead of ours
         self._looked_at = self._look_after = 0.0
         self._is_stale = False
-        self._trouble: str | None = None
+        self._trouble: type[ClientError] | None = None
+        self._refused_at = 0.0
 
     @property
     def name(self) -> str:
@@ -55,12 +57,14 @@ class Follower:
         self._memory.close()
 
     def poll(self, thorough: bool = False) -> None:
+        if 0 <= self._clock() - self._refused_at < _RETRY_AFTER_REFUSAL_S:
+            return
         try:
             if not self.is_connected:
                 self._connect()
             self._follow(thorough)
         except ClientError as error:
-            self.lost(error)
+            self._lost(error)
             if self._files:  # a client saves its state as it quits
                 self._add(self._files.look())
         # In this order a kill between the two repeats observations, which does no harm.
@@ -69,12 +73,14 @@ class Follower:
         if self.notes.host:
             self._memory.keep(self.notes)
 
-    def lost(self, error: ClientError) -> None:
+    def _lost(self, error: ClientError) -> None:
         self.target.client.close()
         self._gap_cause = self._gap_cause or _NO_ANSWER
-        if self._trouble != type(error).__name__:
+        if self._trouble is not type(error):
             self._tell(f"{error} Waiting for it.")
-        self.is_connected, self._trouble = False, type(error).__name__
+        self.is_connected, self._trouble = False, type(error)
+        # An absent client is cheap to ask again. One that gives a bad answer would only repeat it.
+        self._refused_at = 0 if isinstance(error, UnreachableError) else self._clock()
 
     def _connect(self) -> None:
         client = self.target.client

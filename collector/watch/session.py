@@ -26,6 +26,7 @@ class Session:
         self._inbox: queue.SimpleQueue[str | BaseException] = queue.SimpleQueue()
         self._stop = threading.Event()
         self._followers: list[Follower] = []
+        self._namesakes: set[str] = set()
 
     @property
     def outcomes(self) -> Counter[str]:
@@ -74,7 +75,17 @@ class Session:
                 self._deliver(self._inbox.get(timeout=min(left, 1)))
             self._sample(sensors)
             drain.tend()
+            self._warn_of_namesakes()
             self._show([*map(_status, self._followers), *map(_card_status, sensors.latest)])
+
+    def _warn_of_namesakes(self) -> None:
+        names = Counter(each.name.lower() for each in self._followers if each.is_connected and not each.target.host)
+        for name in {name for name, clients in names.items() if clients > 1} - self._namesakes:
+            self._namesakes.add(name)
+            self._tell(
+                f"Warning: more than one client is called {name}, so their tasks are recorded as one computer's. "
+                "To keep them apart, give --host once for each --client."
+            )
 
     def _deliver(self, news: str | BaseException) -> None:
         if isinstance(news, BaseException):

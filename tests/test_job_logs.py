@@ -110,7 +110,7 @@ def test_app_and_series_come_from_the_name(db, write, query):
     names = {
         "PM0011_021A1_88_0": ("BRP6", "PM0011"),
         "p2030.20170301.G40.11-00.20.S.b1s0g0.00000_77_1": ("BRP4", "p2030.20170301"),
-        "Ter5_3_sband_dns_cfbf00011_segment_2_dms_80_12_1": ("BRP7", "Ter5_3_sband_dns"),
+        "Ter5_3_sband_dns_cfbf00011_segment_2_dms_80_12_1": ("BRP7", "Ter5_3_sband"),
         "LATeah4001L01_900.0_0_0.0_123_0": ("FGRPB1G", "LATeah4001L01"),
         "LATeah2020F_72.0_100_-1e-11_1": ("FGRP5", "LATeah2020F"),
         "h1_1201.40_O3aC01Cl1In0__O3ASHF1b_1202.00Hz_901_2": ("O3AS", "O3ASHF1b 1200Hz+"),

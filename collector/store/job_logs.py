@@ -52,14 +52,14 @@ def stage(db: Connection, log: JobLog, table: str, scratch: Path) -> Staged:
         wide = first_line[:2] in (b"\xff\xfe", b"\xfe\xff")
         marks = [] if wide else records(db, "FROM job_log_marks WHERE log = ? AND bytes <= ?", staged.identity, size)
         known = _scan(file, size, marks[0] if marks else None, staged)
-        if not known and staged.bytes == size and _read(db, log.path, table, _SOUND) == staged.lines:
+        if not known and staged.bytes == size and _read(db, log.path, table, rewritten=False) == staged.lines:
             staged.tasks = staged.lines
             return staged
         start, first, staged.tasks = (known["bytes"], known["lines"] + 1, known["tasks"]) if known else (0, 1, 0)
         file.seek(start)
         with (scratch / table).open("wb") as clean:
             staged.problems = rewrite(file, size - start, first, clean)
-    staged.tasks += _read(db, scratch / table, table, "true") or 0
+    staged.tasks += _read(db, scratch / table, table, rewritten=True) or 0
     return staged
 
 
@@ -81,13 +81,14 @@ def _scan(file: IO[bytes], size: int, mark: dict[str, int] | None, staged: Stage
     return known
 
 
-def _read(db: Connection, path: Path, table: str, sound: str) -> int | None:
+def _read(db: Connection, path: Path, table: str, rewritten: bool) -> int | None:
     """How many sound lines went into the table; None if DuckDB could not split the file."""
+    name, sound = (f"replace(nm, chr({SPACE[0]}), ' ')", "true") if rewritten else ("nm", _SOUND)
     try:
         count: int = one(
             db,
             f"""CREATE OR REPLACE TEMP TABLE {table} AS
-            SELECT nm AS name, stamp AS finished_at, et AS elapsed_s, ct AS cpu_s, fe AS flops_estimate,
+            SELECT {name} AS name, stamp AS finished_at, et AS elapsed_s, ct AS cpu_s, fe AS flops_estimate,
                 es AS exit_code
             FROM read_csv(?, delim = ' ', quote = '', escape = '', header = false, auto_detect = false,
                 compression = 'none', hive_partitioning = false, columns = ?) WHERE {sound}""",
@@ -95,7 +96,7 @@ def _read(db: Connection, path: Path, table: str, sound: str) -> int | None:
             _WORDS,
         )
     except (duckdb.InvalidInputException, duckdb.ConversionException, duckdb.IOException, UnicodeError):
-        if sound == "true":
+        if rewritten:
             raise
         return None
     return count
@@ -104,7 +105,7 @@ def _read(db: Connection, path: Path, table: str, sound: str) -> int | None:
 def insert(db: Connection, staged: Staged) -> int:
     """Add the lines that the store lacks, and return how many there were."""
     log = staged.log
-    lines = f"SELECT rowid AS line, * REPLACE (replace(name, chr({SPACE[0]}), ' ') AS name) FROM {staged.table}"
+    lines = f"SELECT rowid AS line, * FROM {staged.table}"
     # Comparing a digest first keeps the join small when a long log is read again.
     lacking = f"""FROM ({lines}) new ANTI JOIN (
             SELECT hash(name, finished_at, elapsed_s) AS known FROM job_log

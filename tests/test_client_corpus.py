@@ -96,9 +96,10 @@ def test_a_scheduler_requests_task_gets_its_app_from_version_and_plan_class(corp
     assert (apps["g152_x3_4_0"], apps["c_limit_0_0"]) == ("gpuapp", None)  # two CPU apps have version 1.00
 
 
-def test_the_lab_capture_gives_the_truth(corpus, db, query):
-    report = db.import_files(corpus / "lab/client/debug", tz="Europe/Berlin")
-    assert not report.skipped and not report.problems and report.total_tasks == 32
+@pytest.mark.parametrize("zone", ["Europe/Berlin", None, "America/Denver"])
+def test_the_lab_capture_gives_the_truth(corpus, db, query, zone):
+    report = db.import_files(corpus / "lab/client/debug", tz=zone)
+    assert not report.skipped and bool(report.problems) == (zone is None) and report.total_tasks == 32
     tasks = {row["name"]: row for row in query("FROM tasks")}
     truth = [row for row in table_rows(corpus / "lab/client/TRUTH.md", r"[gc]\w+_0 ") if row[0] in tasks]
     assert len(truth) == 31

@@ -67,6 +67,12 @@ def test_a_date_that_could_be_read_both_ways_is_refused_until_told(run, write, q
     assert query("SELECT month(finished_at) AS month FROM tasks") == [{"month": 4}]
 
 
+def test_a_log_from_another_zone_is_read_in_the_zone_that_it_states(db, write, query):
+    text = event_log("{0} [{1}] {2}", "%d-%b-%Y %H:%M:%S").replace("Host name: den", "Local time is UTC -6 hours")
+    assert "UTC-06:00" in db.import_files(write("log.txt", text)).problems[0].cause
+    assert query("SELECT finished_at FROM tasks") == [{"finished_at": datetime(2026, 3, 25, 20, 31)}]
+
+
 def test_the_hour_that_repeats_in_autumn(db, write, query):
     lines = ["02:50:00 [P] Starting task a_1_0", "02:10:00 [P] Computation for task a_1_0 finished"]
     db.import_files(write("log.txt", "".join(f"25-Oct-2026 {line}\n" for line in lines)), tz="Europe/Berlin")

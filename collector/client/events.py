@@ -44,6 +44,11 @@ def host_named(messages: Iterable[Message]) -> str | None:
     return next((found[1].strip() for found in names if found), None)
 
 
+def _one_list(by_api: dict[str, list[Card]]) -> list[Card]:
+    """A card is listed once for each API that sees it."""
+    return max((by_api.get(api, []) for api in ("CUDA", "OpenCL", "CAL")), key=len)
+
+
 class EventLog:
     """Feed it messages in order; then take its observations."""
 
@@ -73,8 +78,7 @@ class EventLog:
     def observations(self) -> Iterator[Observation]:
         yield from self._found
         for by_api in self._cards.values():
-            # A card is listed once for each API that sees it.
-            cards = max(by_api["CUDA"], by_api["OpenCL"], by_api["CAL"], key=len)
+            cards = _one_list(by_api)
             drivers = {card.gpu_index: card.driver for card in by_api["OpenCL"]}
             for position, card in enumerate(cards):
                 yield replace(card, position=position, driver=card.driver or drivers.get(card.gpu_index))
@@ -157,6 +161,10 @@ class EventLog:
         unseen = found["name"].strip() not in self._runs
         run = self._run(found["name"], message)
         run.device = vendor_of(found["vendor"]) or "gpu", int(found["index"])
+        # Named from the log's own list, the card is right even if the log's zone is not.
+        listed = _one_list(self._cards.get((self._started_at, run.device[0]), {}))
+        names = [card.name for card in listed if card.gpu_index == run.device[1]]
+        run.task.gpu = names[0] if len(names) == 1 else None
         # A confirmation is of a task that runs already, perhaps since before the log began.
         uncounted = unseen or (run.task.name in self._active and not self._sharing.is_running(run.task.name))
         if "confirming" in found[0] and uncounted:

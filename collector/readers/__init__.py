@@ -30,9 +30,9 @@ READERS = (
     "sycl_ls",
     "gpu_z",
     "site_text",
+    "xid",
     "table",
     "event_log",
-    "xid",
     "stderr",
 )
 

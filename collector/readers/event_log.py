@@ -2,7 +2,9 @@
 
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
+from datetime import timedelta, timezone, tzinfo
 from itertools import islice, pairwise
 
 from ...errors import BadValueError, UnreadableError
@@ -77,7 +79,13 @@ def read(source: Source) -> Iterator[Found]:
 
 def _messages(lines: list[tuple[int, str, str, str]], calendar: Calendar) -> tuple[list[Message], list[Problem]]:
     messages, problems, at, last_date = [], [], 0.0, None
+    zones = _zones_unlike_ours(lines, calendar) if calendar.zone is None else {}
+    if zones:
+        calendar = replace(calendar, zone=zones[min(zones)])
+        cause = f"its times were read as {calendar.zone}, as it says, not in this machine's zone. --tz names a zone"
+        problems.append(Problem(cause))
     for number, date, project, text in lines:
+        calendar = replace(calendar, zone=zones[number]) if number in zones else calendar
         try:
             if date != last_date:
                 at, last_date = calendar.read(date, not_before=at), date
@@ -88,6 +96,21 @@ def _messages(lines: list[tuple[int, str, str, str]], calendar: Calendar) -> tup
         else:
             messages.append(Message(at, project or None, text))
     return messages, problems
+
+
+def _zones_unlike_ours(lines: list[tuple[int, str, str, str]], calendar: Calendar) -> dict[int, tzinfo]:
+    """The zone from each start of the client on, if the log is from another zone than this machine's."""
+    zones: dict[int, tzinfo] = {}
+    start, elsewhere = 0, False
+    for number, date, _, text in lines:
+        if text.startswith("Starting BOINC client"):
+            start = number
+        elif found := re.match(r"Local time is UTC ([+-]1?\d) hours?", text):
+            zones[start] = timezone(timedelta(hours=int(found[1])))
+            with suppress(BadValueError):
+                # The client drops any half hour, so only a whole hour's difference is one.
+                elsewhere |= abs(calendar.read(date) - replace(calendar, zone=zones[start]).read(date)) >= 3600
+    return zones if elsewhere else {}
 
 
 def _gap(reading: tuple[list[Message], list[Problem]]) -> float:

@@ -84,8 +84,8 @@ def tell_of(report: "ImportReport", format: str = "text") -> None:
     left = [f"{count(report.unrecognised, 'file')} of other kinds"] if report.unrecognised else []
     if unread := len(report.failed) + len(report.skipped):
         left.append(f"{count(unread, 'file')} that could not be read")
-    if report.problems:
-        left.append(f"what the {count(len(report.problems), 'warning')} above name{'s' * (len(report.problems) == 1)}")
+    if lines := sum(problem.line is not None for problem in report.problems):
+        left.append(f"all or part of {count(lines, 'line')} (see the warnings)")
     if left:
         say(f"Skipped: {listing(left)}.", err=False)
     for advice in report.advice:

@@ -125,7 +125,7 @@ def families(db: Connection, selection: Selection, split: float | None = None) -
             found[*app, cohort.setup.resource].append(cohort)
     for family in found.values():
         _settle_concurrency(family)
-    return [_with_failures_attached(family) for family in found.values()]
+    return [cohorts for family in found.values() if (cohorts := _with_failures_attached(family))]
 
 
 def _load(db: Connection, selection: Selection, split: float | None) -> list[Cohort]:
@@ -135,25 +135,27 @@ def _load(db: Connection, selection: Selection, split: float | None) -> list[Coh
         began = "coalesce(epoch(started_at), epoch(finished_at) - elapsed_s, epoch(finished_at))"
         period = f"CASE WHEN epoch(finished_at) <= {split} THEN 0 WHEN {began} > {split} - 1 THEN 1 ELSE -1 END"
         where += " AND finished_at IS NOT NULL"
-    tasks = f"""(SELECT *, {_FATE} AS fate, epoch(finished_at) AS ended FROM (
-        SELECT {_KEYS}, {period} AS period, name, finished_at, elapsed_s, cpu_s, concurrency, concurrency_on_host,
+    tasks = f"""(SELECT *, {_FATE} AS fate, epoch_ms(finished_at) / 1000 AS ended, hash({_KEY_NAMES}) AS key FROM (
+        SELECT {_KEYS}, {period} AS period, name, finish_exact, finished_at, elapsed_s, cpu_s, concurrency, concurrency_on_host,
             series, flops_estimate, bundle, credit, energy_wh, outcome, validation, left_out
         FROM tasks WHERE {where}))"""
 
     groups = records(
         db,
-        f"""SELECT {_KEY_NAMES}, fate, CASE WHEN fate != 'timed' THEN ended::BIGINT // 3600 END AS hour,
-            hash({_KEY_NAMES}) AS key, count(*) AS tasks, count(*) FILTER (validation = 'valid') AS valid,
+        f"""SELECT {", ".join(f"any_value({name}) AS {name}" for name in _KEY_NAMES.split(", "))},
+            bool_and(finish_exact) AS exact, fate, CASE WHEN fate != 'timed' THEN ended::BIGINT // 3600 END AS hour,
+            key, count(*) AS tasks, count(*) FILTER (validation = 'valid') AS valid,
             coalesce(min(ended), 0) AS first, coalesce(max(ended), 0) AS last,
             sum(concurrency_on_host) / sum(concurrency) FILTER (concurrency_on_host > 0) AS cards,
             {", ".join(f"count({column}) AS has_{name}" for name, column in _COLUMNS.items())}
-        FROM {tasks} GROUP BY ALL ORDER BY first, {_KEY_NAMES}, fate""",
+        FROM {tasks} GROUP BY key, fate, hour ORDER BY first, {_KEY_NAMES}, fate""",
         parameters,
     )
     present = [name for name in _COLUMNS if any(group[f"has_{name}"] for group in groups)]
-    # The name breaks ties, so that tasks with one date, or none, are in an order that hides no trend.
+    # A hash breaks ties, so that tasks with one date, or none, are in an order that hides no trend.
+    tie = "elapsed_s" if all(group["exact"] for group in groups if group["fate"] == "timed") else "name"
     columns = db.execute(
-        f"""SELECT hash({_KEY_NAMES}) AS key, coalesce(ended, 0) + (hash(name) % 1000003) / 1000003 AS at,
+        f"""SELECT key, coalesce(ended, 0) + (hash({tie}) % 1000003) / 1000003 AS at,
             {", ".join(f"coalesce({_COLUMNS[name]}, 'nan') AS {name}" for name in present) or "0"}
         FROM {tasks} WHERE fate = 'timed'""",
         parameters,

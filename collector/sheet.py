@@ -195,7 +195,8 @@ def _untangle(facts: dict[str, Any], exact: bool) -> None:
     elif facts.get("gpu", "").lower() == "cpu":
         facts["resource"] = facts.pop("gpu").lower()
     if facts.get("name", "").isdecimal():  # a site's task id, or just the row's number
-        facts["site_id" if len(facts["name"]) > 5 else "row"] = facts.pop("name")
+        number = facts.pop("name")
+        facts["site_id" if len(number) > 5 else "row"] = number
     if not facts.get("site_id", "0").isdecimal() and not facts.keys() & {"name", "scheduler", "finish_exact"}:
         facts["name"] = facts.pop("site_id")  # Einstein@Home shows the name under Task ID
     if facts.get("name") == f"#{facts.get('site_id')}":

@@ -163,3 +163,10 @@ def test_a_version_that_takes_more_cores_is_not_simply_faster(db):
     sheet = Sheet(concurrency=None, resource="cpu").add(9, 4000, version="1.05", cpu_s=3990)
     answer = only(sheet.add(9, 1100, version="2.00", plan_class="mt", cpu_s=4200).into(db).compare())
     assert (answer.verdict, answer.confounded_with) == ("confounded", ["number of threads"])
+
+
+def test_an_app_with_only_queued_tasks_is_no_obstacle(db):
+    sheet = (
+        Sheet().add(9, 1000, version="1.39").add(9, 800, version="1.52").add(1, 1, app="other", outcome="unfinished")
+    )
+    assert only(sheet.into(db).compare()).verdict == "faster" and len(db.summary().setups) == 2

@@ -116,3 +116,8 @@ def test_dates_and_zones():
 
 def test_durations():
     assert [values.duration(text) for text in ("1d 02:03:04", "26:03:04", "1 days 2 hours 3 min 4 sec")] == [93784] * 3
+
+
+def test_a_number_in_the_name_column_is_a_task_id_or_just_the_rows_number(read):
+    numbered, counted = read("task,elapsed\n500123,9\n2,9\n")
+    assert (numbered.site_id, numbered.name, counted.site_id, counted.name[0]) == ("500123", None, None, "#")

@@ -1,0 +1,59 @@
+"""Whatever the bytes, a reader gives observations or a clear refusal."""
+
+import random
+import re
+
+import pytest
+from samples import SAMPLES, read_all
+
+from crunchbench.collector import readers
+from crunchbench.collector.source import Source
+
+ODD = [
+    "",
+    "0",
+    "-1",
+    "9" * 30,
+    "9" * 5000,
+    "1e999",
+    "nan",
+    "\0",
+    "²",
+    "٣",
+    "<",
+    '"',
+    "\n",
+    ":",
+    "99999999999",
+    "1.2.3",
+    "99",
+]
+
+
+def damaged(text, chance):
+    """The sample with a few of its words and numbers replaced, dropped or doubled."""
+    parts = re.split(r"(\d+(?:\.\d+)?|\w+)", text)
+    for _ in range(chance.randint(1, 3)):
+        at = chance.randrange(len(parts))
+        numbers = [at for at, part in enumerate(parts) if part[:1].isdigit()]
+        at = chance.choice(numbers) if numbers and chance.random() < 0.6 else at
+        parts[at] = chance.choice([*ODD, parts[at] * 2, chance.choice(parts)])
+    return "".join(parts[: chance.randrange(len(parts)) + 1] if chance.random() < 0.1 else parts)
+
+
+def test_every_reader_has_a_sample_that_reaches_it(write):
+    assert {name for name, _ in SAMPLES} == set(readers.READERS)
+    for name, text in SAMPLES:
+        path = write("sample.txt", text)
+        assert readers.reader_for(Source(path)) is readers.reader(name), text
+        assert read_all(path) or name == "parquet", text
+
+
+@pytest.mark.parametrize("name", sorted(set(readers.READERS) - {"parquet"}))
+def test_damaged_samples_are_read_or_refused_and_can_be_stored_and_explained(name, write, db):
+    chance = random.Random(name)
+    texts = [text for reader, text in SAMPLES if reader == name]
+    paths = [write(f"in/{number}.txt", damaged(chance.choice(texts), chance)) for number in range(150)]
+    assert sum(map(read_all, paths))
+    assert db.import_files("in").files
+    assert all(str(answer()) for answer in (db.summary, db.compare, db.explain))

@@ -1,4 +1,4 @@
-"""The plan of an experiment on the number of tasks a GPU, and its result."""
+"""The result of an experiment on the number of tasks a GPU."""
 
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
@@ -9,7 +9,8 @@ from statistics import fmean
 from typing import TYPE_CHECKING
 
 from .document import Block, Code, Notes, Paragraph, Table
-from .experiment_statistics import LEAST_ROUNDS, Evidence, Timing, tasks_per_block, weigh
+from .experiment_statistics import Evidence, weigh
+from .experiment_work import Timing
 from .figures import amount, count, interval, listing, percent, signed
 from .showing import Shown
 from .statistics import MARGIN, Change
@@ -24,51 +25,6 @@ _LEFT_OUT = {
     "paused": "were paused",
     "setting not held": "ran at another number than the one set",
 }
-
-
-def about(seconds: float) -> str:
-    for unit, size in (("day", 86_400), ("hour", 3600), ("minute", 60)):
-        if seconds >= 2 * size or seconds == size:
-            return count(round(seconds / size), unit)
-    return count(round(seconds), "second")
-
-
-def shortest_run(settings: Sequence[int], card_s: float) -> float:
-    """`card_s` is a task's time divided by its company. Each block also sees out the tasks at its edges."""
-    return LEAST_ROUNDS * card_s * sum(tasks_per_block(settings, 1) + setting for setting in settings)
-
-
-@dataclass
-class Plan(Shown):
-    settings: list[dict[str, float]]
-    app: str
-    project: str
-    file: str
-    file_exists: bool
-    current: int
-    shortest_s: float | None
-    budget_s: float
-    apply: bool
-    notes: list[str]
-
-    def document(self) -> Iterator[Block]:
-        tried = listing([f"{each['tasks']:g}" for each in self.settings])
-        yield Paragraph(
-            f"Plan: run {self.app} ({self.project}) at {tried} tasks a GPU, in rounds of random order, on your own "
-            f"queued tasks. It runs {self.current} at a time now. The file that will be "
-            f"{'changed' if self.file_exists else 'made'} is:"
-        )
-        yield Code(self.file)
-        yield Table(
-            ["Tasks a GPU", "gpu_usage"], [[f"{value:g}" for value in each.values()] for each in self.settings], 0
-        )
-        took = f"about {about(self.shortest_s)} if one setting is far ahead, and " if self.shortest_s else ""
-        ending = "A winner is kept; without one" if self.apply else "At the end, or at Ctrl-C,"
-        yield Paragraph(
-            f"It will take {took}at most {about(self.budget_s)} (--budget). {ending} your set-up is put back as it is."
-        )
-        too_short = "The budget is too short for three rounds, which is the least that can be sure."
-        yield Notes(self.notes + ([too_short] if (self.shortest_s or 0) > self.budget_s else []))
 
 
 @dataclass(frozen=True)
@@ -162,6 +118,8 @@ def conclude(app: str, timings: Sequence[Timing], tried: Mapping[int, Tried], cu
     notes = [f"{row.tasks} at a time was dropped: {row.dropped}." for row in rows if row.dropped]
     if best:
         notes += _other_wishes({card: each.only(allowed) for card, each in cards.items()}, best)
+    if rounds := len({round for round, *_ in evidence.unlike}):
+        notes.append(f"In {count(rounds, 'round')} the work changed during a switch; only like work was compared.")
     notes += _caveats(rows, timings, tried, list(cards), baseline)
     headline = _headline(app, evidence, allowed, best, baseline, bool(winner))
     return Experiment(rows, app, headline, verdict, best, bool(winner), baseline, list(cards), notes)
@@ -236,10 +194,10 @@ def card_name(card: str) -> str:
 def _caveats(
     rows: list[Setting], timings: Sequence[Timing], tried: Mapping[int, Tried], cards: list[str], baseline: int | None
 ) -> Iterator[str]:
-    if changes := [f"{row.tasks}: {interval(row.change)}" for row in rows if row.speedup_low]:
+    if changes := [f"{interval(row.change)} for {row.tasks}" for row in rows if row.speedup_low]:
         yield (
-            f"Change is against {baseline} at a time, within rounds, so drift cancels. Its 95 % interval, which "
-            f"allows for a look after every round, is for {'; for '.join(changes)}."
+            f"Change is against {baseline} at a time, within rounds, so drift cancels. Allowing for a look after "
+            f"every round, its 95 % interval is {listing(changes)}."
         )
     if len(cards) > 1:
         yield f"Tasks a day are for {len(cards)} cards together."

@@ -6,34 +6,24 @@ uncertainty is the round, never the task.
 
 import math
 import random
-from collections import Counter, defaultdict
-from collections.abc import Collection, Hashable, Iterable, Sequence
-from dataclasses import dataclass
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import combinations
 from statistics import fmean
 
 import numpy as np
 
-from .statistics import MARGIN, Change, Doubt, Floats
+from .experiment_work import Timing, sizes_of, unlike_blocks
+from .statistics import MARGIN, Change, Doubt
 
 LEAST_ROUNDS, MOST_ROUNDS = 3, 40
 DAY = 86_400
 
 _SHORT_ROUNDS = 4
-_MOST_KINDS = 300
 # Each look may err with a share of 5 % that falls as 1/rounds; the shares add up to all of it.
 _ALL_LOOKS = sum(1 / rounds for rounds in range(LEAST_ROUNDS, MOST_ROUNDS + 1))
-
-
-@dataclass(frozen=True)
-class Timing:
-    round: int
-    setting: int
-    card: str
-    work: Hashable  # tasks with the same value are alike in size
-    elapsed_s: float
-    concurrency: float
 
 
 Rates = dict[int, dict[int, float]]  # setting, then round, to the logarithm of tasks a day
@@ -50,58 +40,32 @@ def order(settings: Iterable[int], seed: int, round: int) -> list[int]:
     return shuffled
 
 
-def _about_their_mean(tasks: Sequence[Timing]) -> Floats:
-    logs = np.log([each.elapsed_s for each in tasks])
-    return np.asarray(logs - logs.mean())
-
-
-def _sizes(timings: Sequence[Timing]) -> dict[Hashable, float]:
-    """How much longer each kind of work takes, judged only where two kinds met on one card in one block.
-
-    That can't be mistaken for a setting's effect. Differences that never show in this way are left to the random order.
-    """
-    from scipy.special import fdtrc
-
-    blocks = defaultdict(list)
-    for each in timings:
-        blocks[each.round, each.setting, each.card].append(each)
-    mixed = [tasks for tasks in blocks.values() if len({each.work for each in tasks}) > 1]
-    kinds = [kind for kind, _ in Counter(each.work for tasks in mixed for each in tasks).most_common()]
-    if not 0 < len(kinds) <= _MOST_KINDS:
-        return {}
-    column = {kind: at for at, kind in enumerate(kinds)}
-    marks = [np.eye(len(kinds))[[column[each.work] for each in tasks]] for tasks in mixed]
-    design = np.concatenate([each - each.mean(axis=0) for each in marks])
-    scatter = sum(float(np.sum(_about_their_mean(tasks) ** 2)) for tasks in blocks.values())
-    times = np.concatenate([_about_their_mean(tasks) for tasks in mixed])
-    effects, _, rank, _ = np.linalg.lstsq(design, times, rcond=1e-9)
-    explained, freedom = float(np.sum((design @ effects) ** 2)), len(timings) - len(blocks) - int(rank)
-    if freedom < 2 or fdtrc(rank, freedom, explained / rank / max((scatter - explained) / freedom, 1e-12)) > 0.001:
-        return {}
-    return dict(zip(kinds, map(math.exp, effects), strict=True))
-
-
 @dataclass(frozen=True)
 class Evidence:
     """What the blocks so far say about one card, or about all together."""
 
     rates: Rates
     pairs: int  # how many comparisons the experiment set out to make
+    unlike: frozenset[tuple[int, int, int]]  # a round, and two settings whose work in it can't be compared
 
     def only(self, settings: Collection[int]) -> "Evidence":
-        return Evidence({setting: rates for setting, rates in self.rates.items() if setting in settings}, self.pairs)
+        return replace(self, rates={setting: rates for setting, rates in self.rates.items() if setting in settings})
 
     def _differences(self, setting: int, other: int) -> list[float]:
         ours, theirs = self.rates.get(setting, {}), self.rates.get(other, {})
-        return [ours[round] - theirs[round] for round in ours if round in theirs]
+        return [
+            ours[round] - theirs[round]
+            for round in ours
+            if round in theirs and (round, setting, other) not in self.unlike
+        ]
 
     @cached_property
     def _pooled(self) -> Doubt:
         """The variance of one round's difference, from all pairs."""
         pairs = [each for pair in combinations(self.rates, 2) if len(each := self._differences(*pair)) > 1]
         squares, weight = sum(float(np.var(each)) * len(each) for each in pairs), sum(len(each) - 1 for each in pairs)
-        rounds = sorted(len(each) for each in self.rates.values())
-        return Doubt(squares / max(weight, 1), max(1, sum(count - 1 for count in rounds[:-1])))
+        # With k settings there are k(k-1)/2 pairs but k-1 free differences.
+        return Doubt(squares / max(weight, 1), max(1, 2 * weight / max(2, len(self.rates))))
 
     def change(self, setting: int, against: int) -> Change | None:
         """The ratio of work a day. The intervals hold together, for every pair and after every round."""
@@ -114,8 +78,9 @@ class Evidence:
             return Change(math.exp(mean))
         # One setting can be less steady than the rest, so a pair never gets less than its own scatter.
         variance = max(self._pooled.variance, float(np.var(differences, ddof=1)))
+        freedom = max(self._pooled.freedom, rounds - 1)
         risk = 0.05 / (rounds * _ALL_LOOKS * self.pairs)
-        reach = min(50, float(stdtrit(self._pooled.freedom, 1 - risk / 2)) * math.sqrt(variance / rounds))
+        reach = min(50, float(stdtrit(freedom, 1 - risk / 2)) * math.sqrt(variance / rounds))
         return Change(math.exp(mean), math.exp(mean - reach), math.exp(mean + reach))
 
     def level(self, setting: int) -> Change | None:
@@ -138,10 +103,11 @@ class Evidence:
 
     def clear_winner(self, settings: Collection[int]) -> int | None:
         """It is shown to beat every lower setting, and no higher one can be better by the margin."""
-        for setting in sorted(settings):
+        contenders = self.contenders(settings)
+        for setting in sorted(contenders):
             if len(self.rates.get(setting, ())) >= LEAST_ROUNDS and all(
                 self.beats(setting, other) if other < setting else self._is_no_better(other, setting)
-                for other in settings
+                for other in contenders
                 if other != setting
             ):
                 return setting
@@ -153,12 +119,14 @@ class Evidence:
         return min((each for each in levels if levels[each] * (1 + MARGIN / 2) >= max(levels.values())), default=None)
 
     def contenders(self, settings: Collection[int]) -> list[int]:
-        return [each for each in settings if not any(self.beats(other, each, MARGIN) for other in settings)]
+        """Those not shown to be worse than another by the margin. Only they are visited again."""
+        left = [each for each in settings if not any(self.beats(other, each, MARGIN) for other in settings)]
+        return left or list(settings)
 
 
 def weigh(timings: Sequence[Timing], settings: Collection[int]) -> tuple[Evidence, dict[str, Evidence]]:
     """The evidence on the cards together, and on each."""
-    sizes = _sizes(timings)
+    sizes, unlike = sizes_of(timings), unlike_blocks(timings)
     times = [each.elapsed_s / sizes.get(each.work, 1) for each in timings]
     to_real_mix = sum(each.elapsed_s for each in timings) / sum(times) if times else 1
     blocks = defaultdict(list)
@@ -175,7 +143,9 @@ def weigh(timings: Sequence[Timing], settings: Collection[int]) -> tuple[Evidenc
         if cards <= rates.keys():
             together[setting][round] = math.log(sum(rates[card] for card in sorted(cards)))
     pairs = max(1, math.comb(len(settings), 2))
-    return Evidence(dict(together), pairs), {card: Evidence(dict(by_card[card]), pairs) for card in sorted(cards)}
+    return Evidence(dict(together), pairs, unlike), {
+        card: Evidence(dict(by_card[card]), pairs, unlike) for card in sorted(cards)
+    }
 
 
 def steady_cards(blocks: Sequence[frozenset[str]]) -> frozenset[str]:
@@ -198,9 +168,8 @@ def next_block(
         if not allowed or round > MOST_ROUNDS or earlier.clear_winner(allowed):
             return None
         done = {each.setting for each in timings if each.round == round}
-        left = set(earlier.contenders(allowed))
-        # A lone contender still needs company, if it is not yet shown to beat a lower setting.
+        left = earlier.contenders(allowed)
         for setting in order(settings, seed, round):
-            if setting in (left if len(left) > 1 else allowed) and setting not in done:
+            if setting in left and setting not in done:
                 return round, setting
     return None

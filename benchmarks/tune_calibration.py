@@ -10,10 +10,11 @@ from dataclasses import dataclass
 from statistics import median
 
 from crunchbench.analysis.experiment import Tried, conclude
-from crunchbench.analysis.experiment_statistics import DAY, Timing, next_block, tasks_per_block
+from crunchbench.analysis.experiment_plan import default_budget, shortest_run
+from crunchbench.analysis.experiment_statistics import next_block, tasks_per_block
+from crunchbench.analysis.experiment_work import Timing
 
 TASK_S = 600
-BUDGET_S = 3 * DAY
 
 
 @dataclass(frozen=True)
@@ -46,6 +47,7 @@ def experiment(card, seed):
     """The result, and the hours that it took. Tasks at a block's edges take time but are not seen."""
     rng, settings = random.Random(seed), range(1, len(card.speeds) + 1)
     timings, spent, level, series, size = [], 0.0, 0.0, 0, 1.0
+    budget = default_budget(settings, shortest_run(settings, TASK_S))
     while step := next_block(timings, settings, (), seed):
         round, setting = step
         more = card.unsteady if setting == settings[-1] else 1
@@ -59,10 +61,10 @@ def experiment(card, seed):
             seconds = TASK_S * size * noise * outlier / card.speeds[setting - 1]
             spent += seconds
             block.append(Timing(round, setting, "gpu 0", series, seconds * setting, setting))
-        if spent > BUDGET_S:
+        if spent > budget:
             break
         timings += block[setting:]
-    return conclude("app", timings, dict.fromkeys(settings, Tried()), 1), min(spent, BUDGET_S) / 3600
+    return conclude("app", timings, dict.fromkeys(settings, Tried()), 1), min(spent, budget) / 3600
 
 
 def _lift(card, more):

@@ -10,8 +10,9 @@ from datetime import datetime
 from pathlib import Path
 
 from .analysis import experiment, experiment_statistics
-from .analysis.experiment import Experiment, Plan, Tried
-from .analysis.experiment_statistics import DAY, Timing
+from .analysis.experiment import Experiment, Tried
+from .analysis.experiment_plan import Plan, default_budget, shortest_run
+from .analysis.experiment_work import Timing
 from .collector.client import data_directory, rpc
 from .collector.hardware.probe import Probe
 from .collector.tune import journal as journals
@@ -54,8 +55,8 @@ class Tuner:
             ready = preparation.prepare(client, folder, app, project, settings)
         journal, task_s = ready.journal, ready.target.task_s
         tried = [each for each in settings if each not in journal.dropped]
-        shortest = experiment.shortest_run(tried, task_s / journal.current) if task_s else None
-        journal.budget_s = budget_s or max(3 * DAY, min(2 * (shortest or 0), 30 * DAY))
+        shortest = shortest_run(tried, task_s / journal.current) if task_s else None
+        journal.budget_s = budget_s or default_budget(tried, shortest)
         journal.seed, journal.apply = random.randrange(10**6) if seed is None else seed, apply
         plan = Plan(
             settings=[{"tasks": each, "gpu_usage": share_for(each)} for each in tried],

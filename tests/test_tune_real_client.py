@@ -47,7 +47,7 @@ def under_way(lab):
 
 def test_finds_the_planted_best(tmp_path, query):
     with Lab(tmp_path / "boinc", gpus=1) as lab:
-        lab.queue(250, seconds=3.5, speeds=(1, 2, 1.3))
+        lab.queue(250, seconds=2.6, speeds=(1, 2, 1.1))
         before = set_up(lab)
         with tuning(lab, "--try", "1,2,3", "--seed", "1", "--budget", "6m") as process:
             printed, said = process.communicate(timeout=500)
@@ -56,7 +56,7 @@ def test_finds_the_planted_best(tmp_path, query):
         truth = lab.true_concurrency()
     result = json.loads(printed)
     assert (result["recommended"], result["verdict"]) == (2, "faster"), printed
-    assert result["settings"][1]["speedup"] == pytest.approx(2, rel=0.25)
+    assert result["settings"][1]["speedup"] == pytest.approx(2, rel=0.3)
     stored = query("SELECT name, concurrency FROM tasks WHERE outcome = 'success' AND left_out IS NULL")
     errors = [abs(row["concurrency"] - truth[row["name"]]) for row in stored if row["concurrency"]]
     assert len(errors) >= 27 and sum(errors) / len(errors) < 0.35

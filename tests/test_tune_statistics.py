@@ -5,7 +5,8 @@ import pytest
 from tune_calibration import CASES, calibrate
 
 from crunchbench.analysis.experiment import Tried, conclude
-from crunchbench.analysis.experiment_statistics import MOST_ROUNDS, Timing, next_block, order
+from crunchbench.analysis.experiment_statistics import MOST_ROUNDS, next_block, order
+from crunchbench.analysis.experiment_work import Timing
 
 
 def blocks(speeds, rounds, scatter=0.002, size=lambda round, setting, task: 1):
@@ -47,6 +48,11 @@ def test_drift_between_rounds_cancels():
 def test_series_that_meet_in_a_block_are_weighed_alike():
     long_ones_fall_on_two = blocks([1, 1.1], 3, size=lambda _, setting, task: 2 if task < 2 * setting - 1 else 1)
     assert result_of(long_ones_fall_on_two).settings[1].speedup == pytest.approx(1.1, abs=0.005)
+
+
+def test_a_round_in_which_the_work_changed_during_a_switch_is_passed_over():
+    timings = blocks([1, 1.05], 5, size=lambda round, setting, _: 2 if (round, setting) > (3, 1) else 1)
+    assert result_of(timings).settings[1].speedup == pytest.approx(1.05, abs=0.005)
 
 
 def test_a_beaten_setting_is_not_visited_again_unless_its_betters_are_dropped():

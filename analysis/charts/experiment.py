@@ -19,9 +19,7 @@ def draw(result: "Experiment") -> Figure:
     if not any(each.tasks_per_day for each in result.settings):
         raise CrunchbenchError("There is nothing to draw, since no block of the experiment was completed.")
     cards = f" for {len(result.cards)} cards together" if len(result.cards) > 1 else ""
-    caption = (
-        f"Left: work a day{cards}, with its 95 % interval. Right: each block; settings are compared within rounds."
-    )
+    caption = f"Left: work a day{cards}, with its 95 % interval. Right: each block."
     with style.styled():
         figure = style.new_figure(result.headline, 3.6, caption)
         left, right = figure.subplots(1, 2)
@@ -48,6 +46,7 @@ def _totals(axes: Axes, result: "Experiment") -> None:
     axes.set_xticks(range(len(result.settings)), [str(each.tasks) for each in result.settings])
     axes.set(xlabel="Tasks at a time on a GPU", ylabel="Tasks a day", ylim=(0, top))
     axes.set_xlim(-0.6, len(result.settings) - 0.4)
+    axes.yaxis.set_major_formatter("{x:,g}")
     axes.grid(axis="y")
 
 
@@ -60,4 +59,5 @@ def _rounds(axes: Axes, result: "Experiment") -> None:
     axes.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
     axes.set(xlabel="Round", ylabel="Tasks a day")
     axes.legend(loc="lower center", bbox_to_anchor=(0.5, 1), ncols=3, fontsize=9, columnspacing=1, handletextpad=0.3)
+    axes.yaxis.set_major_formatter("{x:,g}")
     axes.grid(axis="y")

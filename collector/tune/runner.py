@@ -18,7 +18,7 @@ from .queue import Card, Look, Queue
 from .visit import DRY, PAUSED, TAKEN, Visit
 
 _LOOKS_A_TASK, _SHORTEST_S, _LONGEST_S = 30, 0.25, 5
-_SENSORS_EVERY_S, _SAVE_EVERY_S = 5, 600
+_SENSORS_EVERY_S, _SAVE_EVERY_S, _TELL_AFTER_S = 5, 600, 15
 _MOST_FAILURES_ALONE = 3
 _WAITING = {
     DRY: "there are too few tasks in the queue",
@@ -72,9 +72,9 @@ class Runner:
                 self._drop(setting, self._why_not_held(look))
             elif visit.is_complete:
                 block.complete, block.tasks, block.watts = True, visit.timed(), fmean(watts) if watts else None
-            for state in (_WAITING.keys() & set(visit.states.values())) - told:
-                told.add(state or "")
-                self.say(f"Waiting, since {_WAITING[state or '']}. This does not count against the setting.")
+            for state in visit.waiting_for(_TELL_AFTER_S) - told:
+                told.add(state)
+                self.say(f"Waiting, since {_WAITING[state]}. This does not count against the setting.")
 
     def _next_look(self) -> Look:
         longest = max((each.elapsed_s for each in self._last.running.values()), default=_LONGEST_S * 6)

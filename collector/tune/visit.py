@@ -125,6 +125,11 @@ class Visit:
         mostly = (3 * self.wanted + self.block.setting) * len(self.cards)
         return self._overridden >= max(3, self.block.setting) or self.block.left_out.get(MISCOUNTED, 0) > mostly
 
+    def waiting_for(self, seconds: float) -> set[str]:
+        """The outside reasons that have kept a card from the setting for that long."""
+        away = (card for card, since in self._away_since.items() if self._last.at - since >= seconds)
+        return {state for card in away if (state := self.states[card])}
+
     def chosen(self, card: Card) -> list[Run]:
         return [run for run in self._runs.values() if run.card == card and not run.spoiled][: self.wanted]
 

@@ -25,7 +25,7 @@ _ACTIVE = "<get_results>\n<active_only>1</active_only>\n</get_results>"
 _GAP_S = 40  # longer than a reply may take
 _RETRY_AFTER_REFUSAL_S = 60
 _WHOLE_STATE_EVERY_S = 60
-_WHOLE_STATE_BUDGET = 0.004  # of a core, however large the state and however often tasks end
+_WHOLE_STATE_BUDGET = 0.002  # of a core, however large the state and however often tasks end
 _NOT_WATCHING, _NO_ANSWER = "watch was not running", "the client did not answer"
 
 

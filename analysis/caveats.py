@@ -1,5 +1,7 @@
 """The footnotes of a comparison: what was assumed, what else differs, and what was left out."""
 
+import numpy as np
+
 from .figures import amount, count, listing, more_or_less
 from .pairing import Pair, known
 from .same_work import Work
@@ -22,6 +24,11 @@ def about_setups(pair: Pair, old: Side, new: Side) -> list[str]:
             notes.append(f"The {noun(factor)} {verb}: {levels[0]} ({old.label}), against {levels[1]} ({new.label}).")
         elif any(cohort.setup.level(factor) is None for cohort in cohorts):
             unknown.append(noun(factor))
+    if pair.mixed_cards and any(cohort.setup.gpu is None for cohort in cohorts):
+        notes.append(
+            "This host has had unlike cards, and it is not known which ran some of these tasks. If the sides used "
+            "them differently, so do their times. The coproc_debug log flag or `crunchbench watch` records the card."
+        )
     if pair.confounders:
         notes.append(
             f"To separate them, run {new.label} for a while with the {listing([noun(f) for f in pair.confounders])} "
@@ -40,6 +47,8 @@ def about_setups(pair: Pair, old: Side, new: Side) -> list[str]:
             "The number of cards is unknown, so concurrency and work a day are per host: "
             "a second card looks just like a second task."
         )
+    if any(cohort.shares_card for cohort in cohorts):
+        notes.append("Other GPU apps took turns with this one. Work a day is what it would do with all the slots.")
     if any(cohort.cards_assumed for cohort in cohorts):
         notes.append("The host is taken to have had as many cards for all of these tasks as when they were counted.")
     if cohorts and not any(cohort.timings.dated for cohort in cohorts):
@@ -60,7 +69,7 @@ def about_work(work: Work, means: Means, old: Side, new: Side) -> list[str]:
         notes.append(f"The work differs: {work.differs}.")
     elif means.basis == "too few series":
         notes.append(
-            f"The sides share no data series, and have {means.series[0]} and {means.series[1]} of their own. Series "
+            f"The sides have {means.series[0]} and {means.series[1]} data series, and share too little of any. Series "
             f"differ in size, so a verdict needs one in common, or {LEAST_SERIES} well-filled ones a side."
         )
     elif means.basis == "series":
@@ -70,9 +79,8 @@ def about_work(work: Work, means: Means, old: Side, new: Side) -> list[str]:
         )
     elif means.basis == "shared series":
         used = "" if means.used == (old.n, new.n) else f": {means.used[0]:,} and {means.used[1]:,} of their tasks"
-        notes.append(
-            f"Both sides are weighted to the same mix of the {means.series[0]:,} data series that they share{used}."
-        )
+        what = "cards and data series" if work.by_device else f"{means.series[0]:,} data series"
+        notes.append(f"Both sides are weighted to the same mix of the {what} that they share{used}.")
     elif not work.series_known:
         notes.append("The data series is unknown, so the work is taken to be the same on both sides.")
     if work.differs or means.basis == "too few series":
@@ -84,6 +92,23 @@ def about_work(work: Work, means: Means, old: Side, new: Side) -> list[str]:
         else:
             notes.append("Credit a day is the next best guide. To get it, import the project's task list pages.")
     return notes
+
+
+def about_cards_at_work(pair: Pair, old: Side, new: Side) -> str | None:
+    """A job log can show that more ran at once on one side than the stated or divided concurrency admits."""
+    if pair.factor in ("gpu", "host") or not (old.concurrency and new.concurrency):
+        return None
+    if not any(np.isnan(side.timings.device).mean() > 0.5 for side in (old, new)):
+        return None
+    main = [max(side, key=lambda cohort: len(cohort.timings)) for side in (pair.baseline, pair.candidate)]
+    before, after = (cohort.cards if cohort.logged and cohort.per == "card" else None for cohort in main)
+    if not (before and after) or max(before, after) < 1.45 * min(before, after) or min(old.n, new.n) < 10:
+        return None
+    return (
+        f"The job log shows {after * new.concurrency:.1f} of these tasks at once on the host, against "
+        f"{before * old.concurrency:.1f} before. Either the cards at work changed, "
+        "or a note of concurrency is out of date."
+    )
 
 
 def about_threads(resource: str | None, old: Side, new: Side) -> str | None:

@@ -9,8 +9,9 @@ from typing import TYPE_CHECKING, Any
 
 from ..errors import CrunchbenchError
 from . import pairing, pooling
-from .cohorts import Cohort, families, timed
+from .cohort import Cohort, timed
 from .comparison import Comparison, host_mean, judge
+from .families import families
 from .figures import count, day, listing
 from .selection import Connection, Selection
 from .setup import factors_of, label, noun
@@ -35,6 +36,7 @@ _SUPPLIED_BY = {
 class Rank:
     app: str
     gpu: str
+    version: str | None
     hosts: int
     n: int
     tasks_per_day: float
@@ -98,6 +100,8 @@ def compare_families(
     cohorts = [cohort for family in found for cohort in family]
     ranking: list[Rank] = []
     pairs: list[pairing.Pair] = []
+    mixed = set(db.execute("SELECT host, vendor FROM gpus GROUP BY ALL HAVING count(DISTINCT name) > 1").fetchall())
+    mixed |= {(host, "gpu") for host, _ in mixed}
     if split is not None:
         pairs = [pair for family in found for pair in pairing.across_split(family, day(split))]
     elif by in ("gpu", "host"):
@@ -108,7 +112,6 @@ def compare_families(
             pairs += pairing.across_machines(apps[app], by, baseline)
             ranking += _ranked(apps[app]) if by == "gpu" else []
     else:
-        mixed = set(db.execute("SELECT host, vendor FROM gpus GROUP BY ALL HAVING count(DISTINCT name) > 1").fetchall())
         for family in found:
             pairs += pairing.within_host(
                 family, by, baseline, (family[0].setup.host, family[0].setup.resource) in mixed
@@ -121,6 +124,7 @@ def compare_families(
     comparisons = []
     for pair in pairs:
         card = pair.baseline[0].setup
+        pair.mixed_cards = (card.host, card.resource) in mixed
         naming = ["host"] * several_hosts + ["pcie"] * (links[card.host, card.gpu] > 1)
         comparisons.append(judge(pair, margin, naming))
     notes = []
@@ -131,8 +135,11 @@ def compare_families(
     elif split is None:
         apps_compared = {(each.setup["project"], each.setup["app"]) for each in comparisons}
         unknown = [c for c in cohorts if c.setup.level(by) is None and (c.setup.project, c.setup.app) in apps_compared]
-        if timed(unknown) and not all(cohort.setup.resource == "cpu" for cohort in unknown):
-            notes.append(f"Not compared, since their {noun(by)} is unknown: {count(timed(unknown), 'task')}.")
+        unknown = [cohort for cohort in unknown if by == "version" or cohort.setup.resource != "cpu"]
+        left = {"task": timed(unknown), "failure": sum(cohort.others["failed"] for cohort in unknown)}
+        if any(left.values()):
+            tally = listing([count(number, what) for what, number in left.items() if number])
+            notes.append(f"Not compared, since their {noun(by)} is unknown: {tally}.")
     return Comparisons(comparisons, ranking, notes, host_descriptions(db, [each.setup["host"] for each in comparisons]))
 
 
@@ -145,13 +152,19 @@ def _ranked(cohorts: list[Cohort]) -> list[Rank]:
     for model, own in models.items():
         hosts = [side_of(host, [c for c in own if c.setup.host == host]) for host in pairing.known(own, "host")]
         thrift = [side.tasks_per_kwh for side in hosts if side.tasks_per_kwh]
+        version = listing(sorted({cohort.setup.version for cohort in own if cohort.setup.version})) or None
         per_kwh = geometric_mean(sorted(thrift)) if thrift else None
-        ranks.append(Rank(own[0].setup.app, model, len(hosts), timed(own), DAY / host_mean(own)[0], per_kwh))
+        ranks.append(Rank(own[0].setup.app, model, version, len(hosts), timed(own), DAY / host_mean(own)[0], per_kwh))
     return sorted(ranks, key=lambda rank: -rank.tasks_per_day)
 
 
 def _why_nothing(cohorts: list[Cohort], by: str, split: float | None, baseline: str | None, filtered: bool) -> str:
     if not timed(cohorts):
+        if untimed := sum(cohort.others["untimed"] for cohort in cohorts):
+            return (
+                f"Nothing to compare: {count(untimed, 'task')} ended, but none is known to have succeeded in a known "
+                "time. The job log says both: import it, or the whole BOINC data directory."
+            )
         if filtered:
             return (
                 "No finished task fits these filters. `crunchbench summary` shows the hosts, apps and cards there are."

@@ -9,7 +9,8 @@ from typing import Any
 import numpy as np
 
 from . import caveats, sentences, statistics
-from .cohorts import Cohort, Timings
+from .cohort import Cohort, Timings
+from .latest_level import next_to_the_change
 from .pairing import Pair
 from .same_work import work_of
 from .setup import noun, shared_facts
@@ -43,6 +44,7 @@ class Comparison:
 
 
 def judge(pair: Pair, margin: float, naming: Collection[str] = ()) -> Comparison:
+    pair, of_steps = next_to_the_change(pair)
     old, new = side_of(pair.labels[0], pair.baseline), side_of(pair.labels[1], pair.candidate)
     result = Comparison(
         shared_facts([cohort.setup for cohort in pair.cohorts]),
@@ -55,19 +57,27 @@ def judge(pair: Pair, margin: float, naming: Collection[str] = ()) -> Comparison
         "unsure",
         margin=margin,
     )
-    notes = caveats.about_setups(pair, old, new)
+    notes = of_steps + caveats.about_setups(pair, old, new)
     if old.n and new.n:
+        confounders = [noun(factor) for factor in pair.confounders]
+        hidden = {
+            "number of threads": caveats.about_threads(result.setup["resource"], old, new),
+            "number of tasks on the host": caveats.about_cards_at_work(pair, old, new),
+        }
+        confounders += [what for what, note in hidden.items() if note]
+        notes += filter(None, hidden.values())
         if (old.concurrency is None) != (new.concurrency is None):
-            old, new = (_one_at_a_time(side) for side in (old, new))
+            if pair.factor in ("gpu", "host"):  # another machine needn't be set up alike
+                result.setup["concurrency"] = None
+                confounders += ["concurrency"] if (old.concurrency or new.concurrency or 1) > 1.5 else []
+            else:
+                old, new = (_one_at_a_time(side) for side in (old, new))
         work = work_of(old.timings, new.timings)
         costs = work.means(cost(old.timings), cost(new.timings))
         elapsed = work.means(old.timings.elapsed, new.timings.elapsed)
         cpu = work.means(old.timings.cpu, new.timings.cpu)
         assert costs and elapsed  # a timed task has a time above zero
-        confounders = [noun(factor) for factor in pair.confounders]
-        if threads := caveats.about_threads(result.setup["resource"], old, new):
-            confounders.append("number of threads")
-            notes.append(threads)
+
         if max(old.hosts, new.hosts) > 1:
             costs, elapsed, cpu = _over_hosts(pair, costs), replace(elapsed, doubt=None), None
             notes.append("Each host has one vote, and the interval is over hosts. The mix of work is not matched.")
@@ -95,7 +105,8 @@ def judge(pair: Pair, margin: float, naming: Collection[str] = ()) -> Comparison
 def with_verdict(result: Comparison, speedup: Change) -> Comparison:
     verdict = "confounded" if result.confounded_with else statistics.verdict_of(speedup, result.margin)
     fewest = min(result.baseline.n, result.candidate.n)
-    more = statistics.more_tasks_needed(speedup, fewest, result.margin) if verdict == "unsure" else None
+    needs_tasks = verdict == "unsure" and max(result.baseline.hosts, result.candidate.hosts) == 1
+    more = statistics.more_tasks_needed(speedup, fewest, result.margin) if needs_tasks else None
     return replace(
         result, speedup=speedup.ratio, low=speedup.low, high=speedup.high, verdict=verdict, more_tasks_needed=more
     )

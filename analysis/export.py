@@ -42,7 +42,7 @@ _SHARED = rf"""
             PARTITION BY host, date_trunc('day', finished_at) ORDER BY finished_at, name) % 86400) AS finished_at,
         false AS finish_exact, {_blurred("elapsed_s")} AS elapsed_s, {_blurred("cpu_s")} AS cpu_s,
         outcome, validation, exit_code, {_blurred("credit")} AS credit, {_blurred("flops_estimate")} AS flops_estimate,
-        bundle, left_out,
+        bundle, left_out, '{{"notes":"' || {_pseudonym("labels", 8)} || '"}}' AS labels,
         {_blurred("coalesce(energy_wh, watts * elapsed_s / 3600 / concurrency)")} AS energy_wh
     FROM (SELECT *, TRY_CAST(regexp_extract(labels ->> 'power', '^(\d+(?:\.\d+)?) ?[wW]$', 1) AS DOUBLE) AS watts
           FROM chosen)

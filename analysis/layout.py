@@ -5,7 +5,6 @@ from collections.abc import Iterator, Sequence
 from functools import singledispatch
 from typing import Any
 
-from ..data.names import short_app_name
 from .compare import Comparisons
 from .comparison import Comparison
 from .document import Block, Heading, Notes, Paragraph, Table
@@ -26,7 +25,14 @@ def document(result: Any, forum: bool = False) -> Iterator[Block]:
 def _comparisons(result: Comparisons, forum: bool = False) -> Iterator[Block]:
     if result.ranking and result.comparisons:
         rows = [
-            [short_app_name(r.app), r.gpu, str(r.hosts), f"{r.n:,}", amount(r.tasks_per_day), amount(r.tasks_per_kwh)]
+            [
+                describe({"app": r.app, "version": r.version}),
+                r.gpu,
+                str(r.hosts),
+                f"{r.n:,}",
+                amount(r.tasks_per_day),
+                amount(r.tasks_per_kwh),
+            ]
             for r in result.ranking
         ]
         yield Table(["App", "Card", "Hosts", "Tasks", "Tasks a day", "Tasks per kWh"], rows, words=2)

@@ -3,10 +3,16 @@
 from collections import defaultdict
 from collections.abc import Hashable, Iterator
 from dataclasses import dataclass, field
+from itertools import product
 from typing import Any
 
-from .cohorts import Cohort, distance, timed
+import numpy as np
+
+from .cohort import Cohort, Timings, distance, timed
+from .same_work import work_of
 from .setup import factors_of, is_named, label, natural_order
+from .side import cost
+from .statistics import Change
 
 
 @dataclass
@@ -16,6 +22,7 @@ class Pair:
     candidate: list[Cohort]
     labels: tuple[str, str]
     confounders: list[str] = field(default_factory=list)
+    mixed_cards: bool = False  # the host has had unlike cards of this make
 
     @property
     def cohorts(self) -> list[Cohort]:
@@ -38,7 +45,7 @@ def within_host(family: list[Cohort], factor: str, baseline: str | None, mixed_c
     """Each version against the one before it; other levels against the first that shares their setup."""
     by_level = defaultdict(list)
     for cohort in family:
-        if (level := cohort.setup.level(factor)) is not None and (factor == "version" or len(cohort.timings)):
+        if (level := cohort.setup.level(factor)) is not None:
             by_level[level].append(cohort)
     levels = sorted(
         by_level, key=lambda level: (natural_order(factor, level), min(c.first for c in by_level[level]), str(level))
@@ -51,6 +58,12 @@ def within_host(family: list[Cohort], factor: str, baseline: str | None, mixed_c
         else:
             rivals = levels[:at][:: -1 if factor == "version" else 1]
         rivals = [rival for rival in rivals if timed(by_level[rival])]
+        if factor == "version" and not baseline:
+            # Where a release comes in several plan classes, each follows its own.
+            own = (next((rival[0] for rival in rivals if rival[0] != level[0]), None), level[1])
+            rivals.sort(key=lambda rival: rival != own)
+            if family[0].setup.resource != "cpu":  # a GPU app always has a plan class, so none is unknown
+                rivals = [rival for rival in rivals if rival[0] != level[0] or (rival[1] and level[1])]
         waiting, matched = by_level[level], False
         for rival in rivals:
             for old, new in _matches(by_level[rival], waiting, held, mixed_cards):
@@ -81,15 +94,9 @@ def _matches(
     if not new:
         return
     sides = [old, new]
-    for at in (0, 1):
-        # Times at different concurrencies can't be pooled, so an unknown one meets only the nearest.
-        if (
-            not known(sides[1 - at], "concurrency")
-            and len(known(sides[at], "concurrency")) > 1
-            and "concurrency" in held
-        ):
-            nearest = min(sides[at], key=lambda c: (min(distance(c, o) for o in sides[1 - at]), -len(c.timings)))
-            sides[at] = [c for c in sides[at] if c.setup.concurrency in (nearest.setup.concurrency, None)]
+    for at, factor in product((0, 1), held):
+        if not known(sides[1 - at], factor) and len(known(sides[at], factor)) > 1:
+            sides[at] = _nearest_level(sides[at], factor, sides[1 - at])
     columns: list[list[list[Hashable]]] = [[], []]
     for factor in held:
         values = [known(side, factor) for side in sides]
@@ -99,7 +106,8 @@ def _matches(
             mixed_cards and factor == "gpu" and values[0] == values[1]
         )
         for side, each, column in zip(sides, values, columns, strict=True):
-            column.append([min(each) if fill else cohort.setup.level(factor) for cohort in side])
+            filled = fill and _unknown_is_alike(side, factor)
+            column.append([min(each) if filled else cohort.setup.level(factor) for cohort in side])
     groups = [
         _grouped(side, list(zip(*column, strict=True)) or [()] * len(side))
         for side, column in zip(sides, columns, strict=True)
@@ -107,6 +115,26 @@ def _matches(
     for key, candidates in groups[1].items():
         if timed(groups[0].get(key, [])):
             yield groups[0][key], candidates
+
+
+def _nearest_level(side: list[Cohort], factor: str, others: list[Cohort]) -> list[Cohort]:
+    """A side that lacks a fact meets the level nearest in time. Cards that ran side by side stay together."""
+    stated = [cohort for cohort in side if cohort.setup.level(factor) is not None]
+    nearest = min(stated, key=lambda each: (min(distance(each, other) for other in others), -len(each.timings)))
+    beside = [each for each in stated if not distance(each, nearest)] if factor in ("gpu", "pcie") else [nearest]
+    return [cohort for cohort in side if cohort.setup.level(factor) in (None, *known(beside, factor))]
+
+
+def _unknown_is_alike(side: list[Cohort], factor: str) -> bool:
+    """Tasks that lack a fact are taken to share their side's, unless their times say otherwise."""
+    parts = [[c.timings for c in side if (c.setup.level(factor) is None) == lacks] for lacks in (False, True)]
+    if not all(sum(map(len, part)) >= 5 for part in parts):
+        return True
+    stated, lacking = map(Timings.joined, parts)
+    both_know = not np.isnan([stated.concurrency[0], lacking.concurrency[0]]).any()
+    means = work_of(stated, lacking).means(*(cost(each) if both_know else each.elapsed for each in (stated, lacking)))
+    change = means.time if means else Change(1)
+    return not (change.low and change.high and (change.low > 1.03 or change.high < 1 / 1.03))
 
 
 def _closest(pair: Pair, held: list[str]) -> Iterator[Pair]:
@@ -118,14 +146,14 @@ def _closest(pair: Pair, held: list[str]) -> Iterator[Pair]:
     def differences(old: list[Cohort], new: list[Cohort]) -> list[str]:
         return [factor for factor in held if len(known(old[:1] + new[:1], factor)) > 1]
 
-    def cost(old: list[Cohort], new: list[Cohort]) -> tuple[float, ...]:
+    def unlikeness(old: list[Cohort], new: list[Cohort]) -> tuple[float, ...]:
         return (not timed(new), len(differences(old, new)), -min(timed(old), timed(new)), distance(old[0], new[0]))
 
     olds = [group for group in groups(pair.baseline) if timed(group)]
     for card in sorted(known(pair.candidate, "gpu")) or [None]:
         news = groups([cohort for cohort in pair.candidate if card in (None, cohort.setup.gpu)])
         if options := [(old, new) for old in olds for new in news]:
-            old, new = min(options, key=lambda option: cost(*option))
+            old, new = min(options, key=lambda option: unlikeness(*option))
             # A fact that the group lacks may still be known to differ for the side as a whole.
             apart = [
                 f for f in held if (a := known(pair.baseline, f)) and (b := known(pair.candidate, f)) and not a & b
@@ -136,7 +164,8 @@ def _closest(pair: Pair, held: list[str]) -> Iterator[Pair]:
 def across_split(family: list[Cohort], date: str) -> Iterator[Pair]:
     """Before against after, as they were: for each card that ran in both, then for the rest together."""
     sides = [[cohort for cohort in family if cohort.period == period] for period in (0, 1)]
-    cards = known(sides[0], "gpu") & known(sides[1], "gpu") if len(known(family, "gpu")) > 1 else set()
+    several = len(known(family, "gpu")) > 1 or not all(_unknown_is_alike(side, "gpu") for side in sides)
+    cards = known(sides[0], "gpu") & known(sides[1], "gpu") if several else set()
     for card in (*sorted(cards), None):
         old, new = (
             [cohort for cohort in side if (cohort.setup.gpu == card if card else cohort.setup.gpu not in cards)]
@@ -155,11 +184,13 @@ def representatives(cohorts: list[Cohort]) -> list[Cohort]:
     versions = defaultdict(set)
     for card, own in by_card.items():
         for cohort in own:
-            versions[cohort.setup.version].add(card)
+            if len(cohort.timings) >= min(8, max(len(each.timings) for each in own)):
+                versions[cohort.setup.version].add(card)
 
     def merit(cohort: Cohort) -> tuple[object, ...]:
         version = cohort.setup.level("version")
         return (
+            (cohort.setup.host, cohort.setup.gpu) in versions[cohort.setup.version],
             bool(version),
             len(versions[cohort.setup.version]),
             natural_order("version", version) if version else (),

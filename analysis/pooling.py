@@ -22,9 +22,8 @@ def pooled(comparisons: list[Comparison], key: str) -> tuple[list[Comparison], l
     confounded, unplaced = 0, set()
     for each in comparisons:
         value = each.setup["gpu"] and KEYS[key](each.setup["gpu"])
-        if each.verdict == "confounded" or each.speedup is None:
-            confounded += 1
-        elif not value:
+        confounded += not _is_usable(each)
+        if not value:
             unplaced.add(each.setup["gpu"] or "an unknown card")
         else:
             groups[each.setup["project"], each.setup["app"], each.baseline.label, each.candidate.label, value].append(
@@ -34,10 +33,19 @@ def pooled(comparisons: list[Comparison], key: str) -> tuple[list[Comparison], l
         [f"Not pooled, being confounded or without timings: {count(confounded, 'comparison')}."] if confounded else []
     )
     notes += [f"Not pooled, since the {key} is unknown: {listing(sorted(unplaced))}."] if unplaced else []
-    return [_combined(group, key, group_key[-1]) for group_key, group in sorted(groups.items())], notes
+    return [
+        _combined(group, key, group_key[-1])
+        for group_key, group in sorted(groups.items())
+        if any(map(_is_usable, group))
+    ], notes
 
 
-def _combined(group: list[Comparison], key: str, value: str) -> Comparison:
+def _is_usable(each: Comparison) -> bool:
+    return each.verdict != "confounded" and each.speedup is not None
+
+
+def _combined(everyone: list[Comparison], key: str, value: str) -> Comparison:
+    group = [each for each in everyone if _is_usable(each)]
     by_host = defaultdict(list)
     for each in group:
         by_host[each.setup["host"]].append(each)
@@ -50,6 +58,9 @@ def _combined(group: list[Comparison], key: str, value: str) -> Comparison:
     old, new = (
         _side([[getattr(each, side) for each in own] for own in by_host.values()]) for side in ("baseline", "candidate")
     )
+    # Where every task failed there is no speed-up to pool, but those failures matter most.
+    unlucky = sum(each.candidate.failed for each in everyone if each.speedup is None)
+    new = replace(new, failed=new.failed + unlucky)
     gains = [math.exp(log) for log in logs]
     notes = [f"Each host has one vote. Their own results run from {signed(min(gains))} to {signed(max(gains))}."]
     if len(logs) == 1:
@@ -62,7 +73,7 @@ def _combined(group: list[Comparison], key: str, value: str) -> Comparison:
         notes=notes, hosts_disagree=together.disagree, margin=first.margin,
     )  # fmt: skip
     result = with_verdict(result, Change.of(math.exp(together.log_mean), together.doubt))
-    result = replace(result, more_tasks_needed=result.more_tasks_needed if len(logs) == 1 else None)
+
     return replace(result, headline=sentences.headline(result))
 
 

@@ -14,10 +14,10 @@ from matplotlib.figure import Figure
 from .charts import comparisons as comparison_charts
 from .charts import style
 from .charts import timeline as timeline_chart
-from .cohorts import families
 from .compare import Comparisons, compare_families
 from .document import Block, Notes, Paragraph, Table
 from .explain import explain
+from .families import families
 from .figures import count
 from .formats import printable, render
 from .gaps import gaps

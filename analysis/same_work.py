@@ -1,10 +1,11 @@
 """Whether two sides did the same work, and the kinds of work that they can be matched on."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
 
-from .cohorts import Timings
+from .cohort import Timings
 from .figures import percent
 from .side import known_values
 from .statistics import Codes, Floats, Means, Sample, compare_means
@@ -15,6 +16,7 @@ class Work:
     kinds: tuple[Codes, Codes] | None  # None where all tasks count as one kind
     differs: str | None = None  # how the work differs, if in a way that no weighting mends
     series_known: bool = True
+    by_device: bool = False
 
     def means(self, baseline: Floats, candidate: Floats) -> Means | None:
         """Both sides' means on this work, leaving out the tasks whose value is unknown."""
@@ -54,13 +56,49 @@ def work_of(baseline: Timings, candidate: Timings) -> Work:
                 f"the project's operation count for a task is {percent(ratio)} {'higher' if ratio > 1 else 'lower'}"
             )
     series_known = all(len(known_values(side.series)) * 2 > len(side) for side in (baseline, candidate))
+    paid = [known_values(side.credit) for side in (baseline, candidate)]
+    # Where credit is fixed by the task, it is the project's own measure of the work.
+    is_fixed = all(len(each) > 1 and np.ptp(each) < 0.005 * each[0] for each in paid)
+    if not series_known and is_fixed and abs(np.log(paid[1][0] / paid[0][0])) > 0.05:
+        differs = differs or f"a task earns {paid[1][0]:,.0f} credit instead of {paid[0][0]:,.0f}"
     if series_known:
         columns.append([np.nan_to_num(side.series, nan=-1) for side in (baseline, candidate)])
+    devices = [np.nan_to_num(side.device, nan=-1) for side in (baseline, candidate)]
+    by_device = _mix_differs(*devices)
+    columns += [devices] * by_device
     kinds = np.zeros(len(baseline) + len(candidate), dtype=np.int64)
     for column in columns:
         codes = _codes(np.concatenate(column))
         kinds = _codes((kinds * (codes.max() + 1) + codes).astype(np.float64)) if kinds.any() else codes
-    return Work((kinds[: len(baseline)], kinds[len(baseline) :]) if kinds.any() else None, differs, series_known)
+    return Work(
+        (kinds[: len(baseline)], kinds[len(baseline) :]) if kinds.any() else None, differs, series_known, by_device
+    )
+
+
+def change_of_work(before: Timings, after: Timings, size: float) -> str | None:
+    """A sentence, if the work accounts for a step of this size in the logarithm of the times."""
+    work = work_of(before, after)
+    if work.differs:
+        return f"The work changed, not the card: {work.differs}."
+    if not (means := work.means(before.elapsed, after.elapsed)) or means.basis == "tasks":
+        return None
+    if means.basis == "shared series":
+        if abs(math.log(means.time.ratio)) < abs(size) / 2:
+            return (
+                "The mix of data series changed. Within a series, times changed little: it is the work, not the card."
+            )
+        return None
+    change = means.time
+    if change.low and change.high and not change.low < 1 < change.high:
+        return None  # it lasts over more series than their own differences can explain
+    return "The data series changed here. Series differ in size, so this may well be the work, not the card."
+
+
+def _mix_differs(old: Floats, new: Floats) -> bool:
+    """Whether the sides share cards, but spread their tasks over them differently. Like cards need not run alike."""
+    if min((old >= 0).mean(), (new >= 0).mean()) < 0.9 or not len(shared := np.intersect1d(old, new)):
+        return False
+    return any(abs((old == device).mean() - (new == device).mean()) > 0.1 for device in shared[:64])
 
 
 def _filled(classes: Floats) -> Floats:

@@ -21,12 +21,14 @@ def headline(result: "Comparison", naming: Collection[str] = ()) -> str:
     subject = f"{_where(result, naming)}{_app(result)}{phrase.replace('{}', result.candidate.label)}"
     other = phrase.replace("{}", result.baseline.label)
     if result.speedup is None:
-        return f"Too early to say: {subject} has no successful task to set against {other}.{_failures(result)}"
+        return f"Too early to say: {subject} has no successful task yet.{_failures(result)}"
     does = f"{more_or_less(result.speedup)} work a day than {other}"
     bounds = (result.low, result.high) if result.low and result.high else None
     if result.verdict == "confounded":
         changed = listing([noun(result.factor), *result.confounded_with])
-        text = f"Can't tell: {subject} does {does}, but the {changed} changed together, and no tasks separate them."
+        why = f"the {changed} changed together, and no tasks separate them"
+        why = f"the {listing(result.confounded_with)} changed too" if result.factor == "period" else why
+        text = f"Can't tell: {subject} does {does}, but {why}."
     elif result.verdict == "unsure" or not bounds:
         text = f"Too early to say: {subject} seems to do {does}"
         text += f", but anything from {more_or_less(bounds[0])} to {more_or_less(bounds[1])} fits." if bounds else "."

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from .cohorts import NO_TIMINGS, Cohort, Timings
+from .cohort import NO_TIMINGS, Cohort, Timings
 from .statistics import Floats
 
 DAY = 86_400

@@ -94,7 +94,7 @@ def compare_means(baseline: Sample, candidate: Sample) -> Means:
     shared = (counts[0] > 0) & (counts[1] > 0)
     enough_shared = all(count[shared].sum() >= min(5, count.sum() / 2) for count in counts)
     enough_series = all(_effective(count) >= LEAST_SERIES - 0.5 for count in counts)
-    if enough_shared or (shared.any() and not enough_series):
+    if enough_shared:
         weights = counts[0] * counts[1] / np.maximum(counts[0] + counts[1], 1)
         return _on_shared_series([(times[shared[series]], series[shared[series]]) for times, series in sides], weights)
     doubt = _both(*(_doubt_over_series(*side) for side in sides)) if enough_series else None
@@ -168,7 +168,9 @@ def _doubt_over_time(residuals: Floats, weights: Floats, series: Codes | None) -
             power, room = power[slow], room[slow]
     if room.sum() < 1e-6 * squares.sum():
         return None
-    return Doubt(float(power.sum() / room.sum() * squares.sum()), min(_effective(room), freedom))
+    # Times that are all alike were rounded. Real ones scatter by a per cent or so.
+    scatter = float(power.sum() / room.sum()) if np.abs(residuals).max() > 1e-9 else 0.01**2
+    return Doubt(scatter * float(squares.sum()), min(_effective(room), freedom))
 
 
 def _waves(pulls: Floats, squares: Floats, series: Codes | None, waves: int) -> tuple[Floats, Floats]:

@@ -4,6 +4,7 @@ import heapq
 import math
 from dataclasses import dataclass
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -20,35 +21,50 @@ _MAD_TO_SD = 1.4826
 class Noise:
     variance: float
     long_run: float  # n times the variance of the mean of n tasks, for large n
+    tail: Floats  # the running sum of the further variance of tasks in long-tailed stretches
 
-    def of_mean(self, tasks: Floats | int) -> Floats | float:
-        return self.long_run / (tasks + self.long_run / self.variance - 1)
+    def of_step(self, low: Any, at: Any, high: Any) -> Any:
+        """The SD of the difference between two neighbouring means. It takes indices, or arrays of them."""
+        return np.sqrt(
+            sum(
+                self.long_run / (end - start + self.long_run / self.variance - 1)
+                + (self.tail[end] - self.tail[start]) / (end - start) ** 2
+                for start, end in ((low, at), (at, high))
+            )
+        )
 
 
-def steadied(times: Floats) -> Floats:
-    """Logarithms of the times, with outliers pulled in to the level of their neighbours."""
-    logs = np.log(times)
-    if len(logs) < 2 * LEAST_TASKS:
-        return logs
+def find_steps(times: Floats) -> list[int]:
+    """For each step, the index of the first task at the new level."""
+    if len(times) < 2 * LEAST_TASKS:
+        return []
+    logs, tail = _steadied(np.log(times))
+    noise = _noise(logs, tail)
+    # The longer the history, the more places there are to be fooled at.
+    bar = math.sqrt(2 * math.log(len(logs))) + 1.3
+    sums = _running(logs - logs.mean())
+    steps = _pruned(_refined(_candidates(sums, noise, bar), sums), sums, noise, bar)
+    return _pruned(_refined(steps, sums), sums, noise, bar)
+
+
+def _running(values: Floats) -> Floats:
+    return np.concatenate([[0], np.cumsum(values)])
+
+
+def _steadied(logs: Floats) -> tuple[Floats, Floats]:
+    """Outliers pulled in to their neighbours' level, and each task's further variance where they are too many."""
     padded = np.pad(logs, 4, mode="reflect")
     level = np.concatenate(
         [np.sort(sliding_window_view(padded[at : at + 200_008], 9))[:, 4] for at in range(0, len(logs), 200_000)]
     )
     reach = 2.5 * _scatter(logs, 1)
-    return np.asarray(np.clip(logs, level - reach, level + reach))
-
-
-def find_steps(logs: Floats) -> list[int]:
-    """For each step, the index of the first task at the new level."""
-    count = len(logs)
-    if count < 2 * LEAST_TASKS:
-        return []
-    noise = _noise(logs)
-    # The longer the history, the more places there are to be fooled at.
-    bar = math.sqrt(2 * math.log(count)) + 1.3
-    sums = np.concatenate([[0], np.cumsum(logs - logs.mean())])
-    steps = _pruned(_refined(_candidates(sums, noise, bar), sums), sums, noise, bar)
-    return _pruned(_refined(steps, sums), sums, noise, bar)
+    # Where over one task in eight lies far out, they are a long tail that costs real time, not outliers.
+    share, variance = (
+        np.convolve(np.pad(each, 60, mode="reflect"), np.full(121, 1 / 121), "valid")
+        for each in (np.abs(logs - level) > max(2 * reach, 0.1), np.square(logs - level))
+    )
+    is_tail = share > 1 / 8
+    return np.where(is_tail, logs, np.clip(logs, level - reach, level + reach)), np.where(is_tail, 2 * variance, 0)
 
 
 def _scatter(values: Floats, lag: int) -> float:
@@ -56,7 +72,7 @@ def _scatter(values: Floats, lag: int) -> float:
     return max(1e-4, _MAD_TO_SD * float(np.median(np.abs(values[lag:] - values[:-lag]))) / math.sqrt(2))
 
 
-def _noise(logs: Floats) -> Noise:
+def _noise(logs: Floats, tail: Floats) -> Noise:
     lag = max(1, min(20, len(logs) // 10))
     near = float(np.mean(np.minimum(np.square(np.diff(logs)), 25 * _scatter(logs, 1) ** 2))) / 2
     variance = max(_scatter(logs, lag) ** 2, near)
@@ -66,7 +82,7 @@ def _noise(logs: Floats) -> Noise:
     if (block := min(50, len(logs) // 16)) > 1:
         means = logs[: len(logs) // block * block].reshape(-1, block).mean(axis=1)
         long_run = max(long_run, block * _scatter(means, 1) ** 2)
-    return Noise(variance, long_run)
+    return Noise(variance, long_run, _running(tail))
 
 
 def _candidates(sums: Floats, noise: Noise, bar: float) -> list[int]:
@@ -78,7 +94,7 @@ def _candidates(sums: Floats, noise: Noise, bar: float) -> list[int]:
         places = np.arange(LEAST_TASKS, count - LEAST_TASKS + 1, max(1, width // 32))
         before, after = np.minimum(places, width), np.minimum(count - places, width)
         size = np.abs((sums[places + after] - sums[places]) / after - (sums[places] - sums[places - before]) / before)
-        score = size / np.sqrt(noise.of_mean(before.astype(np.float64)) + noise.of_mean(after.astype(np.float64)))
+        score = size / noise.of_step(places - before, places, places + after)
         covered = np.zeros(count + 1, dtype=bool)
         for step in found:
             covered[max(0, step - width + 1) : step + width] = True
@@ -112,7 +128,7 @@ def _pruned(steps: list[int], sums: Floats, noise: Noise, bar: float) -> list[in
     def strength(step: int) -> float:
         low, high = earlier[step], later[step]
         size = abs((sums[high] - sums[step]) / (high - step) - (sums[step] - sums[low]) / (step - low))
-        sureness = size / math.sqrt(noise.of_mean(step - low) + noise.of_mean(high - step)) / bar
+        sureness = size / noise.of_step(low, step, high) / bar
         return float(min(sureness, size / LEAST_STEP))
 
     strengths = {step: strength(step) for step in steps}

@@ -4,7 +4,8 @@ from collections import defaultdict
 from dataclasses import dataclass, field
 from typing import Any
 
-from .cohorts import Cohort, families
+from .cohort import Cohort
+from .families import families
 from .selection import Connection, Selection
 from .setup import label, natural_order, shared_facts
 from .showing import Shown, host_descriptions

@@ -11,17 +11,18 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from .cohorts import Cohort, Timings, families, timed
+from .cohort import Cohort, Timings, timed
 from .document import Block, Heading, Notes, Paragraph
+from .families import families
 from .figures import clock, count, day, listing, more_or_less
 from .pairing import known
-from .same_work import work_of
+from .same_work import change_of_work
 from .selection import Connection, Selection
 from .setup import describe, factors_of, label, noun, shared_facts
 from .showing import Shown
 from .side import cost
-from .statistics import Codes
-from .steps import LEAST_TASKS, find_steps, steadied
+from .statistics import Codes, Floats
+from .steps import LEAST_TASKS, find_steps
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -126,13 +127,11 @@ def _track(cohorts: list[Cohort]) -> Track:
     timings = Timings.joined([cohort.timings for cohort in cohorts])
     owner = np.repeat(np.arange(len(cohorts)), [len(cohort.timings) for cohort in cohorts])
     owner = owner[np.argsort(np.concatenate([cohort.timings.at for cohort in cohorts]), kind="stable")]
-    elapsed = costs = steadied(timings.elapsed)
-    places = find_steps(elapsed)
-    if known(cohorts, "concurrency"):
-        costs = elapsed + np.log(cost(timings) / timings.elapsed)
+    costs = cost(timings)
+    places = find_steps(timings.elapsed)
     if len(known(cohorts, "concurrency")) > 1:
         # A second task that costs no time at all is a step too.
-        more = [at for at in find_steps(steadied(np.exp(costs))) if all(abs(at - other) > _NEAR for other in places)]
+        more = [at for at in find_steps(costs) if all(abs(at - other) > _NEAR for other in places)]
         places = sorted(places + more)
     setup = shared_facts([cohort.setup for cohort in cohorts])
     edges = [0, *places, len(timings)]
@@ -141,13 +140,13 @@ def _track(cohorts: list[Cohort]) -> Track:
         before, after = slice(low, at), slice(at, high)
         near = owner[max(low, at - _NEAR) : at], owner[at : min(high, at + _NEAR)]
         changes, unchanged = _changes(cohorts, *near)
-        times = math.exp(elapsed[before].mean()), math.exp(elapsed[after].mean())
+        times = _level(timings.elapsed[before]), _level(timings.elapsed[after])
         sides = timings[max(low, at - _JUDGED_ON) : at], timings[at : min(high, at + _JUDGED_ON)]
-        if of_work := _change_of_work(*sides, math.log(times[1] / times[0])):
+        if of_work := change_of_work(*sides, math.log(times[1] / times[0])):
             changes["series"] = of_work
         elif not np.isnan(timings.series[at]):
             unchanged.append("series")
-        speedup = math.exp(costs[before].mean() - costs[after].mean())
+        speedup = _level(costs[before]) / _level(costs[after])
         when = math.floor(timings.at[at])
         with_it = listing([f"a change of {'data series' if f == 'series' else noun(f)}" for f in changes])
         headline = (
@@ -163,6 +162,12 @@ def _track(cohorts: list[Cohort]) -> Track:
             )
         )
     return Track(setup, timings, steps, _events(cohorts))
+
+
+def _level(times: Floats) -> float:
+    """The mean, with the few outliers at either end pulled in."""
+    low, high = np.quantile(times, [0.06, 0.94])
+    return float(np.clip(times, low, high).mean())
 
 
 def _changes(cohorts: list[Cohort], before: Codes, after: Codes) -> tuple[dict[str, str], list[str]]:
@@ -182,24 +187,6 @@ def _changes(cohorts: list[Cohort], before: Codes, after: Codes) -> tuple[dict[s
         elif new and factor in dict(cohorts[after[-1]].setup.labels):
             changes[factor] = f"Your note of {factor} {new} begins here."
     return changes, unchanged
-
-
-def _change_of_work(before: Timings, after: Timings, size: float) -> str | None:
-    work = work_of(before, after)
-    if work.differs:
-        return f"The work changed, not the card: {work.differs}."
-    if not (means := work.means(before.elapsed, after.elapsed)) or means.basis == "tasks":
-        return None
-    if means.basis == "shared series":
-        if abs(math.log(means.time.ratio)) < abs(size) / 2:
-            return (
-                "The mix of data series changed. Within a series, times changed little: it is the work, not the card."
-            )
-        return None
-    change = means.time
-    if change.low and change.high and not change.low < 1 < change.high:
-        return None  # it lasts over more series than their own differences can explain
-    return "The data series changed here. Series differ in size, so this may well be the work, not the card."
 
 
 def _events(cohorts: list[Cohort]) -> list[tuple[float, str]]:

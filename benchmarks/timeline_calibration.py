@@ -8,7 +8,7 @@ import sys
 import numpy as np
 from calibration import drift
 
-from crunchbench.analysis.steps import find_steps, steadied
+from crunchbench.analysis.steps import find_steps
 
 TASKS = 1000
 CORRELATIONS = (0.0, 0.5, 0.85)
@@ -24,10 +24,10 @@ def measure(correlation, runs, seed=1):
     """The share of 10 % steps found within 10 tasks, and of steady histories with a step reported."""
     rng, found, invented = np.random.default_rng(seed), 0, 0
     for _ in range(runs):
-        invented += bool(find_steps(steadied(history(rng, correlation))))
+        invented += bool(find_steps(history(rng, correlation)))
         times, at = history(rng, correlation), rng.integers(50, TASKS - 50)
         times[at:] *= rng.choice([1.1, 1 / 1.1])
-        found += any(abs(step - at) <= 10 for step in find_steps(steadied(times)))
+        found += any(abs(step - at) <= 10 for step in find_steps(times))
     return found / runs, invented / runs
 
 

@@ -28,6 +28,7 @@ class Note:
     app: str | None
     gpu: str | None
     tasks: int  # that ran wholly in its period
+    apps: list[str]  # of those tasks
     warnings: tuple[str, ...] = ()
 
 
@@ -99,7 +100,7 @@ def listed(db: Connection) -> list[Note]:
     ):
         own = [rule for rule in rules if rule.id == row["id"]]
         covered = " OR ".join(f"({rule.touches} AND {rule.within})" for rule in own)
-        tasks = one(db, f"SELECT count(*) FROM carded_tasks WHERE {covered}")
+        apps = dict(db.execute(f"SELECT app, count(*) FROM carded_tasks WHERE {covered} GROUP BY app").fetchall())
         warnings = [found for rule in own if (found := _contradiction(db, rule, rules))]
         warnings += [
             f"Note {row['id']} names the {kind} {quoted(row[kind])}, which no task has yet."
@@ -107,7 +108,7 @@ def listed(db: Connection) -> list[Note]:
             if row[kind] and not matching_names(db, kind, row[kind])
         ]
         row |= {"since": _when(row["since"]), "until": row["until"] and _when(row["until"])}
-        notes.append(Note(**row, tasks=tasks, warnings=tuple(warnings)))
+        notes.append(Note(**row, tasks=sum(apps.values()), apps=sorted(apps), warnings=tuple(warnings)))
     return notes
 
 

@@ -23,7 +23,7 @@ _TYPES = {field.name: (get_args(field.type) or [field.type])[0] for field in fie
 _NOT_COLUMNS = {"source", "seen_at", "site_host", "host_assumed", "stderr", "estimated_concurrency"}
 # Columns of the view that only qualify others, or that are worked out afresh.
 _QUALIFIERS = {"concurrency_source", "concurrency_per", "finish_exact"}
-_DERIVED = {"pci_address", "crunchbench_share", "time_source", "version_source", "gpu_source"}
+_DERIVED = {"pci_address", "concurrency_others", "crunchbench_share", "time_source", "version_source", "gpu_source"}
 _TOTALS = re.compile(
     r"(?i)(?:grand |sub)?(?:totals?|sum|summe|average|avg|mean|mittelwert|median|min|max|std ?dev|sd)\W*"
 )

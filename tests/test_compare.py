@@ -1,5 +1,7 @@
+import random
+
 import pytest
-from farm_files import DAY, EINSTEIN_LOG, START, Sheet, iso, job_log, state_file
+from farm_files import DAY, EINSTEIN_LOG, START, Sheet, iso, job_log, log_line, state_file
 
 
 def only(result):
@@ -160,7 +162,7 @@ def test_summary(db, run):
 
 
 def test_a_version_that_takes_more_cores_is_not_simply_faster(db):
-    sheet = Sheet(concurrency=None, resource="cpu").add(9, 4000, version="1.05", cpu_s=3990)
+    sheet = Sheet(concurrency=None, finished_at=None, resource="cpu").add(9, 4000, version="1.05", cpu_s=3990)
     answer = only(sheet.add(9, 1100, version="2.00", plan_class="mt", cpu_s=4200).into(db).compare())
     assert (answer.verdict, answer.confounded_with) == ("confounded", ["number of threads"])
 
@@ -170,3 +172,86 @@ def test_an_app_with_only_queued_tasks_is_no_obstacle(db):
         Sheet().add(9, 1000, version="1.39").add(9, 800, version="1.52").add(1, 1, app="other", outcome="unfinished")
     )
     assert only(sheet.into(db).compare()).verdict == "faster" and len(db.summary().setups) == 2
+
+
+def test_the_first_tasks_of_a_new_version_are_not_slowed_by_the_end_of_the_log(db, write):
+    text, starts = job_log((60, 17_000, 3), (3, 13_600, 3), noise=0.01)
+    db.import_files(write(EINSTEIN_LOG, text))
+    assert only(db.compare(split=iso(starts[1]))).speedup == pytest.approx(1.25, abs=0.03)
+
+
+def test_two_apps_taking_turns_on_a_card_are_no_change_of_setting(db, write):
+    chance, lines, free_at = random.Random(1), [], [START, START + 400]
+    for number in range(900):
+        slot = free_at.index(min(free_at))
+        name, seconds = ("PM0001_1", 1000) if chance.random() < (0.8 if number < 450 else 0.5) else ("PA0001_1", 1500)
+        free_at[slot] += (elapsed := round(seconds * chance.gauss(1, 0.015)))
+        lines.append(log_line(free_at[slot], f"{name}_{number}_0", elapsed))
+    db.import_files(write(EINSTEIN_LOG, "".join(sorted(lines))))
+    assert [each.verdict for each in db.compare(split=iso(START + 250_000))] == ["same", "same"]
+    assert not db.compare("concurrency").comparisons and not db.timeline().changes
+
+
+@pytest.mark.parametrize("fact", [{}, {"labels": '{"power":"120W"}'}, {"driver": "560.8"}])
+def test_an_earlier_change_inside_the_baseline_is_not_credited_to_the_version(db, fact):
+    sheet = Sheet().add(200, 1000, version="1.39").add(60, 800, version="1.39", **fact)
+    answer = only(sheet.add(60, 800, version="1.52", **fact).into(db).compare())
+    assert (answer.verdict, answer.baseline.n) == ("same", 60)
+
+
+def test_like_cards_that_run_unalike_are_weighted_to_one_mix(db):
+    sheet = Sheet(gpu="GTX 1080")
+    for version, fast in (("1.39", 1), ("1.52", 6)):
+        for _ in range(30):
+            sheet.add(fast, 1000, version=version, gpu_index=0).add(1, 1400, version=version, gpu_index=1)
+    assert only(sheet.into(db).compare()).verdict == "same"
+
+
+def test_a_forgotten_note_of_concurrency_does_not_make_a_slowdown(db, write):
+    text, starts = job_log((60, 1000, 1), (60, 1600, 2))
+    db.import_files(write(EINSTEIN_LOG, text))
+    db.note({"concurrency": 1, "version": "1.0 (cuda32)"}, since="2025-01-01")
+    db.note({"version": "1.1"}, since=iso(starts[1]))
+    answer = only(db.compare())
+    assert (answer.verdict, answer.candidate.label) == ("confounded", "1.10") and "out of date" in " ".join(
+        answer.notes
+    )
+
+
+def test_a_sheet_that_repeats_or_samples_a_job_log_invents_no_concurrency(db, write):
+    text, starts = job_log((100, 1000, 2), (100, 1000, 2))
+    words = [line.split() for line in text.splitlines()]
+    rows = "".join(f"{each[0]},{each[10]}\n" for each in words[:100:5] + words[100:])
+    db.import_files(write("typed.csv", "finished,elapsed\n" + rows))
+    assert only(db.compare(split=iso(starts[1]))).verdict == "same"
+    assert db.import_files(write(EINSTEIN_LOG, text)).total_tasks == 200
+    assert only(db.compare(split=iso(starts[1]))).verdict == "same"
+
+
+def test_unlike_cards_never_share_a_card(db):
+    sheet = Sheet(concurrency=None).add(20, 1000, gpu="GTX 1070")
+    sheet.now = START
+    ranking = sheet.add(20, 1000, gpu="GTX 1060").into(db).compare("gpu").ranking
+    assert [rank.tasks_per_day for rank in ranking] == pytest.approx([86.4] * 2, rel=0.02)
+
+
+def test_a_resend_or_two_is_no_shared_series(db):
+    sheet = Sheet().add(80, 1000, version="1.39", series="a").add(2, 950, version="1.52", series="a")
+    assert only(sheet.add(80, 700, version="1.52", series="b").into(db).compare()).verdict == "confounded"
+
+
+def test_failures_stay_with_the_concurrency_that_they_had(db):
+    Sheet().add(20, 1000).add(9, 5, concurrency=3, outcome="error").into(db)
+    answer = only(db.compare("concurrency"))
+    assert (answer.baseline.failed, answer.candidate.label, answer.candidate.failed) == (0, "3 at a time", 9)
+
+
+def test_other_spellings_and_partial_facts_are_no_difference(db):
+    sheet = Sheet(pcie_gen=3).add(20, 1000, version="1.39", driver="550.54", labels='{"power":"180 w"}')
+    sheet.add(20, 800, version="1.52", driver="550.54.14", pcie_width=16, labels='{"power":"180W"}')
+    assert only(sheet.into(db).compare()).verdict == "faster"
+
+
+def test_rounded_times_do_not_make_a_verdict_certain(db):
+    answer = only(Sheet().add(2, 14_400, 0, version="1.39").add(2, 14_100, 0, version="1.52").into(db).compare())
+    assert answer.verdict == "unsure" and answer.low < 1 < answer.high

@@ -7,7 +7,7 @@ from farm_files import EINSTEIN_LOG, START, Sheet, job_log, result, state_file
 
 import crunchbench
 
-FACTS = "SELECT * EXCLUDE (pci_address, time_source, version_source, gpu_source, concurrency_source) FROM tasks ORDER BY name"
+FACTS = "SELECT * EXCLUDE (pci_address, concurrency_others, time_source, version_source, gpu_source, concurrency_source) FROM tasks ORDER BY name"
 
 
 @pytest.mark.parametrize("name", ["out.csv", "out.parquet"])
@@ -103,3 +103,18 @@ def test_cards_are_ranked_by_work_a_day_and_per_kwh(db, run):
 def test_an_export_that_cannot_be_written_says_why(run):
     assert ".csv or .parquet" in run("export", "out.xlsx", status=1).words
     assert "Can't write" in run("export", "no/such/out.csv", status=1).words
+
+
+def test_pooling_hides_no_failures_and_no_confounding(db):
+    sheet = Sheet(gpu="GTX 1080")
+    for host in "abc":
+        sheet.add(20, 1000, version="1.39", host=host)
+        sheet.add(20, 800, version="1.52", host=host, outcome="error" if host == "c" else None)
+    sheet.add(20, 1000, version="1.39", host="d", labels='{"power":"120W"}')
+    sheet.add(20, 400, version="1.52", host="d", labels='{"power":"200W"}').into(db).export("shared.csv", share=True)
+    (pool := crunchbench.Database("pool.duckdb")).import_files("shared.csv")
+    (pooled,) = pool.compare(pool="gpu")
+    assert (pooled.baseline.hosts, pooled.candidate.failed) == (
+        2,
+        20,
+    ) and "20 of its 60 tasks failed" in pooled.headline

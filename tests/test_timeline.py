@@ -1,8 +1,11 @@
 from datetime import datetime
 
+import numpy as np
 import pytest
 import timeline_calibration
 from farm_files import EINSTEIN_LOG, Sheet, job_log
+
+from crunchbench.analysis.steps import find_steps
 
 
 @pytest.mark.parametrize("correlation", timeline_calibration.CORRELATIONS)
@@ -65,3 +68,9 @@ def test_two_cards_side_by_side_are_two_steady_lines(db):
         sheet.add(1 + turn // 20 * 4, 500, gpu="RTX 3080").add(2, 1500, gpu="GTX 1660")
     result = sheet.into(db).timeline()
     assert (len(result.tracks), result.changes) == (2, [])
+
+
+def test_a_long_tail_is_one_step_and_not_a_flood():
+    rng = np.random.default_rng(1)
+    times = 1000 * rng.normal(1, 0.02, 1700) * np.where((np.arange(1700) >= 850) & (rng.random(1700) < 0.25), 2, 1)
+    assert find_steps(times) == [pytest.approx(850, abs=60)]

@@ -34,7 +34,8 @@ _LAYOUTS = [
 
 
 def _split(line: str) -> re.Match[str] | None:
-    line = line.lstrip("> \t")
+    # Forums and newer locales put in spaces that don't break.
+    line = line.replace("\xa0", " ").replace("\u202f", " ").lstrip("> \t")
     return next(filter(None, (layout.match(line) for layout in _LAYOUTS)), None)
 
 

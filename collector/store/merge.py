@@ -118,15 +118,25 @@ def _define_placed_tasks(db: Connection) -> None:
     trust = " ".join(f"WHEN '{source}' THEN {len(SOURCES) - at}" for at, source in enumerate(SOURCES))
     db.execute(
         f"""CREATE OR REPLACE VIEW placed_tasks AS
-        WITH stated AS (
-            SELECT s.* REPLACE (k.project AS project) FROM seen_tasks s LEFT JOIN project_keys k ON k.alias = s.project
+        WITH twins AS (
+            -- A nameless row that a job log has too is that task. A sheet may give only the minute.
+            SELECT s.name, min(j.name) AS logged_as
+            FROM (SELECT *, unnest([(finished_at - 2)::BIGINT // 3600, (finished_at + 60)::BIGINT // 3600]) AS hour
+                  FROM seen_tasks WHERE source = 'table' AND name[1] = '#' AND finished_at IS NOT NULL) s
+            JOIN job_log j ON j.finished_at::BIGINT // 3600 = hour
+            WHERE j.finished_at - s.finished_at BETWEEN -2 AND 60 AND abs(j.elapsed_s - s.elapsed_s) <= 1
+                AND (s.host_assumed OR j.host_assumed OR lower(s.host) = lower(j.host))
+            GROUP BY s.name HAVING count(DISTINCT j.name) = 1
+        ), stated AS (
+            SELECT s.* REPLACE (k.project AS project, coalesce(logged_as, s.name) AS name)
+            FROM seen_tasks s LEFT JOIN twins t ON t.name = s.name LEFT JOIN project_keys k ON k.alias = s.project
             -- A user's own shared file, come back among others', would count their tasks twice.
             WHERE source != 'shared' OR NOT starts_with(host,
                 (SELECT 'shared-' || left(sha256(value), 8) FROM settings WHERE key = 'pseudonym_salt'))
         ), logged AS (
             SELECT j.* EXCLUDE (family, series) REPLACE (k.project AS project)
             FROM job_log j LEFT JOIN project_keys k ON k.alias = j.project
-            WHERE name IN (SELECT name FROM seen_tasks)
+            WHERE name IN (SELECT name FROM stated)
         ), by_name AS (
             SELECT name, min(project) AS project
             FROM (SELECT name, project FROM stated UNION ALL SELECT name, project FROM logged)

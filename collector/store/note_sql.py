@@ -5,7 +5,7 @@ Written into the view, a note costs next to nothing and reaches tasks that are i
 
 import json
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from ...data import gpus
 from ...data.names import known_apps, known_projects, project_key, short_app_name
@@ -77,6 +77,15 @@ def noted(rules: list[NoteRule], key: str, kind: str = "VARCHAR") -> str:
         if rule.key == key
     )
     return f"CASE{cases} END" if cases else f"NULL::{kind}"
+
+
+def noted_plan_class(rules: list[NoteRule]) -> str:
+    """A note of a version ends the plan class that an earlier note gave to an earlier version."""
+    with_class = {rule.id for rule in rules if rule.key == "plan_class"}
+    ended = [
+        replace(r, key="plan_class", value="") if r.key == "version" and r.id not in with_class else r for r in rules
+    ]
+    return f"nullif({noted(ended, 'plan_class')}, '')"
 
 
 def noted_labels(rules: list[NoteRule]) -> str:

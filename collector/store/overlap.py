@@ -12,7 +12,8 @@ from .sql import Connection, one
 _Whole = NDArray[np.int64]
 
 _RUNS = """
-    SELECT id, hash(host, project, app) AS app,
+    SELECT id, hash(host, project, app) AS app, CASE WHEN resource != 'cpu' THEN hash(host) ELSE 0 END AS gpu_host,
+        CASE WHEN gpu IS NOT NULL THEN 1 + hash(gpu) % 127 ELSE 0 END::INT AS model,
         CASE WHEN resource IS NOT NULL THEN (1 + hash(resource) % 127)::INT ELSE 0 END AS resource,
         coalesce(1 + gpu_index % 127, 0)::INT AS device,
         ((finished_at - elapsed_s) * 1000)::BIGINT AS start, (finished_at * 1000)::BIGINT AS finish
@@ -23,11 +24,12 @@ _RUNS_AT_ONCE = 1_500_000
 
 def update(db: Connection) -> None:
     """Estimate afresh from the first period whose runs have changed."""
-    db.execute("CREATE TABLE IF NOT EXISTS task_overlaps (id BIGINT, finish BIGINT, on_host DOUBLE, on_card DOUBLE)")
+    db.execute("""CREATE TABLE IF NOT EXISTS task_overlaps (
+            id BIGINT, finish BIGINT, on_host DOUBLE, on_card DOUBLE, other_apps DOUBLE)""")
     db.execute(
         f"""CREATE OR REPLACE TEMP TABLE inputs AS
         SELECT finish // {_PERIOD_MS} AS period, count(*) AS runs, min(start) AS start,
-            bit_xor(hash(id, app, resource, device, start, finish)) AS digest
+            bit_xor(hash(id, app, resource, device, model, start, finish)) AS digest
         FROM ({_RUNS}) GROUP BY period;
         CREATE TABLE IF NOT EXISTS overlap_inputs AS FROM inputs LIMIT 0"""
     )
@@ -56,26 +58,45 @@ def _estimate(db: Connection, since: int, until: int, earliest_start: int) -> No
     runs = {name: np.asarray(column) for name, column in db.execute(query).fetchnumpy().items()}
     if not len(runs["id"]):
         return
-    app = np.unique(runs["app"], return_inverse=True)[1].astype(np.int64)
-    resource, device, start, finish = runs["resource"], runs["device"], runs["start"], runs["finish"]
-    on_host, on_card = sharing(app, start, finish), np.full(len(app), np.nan)
-    # A narrower count holds only for a run whose companions are all known as narrowly.
-    sorted_out = resource > 0
-    if device.any() or resource.min() != resource.max():
-        kind = np.unique(app * 128 + resource, return_inverse=True)[1]
-        sorted_out &= sharing(app, start, finish, resource == 0) == 0
-        on_host = np.where(sorted_out, sharing(kind, start, finish), on_host)
-    if device.any():
-        sorted_out &= sharing(kind, start, finish, device == 0) == 0
-        card = np.unique(kind * 128 + device, return_inverse=True)[1]
-        on_card = np.where(sorted_out, sharing(card, start, finish), np.nan)
-    db.register("estimates", {"id": runs["id"], "finish": finish, "on_host": on_host, "on_card": on_card})
+    db.register("estimates", {"id": runs["id"], "finish": runs["finish"], **_counts(runs)})
     db.execute(
         f"""INSERT INTO task_overlaps
-        SELECT id, finish, round(on_host, 2), CASE WHEN isfinite(on_card) THEN round(on_card, 2) END
+        SELECT id, finish, round(on_host, 2), CASE WHEN isfinite(on_card) THEN round(on_card, 2) END,
+            CASE WHEN other_apps >= 0.005 THEN round(other_apps, 2) END
         FROM estimates WHERE finish >= {since} AND finish < {until}"""
     )
     db.unregister("estimates")
+
+
+def _counts(runs: dict[str, _Whole]) -> dict[str, NDArray[np.float64]]:
+    """Runs at once: of the same app on the host and on the card, and of other GPU apps."""
+
+    def count(group: _Whole, counted: NDArray[np.bool_] | None = None) -> NDArray[np.float64]:
+        return sharing(group, runs["start"], runs["finish"], counted)
+
+    app, resource, on_gpu = _numbered(runs["app"]), runs["resource"], runs["gpu_host"] > 0
+    on_host, on_card, other_apps = count(app), np.full(len(app), np.nan), np.zeros(len(app))
+    if on_gpu.any() and app[on_gpu].min() != app[on_gpu].max():
+        own = on_host if on_gpu.all() else count(app, on_gpu)
+        other_apps = np.where(on_gpu, count(_numbered(runs["gpu_host"])) - own, 0)
+    # A narrower count holds only for a run whose companions are all known as narrowly.
+    sorted_out, kind = resource > 0, _numbered(app * 128 + resource)
+    if runs["device"].any() or runs["model"].any() or kind.max() > app.max():
+        sorted_out &= count(app, resource == 0) == 0
+        on_host = np.where(sorted_out, count(kind), on_host)
+        for name in ("model", "device"):
+            if (place := runs[name]).any():
+                narrower = count(_numbered(kind * 128 + place))
+                # One model may be two cards; it marks a card only where another model ran beside it.
+                is_card = sorted_out & (count(kind, place == 0) == 0) & ((narrower < on_host) | (name == "device"))
+                on_card = np.where(is_card, narrower, on_card)
+    return {"on_host": on_host, "on_card": on_card, "other_apps": other_apps}
+
+
+def _numbered(keys: _Whole) -> _Whole:
+    """Small numbers for the keys. They come in runs, so only the first of each run need be sorted."""
+    starts = np.flatnonzero(np.concatenate([[True], keys[1:] != keys[:-1]]))
+    return np.repeat(np.unique(keys[starts], return_inverse=True)[1], np.diff(starts, append=len(keys)))
 
 
 def sharing(

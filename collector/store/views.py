@@ -3,7 +3,7 @@
 from ...data import gpus
 from .cards import FOREVER
 from .identities import placed
-from .note_sql import note_rules, noted, noted_labels, straddles
+from .note_sql import note_rules, noted, noted_labels, noted_plan_class, straddles
 from .sql import Connection, literal
 
 
@@ -29,7 +29,8 @@ def define_setups(db: Connection) -> None:
                     AS estimated_concurrency,
                 coalesce(left_out, CASE WHEN p.changed AND start < p.since THEN 'ran across a change' END) AS left_out),
             t.gpu AS stated_gpu, t.driver AS stated_driver, t.pcie_gen AS stated_gen, t.pcie_width AS stated_width,
-            CASE WHEN {fits} THEN p.pci_address END AS pci_address, p.cards
+            CASE WHEN {fits} THEN p.pci_address END AS pci_address, p.cards,
+            round(other_apps / coalesce(p.cards, 1), 2) AS concurrency_others
         FROM (
             SELECT *, coalesce(finished_at, finished_by) AS finish, finished_at IS NOT NULL AS finish_exact,
                 coalesce(least(started_at, finished_at - elapsed_s), finished_by - elapsed_s, finish) AS start,
@@ -103,7 +104,7 @@ def _define_tasks(db: Connection) -> None:
 
         CREATE OR REPLACE VIEW tasks AS
         WITH noted AS (
-            SELECT *, {noted(rules, "version")} AS noted_version, {noted(rules, "plan_class")} AS noted_class,
+            SELECT *, {noted(rules, "version")} AS noted_version, {noted_plan_class(rules)} AS noted_class,
                 {noted(rules, "driver")} AS noted_driver, {noted(rules, "pcie_gen", "BIGINT")} AS noted_gen,
                 {noted(rules, "pcie_width", "BIGINT")} AS noted_width,
                 {noted(rules, "concurrency", "DOUBLE")} AS noted_concurrency, {noted_labels(rules)} AS noted_labels,
@@ -125,7 +126,7 @@ def _define_tasks(db: Connection) -> None:
             END AS concurrency_source,
             CASE WHEN {per_card} IS NOT NULL AND resource IS DISTINCT FROM 'cpu' THEN 'card'
                 WHEN coalesce({per_card}, concurrency_on_host) IS NOT NULL THEN 'host' END AS concurrency_per,
-            concurrency_on_host,
+            concurrency_on_host, concurrency_others,
             CASE WHEN labels IS NULL OR noted_labels IS NULL THEN coalesce(labels, noted_labels)
                 ELSE json_merge_patch(noted_labels, labels)::VARCHAR END AS labels,
             coalesce(left_out, CASE WHEN straddles THEN 'ran across a change' END) AS left_out,

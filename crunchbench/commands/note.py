@@ -63,6 +63,8 @@ def command(facts: tuple[str, ...], listing: bool, remove: int | None, format: s
             f"Note {notes[0].id}: {said}, {period}. It covers {count(notes[0].tasks, 'task')} so far.",
             err=False,
         )
+        if len(notes[0].apps) > 1:
+            say(f"Warning: they belong to several apps: {', '.join(notes[0].apps[:8])}. --app limits a note to one.")
     else:
         show(Rows(["note", "says", "from", "until", "about", "tasks"], rows) if rows else "There are no notes.", format)
     for note in notes:

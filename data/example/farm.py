@@ -96,8 +96,10 @@ def simulate(host: Host) -> list[Run]:
             host.start + 60 + slot * card.versions[0].hours * HOUR / card.at_a_time for slot in range(card.at_a_time)
         ]
         together_from = host.start + card.days_alone * DAY
-        free_at[1:] = [max(at, together_from) for at in free_at[1:]]
+        free_at[1:] = [end if card.days_alone else at for at in free_at[1:]]
         while (start := min(free_at)) < end:
+            if start >= together_from:
+                free_at = [start if at == end else at for at in free_at]
             slot = free_at.index(start)
             version = card.versions[int((start - host.start) / (end - host.start) * len(card.versions))]
             series = chance.choice(list(SERIES))

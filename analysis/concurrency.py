@@ -1,0 +1,124 @@
+"""Making estimated concurrency fit to compare. The estimates are from overlapping runs, so they are rough."""
+
+from collections import Counter, defaultdict
+from dataclasses import replace
+
+import numpy as np
+
+from .cohort import NO_TIMINGS, Cohort, constant, distance, timed
+from .statistics import Floats
+
+
+def settled(family: list[Cohort]) -> list[Cohort]:
+    """The family with one scale for all, one value for each level, and none of the dips at a log's edges."""
+    _distrust_samples(family)
+    cards: dict[object, list[Cohort]] = defaultdict(list)
+    rest: list[Cohort] = []
+    for cohort in family:
+        is_estimate = cohort.estimated and len(cohort.timings)
+        (cards[cohort.per, cohort.setup.gpu, cohort.setup.level("pcie")] if is_estimate else rest).append(cohort)
+    family = rest + [cohort for cohorts in cards.values() for cohort in _recounted(cohorts)]
+    _leave_out_edges(family)
+    per_card = [cohort for cohort in family if cohort.per == "card" and len(cohort.timings)]
+    for (per, level), cohorts in _levels([cohort for cohort in family if cohort.estimated]).items():
+        # One value serves the level, so that the estimates' own noise is never taken for a gain.
+        typical = float(np.median(_column(cohorts, "concurrency")))
+        for cohort in cohorts:
+            count = _cards(cohort, per_card, typical) if per == "host" and per_card else 1
+            if per == "host" and per_card:
+                cohort.per, cohort.cards, cohort.cards_assumed = "card", count, count > 1
+            cohort.setup = replace(cohort.setup, concurrency=max(1, round(level / count)))
+            cohort.timings = replace(cohort.timings, concurrency=constant(typical / count, len(cohort.timings)))
+    return family
+
+
+def _column(cohorts: list[Cohort], name: str) -> Floats:
+    return np.concatenate([getattr(cohort.timings, name) for cohort in cohorts])
+
+
+def _levels(cohorts: list[Cohort]) -> dict[tuple[str | None, int], list[Cohort]]:
+    levels = defaultdict(list)
+    for cohort in cohorts:
+        if cohort.basis and len(cohort.timings):
+            levels[cohort.per, cohort.setup.concurrency or 1].append(cohort)
+    return levels
+
+
+def _distrust_samples(family: list[Cohort]) -> None:
+    """Overlap means something only in a whole record. A sheet whose runs leave most of the time empty is a sample."""
+    records = defaultdict(list)
+    for cohort in family:
+        if cohort.estimated and not cohort.logged and len(cohort.timings):
+            records[replace(cohort.setup, concurrency=None), cohort.period].append(cohort)
+    for cohorts in records.values():
+        busy = float((_column(cohorts, "elapsed") / _column(cohorts, "concurrency")).sum())
+        if busy < 0.6 * np.ptp(_column(cohorts, "at")):
+            for cohort in cohorts:
+                cohort.setup, cohort.basis, cohort.per = replace(cohort.setup, concurrency=None), None, None
+                cohort.timings = replace(cohort.timings, concurrency=constant(np.nan, len(cohort.timings)))
+
+
+def _recounted(cohorts: list[Cohort]) -> list[Cohort]:
+    """The same tasks, sorted into levels by the setting that their estimates point to."""
+    order = np.argsort(at := _column(cohorts, "at"), kind="stable")
+    at_the_end = (at + 0.95 * _column(cohorts, "elapsed") > at.max())[order]
+    own, others, device = (np.nan_to_num(_column(cohorts, name)[order]) for name in ("concurrency", "others", "device"))
+    shares_card = bool(others.any()) and _takes_turns(own, own + others)
+    counts, in_place = own + others if shares_card else own, np.empty(len(order))
+    for index in np.unique(device) if device.any() else [0]:
+        on_device = device == index
+        in_place[order[on_device]] = _without_dips(counts[on_device], max(1, int(at_the_end[on_device].sum())))
+    recounted = []
+    for cohort, values in zip(cohorts, np.split(in_place, np.cumsum([len(c.timings) for c in cohorts])), strict=False):
+        timings, levels = replace(cohort.timings, concurrency=values), np.floor(values + 0.5)
+        present = [levels[0]] if levels.min() == levels.max() else list(np.unique(levels))
+        for number, level in enumerate(present):
+            part = timings[levels == level] if len(present) > 1 else timings
+            setup, valid = replace(cohort.setup, concurrency=int(level)), 0 if number else cohort.valid
+            new = replace(cohort, setup=setup, timings=part, others=Counter(), valid=valid, shares_card=shares_card)
+            recounted.append(replace(new, first=part.at[0] // 1, last=part.at[-1] // 1))
+    return recounted
+
+
+def _takes_turns(own: Floats, total: Floats) -> bool:
+    """Where apps take turns in a card's slots, the count of them all is steadier than the count of one."""
+    own_jitter, total_jitter = (float(np.abs(np.diff(each, prepend=each[0])).mean()) for each in (own, total))
+    own_spread, total_spread = (float(np.abs(each - np.median(each)).mean()) for each in (own, total))
+    is_calmer = total_jitter < own_jitter / 2 - 0.02
+    return is_calmer or (total_jitter < own_jitter + 0.02 and total_spread < own_spread / 2 - 0.02)
+
+
+def _without_dips(counts: Floats, last: int) -> Floats:
+    """Fill the short dips. A task's companions are missing where the computer slept, and for the `last` few."""
+    reach = min(32, round(float(counts.max())))
+    counts = counts.copy()
+    if counts[-1] > 1.05 and (before := counts[-last - reach : -last]).size:
+        counts[-last:] = np.maximum(counts[-last:], before.max())
+    counts = np.pad(counts, reach, mode="edge")
+    for extreme in (np.maximum, np.minimum):
+        before, counts = counts, counts.copy()
+        for shift in range(1, reach + 1):
+            extreme(counts[shift:], before[:-shift], out=counts[shift:])
+            extreme(counts[:-shift], before[shift:], out=counts[:-shift])
+    return counts[reach:-reach]
+
+
+def _leave_out_edges(family: list[Cohort]) -> None:
+    """A few tasks at the start or end of a batch are not a setting that anyone chose."""
+    edges, total = [], timed(family)
+    for cohorts in _levels(family).values():
+        if timed(cohorts) < total / (4 if any(cohort.estimated for cohort in cohorts) else 10):
+            # A setting gives the same count task after task.
+            counts = _column(cohorts, "concurrency")
+            if np.count_nonzero(np.abs(counts / np.median(counts) - 1) < 0.04) < max(3, len(counts) / 2):
+                edges += cohorts
+    for cohort in edges if timed(edges) < total / 3 else ():
+        cohort.others["left_out"] += len(cohort.timings)
+        cohort.timings = NO_TIMINGS
+
+
+def _cards(cohort: Cohort, per_card: list[Cohort], typical: float) -> int:
+    """The cards weren't counted then, so the count from the nearest time when they were is taken."""
+    counted = [each for each in per_card if each.cards]
+    nearest = min(counted, key=lambda each: (distance(each, cohort), -len(each.timings)), default=None)
+    return max(1, min(round(nearest.cards or 1), round(typical))) if nearest else 1

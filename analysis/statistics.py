@@ -18,6 +18,9 @@ LEAST_SERIES = 3
 
 _SLOW_WAVES, _ALL_WAVES = 6, 24
 _WIDE_SCATTER = 0.12
+# Student's t at 97.5 %, by degrees of freedom. Loading scipy for it would add a sixth to a large comparison.
+_T = {1: 12.706, 1.1: 10.277, 1.25: 8.028, 1.5: 6.017, 1.75: 4.949, 2: 4.303, 2.5: 3.575, 3: 3.182, 4: 2.776}
+_T |= {6: 2.447, 10: 2.228, 20: 2.086, 1e9: 1.96}
 
 
 @dataclass(frozen=True)
@@ -43,9 +46,8 @@ class Doubt:
     @property
     def reach(self) -> float:
         """Half the width of the 95 % interval."""
-        from scipy.special import stdtrit
-
-        return min(50, float(stdtrit(self.freedom, 0.975)) * math.sqrt(self.variance))
+        t = math.exp(np.interp(-1 / self.freedom, [-1 / each for each in _T], np.log(list(_T.values()))))
+        return min(50, t * math.sqrt(self.variance))
 
 
 @dataclass(frozen=True)

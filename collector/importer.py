@@ -64,7 +64,7 @@ class Importer:
                 for count, (file, named) in enumerate(self._files(list(sources) or [data_directory.find()]), 1):
                     self.progress(f"Reading file {count:,}: {file.name}")
                     self._read(Source(file, self.options, folders), named, batch)
-                with database.writing(path) as db:
+                with database.writing(path, will_derive=True) as db:
                     self.store(db, batch)
         except OSError as error:
             cause = "the disk is full" if error.errno in _DISK_FULL else error.strerror
@@ -148,9 +148,10 @@ class Importer:
         self.progress("Working out series, cards and concurrency")
         count = "SELECT (SELECT count(*) FROM job_log) + (SELECT count(*) FROM merged WHERE id < 0)"
         with database.transaction(db):
-            before, first_id = one(db, count), one(db, "SELECT coalesce(max(id) + 1, 0) FROM job_log")
+            before = one(db, count) if setting(db, "derived_with") else 0
+            first_id = one(db, "SELECT coalesce(max(id) + 1, 0) FROM job_log")
             lines = sum(job_logs.insert(db, log) for log in staged)
-            if batch.insert(db) or lines:
+            if batch.insert(db) or lines or not derive.is_current(db):
                 derive.everything(db, first_id if lines else None)
             not_logged = "WHERE NOT EXISTS (FROM merged m WHERE m.name = i.name AND id >= 0)" if staged else ""
             seen = sum(log.tasks for log in staged) + one(

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from crunchbench.analysis.statistics import Change, Sample, compare_means, rate_is_higher, verdict_of
+from crunchbench.analysis.statistics import Change, Doubt, Sample, compare_means, rate_is_higher, verdict_of
 
 RUNS = 1500
 
@@ -63,6 +63,13 @@ def test_the_unit_of_time_changes_nothing(sides, scale):
 )
 def test_the_answers(low, high, verdict):
     assert verdict_of(Change(1.0, low, high)) == verdict
+
+
+def test_the_table_of_t_is_students():
+    from scipy.special import stdtrit
+
+    freedoms = np.geomspace(1, 1e4, 60)
+    assert [Doubt(1, each).reach for each in freedoms] == pytest.approx(stdtrit(freedoms, 0.975), rel=0.004)
 
 
 def test_the_failure_test_is_fishers():

@@ -50,8 +50,11 @@ def reading(path: Path) -> Iterator[Connection]:
 
 
 @contextmanager
-def writing(path: Path) -> Iterator[Connection]:
-    """A connection to a current database, made if need be. Change it only inside `transaction`."""
+def writing(path: Path, will_derive: bool = False) -> Iterator[Connection]:
+    """A connection to a current database, made if need be. Change it only inside `transaction`.
+
+    A caller that derives the views itself says so, and they are not derived twice.
+    """
     with _explained(path):
         if not _exists(path):
             _create(path)
@@ -61,7 +64,7 @@ def writing(path: Path) -> Iterator[Connection]:
         with _connect(path) as db:
             version = _version(db, path)
             with spool.taken(path) as spooled:
-                if version < SCHEMA_VERSION or spooled or not derive.is_current(db):
+                if version < SCHEMA_VERSION or spooled or not (will_derive or derive.is_current(db)):
                     with transaction(db):
                         _migrate(db, version)
                         if spooled:
@@ -100,7 +103,6 @@ def _create(path: Path) -> None:
         with _connect(new) as db:
             with transaction(db):
                 _migrate(db, 0)
-                derive.everything(db)
             db.execute("CHECKPOINT")
         new.replace(path)
 

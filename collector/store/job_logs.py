@@ -5,6 +5,7 @@ DuckDB reads a clean log directly. Any other is first rewritten, line by line, a
 
 import glob
 import hashlib
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import IO
@@ -51,8 +52,12 @@ def stage(db: Connection, log: JobLog, table: str, scratch: Path) -> Staged:
         ).hexdigest()
         wide = first_line[:2] in (b"\xff\xfe", b"\xfe\xff")
         marks = [] if wide else records(db, "FROM job_log_marks WHERE log = ? AND bytes <= ?", staged.identity, size)
-        known = _scan(file, size, marks[0] if marks else None, staged)
-        if not known and staged.bytes == size and _read(db, log.path, table, rewritten=False) == staged.lines:
+        with ThreadPoolExecutor(1) as beside:
+            scan = beside.submit(_scan, file, size, marks[0] if marks else None, staged)
+            is_new = not marks or not scan.result()
+            sound = _read(db, log.path, table, rewritten=False) if is_new else None
+            known = scan.result()
+        if staged.bytes == size and sound == staged.lines:
             staged.tasks = staged.lines
             return staged
         start, first, staged.tasks = (known["bytes"], known["lines"] + 1, known["tasks"]) if known else (0, 1, 0)

@@ -58,11 +58,13 @@ def _estimate(db: Connection, since: int, until: int, earliest_start: int) -> No
     runs = {name: np.asarray(column) for name, column in db.execute(query).fetchnumpy().items()}
     if not len(runs["id"]):
         return
-    db.register("estimates", {"id": runs["id"], "finish": runs["finish"], **_counts(runs)})
+    db.register(
+        "estimates",
+        {"id": runs["id"], "finish": runs["finish"], **{name: each.round(2) for name, each in _counts(runs).items()}},
+    )
     db.execute(
         f"""INSERT INTO task_overlaps
-        SELECT id, finish, round(on_host, 2), CASE WHEN isfinite(on_card) THEN round(on_card, 2) END,
-            CASE WHEN other_apps >= 0.005 THEN round(other_apps, 2) END
+        SELECT id, finish, on_host, CASE WHEN isfinite(on_card) THEN on_card END, nullif(other_apps, 0)
         FROM estimates WHERE finish >= {since} AND finish < {until}"""
     )
     db.unregister("estimates")
@@ -105,12 +107,10 @@ def sharing(
     """For each run, the time-weighted number of (counted) runs of its group that ran with it, itself too."""
     # Laying the groups end to end on one time line lets one sweep serve them all.
     shift = group * (int(finish.max()) - int(start.min()) + 1) - start.min()
-    start, finish = start + shift, finish + shift
-    busy = np.zeros(len(start), dtype=np.int64)
-    for edges, sign in ((start, 1), (finish, -1)):
-        edges = np.sort(edges if counted is None else edges[counted], kind="stable")
-        sums = np.concatenate([[0], np.cumsum(edges)])
-        for moments, direction in ((finish, sign), (start, -sign)):
-            before = np.searchsorted(edges, moments)
-            busy += direction * (before * moments - sums[before])
-    return np.asarray(busy / (finish - start))
+    edges = np.concatenate([start + shift, finish + shift])
+    order = np.argsort(edges, kind="stable")
+    steps = np.ones(len(start), dtype=np.int8) if counted is None else counted.astype(np.int8)
+    running = np.cumsum(np.concatenate([steps, -steps])[order], dtype=np.int32)
+    busy = np.zeros(len(edges), dtype=np.int64)  # run-milliseconds up to each edge
+    busy[order[1:]] = np.cumsum(running[:-1] * np.diff(edges[order]))
+    return np.asarray((busy[len(start) :] - busy[: len(start)]) / (finish - start))

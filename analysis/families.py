@@ -1,46 +1,24 @@
-"""Loading the tasks as cohorts, in families whose members can be compared."""
+"""Sorting cohorts into families whose members can be compared."""
 
-import json
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable
-from dataclasses import fields, replace
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from .cohort import Cohort, Timings, constant, distance
+from .cohort import Cohort, distance
 from .concurrency import settled
-from .selection import Connection, Selection, records
+from .loading import load
+from .selection import Connection, Selection
 from .setup import Setup, factors_of
-
-_FACTS = "host, project, app, resource, version, plan_class, gpu, driver, pcie_gen, pcie_width, labels"
-_KEYS = f"""{_FACTS}, floor(concurrency + 0.5)::INT AS level, concurrency_per,
-    CASE WHEN concurrency_source = 'estimated' THEN 'estimated'
-        WHEN concurrency_source IN ('event log', 'watch') THEN 'measured' END AS basis"""
-_KEY_NAMES = f"{_FACTS}, level, concurrency_per, basis, period"
-_FATE = """CASE WHEN outcome = 'error' THEN 'failed' WHEN outcome = 'aborted' THEN 'aborted'
-    WHEN validation = 'invalid' THEN 'invalid' WHEN outcome = 'unfinished' THEN 'unfinished'
-    WHEN outcome IS NULL OR coalesce(elapsed_s, 0) <= 0 THEN 'untimed'
-    WHEN left_out IS NOT NULL OR period < 0 THEN 'left_out' ELSE 'timed' END"""
-_COLUMNS = {
-    "elapsed": "elapsed_s",
-    "cpu": "cpu_s",
-    "concurrency": "concurrency",
-    "series": "CASE WHEN series IS NOT NULL THEN (hash(series) >> 12)::DOUBLE END",
-    "size": "nullif(flops_estimate, 0)",
-    "bundle": "bundle::DOUBLE",
-    "credit": "nullif(credit, 0)",
-    "energy": "energy_wh",
-    "others": "concurrency_others",
-    "device": "gpu_index::DOUBLE",
-}
 
 
 def families(db: Connection, selection: Selection, split: float | None = None) -> list[list[Cohort]]:
     """The cohorts, grouped by what is never mixed: host, project, app, and CPU or make of GPU."""
     by_app = defaultdict(list)
-    for cohort in _load(db, selection, split):
+    for cohort in load(db, selection, split):
         by_app[cohort.setup.host, cohort.setup.project, cohort.setup.app].append(cohort)
     found = defaultdict(list)
     for app, cohorts in sorted(by_app.items()):
@@ -48,79 +26,6 @@ def families(db: Connection, selection: Selection, split: float | None = None) -
         for cohort in cohorts:
             found[*app, cohort.setup.resource].append(cohort)
     return [cohorts for family in found.values() if (cohorts := _with_failures_attached(settled(family)))]
-
-
-def _load(db: Connection, selection: Selection, split: float | None) -> list[Cohort]:
-    where, parameters = selection.where(db)
-    period = "0"
-    if split is not None:
-        began = "coalesce(epoch(started_at), epoch(finished_at) - elapsed_s, epoch(finished_at))"
-        period = f"CASE WHEN epoch(finished_at) <= {split} THEN 0 WHEN {began} > {split} - 1 THEN 1 ELSE -1 END"
-        where += " AND finished_at IS NOT NULL"
-    tasks = f"""(SELECT *, {_FATE} AS fate, epoch_ms(finished_at) / 1000 AS ended,
-        hash({_KEY_NAMES}) AS key FROM (
-        SELECT {_KEYS}, {period} AS period, name, finish_exact, finished_at, elapsed_s, cpu_s,
-            concurrency, concurrency_on_host, concurrency_others, gpu_index, time_source,
-            series, flops_estimate, bundle, credit, energy_wh, outcome, validation, left_out
-        FROM tasks WHERE {where}))"""
-
-    groups = records(
-        db,
-        f"""SELECT {", ".join(f"any_value({name}) AS {name}" for name in _KEY_NAMES.split(", "))},
-            bool_and(finish_exact) AS exact, bool_or(time_source = 'job log') AS logged, fate,
-            CASE WHEN fate != 'timed' THEN ended::BIGINT // 3600 END AS hour,
-            key, count(*) AS tasks, count(*) FILTER (validation = 'valid') AS valid,
-            coalesce(min(ended), 0) AS first, coalesce(max(ended), 0) AS last,
-            sum(concurrency_on_host) / sum(concurrency) FILTER (concurrency_on_host > 0) AS cards,
-            {", ".join(f"count({column}) AS has_{name}" for name, column in _COLUMNS.items())}
-        FROM {tasks} GROUP BY key, fate, hour ORDER BY first, {_KEY_NAMES}, fate""",
-        parameters,
-    )
-    present = [name for name in _COLUMNS if any(group[f"has_{name}"] for group in groups)]
-    # A hash breaks ties, so that tasks with one date, or none, are in an order that hides no trend.
-    tie = "elapsed_s" if all(group["exact"] for group in groups if group["fate"] == "timed") else "name"
-    columns = db.execute(
-        f"""SELECT key, coalesce(ended, 0) + (hash({tie}) % 1000003) / 1000003 AS at,
-            {", ".join(f"coalesce({_COLUMNS[name]}, 'nan') AS {name}" for name in present) or "0"}
-        FROM {tasks} WHERE fate = 'timed'""",
-        parameters,
-    ).fetchnumpy()
-    keys = np.sort(np.array([group["key"] for group in groups if group["fate"] == "timed"], dtype=np.uint64))
-    place = np.searchsorted(keys, np.asarray(columns.pop("key"))).astype(np.min_scalar_type(len(keys)))
-    order = np.argsort(np.asarray(columns["at"]), kind="stable")
-    order = order[np.argsort(place[order], kind="stable")]
-    edges = np.concatenate([[0], np.cumsum(np.bincount(place, minlength=len(keys)))])
-    everything = Timings(
-        *(
-            np.asarray(columns.pop(name))[order] if name in ("at", *present) else constant(np.nan, len(order))
-            for name in ("at", *_COLUMNS)
-        )
-    )
-    cohorts = []
-    for group in groups:
-        cohorts.append(cohort := _cohort(group))
-        if group["fate"] == "timed":
-            at = np.searchsorted(keys, np.uint64(group["key"]))
-            cohort.timings = everything[edges[at] : edges[at + 1]]
-        else:
-            cohort.others[group["fate"]] = group["tasks"]
-    return cohorts
-
-
-def _cohort(group: dict[str, Any]) -> Cohort:
-    facts = {column.name: group.get(column.name) for column in fields(Setup)}
-    labels = tuple(sorted(json.loads(group["labels"] or "{}").items()))
-    return Cohort(
-        Setup(**(facts | {"concurrency": group["level"], "labels": labels})),  # type: ignore[arg-type]
-        valid=group["valid"],
-        first=group["first"],
-        last=group["last"],
-        period=abs(group["period"]),
-        per=group["concurrency_per"],
-        basis=group["basis"],
-        cards=group["cards"],
-        logged=bool(group["logged"]),
-    )
 
 
 def _bare(label: str) -> str:

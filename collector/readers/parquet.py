@@ -29,12 +29,13 @@ def _tasks(source: Source) -> Iterator[Found]:
     import duckdb
 
     from .. import sheet
+    from ..store.sql import prepared
 
     file = [glob.escape(str(source.path.absolute()))]
     # A stranger's file is opened apart from the user's data, with little memory and nowhere to spill.
     config: dict[str, str | bool | int | float | list[str]] = {"memory_limit": "400MB", "temp_directory": ""}
     with duckdb.connect(config=config | {"autoinstall_known_extensions": False}) as db:
-        db.execute("SET TimeZone = 'UTC'; SET enable_progress_bar = false")
+        prepared(db)
         parquet = "read_parquet(?, hive_partitioning = false)"
         header = [row[0] for row in db.execute(f"DESCRIBE FROM {parquet}", file).fetchall()]
         columns = sheet.columns_in(header[: limits.TABLE_COLUMNS])

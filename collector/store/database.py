@@ -14,7 +14,7 @@ import duckdb
 from ...errors import CrunchbenchError
 from . import derive, spool
 from .migrations import STEPS
-from .sql import Connection, one, remember, setting
+from .sql import Connection, one, prepared, remember, setting
 
 SCHEMA_VERSION = len(STEPS)
 
@@ -123,8 +123,7 @@ def _connect(path: Path | str, read_only: bool = False) -> Connection:
                 ) from None
             time.sleep(random.uniform(0.05, 0.25))
         else:
-            db.execute("SET enable_progress_bar = false; SET TimeZone = 'UTC'")
-            return db
+            return prepared(db)
 
 
 def _version(db: Connection, path: Path) -> int:

@@ -24,8 +24,9 @@ _RUNS_AT_ONCE = 1_500_000
 
 def update(db: Connection) -> None:
     """Estimate afresh from the first period whose runs have changed."""
+    # Four-byte decimals let the join with ten million tasks stay in memory.
     db.execute("""CREATE TABLE IF NOT EXISTS task_overlaps (
-            id BIGINT, finish BIGINT, on_host DOUBLE, on_card DOUBLE, other_apps DOUBLE)""")
+            id BIGINT, finish BIGINT, on_host DECIMAL(9, 2), on_card DECIMAL(9, 2), other_apps DECIMAL(9, 2))""")
     db.execute(
         f"""CREATE OR REPLACE TEMP TABLE inputs AS
         SELECT finish // {_PERIOD_MS} AS period, count(*) AS runs, min(start) AS start,

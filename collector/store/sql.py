@@ -6,7 +6,16 @@ from typing import Any
 
 from duckdb import DuckDBPyConnection as Connection
 
-__all__ = ["Connection", "column_types", "literal", "one", "put", "records", "remember", "setting"]
+__all__ = ["Connection", "column_types", "literal", "one", "prepared", "put", "records", "remember", "setting"]
+
+
+def prepared(db: Connection) -> Connection:
+    """The connection, with times in UTC and no progress bar."""
+    db.execute("SET TimeZone = 'UTC'")
+    # In a notebook without ipywidgets the bar is off, and even turning it off is an error.
+    if one(db, "SELECT current_setting('enable_progress_bar')"):
+        db.execute("SET enable_progress_bar = false")
+    return db
 
 
 def literal(value: str | float | None) -> str:

@@ -23,8 +23,8 @@ def define_setups(db: Connection) -> None:
         SELECT t.* REPLACE (
                 coalesce(t.gpu, p.gpu, gpu_code_name) AS gpu, {from_card},
                 CASE WHEN t.gpu IS NULL AND p.gpu IS NOT NULL THEN 'hardware list' ELSE gpu_source END AS gpu_source,
-                coalesce(concurrency_on_host, on_host) AS concurrency_on_host,
-                coalesce(estimated_concurrency, on_card,
+                coalesce(concurrency_on_host, on_host::DOUBLE) AS concurrency_on_host,
+                coalesce(estimated_concurrency, on_card::DOUBLE,
                     CASE WHEN p.cards > 0 AND on_host > 0 THEN round(greatest(on_host / p.cards, 1), 2) END)
                     AS estimated_concurrency,
                 coalesce(left_out, CASE WHEN p.changed AND start < p.since THEN 'ran across a change' END) AS left_out),

@@ -16,11 +16,17 @@ from test_site_text import JOBS, copied
 from test_stderr import FIXTURES
 
 from crunchbench import CrunchbenchError
-from crunchbench.collector import job_log_lines, readers
+from crunchbench.collector import dates, job_log_lines, notes, readers
+from crunchbench.collector.client.rpc import address_and_port
 from crunchbench.collector.observations import JobLog, Observation
+from crunchbench.collector.site.addresses import address_of
+from crunchbench.collector.site.robots import Robots
 from crunchbench.collector.source import Source
 from crunchbench.collector.stderr.facts import examine
 from crunchbench.collector.store.records import fields_of
+from crunchbench.collector.tune.app_config import AppConfig
+from crunchbench.collector.tune.journal import Usage
+from crunchbench.collector.watch.excerpt import excerpt
 from crunchbench.data import gpus
 
 ALIAS = "shared-0123456789abcdef"
@@ -91,6 +97,39 @@ SAMPLES = [
     ("stderr", BRP_RESTARTED),
     *(("stderr", text) for app, (text, _) in FIXTURES.items() if app not in ("brp", "sycl")),
 ]
+
+
+def edit_app_config(text):
+    config, before = AppConfig(text, "a"), {"cuda": Usage(1, 0.2), "opencl": Usage(0.5, 1)}
+    return config.limits, config.with_share(0.33, before), config.with_defaults(before), config.lines_of_app()
+
+
+# The parsers that no reader reaches, each with a sample.
+PARSERS = [
+    (
+        lambda text: Robots.of(text).allow("http://a/results.php?a=1"),
+        "User-agent: *\nDisallow: /*.php$\nCrawl-delay: 2",
+    ),
+    (address_of, "https://example.org:8443/de/host/12/tasks/2/0?hostid=12&offset=20"),
+    (address_and_port, "[::1]:31416"),
+    (lambda text: excerpt(text, lambda task: task.has_ended), state_file(result("a_1_0", stderr="x"))),
+    (edit_app_config, next(text for name, text in SAMPLES if name == "app_config")),
+    (lambda text: dates.Calendar().read(text), "25 Mar 2026, 14:05:00 +01:00"),
+    (dates.zone_named, "Europe/Berlin"),
+    (lambda text: notes.checked(dict([text.partition("=")[::2]])), "pcie=3x16"),
+    (lambda text: notes.checked(dict([text.partition("=")[::2]])), "version=1.52 (cuda55)"),
+    (lambda text: notes.checked(dict([text.partition("=")[::2]])), "concurrency=2"),
+]
+
+
+def parse_all(text: str) -> int:
+    """How many of those parsers took the text. The others must refuse it."""
+    taken = 0
+    for parser, _ in PARSERS:
+        with suppress(CrunchbenchError):
+            parser(text)
+            taken += 1
+    return taken
 
 
 def read_all(path: Path) -> int:

@@ -4,7 +4,7 @@ import random
 import re
 
 import pytest
-from samples import SAMPLES, read_all
+from samples import PARSERS, SAMPLES, parse_all, read_all
 
 from crunchbench.collector import readers
 from crunchbench.collector.source import Source
@@ -57,3 +57,10 @@ def test_damaged_samples_are_read_or_refused_and_can_be_stored_and_explained(nam
     assert sum(map(read_all, paths))
     assert db.import_files("in").files
     assert all(str(answer()) for answer in (db.summary, db.compare, db.explain))
+
+
+def test_damaged_addresses_dates_notes_and_settings_are_parsed_or_refused():
+    chance = random.Random(1)
+    for parser, text in PARSERS:
+        parser(text)
+        assert sum(parse_all(damaged(text, chance)) for _ in range(100))

@@ -120,7 +120,7 @@ def test_a_database_of_every_schema_version_opens_whole(db, write, version):
     )
     assert tasks(db) == (43, 43) and [note.facts for note in db.notes()] == [{"power": "180W"}]
     assert db.rows("SELECT DISTINCT host, gpu FROM tasks")[1] == [("renamed", "GTX 660")]
-    assert db.rows("SELECT error FROM stderr")[1] == [("Error: simulated",)]
+    assert db.rows("SELECT name FROM stderr WHERE contains(text, 'Error: simulated')")[1] == [("a_3_0",)]
     assert db.import_files(write(EINSTEIN_LOG, log_line(START, "new_1_0", 5))).total_tasks == 44
 
 

@@ -212,7 +212,7 @@ def test_restore_after_a_power_cut(torn, boinc, monkeypatch, run, db):
     crash(fake, monkeypatch)
     if torn:
         fake.file.write_bytes(fake.file.read_bytes()[:60] + b"\0" * 40)
-    assert "tune --restore" in journal.reminder(db.path)
+    assert "tune --restore" in " ".join(run("summary").stderr.split())
     assert "unfinished" in fake.tune("--db", "other.duckdb", status=1).words
     run("tune", "--restore")
     assert fake.setup() == fake.before and journal.reminder(db.path) is None

@@ -3,10 +3,12 @@ import signal
 import socket
 import subprocess
 import sys
+import time
 
 import pytest
 from boinc_lab import wait_for
 from boinc_lab.fake import FakeClient, Server
+from farm_files import EINSTEIN_LOG, job_log
 
 from crunchbench.collector import boinc_xml
 from crunchbench.collector.client import state
@@ -127,6 +129,32 @@ def test_other_commands_work_meanwhile_and_a_stop_loses_nothing(query, db, tmp_p
         assert watch.returncode == 0
         assert "0 done, 1 failed" in output
     assert not {"duckdb", "numpy", "pandas"} & {line.rpartition("|")[2].strip() for line in output.splitlines()}
+
+
+def test_two_imports_and_a_watch_at_once_lose_and_double_nothing(query, db, tmp_path, write):
+    log = job_log((3000, 600, 2))[0].splitlines(keepends=True)
+    write(f"one/{EINSTEIN_LOG}", "".join(log[:2000]))
+    write(f"two/{EINSTEIN_LOG}", "".join(log[1000:]))
+    command = [sys.executable, "-m", "crunchbench"]
+    with FakeClient(tmp_path / "boinc") as client:
+        options = ["--client", client.address, "--data-dir", client.folder, "--interval", "0.1"]
+        with subprocess.Popen([*command, "watch", *options], stdout=subprocess.DEVNULL) as watch:
+            try:
+                client.queue("live_0")
+                wait_for(lambda: spool.waiting(db.path))
+                imports = [subprocess.Popen([*command, "import", folder]) for folder in ("one", "two")]
+                ran = 0
+                while not ran or any(each.poll() is None for each in imports):
+                    client.start(f"live_{ran}", 0)
+                    client.finish(f"live_{ran}")
+                    client.queue(f"live_{(ran := ran + 1)}")
+                    time.sleep(0.1)
+                wait_for(lambda: len(query("FROM tasks WHERE name LIKE 'live%' AND outcome = 'success'")) == ran)
+            finally:
+                watch.kill()
+    assert [each.returncode for each in imports] == [0, 0]
+    counted = query("SELECT count(*) AS tasks, count(DISTINCT name) AS names FROM tasks WHERE outcome = 'success'")
+    assert counted == [{"tasks": 3000 + ran, "names": 3000 + ran}]
 
 
 class OneCard:

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from . import sessions
 from .figures import amount, count, listing, more_or_less
 from .pairing import Pair, known
 from .same_work import Work
@@ -109,6 +110,22 @@ def about_cards_at_work(pair: Pair, old: Side, new: Side) -> str | None:
         f"{before * old.concurrency:.1f} before. Either the cards at work changed, "
         "or a note of concurrency is out of date."
     )
+
+
+def about_short_sessions(pair: Pair, old: Side, new: Side) -> str | None:
+    """A change in estimated concurrency is no evidence where the estimate is only a lower bound."""
+    if pair.factor in ("gpu", "host") or not (old.concurrency and new.concurrency):
+        return None
+    if round(old.concurrency) == round(new.concurrency):
+        return None
+    for side, cohorts in ((old, pair.baseline), (new, pair.candidate)):
+        is_estimate = any(cohort.estimated and cohort.exact and len(cohort.timings) for cohort in cohorts)
+        if is_estimate and sessions.are_too_short(side.timings.at, side.timings.elapsed):
+            return (
+                "Tasks seem to take longer than the computer stays on, so more may have run at a time than the log "
+                "shows. State it for each period: crunchbench note --from DATE concurrency=2"
+            )
+    return None
 
 
 def about_threads(resource: str | None, old: Side, new: Side) -> str | None:

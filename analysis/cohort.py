@@ -82,6 +82,7 @@ class Cohort:
     basis: str | None = None  # whether it was estimated or measured; None if it was stated
     cards: float | None = None
     logged: bool = False  # its times are from a job log, which holds every success
+    exact: bool = False  # its tasks' ends are known to the second
     cards_assumed: bool = False
     shares_card: bool = False  # its concurrency counts other apps' tasks too
 

@@ -1,10 +1,12 @@
 """Making estimated concurrency fit to compare. The estimates are from overlapping runs, so they are rough."""
 
+import math
 from collections import Counter, defaultdict
 from dataclasses import replace
 
 import numpy as np
 
+from . import sessions
 from .cohort import NO_TIMINGS, Cohort, constant, distance, timed
 from .statistics import Floats
 
@@ -61,13 +63,18 @@ def _distrust_samples(family: list[Cohort]) -> None:
 def _recounted(cohorts: list[Cohort]) -> list[Cohort]:
     """The same tasks, sorted into levels by the setting that their estimates point to."""
     order = np.argsort(at := _column(cohorts, "at"), kind="stable")
-    at_the_end = (at + 0.95 * _column(cohorts, "elapsed") > at.max())[order]
+    at, elapsed = at[order], _column(cohorts, "elapsed")[order]
+    at_the_end = at + 0.95 * elapsed > at[-1]
     own, others, device = (np.nan_to_num(_column(cohorts, name)[order]) for name in ("concurrency", "others", "device"))
     shares_card = bool(others.any()) and _takes_turns(own, own + others)
     counts, in_place = own + others if shares_card else own, np.empty(len(order))
     for index in np.unique(device) if device.any() else [0]:
-        on_device = device == index
-        in_place[order[on_device]] = _without_dips(counts[on_device], max(1, int(at_the_end[on_device].sum())))
+        here = device == index if device.any() else slice(None)
+        seen = counts[here]
+        if all(c.exact for c in cohorts) and (most := sessions.most_at_once(at[here], elapsed[here])) is not None:
+            cards = 1 if device.any() else math.ceil(max(cohort.cards or 1 for cohort in cohorts) - 0.05)
+            seen = np.maximum(seen, most / max(1, cards))
+        in_place[order[here]] = _without_dips(seen, max(1, int(at_the_end[here].sum())))
     recounted = []
     for cohort, values in zip(cohorts, np.split(in_place, np.cumsum([len(c.timings) for c in cohorts])), strict=False):
         timings, levels = replace(cohort.timings, concurrency=values), np.floor(values + 0.5)

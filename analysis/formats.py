@@ -44,10 +44,11 @@ def grid(table: Table, most: int = WIDTH) -> str:
     lines = []
     for row in rows:
         cells = [
-            textwrap.wrap(cell, width) if len(cell) > width else [cell] for cell, width in zip(row, widths, strict=True)
+            textwrap.wrap(cell.replace(" %", "\0%"), width) if len(cell) > width else [cell]
+            for cell, width in zip(row, widths, strict=True)
         ]
         for depth in range(max(map(len, cells))):
-            parts = ["".join(cell[depth : depth + 1]) for cell in cells]
+            parts = ["".join(cell[depth : depth + 1]).replace("\0", " ") for cell in cells]
             aligned = (
                 p.ljust(w) if at < table.words else p.rjust(w)
                 for at, (p, w) in enumerate(zip(parts, widths, strict=True))

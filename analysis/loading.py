@@ -115,4 +115,5 @@ def _cohort(group: dict[str, Any]) -> Cohort:
         basis=group["basis"],
         cards=group["cards"],
         logged=bool(group["logged"]),
+        exact=bool(group["exact"]),
     )

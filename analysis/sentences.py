@@ -13,6 +13,7 @@ if TYPE_CHECKING:
 
 _PHRASES = {"version": "{}", "period": "{}", "concurrency": "at {}", "driver": "with driver {}"}
 _PHRASES |= {"pcie": "on {}", "gpu": "on the {}", "host": "on {}"}
+SHORT_SESSIONS = "hours of running"
 
 
 def headline(result: "Comparison", naming: Collection[str] = ()) -> str:
@@ -28,6 +29,8 @@ def headline(result: "Comparison", naming: Collection[str] = ()) -> str:
         changed = listing([noun(result.factor), *result.confounded_with])
         why = f"the {changed} changed together, and no tasks separate them"
         why = f"the {listing(result.confounded_with)} changed too" if result.factor == "period" else why
+        if SHORT_SESSIONS in result.confounded_with:
+            why = "the log can't show for sure how many ran at a time"
         text = f"Can't tell: {subject} does {does}, but {why}."
     elif result.verdict == "unsure" or not bounds:
         text = f"Too early to say: {subject} seems to do {does}"

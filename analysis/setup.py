@@ -1,5 +1,6 @@
 """A setup: all that is known of how tasks ran. A factor is one part of it."""
 
+import math
 import re
 from collections.abc import Hashable, Iterable
 from dataclasses import dataclass
@@ -9,6 +10,8 @@ from ..data.names import short_app_name
 
 HELD = ("version", "gpu", "pcie", "concurrency", "driver")
 _NOUNS = {"gpu": "card", "pcie": "PCIe link", "version": "app version"}
+_EARLIER = {"old", "older", "before", "previous", "stock", "original", "baseline", "alt", "vorher"}
+_LATER = {"new", "newer", "after", "beta", "test", "neu", "nachher"}
 _LANE_GB_S = {1: 0.25, 2: 0.5, 3: 0.985, 4: 1.969, 5: 3.938, 6: 8.0, 7: 16.0}
 
 
@@ -57,12 +60,15 @@ def label(factor: str, level: Any) -> str:
 
 
 def natural_order(factor: str, level: Any) -> tuple[float, ...]:
-    """Older versions, fewer tasks and faster links come first. Other factors have no order of their own."""
-    if factor == "version" and re.fullmatch(r"\d{1,9}(\.\d{1,9})*", level[0]):
-        return tuple(map(float, level[0].split(".")))
+    """Older versions, fewer tasks and faster links come first. Words such as old and new say their own order."""
+    if factor == "version" and (number := re.search(r"\d{1,9}(\.\d{1,9})+|^\d{1,9}$", level[0])):
+        return tuple(map(float, number[0].split(".")))
     if factor == "pcie":
         return (-_LANE_GB_S.get(level[0], 1) * (level[1] or 16),)
-    return (level,) if factor == "concurrency" else ()
+    if factor == "concurrency":
+        return (level,)
+    words = set(re.findall(r"[a-z]+", label(factor, level).lower()))
+    return (-math.inf,) if words & _EARLIER else (math.inf,) if words & _LATER else (0,)
 
 
 def is_named(factor: str, level: Hashable, word: str) -> int:

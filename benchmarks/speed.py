@@ -66,7 +66,7 @@ def write_pages(folder, count):
         (folder / f"{page}.html").write_text(f"<html><head><title>All tasks for computer 1</title></head><body>{body}")
 
 
-def timed(command, before=lambda: None, runs=5):
+def timed(command, before=lambda: None, runs=5, exit_status=0):
     """The median seconds, and the most memory in MB."""
     seconds, memory = [], 0
     for _ in range(runs):
@@ -75,7 +75,7 @@ def timed(command, before=lambda: None, runs=5):
         process = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
         _, status, usage = os.wait4(process.pid, 0)
         seconds.append(time.perf_counter() - began)
-        assert status == 0, command
+        assert os.waitstatus_to_exitcode(status) == exit_status, command
         memory = max(memory, usage.ru_maxrss / 1024)
     return statistics.median(seconds), memory
 

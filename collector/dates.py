@@ -43,7 +43,7 @@ def zone_named(name: str) -> tzinfo:
         offset = timedelta(hours=int(found[2]), minutes=int(found[3] or 0))
         return timezone(offset if found[1] == "+" else -offset)
     try:
-        return UTC if name.upper() in ("UTC", "Z") else ZoneInfo(name)
+        return UTC if name.upper() in ("UTC", "Z") else ZoneInfo(name[:100])
     except (KeyError, ValueError, OSError):
         raise BadValueError(
             f"{quoted(name)} is not a time zone: use a name such as Europe/Berlin, or an offset such as +01:00"

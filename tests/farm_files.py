@@ -86,3 +86,15 @@ def result(name, state=5, elapsed=1000, exit_status=0, stderr="", completed=STAR
 <exit_status>{exit_status}</exit_status><state>{state}</state><version_num>152</version_num><plan_class>cuda32</plan_class>
 <stderr_out>{f"<![CDATA[<stderr_txt>{stderr}</stderr_txt>]]>" if stderr else ""}</stderr_out>
 <completed_time>{completed}</completed_time><wu_name>{name[:-2]}</wu_name></result>"""
+
+
+def part_time_log(*periods, seed=1):
+    """Each period is 60 days of (seconds, at a time, hours a day). Tasks sleep while the computer is off."""
+    chance, lines = random.Random(seed), []
+    for number, (seconds, at_a_time, hours) in enumerate(periods):
+        for slot in range(at_a_time):
+            worked = slot * seconds / at_a_time
+            while (worked := worked + (elapsed := seconds * chance.gauss(1, 0.02))) < 60 * hours * 3600:
+                days, of_day = divmod(worked, hours * 3600)
+                lines.append((START + (60 * number + days) * DAY + of_day, f"PM0007_016D1_{len(lines)}_1", elapsed))
+    return "".join(log_line(*line) for line in sorted(lines))

@@ -1,7 +1,7 @@
 import random
 
 import pytest
-from farm_files import DAY, EINSTEIN_LOG, START, Sheet, iso, job_log, log_line, state_file
+from farm_files import DAY, EINSTEIN_LOG, START, Sheet, iso, job_log, log_line, part_time_log, state_file
 
 
 def only(result):
@@ -255,3 +255,25 @@ def test_other_spellings_and_partial_facts_are_no_difference(db):
 def test_rounded_times_do_not_make_a_verdict_certain(db):
     answer = only(Sheet().add(2, 14_400, 0, version="1.39").add(2, 14_100, 0, version="1.52").into(db).compare())
     assert answer.verdict == "unsure" and answer.low < 1 < answer.high
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "verdict", "speedup"),
+    [
+        ((30_000, 8, 24), (30_000, 8, 10), "same", 1),
+        ((17_600, 3, 5), (14_080, 3, 5), "faster", 1.25),
+        ((3600, 1, 6), (5760, 2, 6), "faster", 1.25),
+        ((14_000, 1, 6), (22_400, 2, 6), "confounded", 1.25),
+    ],
+)
+def test_a_computer_that_is_off_most_of_the_day(db, write, before, after, verdict, speedup):
+    db.import_files(write(EINSTEIN_LOG, part_time_log(before, after)))
+    answer = only(db.compare(split=iso(START + 60 * DAY)))
+    assert (answer.verdict, answer.speedup) == (verdict, pytest.approx(speedup, abs=0.03))
+
+
+@pytest.mark.parametrize(("old", "new"), [("old", "new"), ("1.52", "beta"), ("1.52", "1.57-rc1"), ("stock", "mine")])
+def test_versions_named_in_words_are_in_their_order_without_dates(db, old, new):
+    Sheet(finished_at="").add(9, 800, version=new).add(9, 1000, version=old).into(db)
+    answer = only(db.compare())
+    assert (answer.baseline.label, answer.verdict) == (old, "faster")

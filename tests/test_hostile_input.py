@@ -64,3 +64,7 @@ def test_damaged_addresses_dates_notes_and_settings_are_parsed_or_refused():
     for parser, text in PARSERS:
         parser(text)
         assert sum(parse_all(damaged(text, chance)) for _ in range(100))
+
+
+def test_a_zone_with_a_thousand_parts_is_refused(run):
+    assert "is not a time zone" in run("import", "a.csv", "--tz", "a." * 1000 + "/b", status=1).words

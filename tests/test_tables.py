@@ -121,3 +121,22 @@ def test_durations():
 def test_a_number_in_the_name_column_is_a_task_id_or_just_the_rows_number(read):
     numbered, counted = read("task,elapsed\n500123,9\n2,9\n")
     assert (numbered.site_id, numbered.name, counted.site_id, counted.name[0]) == ("500123", None, None, "#")
+
+
+@pytest.mark.parametrize(
+    ("heading", "cell", "field", "value"), [("Result", "valid", "validation", "valid"), ("Task", "BRP6", "app", "BRP6")]
+)
+def test_a_column_of_one_repeated_word_holds_no_names(read, heading, cell, field, value):
+    tasks = read(f"{heading},Run time\n" + "".join(f"{cell},{seconds}\n" for seconds in (900, 901, 902)))
+    assert len({task.name for task in tasks}) == 3 and {getattr(task, field) for task in tasks} == {value}
+
+
+def test_a_version_typed_once_for_a_block_is_pointed_out(read):
+    (problem,) = read("Version,Run time\n1.39,900\n,901\n,902\n1.52,700\n,701\n", Problem)
+    assert "fill it down" in problem.cause
+
+
+def test_an_endless_line_is_refused_by_its_number(read):
+    with pytest.raises(UnreadableError, match="longer than the limit") as refusal:
+        read("version,elapsed\n1.52,5\n" + "1," * 600_000)
+    assert refusal.value.line == 3

@@ -1,17 +1,17 @@
 """CSV and TSV, as people keep their times in a spreadsheet."""
 
 import csv
-import io
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import islice
 
 from ...errors import UnreadableError
-from .. import limits, sheet, values
+from .. import limits, sheet, values, wording
 from ..dates import order_shown
 from ..observations import Found, Problem, Task
 from ..source import Source
+from ..text import quoted
 
 KIND = "table"
 
@@ -44,7 +44,7 @@ def find_header(source: Source) -> Header | None:
 
 def rows(text: str, separator: str) -> Iterator[tuple[int, list[str]]]:
     """The rows that hold anything, each with the line that it starts on."""
-    reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
+    reader = csv.reader(_lines(text), delimiter=separator, skipinitialspace=True)
     line = 1
     try:
         for row in reader:
@@ -53,6 +53,15 @@ def rows(text: str, separator: str) -> Iterator[tuple[int, list[str]]]:
             line = reader.line_num + 1
     except csv.Error as error:
         raise UnreadableError(f"it is not a readable table ({error}): is a quotation mark left open?", line) from None
+
+
+def _lines(text: str) -> Iterator[str]:
+    for number, line in enumerate(re.finditer(r".+\n?|\n", text), 1):
+        if line.end() - line.start() > limits.TABLE_LINE_CHARS:
+            raise UnreadableError(
+                f"the line is longer than the limit of {limits.TABLE_LINE_CHARS:,} characters", number
+            )
+        yield line[0]
 
 
 def read(source: Source) -> Iterator[Found]:
@@ -66,13 +75,13 @@ def tasks(source: Source, header: Header, like: Task) -> Iterator[Task | Problem
     def body() -> Iterator[tuple[int, list[str]]]:
         return ((line, row) for line, row in rows(source.text, header.separator) if line > header.line)
 
-    columns = dict(header.columns)
-    first = next(body(), (0, []))[1]
-    for name, about_hardware in (("cpu_s", None), ("gpu_index", "gpu")):
-        # "CPU" and "Device" can head a model's name as well as a number.
-        if name in columns and re.search(r"[A-Za-z]{3}.*\d", "".join(first[columns[name].at :][:1])):
-            column = columns.pop(name) if columns[name].heading.strip().lower() in ("cpu", "device") else None
-            columns |= {about_hardware: column} if column and about_hardware and about_hardware not in columns else {}
+    opening = [dict(enumerate(map(str.strip, row))) for _, row in islice(body(), 200)]
+    columns = _by_content(dict(header.columns), opening)
+    for name in ("version", "gpu", "concurrency"):
+        filled = [cell for row in opening if name in columns and (cell := row.get(columns[name].at))]
+        if 1 < len(filled) == len(set(filled)) <= len(opening) / 2:
+            heading = quoted(columns[name].heading.strip())
+            yield Problem(f"{heading} is empty, so unknown, in most rows. If it repeats, fill it down", header.line)
     used = {column.at for column in columns.values()}
     if unused := [
         repr(text.strip()[:40]) for at, text in enumerate(header.headings) if at not in used and text.strip()
@@ -93,3 +102,29 @@ def tasks(source: Source, header: Header, like: Task) -> Iterator[Task | Problem
         if any("\n" in cell and header.separator in cell for cell in (row[at] for at in used if at < len(row))):
             raise UnreadableError("a quotation mark is left open, and swallows the rows after it", line)
     yield from sheet.Sheet(columns, calendar, mark, like).read(body(), len(header.headings))
+
+
+def _by_content(columns: dict[str, sheet.Column], opening: list[dict[int, str]]) -> dict[str, sheet.Column]:
+    """Settle the headings that can mean two things."""
+
+    def cells(name: str) -> list[str]:
+        return [row.get(columns[name].at, "") for row in opening]
+
+    # "CPU" and "Device" can head a model's name as well as a number.
+    for name, heading in (("cpu_s", "cpu"), ("gpu_index", "device")):
+        is_vague = name in columns and columns[name].heading.strip().lower() == heading
+        if is_vague and re.search(r"[A-Za-z]{3}.{0,80}\d", "".join(cells(name)[:1])):
+            column = columns.pop(name)
+            if name == "gpu_index":
+                columns.setdefault("gpu", column)
+    # "Task" and "Result" can head the kind of task, or how it ended.
+    if {"name", "elapsed_s"} <= columns.keys() and "name" not in columns["name"].heading.lower():
+        timed = {(name, time) for name, time in zip(cells("name"), cells("elapsed_s"), strict=True) if name and time}
+        names = {name for name, _ in timed}
+        if any(re.search(r"_\d\d?$", name) for name in names):  # how BOINC ends a task's name
+            return columns
+        if names and all(map(wording.status, names)):
+            columns.setdefault("outcome", columns.pop("name"))
+        elif names and len(names) <= len(timed) / 2:
+            columns.setdefault("app", columns.pop("name"))
+    return columns

@@ -41,7 +41,7 @@ def command(facts: tuple[str, ...], listing: bool, remove: int | None, format: s
         say(f"Note {remove} is removed.")
         return
     if facts and (not scope["since"] or not all("=" in fact for fact in facts)):
-        raise click.UsageError("A note needs a date and facts, as in: crunchbench note --from 2026-03-01 version=1.52")
+        raise click.UsageError("A note needs --from and KEY=VALUE: crunchbench note --from 2026-03-01 version=1.52")
     notes = [db.note(dict(fact.split("=", 1) for fact in facts), **scope)] if facts else db.notes()
     rows = [
         [

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from . import sessions
+from . import pauses
 from .figures import amount, count, listing, more_or_less
 from .pairing import Pair, known
 from .same_work import Work
@@ -120,7 +120,7 @@ def about_short_sessions(pair: Pair, old: Side, new: Side) -> str | None:
         return None
     for side, cohorts in ((old, pair.baseline), (new, pair.candidate)):
         is_estimate = any(cohort.estimated and cohort.exact and len(cohort.timings) for cohort in cohorts)
-        if is_estimate and sessions.are_too_short(side.timings.at, side.timings.elapsed):
+        if is_estimate and pauses.outlast_sessions(side.timings.at, side.timings.elapsed):
             return (
                 "Tasks seem to take longer than the computer stays on, so more may have run at a time than the log "
                 "shows. State it for each period: crunchbench note --from DATE concurrency=2"

@@ -56,6 +56,10 @@ class Timings:
     def dated(self) -> bool:
         return bool(len(self)) and self.at[-1] > 1
 
+    def with_dates(self) -> "Timings":
+        """Tasks without a date come first."""
+        return self[int(np.searchsorted(self.at, 1, side="right")) :]
+
 
 # A column with one value throughout takes no memory, which matters at ten million tasks.
 def constant(value: Floats | float, count: int) -> Floats:

@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from datetime import datetime
 from pathlib import Path
 from statistics import geometric_mean
 from typing import TYPE_CHECKING, Any
@@ -70,7 +71,7 @@ def compare(
     db: Connection,
     selection: Selection,
     by: str = "version",
-    split: float | None = None,
+    split: datetime | None = None,
     pool: str | None = None,
     baseline: str | None = None,
     margin: float = MARGIN,
@@ -83,7 +84,14 @@ def compare(
             "To rank cards over many hosts, use --by gpu alone."
         )
     return compare_families(
-        db, families(db, selection, split), by, split, pool, baseline, margin, selection != Selection()
+        db,
+        families(db, selection, split.timestamp() if split else None),
+        by,
+        split,
+        pool,
+        baseline,
+        margin,
+        selection != Selection(),
     )
 
 
@@ -91,7 +99,7 @@ def compare_families(
     db: Connection,
     found: list[list[Cohort]],
     by: str,
-    split: float | None = None,
+    split: datetime | None = None,
     pool: str | None = None,
     baseline: str | None = None,
     margin: float = MARGIN,
@@ -158,7 +166,7 @@ def _ranked(cohorts: list[Cohort]) -> list[Rank]:
     return sorted(ranks, key=lambda rank: -rank.tasks_per_day)
 
 
-def _why_nothing(cohorts: list[Cohort], by: str, split: float | None, baseline: str | None, filtered: bool) -> str:
+def _why_nothing(cohorts: list[Cohort], by: str, split: datetime | None, baseline: str | None, filtered: bool) -> str:
     if not timed(cohorts):
         if untimed := sum(cohort.others["untimed"] for cohort in cohorts):
             return (

@@ -73,7 +73,7 @@ def judge(pair: Pair, margin: float, naming: Collection[str] = ()) -> Comparison
                 confounders += ["concurrency"] if (old.concurrency or new.concurrency or 1) > 1.5 else []
             else:
                 old, new = (_one_at_a_time(side) for side in (old, new))
-        work = work_of(old.timings, new.timings)
+        work = work_of(old.timings, new.timings, same_cards=pair.factor not in ("gpu", "host"))
         costs = work.means(cost(old.timings), cost(new.timings))
         elapsed = work.means(old.timings.elapsed, new.timings.elapsed)
         cpu = work.means(old.timings.cpu, new.timings.cpu)

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from . import sessions
+from . import pauses
 from .cohort import NO_TIMINGS, Cohort, constant, distance, timed
 from .statistics import Floats
 
@@ -50,7 +50,7 @@ def _distrust_samples(family: list[Cohort]) -> None:
     """Overlap means something only in a whole record. A sheet whose runs leave most of the time empty is a sample."""
     records = defaultdict(list)
     for cohort in family:
-        if cohort.estimated and not cohort.logged and len(cohort.timings):
+        if cohort.estimated and cohort.exact and not cohort.logged and len(cohort.timings):
             records[replace(cohort.setup, concurrency=None), cohort.period].append(cohort)
     for cohorts in records.values():
         busy = float((_column(cohorts, "elapsed") / _column(cohorts, "concurrency")).sum())
@@ -68,12 +68,11 @@ def _recounted(cohorts: list[Cohort]) -> list[Cohort]:
     own, others, device = (np.nan_to_num(_column(cohorts, name)[order]) for name in ("concurrency", "others", "device"))
     shares_card = bool(others.any()) and _takes_turns(own, own + others)
     counts, in_place = own + others if shares_card else own, np.empty(len(order))
+    is_exact = all(cohort.exact for cohort in cohorts)
+    cards = 1 if device.any() else max(1, math.ceil(max(cohort.cards or 1 for cohort in cohorts) - 0.05))
     for index in np.unique(device) if device.any() else [0]:
         here = device == index if device.any() else slice(None)
-        seen = counts[here]
-        if all(c.exact for c in cohorts) and (most := sessions.most_at_once(at[here], elapsed[here])) is not None:
-            cards = 1 if device.any() else math.ceil(max(cohort.cards or 1 for cohort in cohorts) - 0.05)
-            seen = np.maximum(seen, most / max(1, cards))
+        seen = pauses.restored(counts[here], at[here], elapsed[here], cards if is_exact else None)
         in_place[order[here]] = _without_dips(seen, max(1, int(at_the_end[here].sum())))
     recounted = []
     for cohort, values in zip(cohorts, np.split(in_place, np.cumsum([len(c.timings) for c in cohorts])), strict=False):

@@ -28,7 +28,7 @@ def _blurred(seconds: str) -> str:
 _SHARED = rf"""
     SELECT {SHARE_FORMAT} AS crunchbench_share, epoch(now())::BIGINT AS shared_at,
         'shared-' || left(sha256($salt), 8) || {_pseudonym("host", 8)} AS host,
-        CASE WHEN regexp_matches(project, '^[^ @]*[._][^ @]*$') THEN 'project-' || left(sha256(project), 8)
+        CASE WHEN regexp_matches(project, '^[^ @]*[._][^ @]*$|://') THEN 'project-' || left(sha256(project), 8)
             ELSE project END AS project,
         CASE WHEN name IS DISTINCT FROM '#' || site_id
             THEN 'shared-' || {_pseudonym("project || name", 16)} END AS name,
@@ -82,7 +82,7 @@ def export(db: Connection, selection: Selection, path: Path, salt: str | None = 
     except (duckdb.IOException, OSError) as error:
         if draft.is_file():
             draft.unlink()
-        cause = str(error).rpartition(": ")[2]
+        cause = error.strerror if isinstance(error, OSError) else str(error).rpartition(": ")[2]
         raise CrunchbenchError(
             f"Can't write {path} ({cause}). Check the folder, and close the file if it is open."
         ) from None

@@ -2,9 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
@@ -12,7 +10,7 @@ from .cohort import Cohort, distance
 from .concurrency import settled
 from .loading import load
 from .selection import Connection, Selection
-from .setup import Setup, factors_of
+from .setup import Setup, factors_of, sole
 
 
 def families(db: Connection, selection: Selection, split: float | None = None) -> list[list[Cohort]]:
@@ -34,11 +32,6 @@ def _bare(label: str) -> str:
 
 def _complete(cohorts: list[Cohort]) -> None:
     """Where a fact is known in part and only one whole fits, it is that one."""
-
-    def sole(found: Iterable[Any], otherwise: Any = None) -> Any:
-        known = set(found) - {None}
-        return known.pop() if len(known) == 1 else otherwise
-
     setups = {cohort.setup for cohort in cohorts}
     resources = {setup.resource for setup in setups} - {None}
     vendor = sole(resources - {"cpu", "gpu"}, "gpu")

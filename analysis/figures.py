@@ -50,9 +50,10 @@ def listing(words: Sequence[str]) -> str:
     return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
 
 
-def day(seconds: float) -> str:
-    """In this machine's zone, with the time of day unless it is midnight."""
-    return datetime.fromtimestamp(seconds).strftime("%Y-%m-%d %H:%M").removesuffix(" 00:00")
+def day(when: float | datetime) -> str:
+    """With the time of day unless it is midnight. Unix seconds are shown in this machine's zone."""
+    moment = when if isinstance(when, datetime) else datetime.fromtimestamp(when)
+    return moment.strftime("%Y-%m-%d %H:%M").removesuffix(" 00:00")
 
 
 def size(count_of_bytes: float) -> str:

@@ -18,7 +18,7 @@ def next_to_the_change(pair: Pair) -> tuple[Pair, list[str]]:
     """The pair without the tasks that lie beyond a step, and a note for each such step."""
     sides = [pair.baseline, pair.candidate]
     timings = [Timings.joined([cohort.timings for cohort in side]) for side in sides]
-    if pair.factor in ("gpu", "host") or not all(side.dated for side in timings):
+    if pair.factor in ("gpu", "host") or not all(side.dated and side.at[0] > 1 for side in timings):
         return pair, []
     earlier = int(np.median(timings[0].at) > np.median(timings[1].at))
     if np.quantile(timings[earlier].at, 0.9) > np.quantile(timings[1 - earlier].at, 0.1):

@@ -212,6 +212,10 @@ def across_machines(cohorts: list[Cohort], factor: str, baseline: str | None) ->
     """Cards or hosts that ran one app, each against the one with the most tasks."""
     chosen = [cohort for cohort in representatives(cohorts) if cohort.setup.level(factor)]
     groups = {key[0]: group for key, group in _grouped(chosen, [(c.setup.level(factor),) for c in chosen]).items()}
+    for level, group in groups.items():
+        # The mean of a host's unlike cards would be no card's figure.
+        cards = _grouped(group, [(cohort.setup.gpu,) for cohort in group])
+        groups[level] = max(cards.values(), key=timed)
     levels = sorted(groups, key=lambda level: (-timed(groups[level]), str(level)))
     first = named_level(factor, levels, baseline) if baseline else next(iter(levels), None)
     for level in levels:

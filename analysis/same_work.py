@@ -35,7 +35,7 @@ class Work:
             return None
 
 
-def work_of(baseline: Timings, candidate: Timings) -> Work:
+def work_of(baseline: Timings, candidate: Timings, same_cards: bool = True) -> Work:
     columns, differs = [], None
     for name in ("bundle", "size"):
         old, new = (known_values(getattr(side, name)) for side in (baseline, candidate))
@@ -64,7 +64,7 @@ def work_of(baseline: Timings, candidate: Timings) -> Work:
     if series_known:
         columns.append([np.nan_to_num(side.series, nan=-1) for side in (baseline, candidate)])
     devices = [np.nan_to_num(side.device, nan=-1) for side in (baseline, candidate)]
-    by_device = _mix_differs(*devices)
+    by_device = same_cards and _mix_differs(*devices)
     columns += [devices] * by_device
     kinds = np.zeros(len(baseline) + len(candidate), dtype=np.int64)
     for column in columns:

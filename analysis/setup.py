@@ -81,16 +81,17 @@ def is_named(factor: str, level: Hashable, word: str) -> int:
     return 2 if shown == typed else int(factor != "concurrency" and bool(typed) and typed in shown)
 
 
+def sole(found: Iterable[Any], otherwise: Any = None) -> Any:
+    """The one value that is known, if there is just one."""
+    known = set(found) - {None}
+    return known.pop() if len(known) == 1 else otherwise
+
+
 def shared_facts(setups: list[Setup]) -> dict[str, Any]:
     """What these setups agree on, for a result's `setup`. A fact on which they differ is None."""
-
-    def agreed(found: set[Any]) -> Any:
-        known = found - {None}
-        return known.pop() if len(known) == 1 else None
-
-    facts = {name: agreed({getattr(each, name) for each in setups}) for name in vars(setups[0]) if name != "labels"}
-    link = agreed({each.level("pcie") for each in setups})
-    labels = {key: agreed({each.level(key) for each in setups}) for key in factors_of(setups)[len(HELD) :]}
+    facts = {name: sole({getattr(each, name) for each in setups}) for name in vars(setups[0]) if name != "labels"}
+    link = sole({each.level("pcie") for each in setups})
+    labels = {key: sole({each.level(key) for each in setups}) for key in factors_of(setups)[len(HELD) :]}
     return facts | {"pcie": link and label("pcie", link), "labels": {k: v for k, v in labels.items() if v}}
 
 

@@ -12,8 +12,6 @@ from .selection import Connection, records
 if TYPE_CHECKING:
     from pandas import DataFrame
 
-FORMATS = ("text", "json", "csv", "markdown", "bbcode")
-
 
 class Shown:
     """Mixed into a dataclass whose first field is its list of rows."""

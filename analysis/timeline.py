@@ -3,7 +3,7 @@
 import math
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from itertools import pairwise
 from pathlib import Path
@@ -91,7 +91,8 @@ def timeline(db: Connection, selection: Selection) -> Timeline:
 
 
 def timeline_of(found: list[list[Cohort]]) -> Timeline:
-    cards = [cohorts for family in found for cohorts in _cards([c for c in family if c.timings.dated])]
+    dated = [[replace(c, timings=c.timings.with_dates()) for c in family if c.timings.dated] for family in found]
+    cards = [cohorts for family in dated for cohorts in _cards(family)]
     tracks = [_track(cohorts) for cohorts in cards if timed(cohorts) >= 2]
     notes = []
     if not tracks:

@@ -100,6 +100,15 @@ class Calendar:
         return seconds
 
 
+def typed_moment(text: str, zone_name: str | None) -> datetime:
+    """A date given to a command, in the zone that it was given in."""
+    zone = zone_named(zone_name) if zone_name else None
+    try:
+        return datetime.fromtimestamp(Calendar(zone).read(text), UTC).astimezone(zone)
+    except AmbiguousDateError:
+        raise BadValueError(f"In {quoted(text)} either the day or the month could be first: write YYYY-MM-DD") from None
+
+
 def _parse(text: str, order: str | None) -> datetime:
     if len(text) > 80:
         raise ValueError(text)

@@ -3,19 +3,19 @@
 import errno
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from ..errors import CrunchbenchError, UnreadableError
-from . import limits, notes, readers
+from . import advice, limits, readers
 from .client import data_directory
 from .observations import JobLog, Problem, ProjectName, Task
 from .origins import Origins
 from .source import Folders, ImportOptions, Source
 from .store import database, derive, job_logs
 from .store.batch import Batch
-from .store.sql import Connection, one, remember, setting
-from .walk import files_in
+from .store.sql import Connection, one, setting
+from .walk import files_in, holds_keys
 
 Progress = Callable[[str], None]
 
@@ -63,9 +63,11 @@ class Importer:
             with Batch() as batch:
                 for count, (file, named) in enumerate(self._files(list(sources) or [data_directory.find()]), 1):
                     self.progress(f"Reading file {count:,}: {file.name}")
-                    self._read(Source(file, self.options, folders), named, batch)
+                    options = self.options if named else replace(self.options, task=None)
+                    self._read(Source(file, options, folders), named, batch)
                 with database.writing(path, will_derive=True) as db:
                     self.store(db, batch)
+                    self.report.advice += advice.about_host(db, self.options.host, folders.renamed)
         except OSError as error:
             cause = "the disk is full" if error.errno in _DISK_FULL else error.strerror
             raise CrunchbenchError(
@@ -93,8 +95,10 @@ class Importer:
         try:
             if source.path.exists() and not source.path.is_file():
                 raise UnreadableError("it is not a plain file: save the text to a file first")
+            if holds_keys(source.path.name):
+                raise UnreadableError("it holds a key or a password, and is never opened")
             reader = readers.reader_for(source)
-            if reader is None and named and self.fallback and "\0" not in source.opening:
+            if reader is None and named and self.fallback and source.opening.strip() and "\0" not in source.opening:
                 reader = readers.reader(self.fallback)
             if reader is None:
                 if named:
@@ -130,6 +134,7 @@ class Importer:
         cause = str(error)
         if isinstance(error, FileNotFoundError):
             cause = "there is no such file or folder"
+            cause += ". Leave out the backslash before the closing quote" if '"' in str(path) else ""
         elif isinstance(error, PermissionError):
             cause = f"you may not read it. If it is BOINC's: {data_directory.how_to_get_access()}"
         elif isinstance(error, OSError):
@@ -160,7 +165,7 @@ class Importer:
             self.report.total_tasks = one(db, count)
             self.report.new_tasks = max(0, self.report.total_tasks - before)
             self.report.known_tasks = min(before, max(0, seen - self.report.new_tasks))
-            self._advise(db, staged)
+            self.report.advice += advice.after_import(db, [each.log for each in staged], self.report.files.keys())
 
     def _staged(self, db: Connection, batch: Batch) -> Iterator[job_logs.Staged]:
         for number, (log, named) in enumerate(self._logs):
@@ -176,28 +181,6 @@ class Importer:
             else:
                 self._mention(log.path, staged.problems)
                 yield staged
-
-    def _advise(self, db: Connection, staged: list[job_logs.Staged]) -> None:
-        self.report.advice += notes.contradictions(db)
-        from_client = staged or {"client state", "event log"} & self.report.files.keys()
-        logs_versions = one(db, "SELECT count(*) FROM seen_tasks WHERE source = 'event log' AND version > ''")
-        if from_client and not logs_versions and not setting(db, "told_of_log_flags"):
-            remember(db, "told_of_log_flags", "yes")
-            self.report.advice.append(
-                "BOINC does not log a task's version or card unless asked. To record them from now on, open "
-                "Options > Event Log options in BOINC Manager and tick cpu_sched and coproc_debug (or set both "
-                "to 1 under log_flags in cc_config.xml). Or leave `crunchbench watch` running."
-            )
-        nameless = (
-            "SELECT count(*) FROM merged WHERE name = '#' || site_id AND project IN (SELECT project FROM job_log_keys)"
-        )
-        if (staged or one(db, "SELECT count(site_id) FROM incoming")) and (apart := one(db, nameless)):
-            self.report.advice.append(
-                f"{apart:,} tasks from a site have a number but no name, so they can't join the job log's. "
-                "Click 'Show names' on the site's task list, then save and import it again."
-            )
-        if any(not log.log.project for log in staged) and one(db, "SELECT count(*) FROM job_log WHERE project IS NULL"):
-            self.report.advice.append("A job log's file name did not say its project. To say it, add --project NAME.")
 
 
 def _why_unknown(source: Source) -> str:

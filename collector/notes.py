@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 
 from ..data import gpus
 from ..errors import BadValueError, CrunchbenchError
-from . import values
+from . import limits, values
 from .store import views
 from .store.database import transaction
 from .store.note_sql import NoteRule, matching_names, note_rules
@@ -62,9 +62,12 @@ def checked(facts: Mapping[str, object]) -> dict[str, str]:
 
 
 def add(
-    db: Connection, facts: Mapping[str, object], since: float, until: float | None, scope: dict[str, str | None]
+    db: Connection, facts: Mapping[str, object], since: float | None, until: float | None, scope: dict[str, str | None]
 ) -> Note:
     stated = checked(facts)
+    if since is None and until is None:
+        raise BadValueError("A note needs the date from which it holds, or the date until which it did.")
+    since = since or limits.EARLIEST
     if until is not None and until <= since:
         raise BadValueError("--until must be later than --from. A date alone means the start of that day.")
     place = [scope[kind] for kind in ("host", "project", "app", "gpu")]
@@ -107,6 +110,8 @@ def listed(db: Connection) -> list[Note]:
             for kind in ("host", "project", "app")
             if row[kind] and not matching_names(db, kind, row[kind])
         ]
+        if not apps and not row["app"] and "concurrency" in row["facts"]:
+            warnings.append(f"Note {row['id']} covers no task. Without --app, concurrency is about GPU tasks only.")
         row |= {"since": _when(row["since"]), "until": row["until"] and _when(row["until"])}
         notes.append(Note(**row, tasks=sum(apps.values()), apps=sorted(apps), warnings=tuple(warnings)))
     return notes
@@ -147,6 +152,8 @@ def _contradiction(db: Connection, rule: NoteRule, rules: list[NoteRule]) -> str
     if not against or (rule.key == "concurrency" and against * 3 < covered):
         return None
     winner = "For those tasks the files win." if firmly else "The note wins; remove it if it is wrong."
+    if not firmly and rule.key == "concurrency" and commonest < float(rule.value):
+        winner += " That count is an estimate, and is too low where the computer was often off."
     return (
         f"Note {rule.id} says {rule.key}={rule.value}, but this contradicts the evidence for {against:,} of its "
         f"{covered:,} tasks, which shows {commonest}. {winner}"

@@ -24,6 +24,8 @@ _NOT_COLUMNS = {"source", "seen_at", "site_host", "host_assumed", "stderr", "est
 # Columns of the view that only qualify others, or that are worked out afresh.
 _QUALIFIERS = {"concurrency_source", "concurrency_per", "finish_exact"}
 _DERIVED = {"pci_address", "concurrency_others", "crunchbench_share", "time_source", "version_source", "gpu_source"}
+# Filling these in must not make a nameless row a new task.
+_ADDED_LATER = {"credit", "validation"}
 _TOTALS = re.compile(
     r"(?i)(?:grand |sub)?(?:totals?|sum|summe|average|avg|mean|mittelwert|median|min|max|std ?dev|sd)\W*"
 )
@@ -63,6 +65,8 @@ def columns_in(header: Sequence[str]) -> dict[str, Column]:
         without_unit = re.sub(rf"( in)? ({'|'.join(values.SECONDS_IN)}|utc|h+ mm ss)$", "", bare)
         if known := _headings().get(" ".join(words)) or _headings().get(bare) or _headings().get(without_unit):
             found.append((known, Column(at, heading, unit)))
+        elif len(bare) > 3 and bare in values.SECONDS_IN and values.SECONDS_IN[bare] <= 3600 and bare[-1] in "sn":
+            found.append(((len(_headings()), "elapsed_s"), Column(at, heading, values.SECONDS_IN[bare])))
     columns: dict[str, Column] = {}
     for (_, name), column in sorted(found, key=lambda each: each[0][0]):
         columns.setdefault(name, column)
@@ -166,7 +170,8 @@ class Sheet:
         if task.name is None and task.site_id is None:
             # Rows alike in everything are still separate tasks, so their count is part of the name.
             named_host = None if task.host_assumed else task.host
-            content = hashlib.sha256(repr((named_host, sorted(facts.items()))).encode()).digest()[:8]
+            lasting = sorted(fact for fact in facts.items() if fact[0] not in _ADDED_LATER)
+            content = hashlib.sha256(repr((named_host, lasting)).encode()).digest()[:8]
             self._repeats[content] += 1
             task.name = f"#{content.hex()}-{self._repeats[content]}"
         return task

@@ -1,5 +1,6 @@
 """A file offered to the readers, with what the user and the files round it say of it."""
 
+import os
 import re
 import socket
 from dataclasses import dataclass, field
@@ -42,11 +43,18 @@ def _start_of(path: Path) -> bytes:
         return b""
 
 
+def _decoded_start(head: bytes) -> str:
+    # Half a character would make the whole look like another encoding, so the cut is at an even line end.
+    whole_lines = (head.rfind(b"\n") + 1) & ~1 if len(head) == OPENING_BYTES else 0
+    return decode(head[:whole_lines] if whole_lines > OPENING_BYTES / 2 else head)
+
+
 @dataclass
 class Folders:
     """Which host each folder belongs to, by the client's files in it or above it."""
 
     _hosts: dict[Path, str | None] = field(default_factory=dict)
+    renamed: set[str] = field(default_factory=set)  # the names that --host has replaced
 
     def host(self, folder: Path) -> str | None:
         if folder not in self._hosts:
@@ -59,7 +67,7 @@ class Folders:
         for name in ("client_state.xml", "client_state_prev.xml", "stdoutdae.txt"):
             if data := _start_of(folder / name):
                 sign = r"<domain_name>\s*+([^<\n]+)|\[---\] (?:Host|Computer) name: (.+)"
-                if found := re.search(sign, decode(data)):
+                if found := re.search(sign, _decoded_start(data)):
                     return boinc_xml.unescape(found[1] or found[2]).strip()
         return None
 
@@ -78,7 +86,7 @@ class Source:
     @cached_property
     def opening(self) -> str:
         """The start of the text, enough to recognise the file by."""
-        return _with_plain_line_ends(decode(self.head))
+        return _with_plain_line_ends(_decoded_start(self.head))
 
     @cached_property
     def text(self) -> str:
@@ -97,6 +105,10 @@ class Source:
         return boinc_xml.parse(self.text)
 
     @property
+    def folder(self) -> Path:
+        return Path(os.path.abspath(self.path)).parent
+
+    @property
     def saved_at(self) -> float:
         """The best date for a file that holds none."""
         return float(int(self.path.stat().st_mtime))
@@ -111,7 +123,9 @@ class Source:
 
     def owner(self, in_file: str | None = None, several: bool = False) -> tuple[str, bool]:
         """The file's host, and whether that is only assumed. --host renames the one host of a client's file."""
-        named = (several and in_file) or self.options.host or in_file or self.folders.host(self.path.absolute().parent)
+        if in_file and self.options.host and not several:
+            self.folders.renamed.add(in_file.lower())
+        named = (several and in_file) or self.options.host or in_file or self.folders.host(self.folder)
         return named or this_machine(), named is None
 
     def project_in_name(self, prefix: str) -> str | None:

@@ -1,6 +1,7 @@
 """Which files an import looks at."""
 
 import os
+import re
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
@@ -8,7 +9,11 @@ from .client.data_directory import STATE_FILE
 
 # Inside a data directory these folders hold gigabytes of science, and these few files of ours.
 _WANTED = {"projects": ("app_config.xml", "app_info.xml"), "slots": ("init_data.xml", "stderr.txt"), "notices": ()}
-_NEVER_OPENED = ("account_", "acct_mgr_", "gui_rpc_auth", "master_", "sched_reply_", "stderrdae", "stderrgpudetect")
+_OF_NO_USE = ("master_", "sched_reply_", "stderrdae", "stderrgpudetect")
+
+
+def holds_keys(name: str) -> bool:
+    return bool(re.match(r"(?i)gui_rpc_auth|(?:account|acct_mgr)_.*\.xml$", name))
 
 
 def files_in(folder: Path, refused: Callable[[OSError], None]) -> Iterator[tuple[Path, bool]]:
@@ -21,5 +26,5 @@ def files_in(folder: Path, refused: Callable[[OSError], None]) -> Iterator[tuple
             if here in only or (is_data_directory and each in _WANTED):
                 only[here / each] = only.get(here, _WANTED.get(each, ()))
         for each in sorted(files):
-            wanted = each in only[here] if here in only else not (is_data_directory and each.startswith(_NEVER_OPENED))
-            yield here / each, wanted and (here / each).is_file()
+            wanted = each in only[here] if here in only else not (is_data_directory and each.startswith(_OF_NO_USE))
+            yield here / each, wanted and not holds_keys(each) and (here / each).is_file()

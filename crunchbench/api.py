@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from datetime import date
+from datetime import date, datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypedDict, Unpack
 
@@ -47,7 +47,7 @@ class Database:
             from platformdirs import user_data_path
 
             path = user_data_path("crunchbench", appauthor=False) / "crunchbench.duckdb"
-        self.path = Path(path).expanduser()
+        self.path = _path(path)
 
     def __repr__(self) -> str:
         return f"Database({str(self.path)!r})"
@@ -74,16 +74,14 @@ class Database:
         options = ImportOptions(
             host, project, zone_named(tz) if tz else None, task, date_order, decimal, tuple(columns)
         )
-        return Importer(options, progress or _quiet).run(self.path, [Path(p).expanduser() for p in paths])
+        return Importer(options, progress or _quiet).run(self.path, map(_path, paths))
 
     def note(self, facts: Mapping[str, object], **filters: Unpack[Filters]) -> Note:
         """State facts, such as {"version": "1.52"}, for the tasks that ran wholly from `since` to `until`."""
         from .collector import notes
         from .collector.store.database import writing
 
-        since, until = (_seconds(end, filters.get("tz")) for end in (filters.get("since"), filters.get("until")))
-        if since is None:
-            raise CrunchbenchError("A note needs the date from which it holds.")
+        since, until = _period(filters)
         scope = {
             "host": filters.get("host"),
             "project": filters.get("project"),
@@ -128,7 +126,7 @@ class Database:
         from .analysis.compare import compare
 
         with self._selected(filters) as (db, selection):
-            return compare(db, selection, by.lower(), _seconds(split, filters.get("tz")), pool, baseline, margin)
+            return compare(db, selection, by.lower(), _moment(split, filters.get("tz")), pool, baseline, margin)
 
     def summary(self, **filters: Unpack[Filters]) -> Summary:
         from .analysis.summary import summarise
@@ -174,7 +172,7 @@ class Database:
         )
         with TemporaryDirectory(prefix="crunchbench-") as folder:
             scratch = Database(Path(folder, "scratch.duckdb"))
-            report = importer.run(scratch.path, [Path(path).expanduser() for path in paths])
+            report = importer.run(scratch.path, map(_path, paths))
             if report.failed and not (unread and any(report.files.values())):
                 raise CrunchbenchError("; ".join(map(str, report.failed)))
             if unread:
@@ -228,7 +226,7 @@ class Database:
             return [column[0] for column in result.description or ()], result.fetchall()
 
     def _output(self, path: AnyPath) -> Path:
-        if (output := Path(path).expanduser()).resolve() == self.path.resolve():
+        if (output := _path(path)).resolve() == self.path.resolve():
             raise CrunchbenchError(f"{path} is the database itself. Name another file.")
         return output
 
@@ -260,7 +258,7 @@ class Database:
         if unknown := filters.keys() - Filters.__annotations__.keys():
             raise TypeError(f"unknown filter {min(unknown)!r}")
         words = {"host": filters.get("host"), "project": filters.get("project"), "app": filters.get("app")}
-        times = [_seconds(end, filters.get("tz")) for end in (filters.get("since"), filters.get("until"))]
+        times = _period(filters)
         with self._reading() as db:
             hosts, projects, apps = (matching_names(db, kind, word) if word else None for kind, word in words.items())
             yield db, Selection(hosts, projects, apps, filters.get("gpu"), *times)
@@ -282,13 +280,20 @@ def example() -> Database:
     return db
 
 
+def _path(path: AnyPath) -> Path:
+    return Path(os.path.expanduser(path))
+
+
 def _quiet(_: str) -> None:
     pass
 
 
-def _seconds(when: When | None, tz: str | None) -> float | None:
-    from .collector.dates import Calendar, zone_named
+def _moment(when: When | None, tz: str | None) -> datetime | None:
+    from .collector.dates import typed_moment
 
-    if when is None:
-        return None
-    return Calendar(zone_named(tz) if tz else None).read(when if isinstance(when, str) else when.isoformat())
+    return None if when is None else typed_moment(when if isinstance(when, str) else when.isoformat(), tz)
+
+
+def _period(filters: Filters) -> list[float | None]:
+    ends = (_moment(end, filters.get("tz")) for end in (filters.get("since"), filters.get("until")))
+    return [end.timestamp() if end else None for end in ends]

@@ -55,8 +55,9 @@ def cli() -> None:
 def main() -> None:
     # Our arrays are too small to gain from threads, which would take cores from the user's tasks.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    # A legacy Windows console can't show every name; it must not stop at one.
+    # Output is UTF-8 unless the user chose otherwise. A code page can't show every name, and must not stop at one.
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="replace")
+            is_chosen = stream.isatty() or "PYTHONIOENCODING" in os.environ
+            stream.reconfigure(encoding=None if is_chosen else "utf-8", errors="replace")
     cli(prog_name="crunchbench")

@@ -13,10 +13,11 @@ from .analysis import experiment, experiment_statistics
 from .analysis.experiment import Experiment, Tried
 from .analysis.experiment_plan import Plan, default_budget, shortest_run
 from .analysis.experiment_work import Timing
+from .collector import signals
 from .collector.client import data_directory, rpc
 from .collector.hardware.probe import Probe
 from .collector.tune import journal as journals
-from .collector.tune import preparation, signals
+from .collector.tune import preparation
 from .collector.tune.app_config import AppConfig, share_for
 from .collector.tune.journal import Journal
 from .collector.tune.keeper import Keeper, content_of

@@ -46,8 +46,9 @@ def _finding(comparisons: Sequence[Comparison]) -> str:
     if len(comparisons) == 1:
         return comparisons[0].headline
     verdicts = Counter(each.verdict for each in comparisons)
-    sure = [each.speedup for each in comparisons if each.speedup and each.verdict in ("faster", "slower")]
-    sizes = f": from {signed(min(sure))} to {signed(max(sure))} work a day" if len(sure) > 1 else ""
+    sure = [each.speedup for each in comparisons if each.speedup and each.verdict in ("faster", "slower", "same")]
+    differ = len(sure) > max(1, verdicts["same"])
+    sizes = f": from {signed(min(sure))} to {signed(max(sure))} work a day" if differ else ""
     tally = listing([f"{number} {verdict}" for verdict, number in verdicts.most_common()])
     return f"Of {len(comparisons)} comparisons, {tally.replace('same', 'the same')}{sizes}."
 

@@ -1,8 +1,13 @@
-"""How many tasks really shared a card, weighted by time."""
+"""How many tasks may share a card, and how many really did, weighted by time."""
 
 from collections import defaultdict
 from collections.abc import Hashable
 from dataclasses import dataclass, field
+
+
+def tasks_for(share: float) -> int:
+    """How many tasks fit on a card when each reserves this share of it."""
+    return int(1 / max(share, 0.001) + 0.001)
 
 
 @dataclass
@@ -32,10 +37,6 @@ class Sharing:
         self._devices: dict[Hashable, _Device] = defaultdict(_Device)
         self._open: dict[Hashable, tuple[Hashable, float, float]] = {}
         self.shares: dict[Hashable, Share] = defaultdict(Share)
-
-    @property
-    def running(self) -> list[Hashable]:
-        return list(self._open)
 
     def is_running(self, task: Hashable) -> bool:
         return task in self._open

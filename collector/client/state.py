@@ -10,6 +10,7 @@ from ..boinc_xml import Element, unescape
 from ..observations import AppVersion, Card, Computer, Observation, ProjectName, Task
 from . import hardware
 from .outcomes import outcome_of_exit, outcome_of_state
+from .sharing import tasks_for
 
 SOURCE = "client state"
 
@@ -92,7 +93,7 @@ def observations(
     for owner, result in results:
         task, version = _task(result, owner, Task(source=SOURCE, host=host, host_assumed=assumed), now)
         if task.name in executing and version and version.gpu_usage and version.gpu_usage <= 1:
-            task.configured_concurrency = int(1 / version.gpu_usage + 0.01)
+            task.configured_concurrency = tasks_for(version.gpu_usage)
         elif is_running(result) and task.resource not in ("cpu", None):
             # The share in the resources text is cached and can be stale, so the tasks are counted.
             known_card = task.gpu_index is not None or vendors[task.resource] <= 1

@@ -18,7 +18,7 @@ def recognises(source: Source) -> bool:
 
 
 def read(source: Source) -> Iterator[Found]:
-    folder = source.path.absolute().parent
+    folder = source.folder
     project = source.options.project or (folder.name if folder.parent.name == "projects" else None)
     like = AppVersion(source="app_config", host=source.owner()[0], project=project, seen_at=source.saved_at, app="")
     for settings in source.xml.walk():

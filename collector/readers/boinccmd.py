@@ -68,8 +68,8 @@ def _blocks(text: str) -> Iterator[_Block]:
         elif ":" in line:
             label, _, value = line.partition(":")
             label = label.lower()
-            if label == "count" and block.fields:
-                label = f"{next(reversed(block.fields))} count"
+            if label == "count" and (above := next(reversed(block.fields), "")).endswith(" gpu"):
+                label = f"{above} count"
             block.fields.setdefault(label, value.strip())
     yield block
 

@@ -31,9 +31,10 @@ def read(source: Source) -> Iterator[Found]:
             waiting.extend(reversed(element.children))
     names = [(part if part.tag == "host_info" else part.first("host_info")).get("domain_name") for part in parts]
     project = source.options.project or source.project_in_name("sched_request_")
+    several = len({*names} - {None}) > 1
     for part, name in zip(parts, names, strict=True):
         messages = list(events.rpc_messages(part))
-        host, assumed = source.owner(name or events.host_named(messages), several=len({*names} - {None}) > 1)
+        host, assumed = source.owner(name or events.host_named(messages), several)
         if part.tag == "old_results":
             yield from state.old_results(part, host, assumed)
         elif part.tag == "msgs":

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from ...data.gpus import vendor_of
 from .. import limits, values
+from ..client.sharing import tasks_for
 from ..observations import Found, Task
 from ..source import Source
 
@@ -38,7 +39,7 @@ def read(source: Source) -> Iterator[Found]:
             plan_class=data.get("plan_class"),
             resource=(vendor_of(kind) or "gpu") if kind else None,
             gpu_index=device if kind and device is not None and device >= 0 else None,
-            configured_concurrency=int(1 / share + 0.01) if kind and share and 0.001 < share <= 1 else None,
+            configured_concurrency=tasks_for(share) if kind and share and 0 < share <= 1 else None,
             outcome="unfinished",
             stderr=source.text.strip() or None if is_stderr else None,
         )

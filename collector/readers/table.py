@@ -81,12 +81,12 @@ def tasks(source: Source, header: Header, like: Task) -> Iterator[Task | Problem
         filled = [cell for row in opening if name in columns and (cell := row.get(columns[name].at))]
         if 1 < len(filled) == len(set(filled)) <= len(opening) / 2:
             heading = quoted(columns[name].heading.strip())
-            yield Problem(f"{heading} is empty, so unknown, in most rows. If it repeats, fill it down", header.line)
+            yield Problem(f"{heading} is empty, so unknown, in most rows. If it repeats, fill it down")
     used = {column.at for column in columns.values()}
     if unused := [
         repr(text.strip()[:40]) for at, text in enumerate(header.headings) if at not in used and text.strip()
     ]:
-        yield Problem(f"columns not used: {', '.join(unused[:12])}", header.line)
+        yield Problem(f"columns not used: {', '.join(unused[:12])}")
 
     def cells(places: list[int]) -> Iterator[str]:
         return (row[at] for _, row in islice(body(), 20_000) for at in places if at < len(row))

@@ -157,7 +157,8 @@ def _explained(path: Path) -> Iterator[None]:
     except (OSError, duckdb.Error) as error:
         if isinstance(error, duckdb.ProgrammingError | duckdb.DataError):
             raise
-        cause = str(error).partition("\n")[0]
+        told = str(error).partition("\n")[0]
+        cause = told.replace(str(path.absolute()), "")
         if re.search(r"(?i)no space|not enough space|disk.{0,8}full|too large|quota", cause):
             advice = "The disk is full. Free some space and run the command again; nothing was lost."
         elif isinstance(error, duckdb.OutOfMemoryException):
@@ -173,4 +174,4 @@ def _explained(path: Path) -> Iterator[None]:
             advice = "Check that you may write to it and to its folder, or name another file with --db."
         else:
             raise
-        raise CrunchbenchError(f"Can't use the database {path}. {advice} ({cause})") from None
+        raise CrunchbenchError(f"Can't use the database {path}. {advice} ({told})") from None

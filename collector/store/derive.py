@@ -43,4 +43,5 @@ def _rules_digest() -> str:
     store = Path(__file__).parent
     folders = (data.FOLDER, store, store.with_name("stderr"))
     files = sorted(file for folder in folders for file in folder.iterdir() if file.suffix in (".py", ".csv", ".toml"))
+    files += [store.with_name("values.py"), store.with_name("client") / "outcomes.py"]
     return hashlib.sha256(b"".join(file.read_bytes() for file in files)).hexdigest()

@@ -6,7 +6,7 @@ from ...data import gpus
 from ...data.names import UNKNOWN, known_apps
 from .. import values
 from ..observations import Task
-from .sql import Connection, literal, put
+from .sql import Connection, literal, one, put
 from .task_names import with_name_facts
 
 # Best first. The client's times beat the site's, which edits them; an event log has only stamps.
@@ -17,6 +17,14 @@ SOURCES = (
 _FROM_CLIENT = "('watch', 'client state', 'old results', 'slot', 'event log')"
 _IDENTITY = {"source", "seen_at", "project", "name", "host", "host_assumed"}
 _SETTLED = "outcome IN ('success', 'error', 'aborted')"
+_NAMELESS = "name[1] = '#' AND time_source = 'table' AND site_id IS NULL AND outcome = 'success'"
+UNMATCHED_ROWS = f"""
+    SELECT m.id FROM merged m JOIN (
+        SELECT k.host, k.app, min(finished_at) AS first, max(finished_at) AS last
+        FROM job_log j JOIN job_log_keys k
+            ON log_host = j.host AND log_project IS NOT DISTINCT FROM j.project AND k.family = j.family
+        GROUP BY ALL) USING (host, app)
+    WHERE {_NAMELESS} AND coalesce(finished_at, finished_by) BETWEEN first - 86400 AND last + 86400"""
 _FROM_STDERR = (
     "gpu gpu_index driver pcie_gen pcie_width version plan_class resource restarts bundle exit_code error left_out"
 )
@@ -121,10 +129,11 @@ def _define_placed_tasks(db: Connection) -> None:
         WITH twins AS (
             -- A nameless row that a job log has too is that task. A sheet may give only the minute.
             SELECT s.name, min(j.name) AS logged_as
-            FROM (SELECT *, unnest([(finished_at - 2)::BIGINT // 3600, (finished_at + 60)::BIGINT // 3600]) AS hour
+            FROM (SELECT *, unnest([(finished_at - 30)::BIGINT // 3600, (finished_at + 60)::BIGINT // 3600]) AS hour
                   FROM seen_tasks WHERE source = 'table' AND name[1] = '#' AND finished_at IS NOT NULL) s
             JOIN job_log j ON j.finished_at::BIGINT // 3600 = hour
-            WHERE j.finished_at - s.finished_at BETWEEN -2 AND 60 AND abs(j.elapsed_s - s.elapsed_s) <= 1
+            WHERE j.finished_at - s.finished_at BETWEEN CASE WHEN s.finished_at % 60 = 0 THEN -30 ELSE -2 END AND 60
+                AND abs(j.elapsed_s - s.elapsed_s) <= CASE WHEN s.elapsed_s % 60 = 0 THEN 60 ELSE 1 END
                 AND (s.host_assumed OR j.host_assumed OR lower(s.host) = lower(j.host))
             GROUP BY s.name HAVING count(DISTINCT j.name) = 1
         ), stated AS (
@@ -208,6 +217,12 @@ def finish(db: Connection) -> None:
         JOIN families f ON f.host = h.host AND f.project = coalesce(k.project, '{UNKNOWN}') AND f.family = j.family
         JOIN app_resources r ON r.host = f.host AND r.project = f.project AND r.app = f.app"""
     )
+    if one(db, f"SELECT count(*) FROM merged WHERE {_NAMELESS} AND finished_at IS NOT NULL"):
+        # A job log has every success, so these repeat its tasks, and must not seem to have run beside them.
+        db.execute(
+            f"""UPDATE merged SET finished_by = finished_at, finished_at = NULL
+            WHERE finished_at IS NOT NULL AND id IN ({UNMATCHED_ROWS})"""
+        )
     db.execute(
         """CREATE OR REPLACE VIEW task_facts AS
         FROM merged UNION ALL BY NAME

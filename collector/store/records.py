@@ -3,7 +3,7 @@
 from typing import Any
 
 from ..observations import KINDS, Observation
-from ..stderr.privacy import masked
+from ..stderr.privacy import masked, without_logins
 
 TABLES = tuple(kind.TABLE for kind in KINDS)
 
@@ -13,4 +13,6 @@ def fields_of(observation: Observation) -> dict[str, Any]:
     for name in ("stderr", "error"):
         if name in fields:
             fields[name] = masked(fields[name])
+    if "://" in fields.get("project", ""):
+        fields["project"] = without_logins(fields["project"])
     return fields

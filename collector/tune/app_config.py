@@ -10,7 +10,8 @@ from xml.sax.saxutils import escape
 from ...errors import CrunchbenchError
 from .. import boinc_xml, values
 from ..boinc_xml import Element
-from .journal import Usage, tasks_for
+from ..client.sharing import tasks_for
+from .journal import Usage
 
 _EMPTY = "<app_config>\n</app_config>\n"
 _Edit = tuple[int, int, str]

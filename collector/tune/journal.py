@@ -7,6 +7,7 @@ database leads other commands to it. Every command loads this module, so it impo
 import json
 import os
 import re
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass, field
@@ -15,6 +16,7 @@ from typing import Any
 
 from ...errors import CrunchbenchError
 from ..client import data_directory
+from ..client.sharing import tasks_for
 
 NAME, LOCK = "crunchbench_tune.json", "crunchbench_tune.lock"
 _MOST_BYTES = 64 * 1024 * 1024
@@ -78,10 +80,6 @@ class Journal:
         write_durably(folder / NAME, json.dumps(asdict(self), indent=1).encode())
 
 
-def tasks_for(share: float) -> int:
-    return int(1 / share + 0.001)
-
-
 def load(folder: Path) -> Journal | None:
     try:
         with (folder / NAME).open("rb") as file:
@@ -123,12 +121,22 @@ def write_durably(path: Path, content: bytes) -> None:
             file.write(content)
             file.flush()
             os.fsync(file.fileno())
-        draft.replace(path)
+        _replace(draft, path)
     except OSError as error:
         with suppress(OSError):
             draft.unlink()
         raise _no_access(path, error) from None
     sync_folder(path.parent)
+
+
+def _replace(draft: Path, path: Path) -> None:
+    # On Windows a virus scanner can hold either file for a moment, which must not end days of work.
+    for _ in range(10):
+        with suppress(PermissionError):
+            draft.replace(path)
+            return
+        time.sleep(0.2)
+    draft.replace(path)
 
 
 def sync_folder(folder: Path) -> None:

@@ -7,8 +7,6 @@ from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
-import psutil
-
 from ...errors import CrunchbenchError
 from .. import limits
 from ..store import spool
@@ -39,8 +37,6 @@ class Drain:
     def _start(self) -> None:
         command = [sys.executable, "-P", "-m", __name__, str(self._database)]
         self.child = subprocess.Popen(command, stdin=subprocess.DEVNULL, stderr=subprocess.PIPE)
-        with suppress(psutil.Error):
-            psutil.Process(self.child.pid).nice(getattr(psutil, "BELOW_NORMAL_PRIORITY_CLASS", 10))
 
     def close(self) -> None:
         """The move is one transaction, so stopping it loses nothing."""
@@ -50,8 +46,12 @@ class Drain:
 
 
 if __name__ == "__main__":
+    import psutil
+
     from ..store.database import writing
 
+    with suppress(psutil.Error):
+        psutil.Process().nice(getattr(psutil, "BELOW_NORMAL_PRIORITY_CLASS", 10))
     try:
         with writing(Path(sys.argv[1])):
             pass

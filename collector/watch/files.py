@@ -26,6 +26,7 @@ class Files:
         self._stamps: dict[str, tuple[int, int]] = {}
         self._taken: dict[tuple[str, str], None] = {}
         self._told: set[str] = set()
+        self._refused: set[str] = set()
         sizes = {name: size for name, (_, size) in self._listing().items() if name.startswith("job_log_")}
         self.log_marks = sizes if log_marks is None else log_marks
 
@@ -70,15 +71,19 @@ class Files:
 
     def _tried(self, name: str, read: Callable[[Source], Iterator[Observation]]) -> list[Observation] | None:
         try:
-            return list(read(Source(self.folder / name, ImportOptions(host=self._host))))
+            found = list(read(Source(self.folder / name, ImportOptions(host=self._host))))
         except FileNotFoundError:  # the client replaces its state file by renaming
             return None
         except OSError as error:
-            self._complain(self.folder / name, error)
+            if name in self._refused:  # Windows refuses a file for the moment that the client writes it
+                self._complain(self.folder / name, error)
+            self._refused.add(name)
             return None
         except CrunchbenchError as error:
             self._complain(self.folder / name, error)
             return []
+        self._refused.discard(name)
+        return found
 
     def _complain(self, path: Path, error: Exception) -> None:
         cause = (error.strerror if isinstance(error, OSError) else None) or str(error)

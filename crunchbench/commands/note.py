@@ -40,8 +40,10 @@ def command(facts: tuple[str, ...], listing: bool, remove: int | None, format: s
         db.remove_note(remove)
         say(f"Note {remove} is removed.")
         return
-    if facts and (not scope["since"] or not all("=" in fact for fact in facts)):
-        raise click.UsageError("A note needs --from and KEY=VALUE: crunchbench note --from 2026-03-01 version=1.52")
+    if not all("=" in fact for fact in facts):
+        raise click.UsageError('Write each fact as KEY=VALUE, in quotes if it has a space: gpu="GTX 1080"')
+    if facts and not (scope["since"] or scope["until"]):
+        raise click.UsageError("A note needs a date, as in: crunchbench note --from 2026-03-01 version=1.52")
     notes = [db.note(dict(fact.split("=", 1) for fact in facts), **scope)] if facts else db.notes()
     rows = [
         [
@@ -57,16 +59,18 @@ def command(facts: tuple[str, ...], listing: bool, remove: int | None, format: s
     if format == "json":
         show(json.dumps({"notes": as_plain(notes)}, indent=2), format)
     elif facts and format == "text":
-        said, since, until = rows[0][1:4]
-        period = f"from {since} until {until}" if until else f"from {since} on"
+        ends = [f"{word} {scope[end]}" for word, end in (("from", "since"), ("until", "until")) if scope[end]]
+        said, period = rows[0][1], " ".join(ends if scope["until"] else [*ends, "on"])
         say(
             f"Note {notes[0].id}: {said}, {period}. It covers {count(notes[0].tasks, 'task')} so far.",
             err=False,
         )
         if len(notes[0].apps) > 1:
             say(f"Warning: they belong to several apps: {', '.join(notes[0].apps[:8])}. --app limits a note to one.")
+    elif rows or format == "csv":
+        show(Rows(["note", "says", "from", "until", "about", "tasks"], rows), format)
     else:
-        show(Rows(["note", "says", "from", "until", "about", "tasks"], rows) if rows else "There are no notes.", format)
+        show("There are no notes.", format)
     for note in notes:
         for warning in note.warnings:
             say(f"Warning: {warning}")

@@ -14,7 +14,7 @@ Examples:
 @format_option()
 @database_option
 def command(query: str, format: str) -> None:
-    """Run your own read-only query.
+    """Run your own query. It can't change the database.
 
     The views are tasks, gpus, hosts, app_versions, stderr, readings, events and evidence. Times are UTC.
     """

@@ -1,4 +1,3 @@
-import signal
 import sys
 import time
 from collections.abc import Callable, Iterator
@@ -65,6 +64,7 @@ def command(
     This computer's cards are sampled too. It changes nothing in BOINC, and other commands work meanwhile.
     Ctrl-C stops it.
     """
+    from ..collector import signals
     from ..collector.watch.session import Session
     from ..collector.watch.targets import log_in, targets
 
@@ -72,7 +72,7 @@ def command(
         raise click.BadParameter("it must be a number", param_hint="--interval")
     chosen = targets(clients, folders, hosts, password_files)
     log_in(chosen, say, _ask_password if sys.stdin and sys.stdin.isatty() else None)
-    with _stopped_by_signals(), _display() as (tell, show):
+    with signals.stop_once(), _display() as (tell, show):
         session = Session(database().path, tell, show)
         session.run(chosen, interval, seconds)
     ended = session.outcomes
@@ -87,18 +87,6 @@ def _ask_password(question: str) -> str:
     from ..analysis.formats import printable
 
     return str(click.prompt(printable(question), hide_input=True, err=True))
-
-
-@contextmanager
-def _stopped_by_signals() -> Iterator[None]:
-    """A service manager's request to stop counts as Ctrl-C."""
-    numbers = [getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGBREAK") if hasattr(signal, name)]
-    before = {number: signal.signal(number, signal.default_int_handler) for number in numbers}
-    try:
-        yield
-    finally:
-        for number, handler in before.items():
-            signal.signal(number, handler)
 
 
 @contextmanager

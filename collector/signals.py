@@ -1,4 +1,4 @@
-"""Ctrl-C, a closed terminal and a shutdown all stop an experiment, and none of them may stop the restoring."""
+"""The signals that stop a long command. The first counts as Ctrl-C; later ones must not cut the clearing up."""
 
 import signal
 import threading

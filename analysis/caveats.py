@@ -49,7 +49,7 @@ def about_setups(pair: Pair, old: Side, new: Side) -> list[str]:
             "a second card looks just like a second task."
         )
     if any(cohort.shares_card for cohort in cohorts):
-        notes.append("Other GPU apps took turns with this one. Work a day is what it would do with all the slots.")
+        notes.append("Other apps took turns with this one. Work a day is what it would do with all the slots.")
     if any(cohort.cards_assumed for cohort in cohorts):
         notes.append("The host is taken to have had as many cards for all of these tasks as when they were counted.")
     if cohorts and not any(cohort.timings.dated for cohort in cohorts):

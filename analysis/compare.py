@@ -148,6 +148,10 @@ def compare_families(
         if any(left.values()):
             tally = listing([count(number, what) for what, number in left.items() if number])
             notes.append(f"Not compared, since their {noun(by)} is unknown: {tally}.")
+        paired = {id(cohort) for pair in pairs for cohort in pair.cohorts}
+        compared = [family for family in found if any(id(cohort) in paired for cohort in family)]
+        if unlike := timed(c for family in compared for c in family if id(c) not in paired and c.setup.level(by)):
+            notes.append(f"Not compared, since the other side has no setup like theirs: {count(unlike, 'task')}.")
     return Comparisons(comparisons, ranking, notes, host_descriptions(db, [each.setup["host"] for each in comparisons]))
 
 

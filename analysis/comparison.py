@@ -68,8 +68,8 @@ def judge(pair: Pair, margin: float, naming: Collection[str] = ()) -> Comparison
         confounders += [what for what, note in hidden.items() if note]
         notes += filter(None, hidden.values())
         if (old.concurrency is None) != (new.concurrency is None):
+            result.setup["concurrency"] = None
             if pair.factor in ("gpu", "host"):  # another machine needn't be set up alike
-                result.setup["concurrency"] = None
                 confounders += ["concurrency"] if (old.concurrency or new.concurrency or 1) > 1.5 else []
             else:
                 old, new = (_one_at_a_time(side) for side in (old, new))

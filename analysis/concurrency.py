@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from . import pauses
-from .cohort import NO_TIMINGS, Cohort, constant, distance, timed
+from .cohort import NO_TIMINGS, Cohort, Timings, constant, distance, timed
 from .statistics import Floats
 
 
@@ -53,8 +53,8 @@ def _distrust_samples(family: list[Cohort]) -> None:
         if cohort.estimated and cohort.exact and not cohort.logged and len(cohort.timings):
             records[replace(cohort.setup, concurrency=None), cohort.period].append(cohort)
     for cohorts in records.values():
-        busy = float((_column(cohorts, "elapsed") / _column(cohorts, "concurrency")).sum())
-        if busy < 0.6 * np.ptp(_column(cohorts, "at")):
+        runs = Timings.joined([cohort.timings for cohort in cohorts])
+        if (runs.elapsed / runs.concurrency).sum() < 0.6 * np.ptp(runs.at) and pauses.is_sample(runs.at, runs.elapsed):
             for cohort in cohorts:
                 cohort.setup, cohort.basis, cohort.per = replace(cohort.setup, concurrency=None), None, None
                 cohort.timings = replace(cohort.timings, concurrency=constant(np.nan, len(cohort.timings)))
@@ -73,6 +73,9 @@ def _recounted(cohorts: list[Cohort]) -> list[Cohort]:
     for index in np.unique(device) if device.any() else [0]:
         here = device == index if device.any() else slice(None)
         seen = pauses.restored(counts[here], at[here], elapsed[here], cards if is_exact else None)
+        if cohorts[0].setup.resource == "cpu" and len(np.unique(seen[seen > counts[here] + 0.1])) > 2:
+            # The share of the cores that other apps leave to this one says nothing of its speed.
+            seen, shares_card = np.full(len(seen), seen.max()), True
         in_place[order[here]] = _without_dips(seen, max(1, int(at_the_end[here].sum())))
     recounted = []
     for cohort, values in zip(cohorts, np.split(in_place, np.cumsum([len(c.timings) for c in cohorts])), strict=False):
@@ -118,6 +121,14 @@ def _leave_out_edges(family: list[Cohort]) -> None:
             counts = _column(cohorts, "concurrency")
             if np.count_nonzero(np.abs(counts / np.median(counts) - 1) < 0.04) < max(3, len(counts) / 2):
                 edges += cohorts
+    versions = defaultdict(list)
+    for cohort in family:
+        versions[cohort.setup.version, cohort.setup.gpu].append(cohort)
+    for own in versions.values():
+        # Where version and setting changed together, the tasks that ran across that would seem to separate them.
+        for (_, level), cohorts in _levels(own).items():
+            if timed(cohorts) <= max(3, level) and 10 * timed(cohorts) < timed(own):
+                edges += [cohort for cohort in cohorts if not any(cohort is each for each in edges)]
     for cohort in edges if timed(edges) < total / 3 else ():
         cohort.others["left_out"] += len(cohort.timings)
         cohort.timings = NO_TIMINGS

@@ -24,7 +24,14 @@ def _blurred(seconds: str) -> str:
     return f"CASE WHEN {seconds} > 0 THEN {rounded} ELSE {seconds} END"
 
 
-# Only what is listed here leaves. A pseudonym is keyed with a secret that stays in the database.
+def _impersonal(typed: str) -> str:
+    """A cell of a sheet can hold a path, or the computer's name beside the card's."""
+    unnamed = f"regexp_replace({typed}, '(?i)[ (]+(?:in |on )?' || regexp_escape(host) || '\\b\\)?', '', 'g')"
+    return rf"CASE WHEN NOT regexp_matches({typed}, '\\|(^|\s)[/~]') THEN {unnamed} END AS {typed}"
+
+
+# Only what is listed here leaves. A pseudonym is keyed with a secret that stays in the database. Projects, apps
+# and series are everyone's, so their digests have no key, and match between files.
 _SHARED = rf"""
     SELECT {SHARE_FORMAT} AS crunchbench_share, epoch(now())::BIGINT AS shared_at,
         'shared-' || left(sha256($salt), 8) || {_pseudonym("host", 8)} AS host,
@@ -33,16 +40,18 @@ _SHARED = rf"""
         CASE WHEN name IS DISTINCT FROM '#' || site_id
             THEN 'shared-' || {_pseudonym("project || name", 16)} END AS name,
         'shared-' || {_pseudonym("project || '#' || site_id", 16)} AS site_id,
-        coalesce($apps[lower(app)], CASE WHEN version IS NULL AND starts_with(name, app)
+        coalesce($apps[lower(app)], CASE WHEN coalesce(version_source, 'note') = 'note' AND starts_with(name, app)
             THEN 'app-' || left(sha256(lower(app)), 8) ELSE app END) AS app,
-        version, plan_class, 'series-' || {_pseudonym("series", 8)} AS series, resource, gpu, gpu_index, driver,
+        {", ".join(map(_impersonal, ("version", "plan_class", "gpu", "driver")))},
+        'series-' || left(sha256(series), 8) AS series, resource, gpu_index,
         pcie_gen, pcie_width, concurrency, concurrency_per, concurrency_on_host,
         CASE WHEN concurrency_source IN ('estimated', 'event log', 'watch') THEN 'estimated' END AS concurrency_source,
         date_trunc('day', finished_at) + to_seconds(row_number() OVER (
             PARTITION BY host, date_trunc('day', finished_at) ORDER BY finished_at, name) % 86400) AS finished_at,
         false AS finish_exact, {_blurred("elapsed_s")} AS elapsed_s, {_blurred("cpu_s")} AS cpu_s,
         outcome, validation, exit_code, {_blurred("credit")} AS credit, {_blurred("flops_estimate")} AS flops_estimate,
-        bundle, left_out, '{{"notes":"' || {_pseudonym("labels", 8)} || '"}}' AS labels,
+        bundle, CASE WHEN left_out IS NOT NULL THEN 'left out' END AS left_out,
+        '{{"notes":"' || {_pseudonym("labels", 8)} || '"}}' AS labels,
         {_blurred("coalesce(energy_wh, watts * elapsed_s / 3600 / concurrency)")} AS energy_wh
     FROM (SELECT *, TRY_CAST(regexp_extract(labels ->> 'power', '^(\d+(?:\.\d+)?) ?[wW]$', 1) AS DOUBLE) AS watts
           FROM chosen)

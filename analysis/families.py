@@ -32,6 +32,7 @@ def _bare(label: str) -> str:
 
 def _complete(cohorts: list[Cohort]) -> None:
     """Where a fact is known in part and only one whole fits, it is that one."""
+    _find_cpu_tasks(cohorts)
     setups = {cohort.setup for cohort in cohorts}
     resources = {setup.resource for setup in setups} - {None}
     vendor = sole(resources - {"cpu", "gpu"}, "gpu")
@@ -49,6 +50,10 @@ def _complete(cohorts: list[Cohort]) -> None:
             new = replace(new, pcie_width=sole(other.pcie_width for other in alike if other.pcie_gen == new.pcie_gen))
         # BOINC's 550.54 is nvidia-smi's 550.54.14.
         fuller = sole(other.driver for other in alike if (other.driver or "").startswith(f"{new.driver}."))
+        # A spreadsheet shows 531.60 as 531.6.
+        fuller = fuller or sole(other.driver for other in alike if other.driver == f"{new.driver}0")
+        if new.plan_class:
+            new = replace(new, plan_class=spellings.setdefault(("", new.plan_class.lower()), new.plan_class))
         labels = tuple((key, spellings.setdefault((key, _bare(value)), value)) for key, value in new.labels)
         whole[setup] = replace(new, driver=fuller or new.driver, labels=labels)
     for cohort in cohorts:
@@ -57,6 +62,18 @@ def _complete(cohorts: list[Cohort]) -> None:
         if watts and np.isnan((timings := cohort.timings).energy).all():
             energy = float(watts[1]) * timings.elapsed / 3600 / timings.concurrency
             cohort.timings = replace(timings, energy=energy)
+
+
+def _find_cpu_tasks(cohorts: list[Cohort]) -> None:
+    """A task that names no device, keeps a core busy and takes several times as long as any GPU's ran on the CPU."""
+    unknown = [cohort for cohort in cohorts if cohort.setup.resource is None and len(cohort.timings)]
+    on_gpu = [
+        cohort.timings for cohort in cohorts if cohort.setup.resource not in (None, "cpu") and len(cohort.timings)
+    ]
+    for cohort in unknown if on_gpu else ():
+        elapsed = cohort.timings.elapsed.mean()
+        if cohort.timings.cpu.mean() > 0.9 * elapsed and elapsed > 4 * max(each.elapsed.mean() for each in on_gpu):
+            cohort.setup = replace(cohort.setup, resource="cpu")
 
 
 def _with_failures_attached(family: list[Cohort]) -> list[Cohort]:

@@ -11,7 +11,7 @@ from .cohort import Cohort, Timings, constant
 from .selection import Connection, Selection, records
 from .setup import Setup
 
-_FACTS = "host, project, app, resource, version, plan_class, gpu, driver, pcie_gen, pcie_width, labels"
+_FACTS = "host, project, app, resource, version, plan_class, gpu, driver, pcie_gen, pcie_width, labels, requested_slots"
 _KEYS = f"""{_FACTS}, floor(concurrency + 0.5)::INT AS level, concurrency_per,
     CASE WHEN concurrency_source = 'estimated' THEN 'estimated'
         WHEN concurrency_source IN ('event log', 'watch') THEN 'measured' END AS basis"""
@@ -104,7 +104,8 @@ def _timings(db: Connection, tasks: str, parameters: object, groups: list[dict[s
 
 def _cohort(group: dict[str, Any]) -> Cohort:
     facts = {column.name: group.get(column.name) for column in fields(Setup)}
-    labels = tuple(sorted(json.loads(group["labels"] or "{}").items()))
+    asked = {"slots": str(group["requested_slots"])} if group["requested_slots"] else {}
+    labels = tuple(sorted((asked | json.loads(group["labels"] or "{}")).items()))
     return Cohort(
         Setup(**(facts | {"concurrency": group["level"], "labels": labels})),  # type: ignore[arg-type]
         valid=group["valid"],

@@ -42,10 +42,15 @@ def _is_from_pauses(counts: Floats, elapsed: Floats) -> bool:
     return bool(np.abs(count_steps).mean() > 0.015 and count_steps @ time_steps < 0.3 * count_steps @ count_steps)
 
 
-def _wakings(at: Floats, elapsed: Floats) -> NDArray[np.intp]:
+def _wakings(at: Floats, elapsed: Floats, least_idle_s: float = _IDLE_S) -> NDArray[np.intp]:
     """The first task to end after each idle spell."""
     next_start = np.minimum.accumulate((at - elapsed)[::-1])[::-1]
-    return np.flatnonzero(next_start[1:] - at[:-1] > _IDLE_S) + 1
+    return np.flatnonzero(next_start[1:] - at[:-1] > least_idle_s) + 1
+
+
+def is_sample(at: Floats, elapsed: Floats) -> bool:
+    """Whether the runs stand apart, as when someone notes a task now and then."""
+    return 8 * len(_wakings(at, elapsed, least_idle_s=0.05 * float(elapsed.mean()))) > len(at)
 
 
 def outlast_sessions(at: Floats, elapsed: Floats) -> bool:

@@ -75,9 +75,15 @@ def work_of(baseline: Timings, candidate: Timings, same_cards: bool = True) -> W
     )
 
 
+def kinds_in(timings: Timings) -> Codes:
+    """A number for each data series on each device."""
+    series, device = (_codes(np.nan_to_num(column, nan=-1)) for column in (timings.series, timings.device))
+    return _codes((series * (device.max() + 1) + device).astype(np.float64)) if device.any() else series
+
+
 def change_of_work(before: Timings, after: Timings, size: float) -> str | None:
     """A sentence, if the work accounts for a step of this size in the logarithm of the times."""
-    work = work_of(before, after)
+    work = work_of(before, after, same_cards=False)
     if work.differs:
         return f"The work changed, not the card: {work.differs}."
     if not (means := work.means(before.elapsed, after.elapsed)) or means.basis == "tasks":

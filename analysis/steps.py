@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from .statistics import Floats
+from .statistics import Codes, Floats
 
 LEAST_STEP = 0.03
 LEAST_TASKS = 5
@@ -45,6 +45,19 @@ def find_steps(times: Floats) -> list[int]:
     sums = _running(logs - logs.mean())
     steps = _pruned(_refined(_candidates(sums, noise, bar), sums), sums, noise, bar)
     return _pruned(_refined(steps, sums), sums, noise, bar)
+
+
+def evened(times: Floats, kinds: Codes) -> Floats:
+    """Where kinds of task take turns, the times as if all were of one size. Otherwise the times themselves."""
+    counts = np.bincount(kinds)
+    if len(times) < 60 or np.count_nonzero(np.diff(kinds)) < max(4 * len(counts), len(times) / 20):
+        return times
+    logs, sizes = np.log(times), np.zeros(len(counts))
+    for _ in range(4):
+        level = np.convolve(np.pad(logs - sizes[kinds], 20, mode="reflect"), np.full(41, 1 / 41), "valid")
+        sizes = np.bincount(kinds, logs - level) / (counts + 0.5)
+    even = times / np.exp(sizes[kinds])
+    return np.asarray(even * times.mean() / even.mean())
 
 
 def _running(values: Floats) -> Floats:

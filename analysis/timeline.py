@@ -1,11 +1,10 @@
 """`timeline`: when a card's speed stepped, and what coincided."""
 
 import math
-from collections import defaultdict
+from bisect import bisect
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
-from itertools import pairwise
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -16,19 +15,20 @@ from .document import Block, Heading, Notes, Paragraph
 from .families import families
 from .figures import clock, count, day, listing, more_or_less
 from .pairing import known
-from .same_work import change_of_work
+from .same_work import change_of_work, kinds_in
 from .selection import Connection, Selection
 from .setup import describe, factors_of, label, noun, shared_facts
 from .showing import Shown
 from .side import cost
 from .statistics import Codes, Floats
-from .steps import LEAST_TASKS, find_steps
+from .steps import LEAST_TASKS, evened, find_steps
+from .tracks import card_lines, events, owners
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 _NEAR = 20  # tasks on either side of a step whose setups are set against each other
-_JUDGED_ON = 500
+_JUDGED_ON = 4000
 
 
 @dataclass(frozen=True)
@@ -92,7 +92,7 @@ def timeline(db: Connection, selection: Selection) -> Timeline:
 
 def timeline_of(found: list[list[Cohort]]) -> Timeline:
     dated = [[replace(c, timings=c.timings.with_dates()) for c in family if c.timings.dated] for family in found]
-    cards = [cohorts for family in dated for cohorts in _cards(family)]
+    cards = [cohorts for family in dated for cohorts in card_lines(family)]
     tracks = [_track(cohorts) for cohorts in cards if timed(cohorts) >= 2]
     notes = []
     if not tracks:
@@ -102,38 +102,12 @@ def timeline_of(found: list[list[Cohort]]) -> Timeline:
     return Timeline(sorted((step for track in tracks for step in track.steps), key=lambda step: step.at), notes, tracks)
 
 
-def _cards(family: list[Cohort]) -> list[list[Cohort]]:
-    """Cards or slots that ran side by side are apart. One that followed another continues its line."""
-    places = defaultdict(list)
-    for cohort in family:
-        model = cohort.setup.gpu if len(known(family, "gpu")) > 1 else None
-        alike = [other for other in family if model in (None, other.setup.gpu)]
-        places[model, cohort.setup.level("pcie") if len(known(alike, "pcie")) > 1 else None].append(cohort)
-    spans = sorted((min(c.first for c in own), max(c.last for c in own), at) for at, own in enumerate(places.values()))
-    groups = list(places.values())
-    if all(later[0] >= earlier[1] for earlier, later in pairwise(spans)):
-        return [family] if family else []
-    # Beside another card, only the same model can be said to have moved.
-    lines: list[tuple[float, list[Cohort]]] = []
-    for first, last, at in spans:
-        model = groups[at][0].setup.gpu
-        ended = [line for line in lines if line[0] <= first and line[1][-1].setup.gpu == model]
-        follows = len(ended) == 1 and ended[0][1][-1].setup.level("pcie") is not None
-        lines = [line for line in lines if not (follows and line is ended[0])]
-        lines.append((last, (ended[0][1] if follows else []) + groups[at]))
-    return [cohorts for _, cohorts in lines]
-
-
 def _track(cohorts: list[Cohort]) -> Track:
     timings = Timings.joined([cohort.timings for cohort in cohorts])
-    owner = np.repeat(np.arange(len(cohorts)), [len(cohort.timings) for cohort in cohorts])
-    owner = owner[np.argsort(np.concatenate([cohort.timings.at for cohort in cohorts]), kind="stable")]
-    costs = cost(timings)
-    places = find_steps(timings.elapsed)
-    if len(known(cohorts, "concurrency")) > 1:
-        # A second task that costs no time at all is a step too.
-        more = [at for at in find_steps(costs) if all(abs(at - other) > _NEAR for other in places)]
-        places = sorted(places + more)
+    owner = owners(cohorts)
+    even = replace(timings, elapsed=evened(timings.elapsed, kinds_in(timings)))
+    places = _places(timings, even, len(known(cohorts, "concurrency")) > 1)
+    costs, even_costs = cost(timings), cost(even)
     setup = shared_facts([cohort.setup for cohort in cohorts])
     edges = [0, *places, len(timings)]
     steps = []
@@ -141,13 +115,13 @@ def _track(cohorts: list[Cohort]) -> Track:
         before, after = slice(low, at), slice(at, high)
         near = owner[max(low, at - _NEAR) : at], owner[at : min(high, at + _NEAR)]
         changes, unchanged = _changes(cohorts, *near)
-        times = _level(timings.elapsed[before]), _level(timings.elapsed[after])
-        sides = timings[max(low, at - _JUDGED_ON) : at], timings[at : min(high, at + _JUDGED_ON)]
-        if of_work := change_of_work(*sides, math.log(times[1] / times[0])):
+        if of_work := _of_work(timings, low, at, high):
             changes["series"] = of_work
         elif not np.isnan(timings.series[at]):
             unchanged.append("series")
-        speedup = _level(costs[before]) / _level(costs[after])
+        elapsed, spent = (timings.elapsed, costs) if of_work else (even.elapsed, even_costs)
+        times = _level(elapsed[before]), _level(elapsed[after])
+        speedup = _level(spent[before]) / _level(spent[after])
         when = math.floor(timings.at[at])
         with_it = listing([f"a change of {'data series' if f == 'series' else noun(f)}" for f in changes])
         headline = (
@@ -162,7 +136,27 @@ def _track(cohorts: list[Cohort]) -> Track:
                 setup, when_utc, speedup, notes, headline, list(changes), unchanged, *times, at - low, high - at, period
             )
         )
-    return Track(setup, timings, steps, _events(cohorts))
+    return Track(setup, timings, steps, events(cohorts, owner, timings.at))
+
+
+def _places(timings: Timings, even: Timings, several_levels: bool) -> list[int]:
+    """The steps in the times with the mix of work taken out, and those that only work a day or the mix shows."""
+    places = find_steps(even.elapsed)
+    # A second task that costs no time at all is a step too.
+    more = find_steps(cost(even)) if several_levels else []
+    if even.elapsed is not timings.elapsed:
+        edges = [0, *find_steps(timings.elapsed), len(timings)]
+        more += [around[1] for around in zip(edges, edges[1:], edges[2:], strict=False) if _of_work(timings, *around)]
+    for at in more:
+        nearest = bisect(places, at)
+        if all(abs(at - other) > _NEAR for other in places[max(0, nearest - 1) : nearest + 1]):
+            places.insert(nearest, at)
+    return places
+
+
+def _of_work(timings: Timings, low: int, at: int, high: int) -> str | None:
+    before, after = timings[max(low, at - _JUDGED_ON) : at], timings[at : min(high, at + _JUDGED_ON)]
+    return change_of_work(before, after, math.log(_level(after.elapsed) / _level(before.elapsed)))
 
 
 def _level(times: Floats) -> float:
@@ -187,20 +181,6 @@ def _changes(cohorts: list[Cohort], before: Codes, after: Codes) -> tuple[dict[s
             unchanged.append(factor)
         elif new and factor in dict(cohorts[after[-1]].setup.labels):
             changes[factor] = f"Your note of {factor} {new} begins here."
+        elif old and factor in dict(cohorts[before[0]].setup.labels):
+            changes[factor] = f"Your note of {factor} {old} ends here."
     return changes, unchanged
-
-
-def _events(cohorts: list[Cohort]) -> list[tuple[float, str]]:
-    """When each level of each factor was first seen."""
-    events = []
-    start = min(cohort.first for cohort in cohorts)
-    for factor in factors_of(cohort.setup for cohort in cohorts):
-        last = None
-        for cohort in sorted(cohorts, key=lambda cohort: cohort.first):
-            level = cohort.setup.level(factor)
-            is_note = factor in dict(cohort.setup.labels) and cohort.first > start
-            if level and level != last and (last or is_note):
-                named = factor not in ("version", "gpu", "pcie", "concurrency")
-                events.append((cohort.first, f"{factor} " * named + label(factor, level)))
-            last = level or last
-    return sorted(events)

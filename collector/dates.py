@@ -16,7 +16,8 @@ if TYPE_CHECKING:
     from dateutil.parser import parser
 
 _NUMERIC = re.compile(r"(?<![\d:./-])(\d{1,2})([./-]) ?(\d{1,2})\2 ?(\d{4}|\d\d)(?![\d:])")
-_CLOCK = re.compile(r"(?<![\d:+-])(\d{1,2}):(\d\d)(?::(\d\d)([.,]\d+)?)?(?: ?([ap])\.?m\b\.?)?", re.I)
+_CLOCK = re.compile(r"(?<![\d:+-])(\d{1,2}):(\d\d)(?::(\d\d)([.,]\d+)?)?(?: ?([ap])(?:\. ?)?m\b\.?)?", re.I)
+_DOTTED_CLOCK = re.compile(r"(?<=[\d,] )(\d\d?)\.(\d\d)(?:\.(\d\d))?(?= ?(?:[AaPp]\.? ?[Mm]\.?)?$)")
 _ZONE_HOURS = {
     "Z": 0, "UTC": 0, "GMT": 0, "WET": 0, "WEST": 1, "BST": 1, "CET": 1, "MEZ": 1, "CEST": 2, "MESZ": 2,
     "EET": 2, "EEST": 3, "MSK": 3, "JST": 9, "AWST": 8, "AEST": 10, "AEDT": 11, "NZST": 12, "NZDT": 13,
@@ -60,6 +61,8 @@ def _order_of(text: str) -> str | None:
     if not (found := _NUMERIC.search(text)):
         return None
     first, second, year = int(found[1]), int(found[3]), int(found[4])
+    if _may_start_with_year(found):
+        return None
     if first > 12 or second > 12 or found[2] == ".":
         return "mdy" if second > 12 else "dmy"
     if text[:3].lower() in _WEEKDAYS and first and second and year >= 1990:
@@ -70,8 +73,17 @@ def _order_of(text: str) -> str | None:
     return None
 
 
+def _may_start_with_year(date: re.Match[str]) -> bool:
+    return date[2] == "-" and len(date[1]) == len(date[4]) == 2 and int(date[3]) <= 12 and int(date[4]) <= 31
+
+
+def _plain(text: str) -> str:
+    """With ordinary spaces, and colons in the time of day."""
+    return _DOTTED_CLOCK.sub(lambda found: ":".join(filter(None, found.groups())), " ".join(text.split()))
+
+
 def has_time_of_day(text: str) -> bool:
-    return ":" in text or bool(re.fullmatch(r"\d{9,13}(\.\d+)?|\d{5}[.,]\d+", text.strip()))
+    return ":" in text or ":" in _plain(text) or bool(re.fullmatch(r"\d{9,13}(\.\d+)?|\d{5}[.,]\d+", text.strip()))
 
 
 @dataclass(frozen=True)
@@ -116,6 +128,7 @@ def _parse(text: str, order: str | None) -> datetime:
         return datetime.fromtimestamp(float(text) / (1000 if text.isdigit() and len(text) == 13 else 1), UTC)
     if re.fullmatch(r"[3-7]\d{4}([.,]\d+)?", text):  # a spreadsheet's count of days
         return datetime(1899, 12, 30) + timedelta(seconds=round(float(text.replace(",", ".")) * 86_400))
+    text = text if text.isascii() and ":" in text else _plain(text)
     try:
         return datetime.fromisoformat(text)
     except ValueError:
@@ -147,6 +160,8 @@ def _day(text: str, order: str | None) -> datetime:
         order = order or _order_of(text.strip())
         if order is None and first != second:
             raise AmbiguousDateError(found[0])
+        if re.search(r"\d", text.replace(found[0], "")):
+            raise ValueError(text)
         day, month = (second, first) if order == "mdy" else (first, second)
         return datetime(year if year > 99 else year + (1900 if year >= 90 else 2000), month, day, tzinfo=zone)
     # Two defaults that give two answers mean that a part of the date is missing.

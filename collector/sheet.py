@@ -26,8 +26,10 @@ _QUALIFIERS = {"concurrency_source", "concurrency_per", "finish_exact"}
 _DERIVED = {"pci_address", "concurrency_others", "crunchbench_share", "time_source", "version_source", "gpu_source"}
 # Filling these in must not make a nameless row a new task.
 _ADDED_LATER = {"credit", "validation"}
+_UNITS: dict[str, float] = {**values.SECONDS_IN, "ms": 0.001, "msec": 0.001, "milliseconds": 0.001, "heures": 3600}
 _TOTALS = re.compile(
-    r"(?i)(?:grand |sub)?(?:totals?|sum|summe|average|avg|mean|mittelwert|median|min|max|std ?dev|sd)\W*"
+    r"(?i)(?:grand |sub)?(?:totals?|sum|summe|gesamt|count|anzahl|average|avg|mean|mittelwert|durchschnitt|median"
+    r"|min(?:imum)?|max(?:imum)?|std?\.? ?dev|sd)(?:[ .:(].*)?"
 )
 
 
@@ -35,7 +37,7 @@ _TOTALS = re.compile(
 class Column:
     at: int
     heading: str
-    unit: int = 1
+    unit: float = 1
 
 
 def _plain(heading: str) -> str:
@@ -59,12 +61,14 @@ def columns_in(header: Sequence[str]) -> dict[str, Column]:
     for at, heading in enumerate(header):
         text = heading[:80].lower()
         words = _plain(text).split()
-        unit = next((values.SECONDS_IN[word] for word in words[:0:-1] if word in values.SECONDS_IN), 1)
+        unit = next((_UNITS[word] for word in words[:0:-1] if word in _UNITS), 1)
         unit = 1 if ":" in text.rstrip(": ") else unit
         bare = _plain(re.sub(r"[(\[].*", "", text))
-        without_unit = re.sub(rf"( in)? ({'|'.join(values.SECONDS_IN)}|utc|h+ mm ss)$", "", bare)
+        without_unit = re.sub(rf"( in)? ({'|'.join(_UNITS)}|utc|h+ mm ss)$", "", bare)
         if known := _headings().get(" ".join(words)) or _headings().get(bare) or _headings().get(without_unit):
-            found.append((known, Column(at, heading, unit)))
+            # "CPU %" is a load, and "GPU (°C)" a temperature.
+            if not (known[1] in ("cpu_s", "gpu") and re.search("[%°]", text)):
+                found.append((known, Column(at, heading, unit)))
         elif len(bare) > 3 and bare in values.SECONDS_IN and values.SECONDS_IN[bare] <= 3600 and bare[-1] in "sn":
             found.append(((len(_headings()), "elapsed_s"), Column(at, heading, values.SECONDS_IN[bare])))
     columns: dict[str, Column] = {}
@@ -84,25 +88,24 @@ def is_numeric(name: str) -> bool:
 
 
 class Sheet:
-    """Reads rows under one header. A row that can't be read is reported, and costs no other."""
+    """Reads rows under a header, or under the next if the sheet has several. A row that can't be read is reported, and costs no other."""
 
     def __init__(
         self, columns: dict[str, Column], calendar: Calendar, mark: str | None, like: Task, formulas_quoted: bool = True
     ) -> None:
-        self._formulas_quoted = formulas_quoted
-        self._columns, self._like = columns, like
+        self._calendar, self._mark, self._like, self._formulas_quoted = calendar, mark, like, formulas_quoted
         self._repeats: Counter[bytes] = Counter()
         self._lines: dict[tuple[str | None, str], tuple[int, float | None]] = {}
-        self._calendars = {
-            name: Calendar(calendar.zone if "utc" not in columns[name].heading.lower() else UTC, calendar.order)
-            for name in DATES
-            if name in columns
-        }
-        self._parsers = {name: lru_cache(256)(self._parser(name, mark)) for name in columns.keys() - _DERIVED}
+        self._use(columns)
+
+    def _use(self, columns: dict[str, Column]) -> None:
+        self._columns = columns
+        self._parsers = {name: lru_cache(256)(self._parser(name, self._mark)) for name in columns.keys() - _DERIVED}
 
     def _parser(self, name: str, mark: str | None) -> Callable[[str], Any]:
         if name in DATES:
-            return self._calendars[name].read
+            is_utc = "utc" in self._columns[name].heading.lower()
+            return Calendar(UTC if is_utc else self._calendar.zone, self._calendar.order).read
         if name.endswith("_s"):
             return partial(values.duration, mark=mark, unit=self._columns[name].unit)
         if name == "credit":
@@ -137,7 +140,11 @@ class Sheet:
             except BadValueError as error:
                 if "--decimal" in str(error):
                     raise UnreadableError(str(error), line) from None
-                yield Problem(f"row skipped: {error}", line)
+                if len(row) <= limits.TABLE_COLUMNS and is_header(columns := columns_in(row)):
+                    self._use(columns)
+                    width = len(row)
+                else:
+                    yield Problem(f"row skipped: {error}", line)
                 continue
             if task.name and "name" in cells:
                 earlier, elapsed = self._lines.setdefault((task.project, task.name), (line, task.elapsed_s))
@@ -163,6 +170,7 @@ class Sheet:
             raise BadValueError("it has times but no name or date, as a total has")
         if not facts.keys() & {"elapsed_s", "cpu_s", "outcome", "exit_code", "validation"} and len(facts) < 2:
             raise BadValueError("it holds no task")
+        _heed_signs_of_failure(facts, cells.get("credit", ""))
         _untangle(facts, exact=has_time_of_day(cells.get("finished_at", "")))
         if "host" in facts:
             facts["host_assumed"] = False
@@ -175,6 +183,18 @@ class Sheet:
             self._repeats[content] += 1
             task.name = f"#{content.hex()}-{self._repeats[content]}"
         return task
+
+
+def _heed_signs_of_failure(facts: dict[str, Any], credit: str) -> None:
+    """Without a status, a row with a time is a success, unless another cell says otherwise."""
+    succeeded = facts.pop("succeeded", None)
+    if facts.pop("failed", False) or succeeded is False or wording.status(credit) == ("error", None):
+        facts.setdefault("outcome", ("error", None))
+    if "finish_exact" not in facts:  # an export states every outcome
+        if facts.get("error", "no").lower() not in _NO | {"ok", "no error"}:
+            facts.setdefault("outcome", ("error", None))
+        if facts.get("exit_code") and facts.get("outcome") == ("success", None):
+            del facts["outcome"]
 
 
 def _untangle(facts: dict[str, Any], exact: bool) -> None:
@@ -245,7 +265,13 @@ def _status(cell: str) -> tuple[str, str | None]:
 
 
 def _validation(cell: str) -> tuple[str, str | None]:
-    return _status({"yes": "valid", "true": "valid", "no": "invalid", "false": "invalid"}.get(cell.lower(), cell))
+    return _status("valid" if cell.lower() in _YES else "invalid" if cell.lower() in _NO else cell)
+
+
+def _yes_or_no(cell: str) -> bool:
+    if cell.lower() not in _YES | _NO:
+        raise BadValueError(f"{quoted(cell)} is not yes or no")
+    return cell.lower() in _YES
 
 
 def _labels(cell: str) -> str:
@@ -262,12 +288,15 @@ def _resource(cell: str) -> str:
     return cell.lower() if cell.lower() in ("cpu", "nvidia", "amd", "intel", "apple") else "gpu"
 
 
+_YES, _NO = {"yes", "y", "true", "x", "1", "ja"}, {"no", "n", "false", "0", "nein"}
 _RANGES = {"concurrency": (0.9, 4096), "pcie_gen": (1, 7), "pcie_width": (1, 32), "exit_code": (-(2**31), 2**32)}
 _PARSERS: dict[str, Callable[[str], Any]] = {
     "version": lambda cell: values.version(_text(cell)),
     "link": values.link,
     "outcome": _status,
     "validation": _validation,
+    "failed": _yes_or_no,
+    "succeeded": _yes_or_no,
     "labels": _labels,
     "resource": _resource,
 }

@@ -85,7 +85,7 @@ def number(cell: str, mark: str | None = ".") -> float:
     raise BadValueError(f"{quoted(cell)} is not a number")
 
 
-def duration(cell: str, mark: str | None = ".", unit: int = 1) -> float:
+def duration(cell: str, mark: str | None = ".", unit: float = 1) -> float:
     """Seconds, from 14700, 4:05:00, 1d 02:03:04 or '4 hours 5 min'. A bare number counts in `unit`."""
     text = cell.strip().lower()[:80]
     if found := re.fullmatch(r"(?:(\d+) ?(?:d|days?|[-.]),? ?)?(\d+):([0-5]?\d):([0-5]?\d(?:[.,]\d+)?)", text):

@@ -26,7 +26,8 @@ def of_exit(code: int | None, scheduler: str | None, program: str | None) -> Row
         return None
     if not scheduler:
         is_brp = "BRP" in (program or "")
-        return meaning_of(code, *["brp"] * is_brp, "boinc", "windows", *["shell"] * (not is_brp))
+        own = meaning_of(code, *["brp"] * is_brp, "boinc", "windows", *["shell"] * (not is_brp))
+        return own or (meaning_of(code - 128, "signal") if not is_brp else None)
     if 128 < code < 160 or 256 < code < 320:
         return of_signal(code % 128)
     if scheduler == "pbs" and (torque := meaning_of(code, "torque")) and (pro := meaning_of(code, "pbspro")):
@@ -37,6 +38,12 @@ def of_exit(code: int | None, scheduler: str | None, program: str | None) -> Row
 
 def of_error_line(line: str | None) -> Row | None:
     """The driver's own number, where the line quotes one."""
-    found = re.search(r"(?i)\berror(?: code)?[: =]{1,3}\(?(-?\d{1,4})\b", line or "")
-    api = "cuda" if "cuda" in (line or "").lower() else "opencl" if re.search(r"OpenCL|\bcl[A-Z]", line or "") else None
+    found = re.search(r"(?i)\b(?:error|code|status|returns)[: =]{1,3}\(?(-?\d{1,4})\b", line or "")
+    api = (
+        "cuda"
+        if "cuda" in (line or "").lower()
+        else "opencl"
+        if re.search(r"OpenCL|\bcl[A-Z]|CL_", line or "")
+        else None
+    )
     return meaning_of(int(found[1]), api) if found and api else None

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
 from ...data.names import short_app_name
 from ..figures import count, listing
@@ -18,7 +18,7 @@ _HOT_C = 83
 
 _TALLY = f"""
     WITH ended AS (
-        FROM chosen WHERE outcome IN ('success', 'error')
+        FROM chosen WHERE outcome IN ('success', 'error', 'aborted')
             AND (gpu IS NOT NULL OR gpu_index IS NOT NULL OR version IS NOT NULL)
     ), usual AS (
         SELECT host, app, gpu, gpu_index, version, series, round(concurrency) AS level, median(elapsed_s) AS usual_s
@@ -27,15 +27,26 @@ _TALLY = f"""
     SELECT e.host, e.app, e.gpu, e.gpu_index, e.version, plan_class, resource, max(pci_address) AS pci_address,
         count(*) AS tasks, count(*) FILTER (outcome = 'error') AS errors,
         count(*) FILTER (outcome = 'success' AND validation = 'invalid') AS invalid,
-        count(*) FILTER (outcome = 'success' AND validation IS DISTINCT FROM 'invalid'
+        count(*) FILTER (outcome = 'success' AND validation = 'pending') AS pending,
+        count(*) FILTER (outcome != 'error' AND validation IS DISTINCT FROM 'invalid'
             AND elapsed_s > {_STALL} * usual_s) AS stalls,
         max(max_temperature_c) AS hottest
     FROM ended e LEFT JOIN usual u
         ON (u.host, u.app, u.gpu, u.gpu_index, u.version, u.series, level) IS NOT DISTINCT FROM
            (e.host, e.app, e.gpu, e.gpu_index, e.version, e.series, round(concurrency))
+    WHERE outcome != 'aborted' OR elapsed_s > {_STALL} * usual_s  -- people abort a task that hangs
     GROUP BY ALL ORDER BY ALL"""
 
 Tally = dict[str, Any]
+
+
+class _Suspect(NamedTuple):
+    what: str  # card or version
+    name: str
+    own: list[Tally]
+    rest: list[Tally]
+    chance: float
+    tangled: bool  # card and version changed together
 
 
 def findings(db: Connection) -> Iterator[Finding]:
@@ -49,18 +60,11 @@ def findings(db: Connection) -> Iterator[Finding]:
         apps[row["host"], row["app"]].append(row)
     blamed = set()
     for (host, app), rows in apps.items():
-        for what, naming in (("card", _card), ("version", _version)):
-            levels = defaultdict(list)
-            for row in rows:
-                if name := naming(row, rows):
-                    levels[name].append(row)
-            for name, own in levels.items():
-                rest = [row for other, each in levels.items() if other != name for row in each]
-                if rest and (chance := rate_is_higher(*_lost(own), *_lost(rest)) * len(levels)) < _CHANCE:
-                    addresses = _addresses(db, own) if what == "card" else set()
-                    blamed |= {(host, address) for address in addresses}
-                    own_xids = [xid for xid in xids if xid["host"] == host and xid["pci_address"] in addresses]
-                    yield _follows(db, f"{short_app_name(app)} on {host}", what, name, own, rest, chance, own_xids)
+        for suspect in _suspects(rows):
+            addresses = _addresses(db, suspect.own) if suspect.what == "card" else set()
+            blamed |= {(host, address) for address in addresses}
+            own_xids = [xid for xid in xids if xid["host"] == host and xid["pci_address"] in addresses]
+            yield _follows(db, f"{short_app_name(app)} on {host}", suspect, own_xids)
     cards = defaultdict(list)
     for xid in xids:
         if (xid["host"], xid["pci_address"]) not in blamed:
@@ -75,6 +79,27 @@ def findings(db: Connection) -> Iterator[Finding]:
         )
 
 
+def _suspects(rows: list[Tally]) -> Iterator[_Suspect]:
+    """Cards are set against each other on the versions that both ran, and versions on the cards that ran both."""
+    if sum(row["invalid"] for row in rows) > sum(row["errors"] + row["stalls"] for row in rows):
+        rows = [row | {"tasks": max(row["tasks"] - row["pending"], _lost([row])[0])} for row in rows]
+    named = [row | {"card": _card(row, rows), "version": _version(row)} for row in rows]
+    told = []
+    for what, other in (("card", "version"), ("version", "card")):
+        names = sorted({row[what] for row in named} - {None})
+        for name in names if len(names) > 1 else ():
+            sides = [[row for row in named if row[what] and (row[what] == name) == is_own] for is_own in (True, False)]
+            in_own, in_rest = ({row[other] for row in side if row["tasks"]} for side in sides)
+            tangled = not in_own & in_rest and None not in in_own | in_rest
+            if in_own & in_rest and None not in in_own | in_rest:
+                sides = [[row for row in side if row[other] in in_own & in_rest] for side in sides]
+            own, rest = sides
+            chance = rate_is_higher(*_lost(own), *_lost(rest)) * len(names)
+            if chance < _CHANCE and not (tangled and own in told):
+                told.append(own)
+                yield _Suspect(what, name, own, rest, chance, tangled)
+
+
 def _card(row: Tally, rows: list[Tally]) -> str | None:
     twins = {other["gpu_index"] for other in rows if other["gpu"] == row["gpu"]} - {None}
     if row["gpu"] and len(twins) < 2:
@@ -82,7 +107,7 @@ def _card(row: Tally, rows: list[Tally]) -> str | None:
     return None if row["gpu_index"] is None else f"{row['gpu'] or row['resource'] or 'GPU'} (device {row['gpu_index']})"
 
 
-def _version(row: Tally, _: list[Tally]) -> str | None:
+def _version(row: Tally) -> str | None:
     return label("version", (row["version"], row["plan_class"])) if row["version"] else None
 
 
@@ -96,16 +121,8 @@ def _addresses(db: Connection, own: list[Tally]) -> set[str]:
     return {row["pci_address"] for row in own if row["pci_address"]} or {address for (address,) in by_name}
 
 
-def _follows(
-    db: Connection,
-    where: str,
-    what: str,
-    name: str,
-    own: list[Tally],
-    rest: list[Tally],
-    chance: float,
-    xids: list[Tally],
-) -> Finding:
+def _follows(db: Connection, where: str, suspect: _Suspect, xids: list[Tally]) -> Finding:
+    what, name, own, rest, chance, tangled = suspect
     (lost, total), (others_lost, others) = _lost(own), _lost(rest)
     kinds = [
         f"{sum(row[kind] for row in own):,} {kind}"
@@ -116,6 +133,9 @@ def _follows(
         f"Failures of {where} follow one {what}, {name}, beyond chance: {lost:,} of its {total:,} tasks, "
         f"against {others_lost:,} of {others:,} on the other {what}s."
     )
+    if tangled:
+        other = "version" if what == "card" else "card"
+        text += f" But the {what}s never had the same {other}, so it could be the {other}."
     evidence = [f"{name}: {listing(kinds)}", f"the chance of so uneven a split is {max(chance, 1e-9):.1g} or less"]
     advice = "Go back to the other version if you can, and tell the project."
     if what == "card":

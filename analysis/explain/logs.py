@@ -19,6 +19,7 @@ _LIMITS = {
     "wall-time-limit": ("elapsed_s", "requested_walltime_s", "wall time"),
     "memory-limit": ("memory_bytes", "requested_memory_bytes", "memory"),
 }
+_TOLD_TO_STOP = (137, 143, 265, 271)  # SIGKILL and SIGTERM, as shells and PBS number them
 _EXAMPLES = 3
 
 Task = dict[str, Any]
@@ -152,7 +153,7 @@ def _failure(task: Task, causes: list[Finding]) -> Finding:
 
 def _limit_reached(task: Task) -> str | None:
     """A batch server gives the same code for a limit and for a delete, but the usage tells them apart."""
-    if (task["exit_code"] or 0) > 128:
+    if task["exit_code"] in _TOLD_TO_STOP:
         for kind, (used, allowed, _) in _LIMITS.items():
             if task[used] and task[allowed] and task[used] >= task[allowed]:
                 return kind

@@ -1,8 +1,9 @@
 """Steps for the worse, checked in a forum helper's order: clocks, then what else ran, then the work."""
 
-import math
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import accumulate
+from operator import mul
 
 from ..figures import clock, day, listing, percent
 from ..selection import Connection, records
@@ -10,7 +11,7 @@ from ..setup import describe, noun
 from ..timeline import Step, Track
 from .finding import Finding, Severity
 
-_LATEST = 3
+_LATEST, _LEAST_LOSS = 3, 0.02
 _WINDOW_S = 14 * 86_400
 
 _ADVICE = {
@@ -20,8 +21,9 @@ _ADVICE = {
     "pcie": "Reseat the card, and check its riser and the slot's setting in the BIOS.",
     "driver": "Try the earlier driver; `crunchbench compare --by driver` gives the size.",
     "version": "`crunchbench compare` gives the size; tell the project.",
-    "concurrency": "Go back to the earlier number at a time; `crunchbench tune` finds the best.",
-    "series": "Nothing needs mending. Compare credit a day, which allows for the size of the work.",
+    "concurrency": "Unless another app has taken a slot, go back to the earlier number at a time. "
+    "`crunchbench tune` finds the best.",
+    "series": "Compare credit a day, which allows for the size of the work.",
 }
 
 
@@ -31,10 +33,11 @@ class _Gauge:
     unit: str
     least_change: float
     relative: bool = False
+    harms: int = 1  # the direction in which it slows a card
 
 
 _GAUGES = {
-    "clock": _Gauge("clock speed", "MHz", 0.03, relative=True),
+    "clock": _Gauge("clock speed", "MHz", 0.03, relative=True, harms=-1),
     "throttled": _Gauge("throttling", "% of the time", 15),
     "cpu": _Gauge("CPU load", "%", 15),
     "cores": _Gauge("CPU load", "cores busy with BOINC", 0.7),
@@ -44,13 +47,18 @@ _GAUGES = {
 
 def findings(db: Connection, tracks: list[Track]) -> Iterator[Finding]:
     for track in tracks:
-        worse = [step for step in track.steps if step.speedup < 1]
+        worse = [step for step in track.steps if step.speedup < 1 - _LEAST_LOSS]
         # A new series comes often, and is no fault: one mention is enough.
         of_work = [step for step in worse if step.coincided == ["series"]]
-        for step in [step for step in worse if step.coincided != ["series"]][-_LATEST:] + of_work[-1:]:
-            since = [later.speedup for later in track.steps if later.at >= step.at]
-            recovered = any(math.prod(since[:count]) > 0.98 for count in range(2, len(since) + 1))
-            yield _checked(db, step, recovered)
+        others = [(not _has_recovered(step, track), step) for step in worse if step.coincided != ["series"]]
+        for lasts, step in sorted(others, key=lambda each: each[0])[-_LATEST:]:
+            yield _checked(db, step, recovered=not lasts)
+        yield from (_checked(db, step, _has_recovered(step, track)) for step in of_work[-1:])
+
+
+def _has_recovered(step: Step, track: Track) -> bool:
+    since = (later.speedup for later in track.steps if later.at >= step.at)
+    return any(speed > 1 - _LEAST_LOSS for speed in accumulate(since, mul))
 
 
 def _checked(db: Connection, step: Step, recovered: bool) -> Finding:
@@ -59,12 +67,14 @@ def _checked(db: Connection, step: Step, recovered: bool) -> Finding:
     after = _gauges(db, step, at, min(step.period[1] + 1, at + _WINDOW_S))
     moved: list[str] = []
     steady: list[str] = []
+    harmless: list[str] = []
     evidence = []
     for key, gauge in _GAUGES.items():
         old, new = before[key], after[key]
         if old is not None and new is not None and gauge.name not in moved + steady:
             has_moved = abs(new - old) >= gauge.least_change * (old if gauge.relative else 1)
             (moved if has_moved else steady).append(gauge.name)
+            harmless += [gauge.name] if (new - old) * gauge.harms < 0 else []
             evidence.append(f"{gauge.name}: {old:,.1f} before, {new:,.1f} after ({gauge.unit})")
     moved += step.coincided
     steady += step.unchanged
@@ -76,7 +86,11 @@ def _checked(db: Connection, step: Step, recovered: bool) -> Finding:
     is_work = moved == ["series"]
     lead = "Tasks got longer" if is_work else f"Work a day fell by {percent(step.speedup)}"
     text = f"{lead} on {day(at)} ({describe(step.setup, ['driver', 'pcie'])})"
-    text += ", with a change of data series: that is the work, not the card." if is_work else "."
+    is_shown = not any("may well" in note for note in step.notes)
+    text += (
+        f", with a change of data series: that {'is' if is_shown else 'may well be'} the work, not the card" * is_work
+    )
+    text += "."
     text += " It has since recovered." if recovered else ""
     text += "" if is_work else f" What moved: {named(moved)}." if moved else " Nothing on record moved with it."
     text += f" What did not: {named(steady)}." if steady else ""
@@ -85,7 +99,7 @@ def _checked(db: Connection, step: Step, recovered: bool) -> Finding:
         f"a task took {clock(step.elapsed_before_s)} before ({step.tasks_before:,} tasks) and "
         f"{clock(step.elapsed_after_s)} after ({step.tasks_after:,})"
     )
-    advice = next((_ADVICE[check] for check in _ADVICE if check in moved), None)
+    advice = next((_ADVICE[check] for check in _ADVICE if check in moved and check not in harmless), None)
     advice = advice or "Check the card's clocks, then what else runs. `crunchbench watch` records both from now on."
     notes = step.notes if step.coincided else []
     severity: Severity = "info" if is_work or recovered else "warning"

@@ -26,7 +26,9 @@ def _missing(db: Connection) -> Iterator[Finding]:
         """FROM (SELECT host, max(seen_at) AS last, arg_max(text, seen_at) AS text FROM events
               WHERE kind = 'no gpu' AND host IN (FROM chosen_hosts) GROUP BY host) e
         WHERE NOT EXISTS (FROM tasks t WHERE t.host = e.host AND resource != 'cpu' AND outcome = 'success'
-            AND started_at > last) ORDER BY host""",
+            AND started_at > last)
+            AND NOT EXISTS (FROM gpus g WHERE g.host = e.host AND since > last AND gpu_index IS NOT NULL)
+        ORDER BY host""",
     ):
         yield Finding(
             "gpu-missing",
@@ -85,7 +87,9 @@ def _by_load(db: Connection) -> Iterator[Finding]:
         db,
         f"""SELECT host, app, gpu, count(*) AS tasks, avg(mean_load) AS load, round(avg(concurrency))::INT AS level,
             avg(cpu_load) AS cpu_load, avg(other_cores) AS other_cores, any_value(cpu_cores) AS cores
-        FROM (FROM chosen WHERE mean_load IS NOT NULL AND outcome = 'success' QUALIFY coalesce({_RECENT}, true))
+        FROM (FROM chosen WHERE mean_load IS NOT NULL AND outcome = 'success'
+                AND (resource IS NOT NULL OR mean_load >= {_IDLE})  -- else it may be a CPU app
+              QUALIFY coalesce({_RECENT}, true))
         LEFT JOIN hosts USING (host) GROUP BY host, app, gpu, round(concurrency)
         QUALIFY row_number() OVER (PARTITION BY host, app, gpu ORDER BY max(finished_at) DESC) = 1 ORDER BY ALL""",
     )

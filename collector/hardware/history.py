@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import pairwise
+from itertools import groupby, pairwise
 from statistics import median_low
 
 from ...errors import UnreadableError
@@ -15,6 +15,7 @@ from .samples import Sample
 
 # A sample this long after the last says nothing of the time between them.
 _LONGEST_STEP_S = 630
+_LINK_HELD_S = 600
 
 
 def snapshot(tool: str, source: Source, samples: Sequence[Sample]) -> Iterator[Card | Reading]:
@@ -66,10 +67,12 @@ def _stretches(samples: Sequence[Sample]) -> Iterator[dict[str | None, list[Samp
     """Runs in which the hardware stayed the same. After a pause long enough for a reboot, it may not have."""
     stretch: dict[str | None, list[Sample]] = {}
     polled: list[Sample] = []
+    relinked = {id(sample) for sample in _new_links(samples)}
     for sample in [*sorted(samples, key=lambda sample: sample.at or 0), None]:
         # One poll lists each card once, so a card that comes again begins the next.
         if polled and (not sample or _paused(polled[-1], sample) or any(s.key == sample.key for s in polled)):
-            if any(each.key in stretch and _changed(stretch[each.key][-1], each) for each in polled):
+            known = [each for each in polled if each.key in stretch]
+            if any(id(each) in relinked or _changed(stretch[each.key][-1], each) for each in known):
                 yield stretch
                 stretch = {}
             for each in polled:
@@ -80,6 +83,18 @@ def _stretches(samples: Sequence[Sample]) -> Iterator[dict[str | None, list[Samp
             polled = []
         if sample:
             polled.append(sample)
+
+
+def _new_links(samples: Sequence[Sample]) -> Iterator[Sample]:
+    """The samples from which a card held another link under load, for longer than it takes to wake."""
+    loaded = defaultdict(list)
+    for sample in samples:
+        if sample.at and sample.link and sample.under_load:
+            loaded[sample.key].append(sample)
+    for own in loaded.values():
+        runs = [list(run) for _, run in groupby(sorted(own, key=lambda each: each.at or 0), lambda each: each.link)]
+        held = [run[0] for run in runs if len(run) >= 5 and (run[-1].at or 0) - (run[0].at or 0) >= _LINK_HELD_S]
+        yield from (after for before, after in pairwise(held) if after.link != before.link)
 
 
 def _paused(before: Sample, after: Sample) -> bool:

@@ -1,11 +1,13 @@
-"""A task's stderr, pasted into a text file."""
+"""The stderr of a task, or of several, pasted into a text file."""
 
 import hashlib
 import html
 import re
 from collections.abc import Iterator
+from itertools import pairwise
 
 from ... import data
+from ...errors import UnreadableError
 from .. import limits
 from ..boinc_xml import unescape
 from ..observations import Found, Task
@@ -37,12 +39,17 @@ def read(source: Source) -> Iterator[Found]:
         text = html.unescape(text)
     text = cleaned(text)
     host, assumed = source.owner()
-    task = Task(source="stderr", host=host, host_assumed=assumed, project=source.options.project, stderr=text)
-    if (named := source.options.task) and named.isdecimal():
-        task.site_id = named
-    else:
-        task.name = named or f"#stderr-{hashlib.sha256(''.join(text.split()).encode()).hexdigest()[:12]}"
-    yield task
+    starts = [found.start() for found in re.finditer("<core_client_version>", text)][1:]
+    if starts and source.options.task:
+        raise UnreadableError(f"it holds the stderr of {len(starts) + 1} tasks, and --task names one")
+    for start, end in pairwise([0, *starts, len(text)]):
+        log = text[start:end].rstrip()
+        task = Task(source="stderr", host=host, host_assumed=assumed, project=source.options.project, stderr=log)
+        if (named := source.options.task) and named.isdecimal():
+            task.site_id = named
+        else:
+            task.name = named or f"#stderr-{hashlib.sha256(''.join(log.split()).encode()).hexdigest()[:12]}"
+        yield task
 
 
 def cleaned(text: str) -> str:

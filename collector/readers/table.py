@@ -77,6 +77,10 @@ def tasks(source: Source, header: Header, like: Task) -> Iterator[Task | Problem
 
     opening = [dict(enumerate(map(str.strip, row))) for _, row in islice(body(), 200)]
     columns = _by_content(dict(header.columns), opening)
+    for at, heading in enumerate(header.headings):
+        said = [cell for row in opening if (cell := row.get(at))] if heading.strip().lower() == "result" else []
+        if said and all(map(wording.status, said)):
+            columns.setdefault("outcome", sheet.Column(at, heading))
     for name in ("version", "gpu", "concurrency"):
         filled = [cell for row in opening if name in columns and (cell := row.get(columns[name].at))]
         if 1 < len(filled) == len(set(filled)) <= len(opening) / 2:

@@ -13,7 +13,8 @@ from . import brp, clock
 
 # The client keeps the last 63 KiB of a longer log.
 _CAP = 63 * 1024
-_ANY_ERROR = r"(?im)^.{0,60}\b(?:error|fatal|exception|sigsegv)\b(?: ?[:!-]| while | during )"
+_CPU = re.compile(r"\bCPU\b|Xeon|Core\(TM\)|EPYC|Ryzen|Emulation")
+_ANY_ERROR = r"(?im)^.{0,60}\b(?:error|fatal|exception|sigsegv)\b(?: ?[:!-]| while | during | at | -?\d{1,5}:)"
 
 
 @dataclass
@@ -75,7 +76,7 @@ def examine(text: str) -> Facts:
 
 def _apply_rules(app: dict[str, Any], text: str, facts: Facts) -> None:
     found: dict[str, Any] = {}
-    cards = set()
+    cards, devices = set(), set()
     for rule in app.get("facts", ()):
         constants: dict[str, Any] = {"pattern": rule} if isinstance(rule, str) else dict(rule)
         first_device = constants.pop("first_device", app.get("first_device", 0))
@@ -85,10 +86,13 @@ def _apply_rules(app: dict[str, Any], text: str, facts: Facts) -> None:
                 groups["gpu_index"] = max(0, int(groups["gpu_index"]) - first_device)
             if "gpu" in groups:
                 cards.add(gpus.model_name(groups["gpu"]))
+            devices |= {groups["device"]} if "device" in groups else set()
             found |= constants | groups
     if device := found.get("device"):
-        is_cpu = re.search(r"\bCPU\b|Xeon|Core\(TM\)|EPYC|Ryzen|Emulation", device)
-        found |= {"resource": "cpu"} if is_cpu else {"gpu": device}
+        if not _CPU.search(device):
+            found["gpu"] = device
+        elif all(map(_CPU.search, devices)):  # a GPU named before it may have been used too
+            found["resource"] = "cpu"
     if "board" in found:
         found["gpu"] = found["board"]
     if "driver_number" in found:
@@ -152,7 +156,7 @@ _STOPPED = {
     "exceeded elapsed time limit|Maximum elapsed time exceeded": 197,
     "finish file present too long|Process still present 5 min": 194,
     "[Dd]isk usage (?:limit )?exceeded": 196,
-    "working set size >": 198,
+    "working set size >|Maximum memory exceeded": 198,
     "aborted by user": 203,
 }
 

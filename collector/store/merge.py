@@ -127,13 +127,15 @@ def _define_placed_tasks(db: Connection) -> None:
     db.execute(
         f"""CREATE OR REPLACE VIEW placed_tasks AS
         WITH twins AS (
-            -- A nameless row that a job log has too is that task. A sheet may give only the minute.
+            -- A row with no name, or its workunit's, that a job log has too is that task. It may give only the minute.
             SELECT s.name, min(j.name) AS logged_as
             FROM (SELECT *, unnest([(finished_at - 30)::BIGINT // 3600, (finished_at + 60)::BIGINT // 3600]) AS hour
-                  FROM seen_tasks WHERE source = 'table' AND name[1] = '#' AND finished_at IS NOT NULL) s
+                  FROM seen_tasks WHERE source = 'table' AND finished_at IS NOT NULL
+                    AND (name[1] = '#' OR NOT regexp_matches(name, '_\\d$'))) s
             JOIN job_log j ON j.finished_at::BIGINT // 3600 = hour
             WHERE j.finished_at - s.finished_at BETWEEN CASE WHEN s.finished_at % 60 = 0 THEN -30 ELSE -2 END AND 60
                 AND abs(j.elapsed_s - s.elapsed_s) <= CASE WHEN s.elapsed_s % 60 = 0 THEN 60 ELSE 1 END
+                AND (s.name[1] = '#' OR starts_with(j.name, s.name || '_'))
                 AND (s.host_assumed OR j.host_assumed OR lower(s.host) = lower(j.host))
             GROUP BY s.name HAVING count(DISTINCT j.name) = 1
         ), stated AS (

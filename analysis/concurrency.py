@@ -114,8 +114,8 @@ def _without_dips(counts: Floats, last: int) -> Floats:
 
 def _leave_out_edges(family: list[Cohort]) -> None:
     """A few tasks at the start or end of a batch are not a setting that anyone chose."""
-    edges, total = [], timed(family)
-    for cohorts in _levels(family).values():
+    edges, total, levels = [], timed(family), _levels(family)
+    for cohorts in levels.values():
         if timed(cohorts) < total / (4 if any(cohort.estimated for cohort in cohorts) else 10):
             # A setting gives the same count task after task.
             counts = _column(cohorts, "concurrency")
@@ -126,8 +126,8 @@ def _leave_out_edges(family: list[Cohort]) -> None:
         versions[cohort.setup.version, cohort.setup.gpu].append(cohort)
     for own in versions.values():
         # Where version and setting changed together, the tasks that ran across that would seem to separate them.
-        for (_, level), cohorts in _levels(own).items():
-            if timed(cohorts) <= max(3, level) and 10 * timed(cohorts) < timed(own):
+        for key, cohorts in _levels(own).items():
+            if timed(cohorts) <= max(3, key[1]) and 10 * timed(cohorts) < min(timed(own), 3 * timed(levels[key])):
                 edges += [cohort for cohort in cohorts if not any(cohort is each for each in edges)]
     for cohort in edges if timed(edges) < total / 3 else ():
         cohort.others["left_out"] += len(cohort.timings)

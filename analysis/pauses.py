@@ -33,7 +33,7 @@ def restored(counts: Floats, at: Floats, elapsed: Floats, cards: int | None) -> 
         moments = at - np.minimum(elapsed / 2, np.maximum(5, elapsed / 100))
         running = np.searchsorted(np.sort(at - elapsed), moments) - np.searchsorted(at, moments)
         most = np.maximum(most, running / cards)
-    return np.where(ragged, grey_closing(most, size=width), counts)
+    return np.where(ragged, grey_closing(most, size=(width,)), counts)
 
 
 def _is_from_pauses(counts: Floats, elapsed: Floats) -> bool:

@@ -44,7 +44,7 @@ def _take_turns(groups: list[list[Cohort]]) -> bool:
     """Whether the groups came in long spells, as when a link drops and returns, and not side by side."""
     group_of = np.repeat(np.arange(len(groups)), [len(group) for group in groups])
     order = group_of[owners([cohort for group in groups for cohort in group])]
-    return LEAST_TASKS * np.count_nonzero(np.diff(order)) <= min(map(timed, groups)) * (len(groups) - 1)
+    return LEAST_TASKS * int(np.count_nonzero(np.diff(order))) <= min(map(timed, groups)) * (len(groups) - 1)
 
 
 def events(cohorts: list[Cohort], owner: Codes, at: Floats) -> list[tuple[float, str]]:

@@ -5,90 +5,28 @@ import json
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, fields
 from datetime import UTC
-from functools import cache, lru_cache, partial
-from typing import Any, get_args
+from functools import lru_cache, partial
+from typing import Any
 
-from ..data import table
 from ..errors import BadValueError, UnreadableError
 from . import limits, values, wording
 from .client.outcomes import outcome_of_exit
 from .dates import AmbiguousDateError, Calendar, has_time_of_day
+from .headings import DATES, DERIVED, TYPES, Column, columns_in, is_header
 from .observations import Problem, Task
 from .text import quoted
 
-DATES = ("finished_at", "finished_by", "started_at")
-_TYPES = {field.name: (get_args(field.type) or [field.type])[0] for field in fields(Task)}
-_NOT_COLUMNS = {"source", "seen_at", "site_host", "host_assumed", "stderr", "estimated_concurrency"}
-# Columns of the view that only qualify others, or that are worked out afresh.
-_QUALIFIERS = {"concurrency_source", "concurrency_per", "finish_exact"}
-_DERIVED = {"pci_address", "concurrency_others", "crunchbench_share", "time_source", "version_source", "gpu_source"}
 # Filling these in must not make a nameless row a new task.
 _ADDED_LATER = {"credit", "validation"}
-_UNITS: dict[str, float] = {**values.SECONDS_IN, "ms": 0.001, "msec": 0.001, "milliseconds": 0.001, "heures": 3600}
 _TOTALS = re.compile(
     r"(?i)(?:grand |sub)?(?:totals?|sum|summe|gesamt|count|anzahl|average|avg|mean|mittelwert|durchschnitt|median"
     r"|min(?:imum)?|max(?:imum)?|std?\.? ?dev|sd)(?:[ .:(].*)?"
 )
 
 
-@dataclass(frozen=True)
-class Column:
-    at: int
-    heading: str
-    unit: float = 1
-
-
-def _plain(heading: str) -> str:
-    return " ".join(re.sub(r"[\W_]+", " ", heading).split())
-
-
-@cache
-def _headings() -> dict[str, tuple[int, str]]:
-    own = (*(_TYPES.keys() - _NOT_COLUMNS), *_QUALIFIERS, *_DERIVED, *(row["column"] for row in table("columns")))
-    known = {
-        heading: (rank, row["column"])
-        for row in table("columns")
-        for rank, heading in enumerate(row["headings"].split("|"), 1)
-    }
-    return known | {_plain(name): (0, name) for name in own}
-
-
-def columns_in(header: Sequence[str]) -> dict[str, Column]:
-    """The columns that these headings name."""
-    found = []
-    for at, heading in enumerate(header):
-        text = heading[:80].lower()
-        words = _plain(text).split()
-        unit = next((_UNITS[word] for word in words[:0:-1] if word in _UNITS), 1)
-        unit = 1 if ":" in text.rstrip(": ") else unit
-        bare = _plain(re.sub(r"[(\[].*", "", text))
-        without_unit = re.sub(rf"( in)? ({'|'.join(_UNITS)}|utc|h+ mm ss)$", "", bare)
-        if known := _headings().get(" ".join(words)) or _headings().get(bare) or _headings().get(without_unit):
-            # "CPU %" is a load, and "GPU (°C)" a temperature.
-            if not (known[1] in ("cpu_s", "gpu") and re.search("[%°]", text)):
-                found.append((known, Column(at, heading, unit)))
-        elif len(bare) > 3 and bare in values.SECONDS_IN and values.SECONDS_IN[bare] <= 3600 and bare[-1] in "sn":
-            found.append(((len(_headings()), "elapsed_s"), Column(at, heading, values.SECONDS_IN[bare])))
-    columns: dict[str, Column] = {}
-    for (_, name), column in sorted(found, key=lambda each: each[0][0]):
-        columns.setdefault(name, column)
-    if "time" in columns and "elapsed_s" not in columns:
-        columns["elapsed_s"] = columns.pop("time")
-    return columns
-
-
-def is_header(columns: dict[str, Column]) -> bool:
-    return len(columns) >= 2 and ("elapsed_s" in columns or ("name" in columns and len(columns) >= 3))
-
-
-def is_numeric(name: str) -> bool:
-    return _TYPES.get(name) is float and name not in DATES
-
-
 class Sheet:
-    """Reads rows under a header, or under the next if the sheet has several. A row that can't be read is reported, and costs no other."""
+    """Reads rows, by the last header above them. A row that can't be read is reported, and costs no other."""
 
     def __init__(
         self, columns: dict[str, Column], calendar: Calendar, mark: str | None, like: Task, formulas_quoted: bool = True
@@ -100,7 +38,7 @@ class Sheet:
 
     def _use(self, columns: dict[str, Column]) -> None:
         self._columns = columns
-        self._parsers = {name: lru_cache(256)(self._parser(name, self._mark)) for name in columns.keys() - _DERIVED}
+        self._parsers = {name: lru_cache(256)(self._parser(name, self._mark)) for name in columns.keys() - DERIVED}
 
     def _parser(self, name: str, mark: str | None) -> Callable[[str], Any]:
         if name in DATES:
@@ -110,7 +48,7 @@ class Sheet:
             return partial(values.duration, mark=mark, unit=self._columns[name].unit)
         if name == "credit":
             return lambda cell: None if cell.isalpha() else values.number(cell, mark)
-        if _TYPES.get(name) in (int, float):
+        if TYPES.get(name) in (int, float):
             return partial(_amount, name, mark)
         return _PARSERS.get(name, _text)
 
@@ -174,7 +112,7 @@ class Sheet:
         _untangle(facts, exact=has_time_of_day(cells.get("finished_at", "")))
         if "host" in facts:
             facts["host_assumed"] = False
-        task = Task(**(vars(self._like) | {name: value for name, value in facts.items() if name in _TYPES}))
+        task = Task(**(vars(self._like) | {name: value for name, value in facts.items() if name in TYPES}))
         if task.name is None and task.site_id is None:
             # Rows alike in everything are still separate tasks, so their count is part of the name.
             named_host = None if task.host_assumed else task.host
@@ -251,11 +189,11 @@ def _amount(name: str, mark: str | None, cell: str) -> float:
         return values.exit_code(int(found[0], 16))
     bare = re.sub(r"(?i)^(?:x|gen ?|#)| ?[x×]$", "", cell)
     value = values.number(bare, mark if name != "concurrency" or "," not in bare else ",")
-    least, most = _RANGES.get(name, (0, 1e40 if _TYPES[name] is float else 1e9))
-    if not least <= value <= most or (_TYPES[name] is int and value % 1):
+    least, most = _RANGES.get(name, (0, 1e40 if TYPES[name] is float else 1e9))
+    if not least <= value <= most or (TYPES[name] is int and value % 1):
         hint = " (it is the number of tasks at a time, not gpu_usage)" if name == "concurrency" else ""
         raise BadValueError(f"{quoted(cell)} is not a possible value{hint}")
-    return values.exit_code(int(value)) if _TYPES[name] is int else value
+    return values.exit_code(int(value)) if TYPES[name] is int else value
 
 
 def _status(cell: str) -> tuple[str, str | None]:

@@ -83,7 +83,7 @@ def _suspects(rows: list[Tally]) -> Iterator[_Suspect]:
     """Cards are set against each other on the versions that both ran, and versions on the cards that ran both."""
     if sum(row["invalid"] for row in rows) > sum(row["errors"] + row["stalls"] for row in rows):
         rows = [row | {"tasks": max(row["tasks"] - row["pending"], _lost([row])[0])} for row in rows]
-    named = [row | {"card": _card(row, rows), "version": _version(row)} for row in rows]
+    named: list[Tally] = [row | {"card": _card(row, rows), "version": _version(row)} for row in rows]
     told = []
     for what, other in (("card", "version"), ("version", "card")):
         names = sorted({row[what] for row in named} - {None})

@@ -28,7 +28,7 @@ def read(source: Source) -> Iterator[Found]:
 def _tasks(source: Source) -> Iterator[Found]:
     import duckdb
 
-    from .. import sheet
+    from .. import headings, sheet
     from ..store.sql import prepared
 
     file = [glob.escape(str(source.path.absolute()))]
@@ -38,8 +38,8 @@ def _tasks(source: Source) -> Iterator[Found]:
         prepared(db)
         parquet = "read_parquet(?, hive_partitioning = false)"
         header = [row[0] for row in db.execute(f"DESCRIBE FROM {parquet}", file).fetchall()]
-        columns = sheet.columns_in(header[: limits.TABLE_COLUMNS])
-        if not sheet.is_header(columns):
+        columns = headings.columns_in(header[: limits.TABLE_COLUMNS])
+        if not headings.is_header(columns):
             raise UnreadableError("it has no columns of the tasks view, such as elapsed_s and version")
         if db.execute(f"SELECT count(*) FROM {parquet}", file).fetchall()[0][0] > limits.TABLE_ROWS:
             raise UnreadableError(f"it has more rows than the limit of {limits.TABLE_ROWS:,}")

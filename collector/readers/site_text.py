@@ -48,7 +48,7 @@ def _is_spreadsheet(source: Source) -> bool:
 
     if (header := table.find_header(source)) is None:
         return False
-    fields = [field_of(heading) for heading in header.headings if heading.strip()]
+    fields = [field_of(heading) for heading in header.titles if heading.strip()]
     # The seventh column from "Sent" is the app's, which Einstein@Home heads with a menu.
     later = fields[fields.index("sent") :] if "sent" in fields else []
     added = None in later[:6] + later[7:] or header.columns.keys() - _SITE_COLUMNS

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from itertools import islice
 
 from ...errors import UnreadableError
-from .. import limits, sheet, values, wording
+from .. import headings, limits, sheet, values, wording
 from ..dates import order_shown
 from ..observations import Found, Problem, Task
 from ..source import Source
@@ -22,8 +22,8 @@ _TITLE_ROWS = 40
 class Header:
     separator: str
     line: int
-    headings: list[str]
-    columns: dict[str, sheet.Column]
+    titles: list[str]
+    columns: dict[str, headings.Column]
 
 
 def recognises(source: Source) -> bool:
@@ -35,7 +35,7 @@ def find_header(source: Source) -> Header | None:
     for separator in ",;\t|":
         try:
             for line, row in islice(rows(source.opening, separator), _TITLE_ROWS):
-                if 1 < len(row) <= limits.TABLE_COLUMNS and sheet.is_header(columns := sheet.columns_in(row)):
+                if 1 < len(row) <= limits.TABLE_COLUMNS and headings.is_header(columns := headings.columns_in(row)):
                     found.append(Header(separator, line, row, columns))
         except UnreadableError:
             continue
@@ -77,19 +77,17 @@ def tasks(source: Source, header: Header, like: Task) -> Iterator[Task | Problem
 
     opening = [dict(enumerate(map(str.strip, row))) for _, row in islice(body(), 200)]
     columns = _by_content(dict(header.columns), opening)
-    for at, heading in enumerate(header.headings):
+    for at, heading in enumerate(header.titles):
         said = [cell for row in opening if (cell := row.get(at))] if heading.strip().lower() == "result" else []
         if said and all(map(wording.status, said)):
-            columns.setdefault("outcome", sheet.Column(at, heading))
+            columns.setdefault("outcome", headings.Column(at, heading))
     for name in ("version", "gpu", "concurrency"):
         filled = [cell for row in opening if name in columns and (cell := row.get(columns[name].at))]
         if 1 < len(filled) == len(set(filled)) <= len(opening) / 2:
             heading = quoted(columns[name].heading.strip())
             yield Problem(f"{heading} is empty, so unknown, in most rows. If it repeats, fill it down")
     used = {column.at for column in columns.values()}
-    if unused := [
-        repr(text.strip()[:40]) for at, text in enumerate(header.headings) if at not in used and text.strip()
-    ]:
+    if unused := [repr(text.strip()[:40]) for at, text in enumerate(header.titles) if at not in used and text.strip()]:
         yield Problem(f"columns not used: {', '.join(unused[:12])}")
 
     def cells(places: list[int]) -> Iterator[str]:
@@ -97,18 +95,18 @@ def tasks(source: Source, header: Header, like: Task) -> Iterator[Task | Problem
 
     calendar = source.options.calendar
     if calendar.order is None:
-        calendar = replace(calendar, order=order_shown(cells([columns[n].at for n in sheet.DATES if n in columns])))
-    numbers = [column.at for name, column in columns.items() if sheet.is_numeric(name)]
+        calendar = replace(calendar, order=order_shown(cells([columns[n].at for n in headings.DATES if n in columns])))
+    numbers = [column.at for name, column in columns.items() if headings.is_numeric(name)]
     mark = source.options.decimal or values.decimal_mark(cells(numbers))
     if mark is None and header.separator == "," and not any("," in cell for cell in cells(numbers)):
         mark = "."
     for line, row in body():
         if any("\n" in cell and header.separator in cell for cell in (row[at] for at in used if at < len(row))):
             raise UnreadableError("a quotation mark is left open, and swallows the rows after it", line)
-    yield from sheet.Sheet(columns, calendar, mark, like).read(body(), len(header.headings))
+    yield from sheet.Sheet(columns, calendar, mark, like).read(body(), len(header.titles))
 
 
-def _by_content(columns: dict[str, sheet.Column], opening: list[dict[int, str]]) -> dict[str, sheet.Column]:
+def _by_content(columns: dict[str, headings.Column], opening: list[dict[int, str]]) -> dict[str, headings.Column]:
     """Settle the headings that can mean two things."""
 
     def cells(name: str) -> list[str]:

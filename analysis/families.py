@@ -66,10 +66,13 @@ def _complete(cohorts: list[Cohort]) -> None:
 
 def _find_cpu_tasks(cohorts: list[Cohort]) -> None:
     """A task that names no device, keeps a core busy and takes several times as long as any GPU's ran on the CPU."""
-    unknown = [cohort for cohort in cohorts if cohort.setup.resource is None and len(cohort.timings)]
-    on_gpu = [
-        cohort.timings for cohort in cohorts if cohort.setup.resource not in (None, "cpu") and len(cohort.timings)
-    ]
+    unknown, on_gpu = [], []
+    for cohort in cohorts:
+        if len(cohort.timings) and (setup := cohort.setup).resource != "cpu":
+            if setup.gpu or setup.plan_class not in (None, "default"):
+                on_gpu.append(cohort.timings)
+            else:
+                unknown.append(cohort)
     for cohort in unknown if on_gpu else ():
         elapsed = cohort.timings.elapsed.mean()
         if cohort.timings.cpu.mean() > 0.9 * elapsed and elapsed > 4 * max(each.elapsed.mean() for each in on_gpu):

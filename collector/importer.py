@@ -1,6 +1,7 @@
 """An import: read every file, then store all that was read, or nothing."""
 
 import errno
+import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
@@ -188,7 +189,7 @@ def _why_unknown(source: Source) -> str:
         return "it is empty"
     if source.head.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"\x1f\x8b")):
         return "it is a workbook or an archive: save the sheet as CSV, or unpack the archive, and import that"
-    if source.head[1:40:2].count(0) > 15 and not source.head.startswith(b"\xff\xfe"):
+    if re.match(rb"\0?(?:[ -~]\0){10}", source.head):
         return "it seems to be UTF-16 without the mark that says so: save it as UTF-8, and import that"
     first_row = source.opening.strip().partition("\n")[0]
     if source.path.suffix.lower() in (".csv", ".tsv") or any(first_row.count(each) > 1 for each in ",;\t"):

@@ -17,7 +17,8 @@ from .headings import DATES, DERIVED, TYPES, Column, columns_in, is_header
 from .observations import Problem, Task
 from .text import quoted
 
-# Filling these in must not make a nameless row a new task.
+# Filling in a column must not make a nameless row a new task. With exact times, little else need tell rows apart.
+_IDENTIFYING = {"finished_at", "elapsed_s", "project", "app", "gpu", "gpu_index"}
 _ADDED_LATER = {"credit", "validation"}
 _TOTALS = re.compile(
     r"(?i)(?:grand |sub)?(?:totals?|sum|summe|gesamt|count|anzahl|average|avg|mean|mittelwert|durchschnitt|median"
@@ -116,7 +117,9 @@ class Sheet:
         if task.name is None and task.site_id is None:
             # Rows alike in everything are still separate tasks, so their count is part of the name.
             named_host = None if task.host_assumed else task.host
-            lasting = sorted(fact for fact in facts.items() if fact[0] not in _ADDED_LATER)
+            is_exact = "finished_at" in facts and "elapsed_s" in facts
+            kept = facts.keys() & _IDENTIFYING if is_exact else facts.keys() - _ADDED_LATER
+            lasting = [(name, facts[name]) for name in sorted(kept)]
             content = hashlib.sha256(repr((named_host, lasting)).encode()).digest()[:8]
             self._repeats[content] += 1
             task.name = f"#{content.hex()}-{self._repeats[content]}"
@@ -206,10 +209,11 @@ def _validation(cell: str) -> tuple[str, str | None]:
     return _status("valid" if cell.lower() in _YES else "invalid" if cell.lower() in _NO else cell)
 
 
-def _yes_or_no(cell: str) -> bool:
-    if cell.lower() not in _YES | _NO:
-        raise BadValueError(f"{quoted(cell)} is not yes or no")
-    return cell.lower() in _YES
+def _ticked(outcome: str, cell: str) -> bool:
+    """A cell under a heading such as Failed: yes, no, a count, or a status."""
+    if cell.lower() in _YES | _NO or cell.isdecimal():
+        return cell.lower() not in _NO
+    return _status(cell)[0] == outcome
 
 
 def _labels(cell: str) -> str:
@@ -233,8 +237,8 @@ _PARSERS: dict[str, Callable[[str], Any]] = {
     "link": values.link,
     "outcome": _status,
     "validation": _validation,
-    "failed": _yes_or_no,
-    "succeeded": _yes_or_no,
+    "failed": partial(_ticked, "error"),
+    "succeeded": partial(_ticked, "success"),
     "labels": _labels,
     "resource": _resource,
 }

@@ -3,6 +3,7 @@
 import csv
 import io
 import random
+from bisect import bisect
 from datetime import UTC, datetime
 
 START = datetime(2026, 1, 1, tzinfo=UTC).timestamp()
@@ -86,6 +87,22 @@ def result(name, state=5, elapsed=1000, exit_status=0, stderr="", completed=STAR
 <exit_status>{exit_status}</exit_status><state>{state}</state><version_num>152</version_num><plan_class>cuda32</plan_class>
 <stderr_out>{f"<![CDATA[<stderr_txt>{stderr}</stderr_txt>]]>" if stderr else ""}</stderr_out>
 <completed_time>{completed}</completed_time><wu_name>{name[:-2]}</wu_name></result>"""
+
+
+def paused_log(*periods, seed=1):
+    """Each period is 30 days of (seconds, at a time). All tasks pause for some 20 minutes after an hour or so."""
+    chance, lines = random.Random(seed), []
+    for number, (seconds, at_a_time) in enumerate(periods):
+        worked, paused = [0], [0]
+        while worked[-1] + paused[-1] < 29 * DAY:
+            worked.append(worked[-1] + chance.expovariate(1 / 3600))
+            paused.append(paused[-1] + chance.expovariate(1 / 1200))
+        for slot in range(at_a_time):
+            done = slot * seconds / at_a_time
+            while (done := done + (elapsed := seconds * chance.gauss(1, 0.02))) < worked[-1]:
+                finish = START + 30 * number * DAY + done + paused[bisect(worked, done) - 1]
+                lines.append((finish, f"PM0007_016D1_{len(lines)}_1", elapsed))
+    return "".join(log_line(*line) for line in sorted(lines))
 
 
 def part_time_log(*periods, seed=1):

@@ -269,3 +269,23 @@ def test_real_files(corpus, run, query):
         *main, other = REAL[row["site_id"]]
         expected = dict(zip(("outcome", "exit_code", "elapsed_s", "cpu_s"), main, strict=True)) | other
         assert {key: row[key] for key in expected} == expected, row["name"]
+
+
+@pytest.mark.parametrize(
+    ("errors", "outcome"),
+    [
+        ("job.sh: line 8: 12345 Segmentation fault      (core dumped) ./a.out", "error"),
+        ("./a.out: error while loading shared libraries: libsycl.so.5: cannot open shared object file", "error"),
+        ("Traceback (most recent call last):\nImportError", "error"),
+        ("/home/alice/.bashrc: line 12: module: command not found", "success"),
+    ],
+)
+def test_a_crash_fails_a_job_and_a_noisy_shell_does_not(errors, outcome, write):
+    write("fold.sh.e41", errors)
+    assert [task.outcome for task in read(write("fold.sh.o41", output()))] == [outcome]
+
+
+def test_a_crash_above_the_requested_memory_is_no_memory_limit(db, write):
+    more = "owner=alice@login Resource_List.mem=2gb resources_used.mem=3gb"
+    (finding,) = db.explain(write("20240305", accounting(status=139, more=more))).findings
+    assert finding.code == "app-error"

@@ -1,7 +1,7 @@
 import random
 
 import pytest
-from farm_files import DAY, EINSTEIN_LOG, START, Sheet, iso, job_log, log_line, part_time_log, state_file
+from farm_files import DAY, EINSTEIN_LOG, START, Sheet, iso, job_log, log_line, state_file
 
 
 def only(result):
@@ -257,23 +257,24 @@ def test_rounded_times_do_not_make_a_verdict_certain(db):
     assert answer.verdict == "unsure" and answer.low < 1 < answer.high
 
 
-@pytest.mark.parametrize(
-    ("before", "after", "verdict", "speedup"),
-    [
-        ((30_000, 8, 24), (30_000, 8, 10), "same", 1),
-        ((17_600, 3, 5), (14_080, 3, 5), "faster", 1.25),
-        ((3600, 1, 6), (5760, 2, 6), "faster", 1.25),
-        ((14_000, 1, 6), (22_400, 2, 6), "confounded", 1.25),
-    ],
-)
-def test_a_computer_that_is_off_most_of_the_day(db, write, before, after, verdict, speedup):
-    db.import_files(write(EINSTEIN_LOG, part_time_log(before, after)))
-    answer = only(db.compare(split=iso(START + 60 * DAY)))
-    assert (answer.verdict, answer.speedup) == (verdict, pytest.approx(speedup, abs=0.03))
-
-
 @pytest.mark.parametrize(("old", "new"), [("old", "new"), ("1.52", "beta"), ("1.52", "1.57-rc1"), ("stock", "mine")])
 def test_versions_named_in_words_are_in_their_order_without_dates(db, old, new):
     Sheet(finished_at="").add(9, 800, version=new).add(9, 1000, version=old).into(db)
     answer = only(db.compare())
     assert (answer.baseline.label, answer.verdict) == (old, "faster")
+
+
+def test_a_host_with_unlike_cards_enters_with_its_busiest(db):
+    sheet = Sheet(host="shed").add(60, 1000, gpu="GTX 750 Ti").add(9, 9000, gpu="Intel HD 4000")
+    answer = only(sheet.add(30, 2000, host="loft", gpu="GTX 650").into(db).compare("host"))
+    assert (answer.baseline.label, answer.speedup) == ("shed", pytest.approx(0.5, abs=0.01))
+
+
+def test_slow_tasks_that_keep_a_core_busy_are_not_set_against_a_gpus(db):
+    sheet = Sheet().add(20, 9000, version="1.39", cpu_s=8950)
+    assert not sheet.add(20, 900, version="1.52 (cuda55)", gpu="GTX 1080", cpu_s=90).into(db).compare()
+
+
+def test_a_split_is_labelled_in_the_zone_that_it_was_given_in(db):
+    answer = only(Sheet().add(200, 1000).into(db).compare(split="2026-01-02", tz="Asia/Tokyo"))
+    assert answer.baseline.label == "before 2026-01-02"

@@ -103,3 +103,61 @@ def test_real_files(corpus, db, file, codes, words):
     result = db.explain(corpus / file)
     assert [each.code for each in result.findings if each.severity != "info"] == codes
     assert words in " ".join(str(result).split())
+
+
+@pytest.mark.parametrize(
+    ("text", "code", "words"),
+    [
+        ("-bash: nvcc: command not found", "command-not-found", "nvcc"),
+        ("./a.out: Command not found.", "command-not-found", "./a.out"),
+        ("run.sh: line 8: ./a.out: Permission denied", "command-not-found", "could not be run"),
+        ("slurmstepd: error: Job 12 exceeded memory limit (4194304 > 2048000), being killed", "memory-limit", "memory"),
+        ("RuntimeError: No CUDA GPUs are available", "gpu-missing", "no GPU"),
+        ("/home/me/.bashrc: line 12: module: command not found", "harmless-message", "start-up file"),
+        (envelope("process exited with code 1 (0x1)", "CUDA error at k.cu:88 code=700"), "app-error", "kernel failed"),
+        (envelope("process exited with code 139 (0x8b, -117)"), "app-error", "segmentation fault"),
+    ],
+)
+def test_lines_of_shells_and_libraries(db, write, text, code, words):
+    (finding,) = db.explain(write("paste.txt", text)).findings
+    assert finding.code == code and words in finding.message
+
+
+def test_an_empty_paste_is_not_called_fine(write, run):
+    assert "it is empty" in run("explain", write("paste.txt", "\n"), status=1).words
+
+
+def test_the_second_log_of_a_paste_is_a_task_of_its_own(db, write):
+    logs = (
+        envelope("", "called boinc_finish(0)").replace("<message>\n</message>", ""),
+        envelope("process got signal 11"),
+    )
+    path = write("paste.txt", "".join(f"<core_client_version>7.16.6</core_client_version>\n{log}\n" for log in logs))
+    assert db.import_files(path).new_tasks == 2
+    (finding,) = db.explain(path).findings
+    assert "paste.txt:11: process got signal 11" in finding.evidence[0]
+
+
+@pytest.mark.parametrize(
+    ("fails", "blamed"),
+    [
+        (lambda gpu, version: version == "1.57", "one version, 1.57"),
+        (lambda gpu, version: gpu == "GTX 960", "one card, GTX 960"),
+    ],
+)
+def test_cards_are_judged_on_like_versions_and_versions_on_like_cards(db, fails, blamed):
+    sheet = Sheet()
+    for gpu, version in (("GTX 970", "1.52"), ("GTX 960", "1.52"), ("GTX 960", "1.57")):
+        sheet.add(60, 900, gpu=gpu, version=version, outcome="success")
+        sheet.add(30 * fails(gpu, version), 50, gpu=gpu, version=version, outcome="error")
+    (finding,) = [each for each in sheet.into(db).explain().findings if each.code == "device-failures"]
+    assert blamed in finding.message
+
+
+def test_a_gpu_that_was_found_again_is_not_missing(db, write):
+    start = "[---] Starting BOINC client version 7.16.6 for x86_64-pc-linux-gnu"
+    card = "[---] CUDA: NVIDIA GPU 0: GeForce GTX 960 (driver version 440.64, CUDA version 10.2, 2002MB)"
+    lines = (10, start), (10, "[---] No usable GPUs found"), (11, start), (11, card)
+    assert not db.explain(
+        write("log.txt", "".join(f"01-Mar-2020 {hour}:00:00 {text}\n" for hour, text in lines))
+    ).findings

@@ -55,3 +55,16 @@ def test_one_name_for_one_model(name, architecture, spellings):
 )
 def test_which_names_may_be_one_card(one, other, loosely, same):
     assert gpus.may_be_same(one, other, loosely) is same
+
+
+@pytest.mark.parametrize(
+    ("typed", "name"),
+    [
+        ("GTX1060-6GB", "GTX 1060 6GB"),
+        ("gtx 1060 6g", "GTX 1060 6GB"),
+        ("RTX 2070S", "RTX 2070 SUPER"),
+        ("EVGA RTX 3080 Ti FTW3", "RTX 3080 Ti"),
+    ],
+)
+def test_shop_names(typed, name):
+    assert gpus.model_name(typed) == name

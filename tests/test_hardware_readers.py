@@ -151,3 +151,13 @@ def test_journal_keeps_boincs_lines_too(write):
         "Mar 01 12:05:00 rig kernel: NVRM: Xid (PCI:0000:2b:00): 31, fault\n"
     )
     assert {Card, Event} <= {type(each) for each in xid.read(Source(write("journal", text)))}
+
+
+def test_a_link_that_drops_under_load_inside_one_log_starts_a_new_setup(db, write, query):
+    header = "timestamp, name, pci.bus_id, utilization.gpu [%], pcie.link.gen.current, pcie.link.width.current\n"
+    rows = (
+        f"2026/03/01 12:{minute:02}:00.000, GeForce GTX 960, 00000000:01:00.0, 98 %, 3, {16 if minute < 30 else 1}\n"
+        for minute in range(60)
+    )
+    db.import_files(write("log.csv", header + "".join(rows)))
+    assert [row["pcie_width"] for row in query("FROM gpus")] == [16, 1]

@@ -67,3 +67,20 @@ def test_renamed_and_merged_hosts_keep_their_later_imports_and_their_notes(db, w
         {"host": "garage", "version": "1.52", "n": 3}
     ]
     assert "Can't rename" in run("hosts", "--rename", "nobody", "x", status=1).words
+
+
+def test_a_path_through_the_parent_folder_belongs_to_its_own_host(db, write, query, monkeypatch, tmp_path):
+    for host in ("attic", "shed"):
+        write(f"{host}/client_state.xml", state_file(host=host))
+    write(f"shed/{EINSTEIN_LOG}", job_log((3, 900, 1))[0])
+    monkeypatch.chdir(tmp_path / "attic")
+    db.import_files(f"../shed/{EINSTEIN_LOG}")
+    assert query("SELECT DISTINCT host FROM tasks") == [{"host": "shed"}]
+
+
+def test_computers_that_an_import_makes_one_are_pointed_out(write, run):
+    for number, host in enumerate(("attic", "shed")):
+        write(f"logs/{host}/{EINSTEIN_LOG}", job_log((3, 900, 1, f"PM000{number}"))[0])
+        write(f"copies/{host}/client_state.xml", state_file(host=host))
+    assert "Job logs from several folders name no host" in run("import", "logs").words
+    assert "The files name 2 computers" in run("import", "copies", "--host", "farm").words

@@ -140,3 +140,50 @@ def test_an_endless_line_is_refused_by_its_number(read):
     with pytest.raises(UnreadableError, match="longer than the limit") as refusal:
         read("version,elapsed\n1.52,5\n" + "1," * 600_000)
     assert refusal.value.line == 3
+
+
+@pytest.mark.parametrize(
+    ("heading", "good", "bad"),
+    [
+        ("error", "", "CUDA fault"),
+        ("Credit", "5", "Error"),
+        ("Failed", "no", "yes"),
+        ("Success", "ok", "0"),
+        ("Result", "OK", "Error"),
+    ],
+)
+def test_any_sign_of_failure_keeps_a_row_out_of_the_timing(read, heading, good, bad):
+    tasks = read(f"name,elapsed,{heading}\na,900,{good}\nb,30,{bad}\n")
+    assert [task.outcome for task in tasks] == ["success", "error"]
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "CPU %,Run time (ms),Finished\n99,900000,3/25/2026 2:05\u202fPM\n",
+        "GPU %,Minutes,Finished\n99,15,25/03/2026 2:05 p. m.\n",
+        "Date,Finish time,Run time\n2026-03-25,14:05,900\nAverage 1.52,,\n",
+        "Finished,Run time\n25.03.2026 14.05.00,900\n",
+        "CPU time,Run time,Finished\n\nRun time,CPU time,Finished\n900,,2026-03-25 14.05\n",
+    ],
+)
+def test_headings_and_clocks_that_mislead(read, content):
+    (task,) = read(content)
+    assert (task.elapsed_s, task.cpu_s, task.gpu_index, task.finished_at) == (900, None, None, WHEN)
+
+
+def test_a_year_of_two_digits_that_may_be_first_is_not_guessed(read):
+    with pytest.raises(UnreadableError, match="YYYY-MM-DD"):
+        read("Finished,Run time\n26-03-25 14:05,900\n")
+
+
+def test_filling_in_columns_keeps_a_nameless_row_one_task(read):
+    (before,) = read("Finished,Run time\n2026-03-25 14:05,900\n")
+    (after,) = read("Finished,Run time,Version,Credit\n2026-03-25 14:05,900,1.52,3300\n")
+    assert before.name == after.name
+
+
+@pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be"])
+def test_utf_16_without_its_mark_is_named(db, write, encoding):
+    (failed,) = db.import_files(write("a.csv", "version,elapsed\n1.52,900\n".encode(encoding))).failed
+    assert "UTF-16" in failed.cause

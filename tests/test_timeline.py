@@ -74,3 +74,31 @@ def test_a_long_tail_is_one_step_and_not_a_flood():
     rng = np.random.default_rng(1)
     times = 1000 * rng.normal(1, 0.02, 1700) * np.where((np.arange(1700) >= 850) & (rng.random(1700) < 0.25), 2, 1)
     assert find_steps(times) == [pytest.approx(850, abs=60)]
+
+
+def test_a_step_is_found_under_series_that_take_turns(db):
+    sheet = Sheet()
+    for number in range(600):
+        series, seconds = sheet.chance.choice([("short", 800), ("long", 1300)])
+        sheet.add(1, seconds * (1.1 if number >= 300 else 1), noise=0.025, series=series)
+    (step,) = sheet.into(db).timeline().changes
+    assert abs(step.tasks_before - 300) <= 10 and step.speedup == pytest.approx(1 / 1.1, abs=0.01)
+
+
+def test_a_link_that_drops_and_returns_is_one_cards_history(db):
+    sheet = Sheet(gpu="GTX 960").add(80, 1000, pcie="3x16").add(80, 1300, pcie="3x1").add(80, 1000, pcie="3x16")
+    found = sheet.into(db).timeline()
+    assert [step.coincided for step in found.changes] == [["pcie"], ["pcie"]]
+    assert [event for _, event in found.tracks[0].events] == ["PCIe 3 x1", "PCIe 3 x16"]
+
+
+def test_a_lasting_loss_is_not_crowded_out_by_later_dips(db):
+    sheet = Sheet().add(100, 1000)
+    for seconds in [1500, 1650] * 4 + [1500]:
+        sheet.add(100, seconds)
+    worst = sheet.into(db).explain().findings[0]
+    assert worst.severity == "warning" and "on 2026-01-02" in worst.message and "recovered" not in worst.message
+
+
+def test_tasks_without_a_date_make_no_step(db):
+    assert not Sheet().add(30, 1300, finished_at="").add(30, 1000).into(db).timeline().changes

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import FuncFormatter, MaxNLocator, NullLocator
+from matplotlib.ticker import FixedLocator, FuncFormatter, MaxNLocator, NullLocator
 
 from ...errors import CrunchbenchError
 from ..comparison import Comparison
@@ -90,15 +90,20 @@ def _sizes(side: Side) -> str:
 
 def _strips(axes: Axes, sides: list[Floats], name: str, ticks: int) -> None:
     jitter = np.random.default_rng(0)
+    # One task that hung must not squeeze all the others.
+    edge = 2 * max((max(np.quantile(times, 0.95), times.mean()) for times in sides if len(times)), default=0)
     for row, times in enumerate(sides):
         if not len(times):
             continue
+        if beyond := int(np.count_nonzero(times > edge)):
+            axes.plot(0.6 * edge, row, ">", color=COLOURS[row])
+            axes.text(0.6 * edge, row + 0.12, f"{beyond:,} to\n{clock(times.max())}", ha="center", va="top", fontsize=8)
         size, alpha = (
             (6, 0.8) if len(times) < 30 else (4, 0.45) if len(times) < 1500 else (1.5, max(0.02, 600 / len(times)))
         )
         spread = jitter.uniform(-0.24, 0.24, len(times)) * min(1, len(times) / 20)
         axes.plot(
-            times,
+            np.where(times > edge, np.nan, times),
             row + spread,
             MARKERS[row],
             color=COLOURS[row],
@@ -139,7 +144,7 @@ def _forest(comparisons: Sequence[Comparison], caption: str) -> Figure:
             axes.plot([each.low, each.high], [row, row], color=COLOURS[colour], lw=2)
         axes.plot(each.speedup or 1, row, marker, color=COLOURS[colour], ms=7)
         pair = f"{each.candidate.label} against {each.baseline.label}"
-        name = describe(each.setup, leave_out)
+        name = describe(each.setup | {"host": _cut(each.setup.get("host") or "", 18)}, leave_out)
         names.append(
             folded(name, 38, 2) if len(pairs) == 1 and name else f"{folded(name, 38, 1)}\n{folded(pair, 38, 1)}".strip()
         )
@@ -156,7 +161,9 @@ def _forest(comparisons: Sequence[Comparison], caption: str) -> Figure:
     axes.set(
         xscale="log", xlim=(max(low, min(points) / 1.3), min(high, max(points) * 1.3)), ylim=(len(shown) - 0.4, -0.6)
     )
-    axes.xaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
+    octaves = np.log2(max(points) / min(points))
+    wide = FixedLocator((2.0 ** (np.arange(-8, 9) * max(1, octaves // 3))).tolist())
+    axes.xaxis.set_major_locator(wide if octaves > 1.5 else MaxNLocator(5, steps=[1, 2, 5, 10]))
     axes.xaxis.set_minor_locator(NullLocator())
     axes.xaxis.set_major_formatter(FuncFormatter(lambda ratio, _: f"{(ratio - 1) * 100:+.0f} %".replace("+0 ", "0 ")))
     axes.set_yticks(range(len(shown)), names, fontsize=9)
@@ -168,6 +175,11 @@ def _forest(comparisons: Sequence[Comparison], caption: str) -> Figure:
     axes.set_xlabel(folded(f"Change in work a day{against}", 48, 3))
     axes.grid(axis="x")
     return figure
+
+
+def _cut(name: str, most: int) -> str:
+    """Hosts of a farm often differ only in their last letters."""
+    return name if len(name) <= most else f"{name[: most - 9]}...{name[-6:]}"
 
 
 def _lines(axes: Axes, lines: dict[str, dict[Any, Side]]) -> None:

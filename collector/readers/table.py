@@ -76,11 +76,7 @@ def tasks(source: Source, header: Header, like: Task) -> Iterator[Task | Problem
         return ((line, row) for line, row in rows(source.text, header.separator) if line > header.line)
 
     opening = [dict(enumerate(map(str.strip, row))) for _, row in islice(body(), 200)]
-    columns = _by_content(dict(header.columns), opening)
-    for at, heading in enumerate(header.titles):
-        said = [cell for row in opening if (cell := row.get(at))] if heading.strip().lower() == "result" else []
-        if said and all(map(wording.status, said)):
-            columns.setdefault("outcome", headings.Column(at, heading))
+    columns = _by_content(header, opening)
     for name in ("version", "gpu", "concurrency"):
         filled = [cell for row in opening if name in columns and (cell := row.get(columns[name].at))]
         if 1 < len(filled) == len(set(filled)) <= len(opening) / 2:
@@ -106,12 +102,21 @@ def tasks(source: Source, header: Header, like: Task) -> Iterator[Task | Problem
     yield from sheet.Sheet(columns, calendar, mark, like).read(body(), len(header.titles))
 
 
-def _by_content(columns: dict[str, headings.Column], opening: list[dict[int, str]]) -> dict[str, headings.Column]:
+def _by_content(header: Header, opening: list[dict[int, str]]) -> dict[str, headings.Column]:
     """Settle the headings that can mean two things."""
+    columns = dict(header.columns)
 
     def cells(name: str) -> list[str]:
         return [row.get(columns[name].at, "") for row in opening]
 
+    for at, heading in enumerate(header.titles):
+        # The day and the time of day can have a column each.
+        is_day = heading.strip().lower() in ("date", "day", "datum") and "finished_at" in columns
+        if is_day and re.fullmatch(r"(?i)\d\d?:\d\d(:\d\d)?( ?[ap]m)?", "".join(cells("finished_at")[:1])):
+            columns["time"], columns["finished_at"] = columns["finished_at"], headings.Column(at, heading)
+        said = [cell for row in opening if (cell := row.get(at))] if heading.strip().lower() == "result" else []
+        if said and all(map(wording.status, said)):
+            columns.setdefault("outcome", headings.Column(at, heading))
     # "CPU" and "Device" can head a model's name as well as a number.
     for name, heading in (("cpu_s", "cpu"), ("gpu_index", "device")):
         is_vague = name in columns and columns[name].heading.strip().lower() == heading

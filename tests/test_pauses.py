@@ -1,0 +1,56 @@
+"""Estimated concurrency, where overlaps alone would mislead."""
+
+import pytest
+from farm_files import DAY, EINSTEIN_LOG, START, iso, job_log, part_time_log, paused_log
+from test_compare import only
+
+import crunchbench
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "verdict", "speedup"),
+    [
+        ((30_000, 8, 24), (30_000, 8, 10), "same", 1),
+        ((17_600, 3, 5), (14_080, 3, 5), "faster", 1.25),
+        ((3600, 1, 6), (5760, 2, 6), "faster", 1.25),
+        ((14_000, 1, 6), (22_400, 2, 6), "confounded", 1.25),
+    ],
+)
+def test_a_computer_that_is_off_most_of_the_day(db, write, before, after, verdict, speedup):
+    db.import_files(write(EINSTEIN_LOG, part_time_log(before, after)))
+    answer = only(db.compare(split=iso(START + 60 * DAY)))
+    assert (answer.verdict, answer.speedup) == (verdict, pytest.approx(speedup, abs=0.03))
+
+
+@pytest.mark.parametrize(("after", "speedup"), [((14_400, 2), 1), ((19_440, 3), 1 / 0.9), ((11_520, 2), 1.25)])
+def test_a_computer_that_pauses_while_it_is_in_use(db, write, after, speedup):
+    db.import_files(write(EINSTEIN_LOG, paused_log((14_400, 2), after)))
+    answer = only(db.compare(split=iso(START + 30 * DAY)))
+    assert answer.speedup == pytest.approx(speedup, abs=0.015)
+    assert (answer.baseline.concurrency, answer.candidate.concurrency) == (2, after[1])
+
+
+@pytest.mark.parametrize("share", [False, True])
+def test_an_export_of_a_part_time_computer_gives_its_owners_verdict(db, write, share):
+    db.import_files(write(EINSTEIN_LOG, part_time_log((3600, 1, 12), (5760, 2, 12))))
+    db.export("out.csv", share=share)
+    (other := crunchbench.Database("other.duckdb")).import_files("out.csv")
+    assert only(other.compare(split=iso(START + 60 * DAY))).speedup == pytest.approx(1.25, abs=0.02)
+
+
+def test_the_tasks_across_a_double_change_do_not_separate_it(db, write):
+    text, starts = job_log((200, 1000, 1), (200, 1600, 2))
+    db.import_files(write(EINSTEIN_LOG, text))
+    db.note({"version": "1.39"}, until=iso(starts[1] - 1500))
+    db.note({"version": "1.52"}, since=iso(starts[1] - 1500))
+    assert only(db.compare()).confounded_with == ["concurrency"]
+
+
+@pytest.mark.parametrize(("hours_off", "tasks"), [(0, 100), (1, 150)])
+def test_a_sheet_of_the_logs_own_tasks_is_no_second_slot(db, write, hours_off, tasks):
+    text, starts = job_log((50, 17_600, 1), (50, 17_600, 1))
+    lines = [line.split() for line in text.splitlines()[50:]]
+    rows = [f"BRP6,{iso(int(words[0]) + hours_off * 3600)[:16]},{round(float(words[10]) / 60)}" for words in lines]
+    report = db.import_files(write(EINSTEIN_LOG, text), write("a.csv", "\n".join(["App,Finished,Minutes", *rows])))
+    assert report.total_tasks == tasks and any("twice" in each for each in report.advice) == bool(hours_off)
+    assert only(db.compare(split=iso(starts[1]))).speedup == pytest.approx(1, abs=0.015)

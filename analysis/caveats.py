@@ -3,12 +3,12 @@
 import numpy as np
 
 from . import pauses
-from .figures import amount, count, listing, more_or_less
+from .figures import amount, clock, count, listing, more_or_less
 from .pairing import Pair, known
 from .same_work import Work
 from .setup import factors_of, label, noun
 from .side import Side
-from .statistics import LEAST_SERIES, Means
+from .statistics import LEAST_SERIES, Means, share_of_longest
 
 
 def about_setups(pair: Pair, old: Side, new: Side) -> list[str]:
@@ -145,6 +145,11 @@ def about_failures(*sides: Side) -> list[str]:
         parts = [f"{number:,} {what}" for what, number in others.items() if number]
         if side.left_out:
             parts.append(f"{count(side.left_out, 'task')} that ran across a change or can't be timed")
+        if side.elapsed and (share := share_of_longest(side.timings.elapsed)):
+            notes.append(
+                f"One task took {clock(side.elapsed.max)}, which is {share * 100:.0f} % of all the time of "
+                f"{side.label}. The median shows the others."
+            )
         if parts:
             notes.append(f"Not in the timing of {side.label}: {listing(parts)}.")
     return notes

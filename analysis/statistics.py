@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
@@ -86,6 +86,22 @@ class Means:
 
 
 def compare_means(baseline: Sample, candidate: Sample) -> Means:
+    means = _compare_means(baseline, candidate)
+    # On the scale of logarithms, a mean that is mostly one task looks far surer than it is.
+    for times in (baseline.times, candidate.times):
+        if means.doubt and (share := share_of_longest(times)):
+            without_it = math.log(max(1 - share, 1e-9))
+            means = replace(means, doubt=Doubt(max(means.doubt.variance, without_it**2), means.doubt.freedom))
+    return means
+
+
+def share_of_longest(times: Floats) -> float | None:
+    """The longest task's share of all the time, if it is far more than its due."""
+    share = float(times.max() / times.sum())
+    return share if share > max(0.2, 4 / len(times)) else None
+
+
+def _compare_means(baseline: Sample, candidate: Sample) -> Means:
     sizes = len(baseline.times), len(candidate.times)
     if baseline.series is None or candidate.series is None:
         means = float(baseline.times.mean()), float(candidate.times.mean())

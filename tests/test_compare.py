@@ -278,3 +278,9 @@ def test_slow_tasks_that_keep_a_core_busy_are_not_set_against_a_gpus(db):
 def test_a_split_is_labelled_in_the_zone_that_it_was_given_in(db):
     answer = only(Sheet().add(200, 1000).into(db).compare(split="2026-01-02", tz="Asia/Tokyo"))
     assert answer.baseline.label == "before 2026-01-02"
+
+
+def test_one_task_that_hung_does_not_make_a_verdict(db):
+    sheet = Sheet().add(40, 1000, version="1.39").add(1, 500_000, version="1.39").add(40, 1000, version="1.52")
+    answer = only(sheet.into(db).compare())
+    assert answer.verdict == "unsure" and any("One task took" in note for note in answer.notes)

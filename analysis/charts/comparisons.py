@@ -91,13 +91,14 @@ def _sizes(side: Side) -> str:
 def _strips(axes: Axes, sides: list[Floats], name: str, ticks: int) -> None:
     jitter = np.random.default_rng(0)
     # One task that hung must not squeeze all the others.
-    edge = 2 * max((max(np.quantile(times, 0.95), times.mean()) for times in sides if len(times)), default=0)
+    usual = max((max(np.quantile(times, 0.95), times.mean()) for times in sides if len(times)), default=0)
+    edge = 1.3 * usual if any(times.max(initial=0) > 2.5 * usual for times in sides) else np.inf
     for row, times in enumerate(sides):
         if not len(times):
             continue
         if beyond := int(np.count_nonzero(times > edge)):
-            axes.plot(0.6 * edge, row, ">", color=COLOURS[row])
-            axes.text(0.6 * edge, row + 0.12, f"{beyond:,} to\n{clock(times.max())}", ha="center", va="top", fontsize=8)
+            axes.plot(edge, row, ">", color=COLOURS[row])
+            axes.text(edge, row + 0.12, f"{beyond:,} up to\n{clock(times.max())}", ha="center", va="top", fontsize=8)
         size, alpha = (
             (6, 0.8) if len(times) < 30 else (4, 0.45) if len(times) < 1500 else (1.5, max(0.02, 600 / len(times)))
         )

@@ -76,7 +76,8 @@ def _recounted(cohorts: list[Cohort]) -> list[Cohort]:
         if cohorts[0].setup.resource == "cpu" and len(np.unique(seen[seen > counts[here] + 0.1])) > 2:
             # The share of the cores that other apps leave to this one says nothing of its speed.
             seen, shares_card = np.full(len(seen), seen.max()), True
-        in_place[order[here]] = _without_dips(seen, max(1, int(at_the_end[here].sum())))
+        filled = _without_dips(seen, max(1, int(at_the_end[here].sum())))
+        in_place[order[here]] = _smoothed(seen) if _flickers(filled) else filled
     recounted = []
     for cohort, values in zip(cohorts, np.split(in_place, np.cumsum([len(c.timings) for c in cohorts])), strict=False):
         timings, levels = replace(cohort.timings, concurrency=values), np.floor(values + 0.5)
@@ -110,6 +111,22 @@ def _without_dips(counts: Floats, last: int) -> Floats:
             extreme(counts[shift:], before[:-shift], out=counts[shift:])
             extreme(counts[:-shift], before[shift:], out=counts[:-shift])
     return counts[reach:-reach]
+
+
+def _flickers(counts: Floats) -> bool:
+    """Fractions that keep crossing from level to level are no settings. To sort by them would sort by run time."""
+    whole = np.round(counts)
+    starts = np.flatnonzero(np.diff(whole)) + 1
+    if len(starts) < max(2, len(counts) / 200):
+        return False
+    nearest_whole = np.minimum.reduceat(np.abs(counts - whole), starts)
+    return bool(np.mean(nearest_whole[:-1] > 0.1) >= 0.4)
+
+
+def _smoothed(counts: Floats) -> Floats:
+    from scipy.ndimage import median_filter
+
+    return median_filter(counts, size=41)
 
 
 def _leave_out_edges(family: list[Cohort]) -> None:

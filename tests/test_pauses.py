@@ -1,7 +1,7 @@
 """Estimated concurrency, where overlaps alone would mislead."""
 
 import pytest
-from farm_files import DAY, EINSTEIN_LOG, START, iso, job_log, part_time_log, paused_log
+from farm_files import DAY, EINSTEIN_LOG, START, Sheet, iso, job_log, part_time_log, paused_log
 from test_compare import only
 
 import crunchbench
@@ -54,3 +54,14 @@ def test_a_sheet_of_the_logs_own_tasks_is_no_second_slot(db, write, hours_off, t
     report = db.import_files(write(EINSTEIN_LOG, text), write("a.csv", "\n".join(["App,Finished,Minutes", *rows])))
     assert report.total_tasks == tasks and any("twice" in each for each in report.advice) == bool(hours_off)
     assert only(db.compare(split=iso(starts[1]))).speedup == pytest.approx(1, abs=0.015)
+
+
+def test_tasks_are_not_sorted_into_levels_by_their_own_length(db):
+    sheet = Sheet(concurrency=None)
+    for number in range(400):
+        sheet.now = (
+            START + 1900 * number - (seconds := sheet.chance.choice([3600, 4140, 5040]) / (1, 1.2)[number >= 200])
+        )
+        sheet.add(1, seconds, version=("1.39", "1.52")[number >= 200])
+    answer = only(sheet.into(db).compare())
+    assert answer.low < 1.2 < answer.high and answer.baseline.n > 180

@@ -73,7 +73,8 @@ def _recounted(cohorts: list[Cohort]) -> list[Cohort]:
     for index in np.unique(device) if device.any() else [0]:
         here = device == index if device.any() else slice(None)
         seen = pauses.restored(counts[here], at[here], elapsed[here], cards if is_exact else None)
-        if cohorts[0].setup.resource == "cpu" and len(np.unique(seen[seen > counts[here] + 0.1])) > 2:
+        on_cpu = cohorts[0].setup.resource == "cpu" or (cohorts[0].setup.resource is None and seen.max() > 4.5)
+        if on_cpu and len(np.unique(seen[seen > counts[here] + 0.1])) > 2:
             # The share of the cores that other apps leave to this one says nothing of its speed.
             seen, shares_card = np.full(len(seen), seen.max()), True
         filled = _without_dips(seen, max(1, int(at_the_end[here].sum())))
@@ -136,7 +137,9 @@ def _leave_out_edges(family: list[Cohort]) -> None:
         if timed(cohorts) < total / (4 if any(cohort.estimated for cohort in cohorts) else 10):
             # A setting gives the same count task after task.
             counts = _column(cohorts, "concurrency")
-            if np.count_nonzero(np.abs(counts / np.median(counts) - 1) < 0.04) < max(3, len(counts) / 2):
+            is_steady = np.count_nonzero(np.abs(counts / np.median(counts) - 1) < 0.04) >= max(3, len(counts) / 2)
+            is_past = max(each.last for each in cohorts) < max(each.last for each in family)
+            if not is_steady or (is_past and cohorts[0].estimated and len(counts) < min(10, total / 100)):
                 edges += cohorts
     versions = defaultdict(list)
     for cohort in family:

@@ -13,7 +13,7 @@ ANONYMOUS = r"(?:Unknown )?(?:Anonymous platform|Anonyme Plattform)"
 
 @lru_cache(maxsize=1024)
 def _status_row(text: str) -> dict[str, str] | None:
-    words = " ".join(text[:200].lower().split())
+    words = " ".join(text[:200].lower().split()).rstrip(".")
     return next((row for row in table("statuses") if re.search(row["pattern"], words)), None)
 
 

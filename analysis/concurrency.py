@@ -65,8 +65,8 @@ def _recounted(cohorts: list[Cohort]) -> list[Cohort]:
     order = np.argsort(at := _column(cohorts, "at"), kind="stable")
     at, elapsed = at[order], _column(cohorts, "elapsed")[order]
     at_the_end = at + 0.95 * elapsed > at[-1]
-    own, others, device = (np.nan_to_num(_column(cohorts, name)[order]) for name in ("concurrency", "others", "device"))
-    shares_card = bool(others.any()) and _takes_turns(own, own + others)
+    own, others, device = (np.fmax(_column(cohorts, name), 0)[order] for name in ("concurrency", "others", "device"))
+    shares_card = bool(others.mean() > 0.01) and _takes_turns(own, own + others)
     counts, in_place = own + others if shares_card else own, np.empty(len(order))
     is_exact = all(cohort.exact for cohort in cohorts)
     cards = 1 if device.any() else max(1, math.ceil(max(cohort.cards or 1 for cohort in cohorts) - 0.05))

@@ -53,9 +53,9 @@ def load(db: Connection, selection: Selection, split: float | None) -> list[Coho
         f"""SELECT {", ".join(f"any_value({name}) AS {name}" for name in _KEY_NAMES.split(", "))},
             bool_and(finish_exact) AS exact, bool_or(time_source = 'job log') AS logged, fate,
             CASE WHEN fate != 'timed' THEN ended::BIGINT // 3600 END AS hour,
-            key, count(*) AS tasks, count(*) FILTER (validation = 'valid') AS valid,
+            key, count(*) AS tasks, count(nullif(validation = 'valid', false)) AS valid,
             coalesce(min(ended), 0) AS first, coalesce(max(ended), 0) AS last,
-            sum(concurrency_on_host) / sum(concurrency) FILTER (concurrency_on_host > 0) AS cards,
+            sum(concurrency_on_host) / sum(CASE WHEN concurrency_on_host > 0 THEN concurrency END) AS cards,
             {", ".join(f"count({column}) AS has_{name}" for name, column in _COLUMNS.items())}
         FROM {tasks} GROUP BY key, fate, hour ORDER BY first, {_KEY_NAMES}, fate""",
         parameters,

@@ -66,7 +66,7 @@ def write_pages(folder, count):
         (folder / f"{page}.html").write_text(f"<html><head><title>All tasks for computer 1</title></head><body>{body}")
 
 
-def timed(command, before=lambda: None, runs=5, exit_status=0):
+def timed(command, before=lambda: None, runs=9, exit_status=0):
     """The median seconds, and the most memory in MB."""
     seconds, memory = [], 0
     for _ in range(runs):
@@ -123,9 +123,9 @@ def main(quick):
     if not quick:
         log.unlink()
         write_log(log, 0, 10 * MILLION, 10 * MILLION)
-        show("`import` 10,000,000 lines", timed([*CRUNCHBENCH, "import", LOG], empty, 1), one["import"], "a million")
+        show("`import` 10,000,000 lines", timed([*CRUNCHBENCH, "import", LOG], empty, 3), one["import"], "a million")
         for name in ("summary", "compare --split"):
-            show(f"`{name}` on those", timed([*CRUNCHBENCH, *questions[name]], runs=1), one[name], "a million")
+            show(f"`{name}` on those", timed([*CRUNCHBENCH, *questions[name]], runs=3), one[name], "a million")
     for what, write, most in (("stderr logs of 20 KB", write_stderr, 10_000), ("saved pages", write_pages, 1000)):
         smaller = None
         for count in (most // 10, most):

@@ -1,4 +1,4 @@
-"""How the readers' time grows on hostile text, and what a refusal costs. Prints docs/speed.md's second table.
+"""How the readers' time grows on hostile text, and what a refusal costs. For docs/speed.md.
 
 python benchmarks/bad_input.py
 """
@@ -8,6 +8,7 @@ import re
 import sys
 import tempfile
 import time
+from functools import partial
 from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
@@ -18,7 +19,7 @@ from speed import CRUNCHBENCH, LOG, timed
 from crunchbench.collector import limits
 
 RUNS = [" ", "\t", "1", "a", "1.", "1:", "1,", "a ", "a_", "<", "<a ", "[", "(", '"', "\\", "&#", "\n", " \n", "="]
-SHORT, LONG = 4000, 16_000  # below the limit on a line, so that the patterns see them
+LONG = 16_000  # below the limit on a line, so that the patterns see the run
 
 
 def seconds(text, read):
@@ -35,7 +36,7 @@ def places(text, most=12):
 
 
 def growth():
-    """A run of characters, or of the sample's own words, is put into each sample at two lengths."""
+    """A run of characters, or of the sample's own words, is put into each sample. The slowest are then made longer."""
     readings = [(name, text, lambda _: read_all(Path("sample.txt"))) for name, text in SAMPLES]
     readings += [("typed text", text, parse_all) for _, text in PARSERS]
     trials = []
@@ -43,16 +44,19 @@ def growth():
         seconds(text, read)  # imports and patterns load here
         for at in places(text):
             for run in [*RUNS, text[max(0, at - 12) : at] or "b"]:
-                short, long = (text[:at] + run * (size // len(run)) + text[at:] for size in (SHORT, LONG))
-                trials.append((seconds(long, read), name, run, short, long, read))
-    slowest = [
-        (*(min(seconds(text, read) for _ in range(5)) for text in texts), name, run)
-        for _, name, run, *texts, read in sorted(trials, key=lambda trial: -trial[0])[:100]
-    ]
-    print(f"{len(trials):,} hostile texts. Of the slowest hundred, with runs of {SHORT:,} and {LONG:,} characters:\n")
-    for what, key in (("slowest", lambda each: each[1]), ("steepest", lambda each: each[1] / each[0])):
-        for short, long, name, run in sorted(slowest, key=key, reverse=True)[:3]:
-            print(f"{what}: {name}, {run!r}: {long * 1000:.0f} ms, {long / short:.1f} times the shorter")
+                lengthened = partial(with_run, text, at, run)
+                trials.append((seconds(lengthened(LONG), read), name, run, lengthened, read))
+    trials.sort(key=lambda trial: -trial[0])
+    print(f"\n{len(trials):,} hostile texts; the slowest took {trials[0][0]:.2f} s: {trials[0][1]}, {trials[0][2]!r}")
+    ratios = []
+    for _, name, run, lengthened, read in trials[:60]:
+        short, long = (min(seconds(lengthened(size), read) for _ in range(2)) for size in (LONG, 16 * LONG))
+        ratios.append((long / short, name, run))
+    print("With runs 16 times as long, the slowest 60 took at most {:.0f} times as long: {}, {!r}".format(*max(ratios)))
+
+
+def with_run(text, at, run, size):
+    return text[:at] + run * (size // len(run)) + text[at:]
 
 
 def refusals():

@@ -26,8 +26,9 @@ def _blurred(seconds: str) -> str:
 
 def _impersonal(typed: str) -> str:
     """A cell of a sheet can hold a path, or the computer's name beside the card's."""
-    unnamed = f"regexp_replace({typed}, '(?i)[ (]+(?:in |on )?' || regexp_escape(host) || '\\b\\)?', '', 'g')"
-    return rf"CASE WHEN NOT regexp_matches({typed}, '\\|(^|\s)[/~]') THEN {unnamed} END AS {typed}"
+    unnamed = rf"regexp_replace({typed}, '(?i) (?:in|on|@|-) ' || regexp_escape(host) || '\b', '')"
+    return rf"""CASE WHEN regexp_matches({typed}, '\\|(^|\s)[/~]') THEN NULL
+        WHEN contains(lower({typed}), lower(host)) THEN {unnamed} ELSE {typed} END AS {typed}"""
 
 
 # Only what is listed here leaves. A pseudonym is keyed with a secret that stays in the database. Projects, apps

@@ -46,3 +46,8 @@ def test_names_in_cells_and_task_names_stay_out_of_a_shared_file(db, write):
     db.import_files(write(EINSTEIN_LOG, log_line(START + 5000, "alicesmith_run7_1_0", 900)))
     db.note({"version": "1.52"}, since="2025-01-01")
     assert db.export("out.csv", share=True) == 2 and "alice" not in Path("out.csv").read_text().lower()
+
+
+def test_a_host_named_after_its_card_leaves_the_card_whole(db):
+    Sheet(host="titan").add(1, 900, gpu="GTX TITAN").into(db).export("out.csv", share=True)
+    assert ",GTX TITAN," in Path("out.csv").read_text()

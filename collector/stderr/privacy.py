@@ -4,7 +4,7 @@ import re
 
 _HOME = re.compile(
     r"([/\\](?:home/|(?:[Uu]sers|USERS|Documents and Settings)[/\\]{1,2}))"
-    r"([^/\\\n\"'<>:]{1,64}(?=[/\\\"']|$)|[\w.-]{1,64})",
+    r"([^/\\\n\"'<>:]{1,64}(?=[/\\])|(?<=\\)[^/\\\n\"'<>:]{1,64}(?=[\"']|$)|[\w.-]{1,64})",
     re.M,
 )
 _WORD = r"(?:authenticator|passw(?:or)?d|(?:account|api)[_ -]?key|weak[_ ]?auth|secret|token|\bauth)"

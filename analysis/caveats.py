@@ -3,6 +3,7 @@
 import numpy as np
 
 from . import pauses
+from .cohort import Cohort
 from .figures import amount, clock, count, listing, more_or_less
 from .pairing import Pair, known
 from .same_work import Work
@@ -116,7 +117,7 @@ def about_short_sessions(pair: Pair, old: Side, new: Side) -> str | None:
     """A change in estimated concurrency is no evidence where the estimate is only a lower bound."""
     if pair.factor in ("gpu", "host") or not (old.concurrency and new.concurrency):
         return None
-    if round(old.concurrency) == round(new.concurrency):
+    if round(old.concurrency) == round(new.concurrency) or not any(cohort.paused for cohort in pair.cohorts):
         return None
     for side, cohorts in ((old, pair.baseline), (new, pair.candidate)):
         is_estimate = any(cohort.estimated and cohort.exact and len(cohort.timings) for cohort in cohorts)
@@ -126,6 +127,21 @@ def about_short_sessions(pair: Pair, old: Side, new: Side) -> str | None:
                 "shows. State it for each period: crunchbench note --from DATE concurrency=2"
             )
     return None
+
+
+def about_device(pair: Pair, old: Side, new: Side) -> str | None:
+    """Tasks that name no card, keep a core busy and take several times as long may not have run on a GPU at all."""
+    sides = sorted([(old, pair.baseline), (new, pair.candidate)], key=lambda each: each[0].elapsed_s or 0)
+    (quick, slow), shown = (side for side, _ in sides), [any(map(_names_gpu, cohorts)) for _, cohorts in sides]
+    elapsed = slow.elapsed_s or 0
+    if shown != [True, False] or (slow.cpu_s or 0) < 0.9 * elapsed or elapsed < 4 * (quick.elapsed_s or 0):
+        return None
+    return f"The tasks of {slow.label} name no card and kept a core busy, so they may have run on the CPU."
+
+
+def _names_gpu(cohort: Cohort) -> bool:
+    setup = cohort.setup
+    return setup.resource != "cpu" and bool(setup.gpu or setup.plan_class not in (None, "default"))
 
 
 def about_threads(resource: str | None, old: Side, new: Side) -> str | None:

@@ -87,6 +87,7 @@ class Cohort:
     cards: float | None = None
     logged: bool = False  # its times are from a job log, which holds every success
     exact: bool = False  # its tasks' ends are known to the second
+    paused: bool = False  # its estimates were raised to allow for pauses
     cards_assumed: bool = False
     shares_card: bool = False  # its concurrency counts other apps' tasks too
 

@@ -63,6 +63,7 @@ def judge(pair: Pair, margin: float, naming: Collection[str] = ()) -> Comparison
         hidden = {
             "number of threads": caveats.about_threads(result.setup["resource"], old, new),
             "number of tasks on the host": caveats.about_cards_at_work(pair, old, new),
+            "kind of device": caveats.about_device(pair, old, new),
             sentences.SHORT_SESSIONS: caveats.about_short_sessions(pair, old, new),
         }
         confounders += [what for what, note in hidden.items() if note]

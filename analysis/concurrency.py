@@ -68,16 +68,17 @@ def _recounted(cohorts: list[Cohort]) -> list[Cohort]:
     own, others, device = (np.fmax(_column(cohorts, name), 0)[order] for name in ("concurrency", "others", "device"))
     shares_card = bool(others.mean() > 0.01) and _takes_turns(own, own + others)
     counts, in_place = own + others if shares_card else own, np.empty(len(order))
-    is_exact = all(cohort.exact for cohort in cohorts)
+    is_exact, paused = all(cohort.exact for cohort in cohorts), False
     cards = 1 if device.any() else max(1, math.ceil(max(cohort.cards or 1 for cohort in cohorts) - 0.05))
     for index in np.unique(device) if device.any() else [0]:
         here = device == index if device.any() else slice(None)
         seen = pauses.restored(counts[here], at[here], elapsed[here], cards if is_exact else None)
+        paused |= bool((seen > counts[here] + 0.1).any())
         on_cpu = cohorts[0].setup.resource == "cpu" or (cohorts[0].setup.resource is None and seen.max() > 4.5)
         if on_cpu and len(np.unique(seen[seen > counts[here] + 0.1])) > 2:
             # The share of the cores that other apps leave to this one says nothing of its speed.
             seen, shares_card = np.full(len(seen), seen.max()), True
-        filled = _without_dips(seen, max(1, int(at_the_end[here].sum())))
+        filled = _without_dips(seen, elapsed[here], max(1, int(at_the_end[here].sum())))
         in_place[order[here]] = _smoothed(seen) if _flickers(filled) else filled
     recounted = []
     for cohort, values in zip(cohorts, np.split(in_place, np.cumsum([len(c.timings) for c in cohorts])), strict=False):
@@ -87,7 +88,7 @@ def _recounted(cohorts: list[Cohort]) -> list[Cohort]:
             part = timings[levels == level] if len(present) > 1 else timings
             setup, valid = replace(cohort.setup, concurrency=int(level)), 0 if number else cohort.valid
             new = replace(cohort, setup=setup, timings=part, others=Counter(), valid=valid, shares_card=shares_card)
-            recounted.append(replace(new, first=part.at[0] // 1, last=part.at[-1] // 1))
+            recounted.append(replace(new, first=part.at[0] // 1, last=part.at[-1] // 1, paused=paused))
     return recounted
 
 
@@ -99,19 +100,30 @@ def _takes_turns(own: Floats, total: Floats) -> bool:
     return is_calmer or (total_jitter < own_jitter + 0.02 and total_spread < own_spread / 2 - 0.02)
 
 
-def _without_dips(counts: Floats, last: int) -> Floats:
+def _without_dips(counts: Floats, elapsed: Floats, last: int) -> Floats:
     """Fill the short dips. A task's companions are missing where the computer slept, and for the `last` few."""
     reach = min(32, round(float(counts.max())))
     counts = counts.copy()
     if counts[-1] > 1.05 and (before := counts[-last - reach : -last]).size:
         counts[-last:] = np.maximum(counts[-last:], before.max())
-    counts = np.pad(counts, reach, mode="edge")
+    filled = _closed(counts, reach)
+    # Tasks in a row that had a whole number of companions fewer, and were quicker for it, ran at another setting.
+    is_real = (filled > counts + 0.5) & (np.abs(counts - np.round(counts)) < 0.1)
+    if not is_real.any():
+        return filled
+    is_real &= elapsed < 0.85 * _closed(elapsed, reach)
+    return np.where(is_real & (np.roll(is_real, 1) | np.roll(is_real, -1)), counts, filled)
+
+
+def _closed(values: Floats, reach: int) -> Floats:
+    """scipy's grey_closing, which would take longer to load than a million tasks take here."""
+    values = np.pad(values, reach, mode="edge")
     for extreme in (np.maximum, np.minimum):
-        before, counts = counts, counts.copy()
+        before, values = values, values.copy()
         for shift in range(1, reach + 1):
-            extreme(counts[shift:], before[:-shift], out=counts[shift:])
-            extreme(counts[:-shift], before[shift:], out=counts[:-shift])
-    return counts[reach:-reach]
+            extreme(values[shift:], before[:-shift], out=values[shift:])
+            extreme(values[:-shift], before[shift:], out=values[:-shift])
+    return values[reach:-reach]
 
 
 def _flickers(counts: Floats) -> bool:

@@ -32,7 +32,6 @@ def _bare(label: str) -> str:
 
 def _complete(cohorts: list[Cohort]) -> None:
     """Where a fact is known in part and only one whole fits, it is that one."""
-    _find_cpu_tasks(cohorts)
     setups = {cohort.setup for cohort in cohorts}
     resources = {setup.resource for setup in setups} - {None}
     vendor = sole(resources - {"cpu", "gpu"}, "gpu")
@@ -62,21 +61,6 @@ def _complete(cohorts: list[Cohort]) -> None:
         if watts and np.isnan((timings := cohort.timings).energy).all():
             energy = float(watts[1]) * timings.elapsed / 3600 / timings.concurrency
             cohort.timings = replace(timings, energy=energy)
-
-
-def _find_cpu_tasks(cohorts: list[Cohort]) -> None:
-    """A task that names no device, keeps a core busy and takes several times as long as any GPU's ran on the CPU."""
-    unknown, on_gpu = [], []
-    for cohort in cohorts:
-        if len(cohort.timings) and (setup := cohort.setup).resource != "cpu":
-            if setup.gpu or setup.plan_class not in (None, "default"):
-                on_gpu.append(cohort.timings)
-            else:
-                unknown.append(cohort)
-    for cohort in unknown if on_gpu else ():
-        elapsed = cohort.timings.elapsed.mean()
-        if cohort.timings.cpu.mean() > 0.9 * elapsed and elapsed > 4 * max(each.elapsed.mean() for each in on_gpu):
-            cohort.setup = replace(cohort.setup, resource="cpu")
 
 
 def _with_failures_attached(family: list[Cohort]) -> list[Cohort]:

@@ -10,7 +10,7 @@ import numpy as np
 
 from .cohort import Cohort, Timings, distance, timed
 from .same_work import work_of
-from .setup import factors_of, is_named, label, natural_order
+from .setup import NO_ORDER, factors_of, is_named, label, natural_order
 from .side import cost
 from .statistics import Change
 
@@ -47,9 +47,10 @@ def within_host(family: list[Cohort], factor: str, baseline: str | None, mixed_c
     for cohort in family:
         if (level := cohort.setup.level(factor)) is not None:
             by_level[level].append(cohort)
-    levels = sorted(
-        by_level, key=lambda level: (natural_order(factor, level), min(c.first for c in by_level[level]), str(level))
-    )
+    orders = {level: natural_order(factor, level) for level in by_level}
+    if factor == "version" and NO_ORDER in orders.values():  # a name such as beta has its place by its dates
+        orders = {level: order if np.isinf(order[0]) else NO_ORDER for level, order in orders.items()}
+    levels = sorted(by_level, key=lambda level: (orders[level], min(c.first for c in by_level[level]), str(level)))
     held = [each for each in factors_of(cohort.setup for cohort in family) if each != factor]
     named = named_level(factor, levels, baseline) if baseline else None
     for at, level in enumerate(levels):
@@ -214,8 +215,8 @@ def across_machines(cohorts: list[Cohort], factor: str, baseline: str | None) ->
     groups = {key[0]: group for key, group in _grouped(chosen, [(c.setup.level(factor),) for c in chosen]).items()}
     for level, group in groups.items():
         # The mean of a host's unlike cards would be no card's figure.
-        cards = _grouped(group, [(cohort.setup.gpu,) for cohort in group])
-        groups[level] = max(cards.values(), key=timed)
+        if len(known(group, "gpu")) > 1:
+            groups[level] = max(_grouped(group, [(cohort.setup.gpu,) for cohort in group]).values(), key=timed)
     levels = sorted(groups, key=lambda level: (-timed(groups[level]), str(level)))
     first = named_level(factor, levels, baseline) if baseline else next(iter(levels), None)
     for level in levels:

@@ -10,8 +10,9 @@ from ..data.names import short_app_name
 
 HELD = ("version", "gpu", "pcie", "concurrency", "driver")
 _NOUNS = {"gpu": "card", "pcie": "PCIe link", "version": "app version"}
+NO_ORDER = (0.0,)
 _EARLIER = {"old", "older", "before", "previous", "stock", "original", "baseline", "alt", "vorher"}
-_LATER = {"new", "newer", "after", "beta", "test", "neu", "nachher"}
+_LATER = {"new", "newer", "after", "neu", "nachher"}
 _LANE_GB_S = {1: 0.25, 2: 0.5, 3: 0.985, 4: 1.969, 5: 3.938, 6: 8.0, 7: 16.0}
 
 
@@ -68,7 +69,7 @@ def natural_order(factor: str, level: Any) -> tuple[float, ...]:
     if factor == "concurrency":
         return (level,)
     words = set(re.findall(r"[a-z]+", label(factor, level).lower()))
-    return (-math.inf,) if words & _EARLIER else (math.inf,) if words & _LATER else (0,)
+    return (-math.inf,) if words & _EARLIER else (math.inf,) if words & _LATER else NO_ORDER
 
 
 def is_named(factor: str, level: Hashable, word: str) -> int:

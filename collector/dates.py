@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 _NUMERIC = re.compile(r"(?<![\d:./-])(\d{1,2})([./-]) ?(\d{1,2})\2 ?(\d{4}|\d\d)(?![\d:])")
 _CLOCK = re.compile(r"(?<![\d:+-])(\d{1,2}):(\d\d)(?::(\d\d)([.,]\d+)?)?(?: ?([ap])(?:\. ?)?m\b\.?)?", re.I)
-_DOTTED_CLOCK = re.compile(r"(?<=[\d,] )(\d\d?)\.(\d\d)(?:\.(\d\d))?(?= ?(?:[AaPp]\.? ?[Mm]\.?)?$)")
+_DOTTED_CLOCK = re.compile(r"(?:(?<=\d )|(?<=\d, ))(\d\d?)\.(\d\d)(?:\.(\d\d))?(?= ?(?:[AaPp]\.? ?[Mm]\.?)?$)")
 _ZONE_HOURS = {
     "Z": 0, "UTC": 0, "GMT": 0, "WET": 0, "WEST": 1, "BST": 1, "CET": 1, "MEZ": 1, "CEST": 2, "MESZ": 2,
     "EET": 2, "EEST": 3, "MSK": 3, "JST": 9, "AWST": 8, "AEST": 10, "AEDT": 11, "NZST": 12, "NZDT": 13,
@@ -79,7 +79,8 @@ def _may_start_with_year(date: re.Match[str]) -> bool:
 
 def _plain(text: str) -> str:
     """With ordinary spaces, and colons in the time of day."""
-    return _DOTTED_CLOCK.sub(lambda found: ":".join(filter(None, found.groups())), " ".join(text.split()))
+    text = re.sub(r"(?i)(?<=\d \d)\d?(?= ?[ap]m$)", r"\g<0>:00", " ".join(text.split()))
+    return _DOTTED_CLOCK.sub(lambda found: ":".join(filter(None, found.groups())), text)
 
 
 def has_time_of_day(text: str) -> bool:

@@ -50,7 +50,7 @@ def _headings() -> dict[str, tuple[int, str]]:
 
 def columns_in(header: Sequence[str]) -> dict[str, Column]:
     """The columns that these headings name."""
-    found = []
+    found, bare_units = [], []
     for at, heading in enumerate(header):
         text = heading[:80].lower()
         words = _plain(text).split()
@@ -63,12 +63,14 @@ def columns_in(header: Sequence[str]) -> dict[str, Column]:
             if not (known[1] in ("cpu_s", "gpu") and re.search("[%°]", text)):
                 found.append((known, Column(at, heading, unit)))
         elif len(bare) > 3 and bare in values.SECONDS_IN and values.SECONDS_IN[bare] <= 3600 and bare[-1] in "sn":
-            found.append(((len(_headings()), "elapsed_s"), Column(at, heading, values.SECONDS_IN[bare])))
+            bare_units.append(Column(at, heading, values.SECONDS_IN[bare]))
     columns: dict[str, Column] = {}
     for (_, name), column in sorted(found, key=lambda each: each[0][0]):
         columns.setdefault(name, column)
     if "time" in columns and "elapsed_s" not in columns:
         columns["elapsed_s"] = columns.pop("time")
+    if len(bare_units) == 1:  # with several, each holds only a part of the time
+        columns.setdefault("elapsed_s", bare_units[0])
     return columns
 
 

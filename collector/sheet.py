@@ -19,10 +19,10 @@ from .text import quoted
 
 # Filling in a column must not make a nameless row a new task. With exact times, little else need tell rows apart.
 _IDENTIFYING = {"finished_at", "elapsed_s", "project", "app", "gpu", "gpu_index"}
-_ADDED_LATER = {"credit", "validation"}
+_ADDED_LATER = {"credit"}
 _TOTALS = re.compile(
     r"(?i)(?:grand |sub)?(?:totals?|sum|summe|gesamt|count|anzahl|average|avg|mean|mittelwert|durchschnitt|median"
-    r"|min(?:imum)?|max(?:imum)?|std?\.? ?dev|sd)(?:[ .:(].*)?"
+    r"|min(?:imum)?|max(?:imum)?|std?\.? ?dev|sd)\W*(?:(?<=[ (])(?:v?\d|n ?=|of |for ).*)?"
 )
 
 
@@ -117,7 +117,8 @@ class Sheet:
         if task.name is None and task.site_id is None:
             # Rows alike in everything are still separate tasks, so their count is part of the name.
             named_host = None if task.host_assumed else task.host
-            is_exact = "finished_at" in facts and "elapsed_s" in facts
+            times = facts.get("finished_at"), facts.get("elapsed_s")
+            is_exact = all(times) and any((time or 0) % 60 for time in times)
             kept = facts.keys() & _IDENTIFYING if is_exact else facts.keys() - _ADDED_LATER
             lasting = [(name, facts[name]) for name in sorted(kept)]
             content = hashlib.sha256(repr((named_host, lasting)).encode()).digest()[:8]
@@ -132,7 +133,7 @@ def _heed_signs_of_failure(facts: dict[str, Any], credit: str) -> None:
     if facts.pop("failed", False) or succeeded is False or wording.status(credit) == ("error", None):
         facts.setdefault("outcome", ("error", None))
     if "finish_exact" not in facts:  # an export states every outcome
-        if facts.get("error", "no").lower() not in _NO | {"ok", "no error"}:
+        if "error" in facts and not _NO_ERROR.match(facts["error"]):
             facts.setdefault("outcome", ("error", None))
         if facts.get("exit_code") and facts.get("outcome") == ("success", None):
             del facts["outcome"]
@@ -211,8 +212,10 @@ def _validation(cell: str) -> tuple[str, str | None]:
 
 def _ticked(outcome: str, cell: str) -> bool:
     """A cell under a heading such as Failed: yes, no, a count, or a status."""
-    if cell.lower() in _YES | _NO or cell.isdecimal():
-        return cell.lower() not in _NO
+    if cell.lower() in _YES | _NO:
+        return cell.lower() in _YES
+    if (number := values.real(cell)) is not None:
+        return number > 0
     return _status(cell)[0] == outcome
 
 
@@ -230,7 +233,9 @@ def _resource(cell: str) -> str:
     return cell.lower() if cell.lower() in ("cpu", "nvidia", "amd", "intel", "apple") else "gpu"
 
 
-_YES, _NO = {"yes", "y", "true", "x", "1", "ja"}, {"no", "n", "false", "0", "nein"}
+_YES = {"yes", "y", "true", "x", "1", "ja", "wahr", "✓", "✔"}
+_NO = {"no", "n", "false", "0", "nein", "falsch", "✗", "✘"}
+_NO_ERROR = re.compile(r"(?i)(?:no|none|nein|keine?r?|ok|success\w*|false|0+|0x0+)\b|\d+[.,]\d+(?:e-\d+)?$")
 _RANGES = {"concurrency": (0.9, 4096), "pcie_gen": (1, 7), "pcie_width": (1, 32), "exit_code": (-(2**31), 2**32)}
 _PARSERS: dict[str, Callable[[str], Any]] = {
     "version": lambda cell: values.version(_text(cell)),

@@ -15,7 +15,7 @@ _NOISE = (
     r"\((?:r|tm)\)|[®™]|\[0x\w+\]|\[amd/ati\]|^\[\d+\]|\(.*|advanced micro devices,?(?: inc\.?)?|/pcie/.*"
     r"|\b(?:nvidia|geforce|amd|ati|intel|corporation|series|graphics|controller|integrated|cal|mesa"
     r"|lite hash rate|lhr|rev\. ?[a-z]|founders edition|(?:opengl |compute )engine"
-    r"|asus|evga|gigabyte|msi|palit|powercolor|sapphire|xfx|zotac|ftw3?|xc3|strix|ventus|windforce|gaming|oc)\b"
+    r"|asus|evga|gigabyte|msi|palit|powercolor|sapphire|xfx|zotac|ftw3?|xc3|rog strix|ventus|windforce|gaming|oc)\b"
 )
 _WORDS = "Ti Ada Pro Plus Xe FirePro Max-Q Max Arc Iris Vega Navi Apple Mali Data with"
 _SPELLING = {word.lower(): word for word in _WORDS.split()} | {"super": "SUPER", "titan": "TITAN"}
@@ -61,7 +61,8 @@ def _plain(text: str, vendor: str | None) -> str:
     text = re.sub(_NOISE, " ", text, flags=re.I)
     text = re.sub(r"(?i)\b(gtx|gts|gt|rtx|rx|u?hd)[- ]?(?=\d\d)", r"\1 ", text)
     text = re.sub(r"(?i)(?<=\d)-?(ti|super|xtx|xt|gre)(super)?\b", r" \1 \2", text)
-    text = re.sub(r"(?i)[- ](\d\d?) ?gb?\b", r" \1GB", text)
+    text = re.sub(r"(?i)(?<=\d) gb\b", "GB", text)
+    text = re.sub(r"(?i)(?<=\d{4})[- ](\d\d?)gb?\b", r" \1GB", text)
     text = re.sub(r"(?i)\b((?:16|20|40)[5-8]0)s\b", r"\1 super", text)
     text = re.sub(r"\b(\d{3,4})/\1\b", r"\1", text)
     text = re.sub(r"(?i)(?<=[\di]) mobile\b|\blaptop(?: gpu)?", " Laptop GPU", text)

@@ -270,9 +270,10 @@ def test_a_host_with_unlike_cards_enters_with_its_busiest(db):
     assert (answer.baseline.label, answer.speedup) == ("shed", pytest.approx(0.5, abs=0.01))
 
 
-def test_slow_tasks_that_keep_a_core_busy_are_not_set_against_a_gpus(db):
+def test_slow_tasks_that_keep_a_core_busy_may_be_the_cpus(db):
     sheet = Sheet().add(20, 9000, version="1.39", cpu_s=8950)
-    assert not sheet.add(20, 900, version="1.52 (cuda55)", gpu="GTX 1080", cpu_s=90).into(db).compare()
+    sheet.add(20, 900, version="1.52 (cuda55)", gpu="GTX 1080", cpu_s=90)
+    assert only(sheet.into(db).compare()).confounded_with == ["kind of device"]
 
 
 def test_a_split_is_labelled_in_the_zone_that_it_was_given_in(db):

@@ -161,3 +161,9 @@ def test_a_gpu_that_was_found_again_is_not_missing(db, write):
     assert not db.explain(
         write("log.txt", "".join(f"01-Mar-2020 {hour}:00:00 {text}\n" for hour, text in lines))
     ).findings
+
+
+def test_a_helper_that_an_app_did_without_hides_no_fault(db, write):
+    body = "sh: lspci: command not found\nroundoff error at iteration 9 = 0.02\nERROR: checkpoint file is corrupt"
+    (finding,) = db.explain(write("paste.txt", envelope("process exited with code 1 (0x1)", body))).findings
+    assert "checkpoint file is corrupt" in finding.message

@@ -1,7 +1,7 @@
 """Estimated concurrency, where overlaps alone would mislead."""
 
 import pytest
-from farm_files import DAY, EINSTEIN_LOG, START, Sheet, iso, job_log, part_time_log, paused_log
+from farm_files import DAY, EINSTEIN_LOG, START, Sheet, iso, job_log, log_line, part_time_log, paused_log
 from test_compare import only
 
 import crunchbench
@@ -65,3 +65,25 @@ def test_tasks_are_not_sorted_into_levels_by_their_own_length(db):
         sheet.add(1, seconds, version=("1.39", "1.52")[number >= 200])
     answer = only(sheet.into(db).compare())
     assert answer.low < 1.2 < answer.high and answer.baseline.n > 180
+
+
+def test_a_sheet_that_goes_on_where_the_log_ends_keeps_its_times(db, write):
+    text, starts = job_log((60, 1000, 1), (80, 1600, 2))
+    lines = text.splitlines(keepends=True)
+    rows = [f"BRP6,{iso(int(words[0]))},{words[10]}" for words in map(str.split, lines[60:])]
+    db.import_files(
+        write(EINSTEIN_LOG, "".join(lines[:60])), write("a.csv", "\n".join(["App,Finished,Elapsed", *rows]))
+    )
+    assert only(db.compare(split=iso(starts[1]))).speedup == pytest.approx(1.25, abs=0.02)
+
+
+@pytest.mark.parametrize("block", [24, 4])
+def test_a_trial_by_hand_with_idle_spells_between_its_tasks(db, write, block):
+    lines = []
+    for number in range(48):
+        at_a_time, seconds = (2, 1600) if number // block % 2 else (1, 1000)
+        for _ in range(at_a_time):
+            lines.append(log_line(START + 5000 * number, f"PM0007_016D1_{len(lines)}_1", seconds + len(lines) % 7))
+    db.import_files(write(EINSTEIN_LOG, "".join(lines)))
+    answer = only(db.compare("concurrency"))
+    assert (answer.verdict, answer.speedup) == ("faster", pytest.approx(1.25, abs=0.02))

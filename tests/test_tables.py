@@ -178,8 +178,8 @@ def test_a_year_of_two_digits_that_may_be_first_is_not_guessed(read):
 
 
 def test_filling_in_columns_keeps_a_nameless_row_one_task(read):
-    (before,) = read("Finished,Run time\n2026-03-25 14:05,900\n")
-    (after,) = read("Finished,Run time,Version,Credit\n2026-03-25 14:05,900,1.52,3300\n")
+    (before,) = read("Finished,Run time\n2026-03-25 14:05,907\n")
+    (after,) = read("Finished,Run time,Version,Credit\n2026-03-25 14:05,907,1.52,3300\n")
     assert before.name == after.name
 
 
@@ -187,3 +187,18 @@ def test_filling_in_columns_keeps_a_nameless_row_one_task(read):
 def test_utf_16_without_its_mark_is_named(db, write, encoding):
     (failed,) = db.import_files(write("a.csv", "version,elapsed\n1.52,900\n".encode(encoding))).failed
     assert "UTF-16" in failed.cause
+
+
+@pytest.mark.parametrize("cell", ["0.0", "no errors", "Success", "0 (0x0)", "1.2e-7"])
+def test_an_error_column_that_reports_none(read, cell):
+    assert [task.outcome for task in read(f"name,elapsed,error\na,900,{cell}\n")] == ["success"]
+
+
+def test_cells_that_only_look_like_totals_or_apps(read):
+    tasks = read("Computer,Task,Run time\n" + "".join(f"Max PC,{1 + row % 2},{900 + row}\n" for row in range(6)))
+    assert len(tasks) == 6 and {task.app for task in tasks} == {None}
+
+
+def test_rows_rounded_to_the_minute_are_told_apart_by_their_other_cells(read):
+    old, new = (read(f"Finished,Run time,Version\n2026-03-25 14:05,3600,{each}\n")[0] for each in ("1.52", "1.57"))
+    assert old.name != new.name

@@ -81,8 +81,7 @@ def findings(db: Connection) -> Iterator[Finding]:
 
 def _suspects(rows: list[Tally]) -> Iterator[_Suspect]:
     """Cards are set against each other on the versions that both ran, and versions on the cards that ran both."""
-    if sum(row["invalid"] for row in rows) > sum(row["errors"] + row["stalls"] for row in rows):
-        rows = [row | {"tasks": max(row["tasks"] - row["pending"], _lost([row])[0])} for row in rows]
+    by_validation = sum(row["invalid"] for row in rows) > sum(row["errors"] + row["stalls"] for row in rows)
     named: list[Tally] = [row | {"card": _card(row, rows), "version": _version(row)} for row in rows]
     told = []
     for what, other in (("card", "version"), ("version", "card")):
@@ -90,10 +89,12 @@ def _suspects(rows: list[Tally]) -> Iterator[_Suspect]:
         for name in names if len(names) > 1 else ():
             sides = [[row for row in named if row[what] and (row[what] == name) == is_own] for is_own in (True, False)]
             in_own, in_rest = ({row[other] for row in side if row["tasks"]} for side in sides)
-            tangled = not in_own & in_rest and None not in in_own | in_rest
-            if in_own & in_rest and None not in in_own | in_rest:
-                sides = [[row for row in side if row[other] in in_own & in_rest] for side in sides]
-            own, rest = sides
+            alike = [[row for row in side if row[other] in in_own & in_rest] for side in sides]
+            is_enough = all(_lost(part)[1] >= min(10, _lost(side)[1]) for part, side in zip(alike, sides, strict=True))
+            tangled = not is_enough and None not in in_own | in_rest
+            own, rest = alike if is_enough else sides
+            if by_validation:  # a task that is still pending clears nobody
+                rest = [row | {"tasks": max(row["tasks"] - row["pending"], _lost([row])[0])} for row in rest]
             chance = rate_is_higher(*_lost(own), *_lost(rest)) * len(names)
             if chance < _CHANCE and not (tangled and own in told):
                 told.append(own)
@@ -135,7 +136,7 @@ def _follows(db: Connection, where: str, suspect: _Suspect, xids: list[Tally]) -
     )
     if tangled:
         other = "version" if what == "card" else "card"
-        text += f" But the {what}s never had the same {other}, so it could be the {other}."
+        text += f" But the {what}s hardly ever had the same {other}, so it could be the {other}."
     evidence = [f"{name}: {listing(kinds)}", f"the chance of so uneven a split is {max(chance, 1e-9):.1g} or less"]
     advice = "Go back to the other version if you can, and tell the project."
     if what == "card":

@@ -75,7 +75,8 @@ def note_ending(task: Task, text: str, facts: Facts, calendar: Calendar) -> None
     if cancelled and task.finished_at is None:
         with suppress(BadValueError):  # its format is the site's choice; the job was cancelled all the same
             task.finished_at = calendar.read(cancelled[1])
-    if faults(facts) or "PBS: job killed:" in text:
+    # Scripts call nvidia-smi just to see, and go on without it.
+    if any(each["id"] != "no-driver" for each in faults(facts)) or "PBS: job killed:" in text:
         task.outcome = "error"
     elif cancelled:
         task.outcome = "aborted"

@@ -114,7 +114,11 @@ def _by_content(header: Header, opening: list[dict[int, str]]) -> dict[str, head
         is_day = heading.strip().lower() in ("date", "day", "datum") and "finished_at" in columns
         if is_day and re.fullmatch(r"(?i)\d\d?:\d\d(:\d\d)?( ?[ap]m)?", "".join(cells("finished_at")[:1])):
             columns["time"], columns["finished_at"] = columns["finished_at"], headings.Column(at, heading)
-        said = [cell for row in opening if (cell := row.get(at))] if heading.strip().lower() == "result" else []
+        said = (
+            [cell for row in opening if (cell := row.get(at))]
+            if heading.strip().lower() in ("result", "ergebnis")
+            else []
+        )
         if said and all(map(wording.status, said)):
             columns.setdefault("outcome", headings.Column(at, heading))
     # "CPU" and "Device" can head a model's name as well as a number.
@@ -128,7 +132,7 @@ def _by_content(header: Header, opening: list[dict[int, str]]) -> dict[str, head
     if {"name", "elapsed_s"} <= columns.keys() and "name" not in columns["name"].heading.lower():
         timed = {(name, time) for name, time in zip(cells("name"), cells("elapsed_s"), strict=True) if name and time}
         names = {name for name, _ in timed}
-        if any(re.search(r"_\d\d?$", name) for name in names):  # how BOINC ends a task's name
+        if any(re.search(r"_\d\d?$|^\d+$", name) for name in names):  # BOINC's names, or row numbers
             return columns
         if names and all(map(wording.status, names)):
             columns.setdefault("outcome", columns.pop("name"))

@@ -14,7 +14,9 @@ from . import brp, clock
 # The client keeps the last 63 KiB of a longer log.
 _CAP = 63 * 1024
 _CPU = re.compile(r"\bCPU\b|Xeon|Core\(TM\)|EPYC|Ryzen|Emulation")
-_ANY_ERROR = r"(?im)^.{0,60}\b(?:error|fatal|exception|sigsegv)\b(?: ?[:!-]| while | during | at | -?\d{1,5}:)"
+_ANY_ERROR = (
+    r"(?im)^.{0,60}\b(?:error|fatal|exception|sigsegv)\b(?: ?[:!-]| while | during | at \S{1,200}:\d| -?\d{1,5}:)"
+)
 
 
 @dataclass
@@ -164,7 +166,10 @@ _STOPPED = {
 def _find_messages(app: dict[str, Any], text: str, message: re.Match[str] | None, facts: Facts) -> None:
     """Note the known lines, and take the first fault that is not harmless as the error."""
     known: dict[int, str] = {}  # by the start of the line
+    is_boinc = "error" in app or "<stderr_txt>" in text or "boinc_finish" in text
     for key, row in data.rules("messages").items():
+        if is_boinc and row.get("aside"):
+            continue
         for match in _compiled(row["pattern"]).finditer(text):
             start = _line_start(text, match.start())
             if start in known:

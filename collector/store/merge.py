@@ -24,7 +24,7 @@ UNMATCHED_ROWS = f"""
         FROM job_log j JOIN job_log_keys k
             ON log_host = j.host AND log_project IS NOT DISTINCT FROM j.project AND k.family = j.family
         GROUP BY ALL) USING (host, app)
-    WHERE {_NAMELESS} AND coalesce(finished_at, finished_by) BETWEEN first - 86400 AND last + 86400"""
+    WHERE {_NAMELESS} AND coalesce(finished_at, finished_by) BETWEEN first - 60 AND last + 60"""
 _FROM_STDERR = (
     "gpu gpu_index driver pcie_gen pcie_width version plan_class resource restarts bundle exit_code error left_out"
 )
@@ -124,11 +124,12 @@ def _define_placed_tasks(db: Connection) -> None:
     """Every observation of a task, under the project and name that identify that task."""
     app_projects = " ".join(f"WHEN {literal(app)} THEN {literal(row['project'])}" for app, row in known_apps().items())
     trust = " ".join(f"WHEN '{source}' THEN {len(SOURCES) - at}" for at, source in enumerate(SOURCES))
+    fits = "j.finished_at - s.finished_at >= -2 AND abs(j.elapsed_s - s.elapsed_s) <= 1"
     db.execute(
         f"""CREATE OR REPLACE VIEW placed_tasks AS
         WITH twins AS (
             -- A row with no name, or its workunit's, that a job log has too is that task. It may give only the minute.
-            SELECT s.name, min(j.name) AS logged_as
+            SELECT s.name, coalesce(min(j.name) FILTER ({fits}), min(j.name)) AS logged_as
             FROM (SELECT *, unnest([(finished_at - 30)::BIGINT // 3600, (finished_at + 60)::BIGINT // 3600]) AS hour
                   FROM seen_tasks WHERE source = 'table' AND finished_at IS NOT NULL
                     AND (name[1] = '#' OR NOT regexp_matches(name, '_\\d$'))) s
@@ -137,7 +138,7 @@ def _define_placed_tasks(db: Connection) -> None:
                 AND abs(j.elapsed_s - s.elapsed_s) <= CASE WHEN s.elapsed_s % 60 = 0 THEN 60 ELSE 1 END
                 AND (s.name[1] = '#' OR starts_with(j.name, s.name || '_'))
                 AND (s.host_assumed OR j.host_assumed OR lower(s.host) = lower(j.host))
-            GROUP BY s.name HAVING count(DISTINCT j.name) = 1
+            GROUP BY s.name HAVING 1 IN (count(DISTINCT j.name) FILTER ({fits}), count(DISTINCT j.name))
         ), stated AS (
             SELECT s.* REPLACE (k.project AS project, coalesce(logged_as, s.name) AS name)
             FROM seen_tasks s LEFT JOIN twins t ON t.name = s.name LEFT JOIN project_keys k ON k.alias = s.project

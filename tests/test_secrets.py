@@ -13,6 +13,9 @@ from crunchbench.collector.stderr.privacy import masked
     [
         "&lt;authenticator&gt;hunter2&lt;/authenticator&gt;",
         "<authenticator>\n  hunter2</authenticator>",
+        "<proxy-password>hunter2</proxy-password>",
+        "<ns:token>hunter2",
+        "password>hunter2",
         "password:\thunter2",
         "app --password hunter2",
         "api_key=hunter2",

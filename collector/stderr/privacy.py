@@ -9,7 +9,7 @@ _HOME = re.compile(
 )
 _WORD = r"(?:authenticator|passw(?:or)?d|(?:account|api)[_ -]?key|weak[_ ]?auth|secret|token|\bauth)"
 _BEFORE_A_SECRET = (
-    rf"{_WORD}[\"']?(?:[ \t]{{0,8}}[=:][ \t]{{0,8}}| (?=[0-9a-f_]{{16}}))",
+    rf"{_WORD}[\"']?(?:[ \t]{{0,8}}[=:][ \t]{{0,8}}|>| (?=[0-9a-f_]{{16}}))",
     rf"(?:<|&lt;)\w{{0,30}}{_WORD}(?:>|&gt;)\s{{0,8}}",
     r"--passw(?:or)?d |\bbearer |(?:project_attach|attach_project) \S{1,200} ",
 )

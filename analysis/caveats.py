@@ -131,12 +131,14 @@ def about_short_sessions(pair: Pair, old: Side, new: Side) -> str | None:
 
 def about_device(pair: Pair, old: Side, new: Side) -> str | None:
     """Tasks that name no card, keep a core busy and take several times as long may not have run on a GPU at all."""
-    sides = sorted([(old, pair.baseline), (new, pair.candidate)], key=lambda each: each[0].elapsed_s or 0)
-    (quick, slow), shown = (side for side, _ in sides), [any(map(_names_gpu, cohorts)) for _, cohorts in sides]
-    elapsed = slow.elapsed_s or 0
-    if shown != [True, False] or (slow.cpu_s or 0) < 0.9 * elapsed or elapsed < 4 * (quick.elapsed_s or 0):
+    old_on_gpu, new_on_gpu = (any(map(_names_gpu, side)) for side in (pair.baseline, pair.candidate))
+    if old_on_gpu == new_on_gpu:
         return None
-    return f"The tasks of {slow.label} name no card and kept a core busy, so they may have run on the CPU."
+    on_gpu, unnamed = (old, new) if old_on_gpu else (new, old)
+    elapsed = unnamed.elapsed_s or 0
+    if (unnamed.cpu_s or 0) < 0.9 * elapsed or elapsed < 4 * (on_gpu.elapsed_s or 0):
+        return None
+    return f"The tasks of {unnamed.label} name no card and kept a core busy, so they may have run on the CPU."
 
 
 def _names_gpu(cohort: Cohort) -> bool:

@@ -69,13 +69,14 @@ def _recounted(cohorts: list[Cohort]) -> list[Cohort]:
     shares_card = bool(others.mean() > 0.01) and _takes_turns(own, own + others)
     counts, in_place = own + others if shares_card else own, np.empty(len(order))
     is_exact, paused = all(cohort.exact for cohort in cohorts), False
-    cards = 1 if device.any() else max(1, math.ceil(max(cohort.cards or 1 for cohort in cohorts) - 0.05))
-    for index in np.unique(device) if device.any() else [0]:
-        here = device == index if device.any() else slice(None)
+    by_device, resource = device.any(), cohorts[0].setup.resource
+    cards = 1 if by_device else max(1, math.ceil(max(cohort.cards or 1 for cohort in cohorts) - 0.05))
+    for index in np.unique(device) if by_device else [0]:
+        here = device == index if by_device else slice(None)
         seen = pauses.restored(counts[here], at[here], elapsed[here], cards if is_exact else None)
-        paused |= bool((seen > counts[here] + 0.1).any())
-        on_cpu = cohorts[0].setup.resource == "cpu" or (cohorts[0].setup.resource is None and seen.max() > 4.5)
-        if on_cpu and len(np.unique(seen[seen > counts[here] + 0.1])) > 2:
+        raised_to = np.unique(seen[seen > counts[here] + 0.1])
+        paused |= len(raised_to) > 0
+        if len(raised_to) > 2 and (resource == "cpu" or (resource is None and seen.max() > 4.5)):
             # The share of the cores that other apps leave to this one says nothing of its speed.
             seen, shares_card = np.full(len(seen), seen.max()), True
         filled = _without_dips(seen, elapsed[here], max(1, int(at_the_end[here].sum())))
@@ -116,7 +117,7 @@ def _without_dips(counts: Floats, elapsed: Floats, last: int) -> Floats:
 
 
 def _closed(values: Floats, reach: int) -> Floats:
-    """scipy's grey_closing, which would take longer to load than a million tasks take here."""
+    """Dips filled, but for those at either end. Loading scipy for it would take longer than a million tasks do."""
     values = np.pad(values, reach, mode="edge")
     for extreme in (np.maximum, np.minimum):
         before, values = values, values.copy()

@@ -21,11 +21,13 @@ def printable(text: str) -> str:
 
 
 def wrapped(text: str, first: str = "", rest: str = "") -> str:
-    glued = printable(text).replace(" %", "\0%")
-    lines = textwrap.fill(
-        glued, WIDTH, initial_indent=first, subsequent_indent=rest, break_on_hyphens=False, break_long_words=False
-    )
-    return lines.replace("\0", " ")
+    wrapper = textwrap.TextWrapper(WIDTH, first, rest, break_on_hyphens=False, break_long_words=False)
+    return "\n".join(_wrap(printable(text), wrapper))
+
+
+def _wrap(text: str, wrapper: textwrap.TextWrapper) -> list[str]:
+    """A per cent sign stays with its number."""
+    return [line.replace("\0", " ") for line in wrapper.wrap(text.replace(" %", "\0%"))]
 
 
 def render(blocks: Iterable[Block], format: str) -> str:
@@ -44,11 +46,11 @@ def grid(table: Table, most: int = WIDTH) -> str:
     lines = []
     for row in rows:
         cells = [
-            textwrap.wrap(cell.replace(" %", "\0%"), width) if len(cell) > width else [cell]
+            _wrap(cell, textwrap.TextWrapper(width)) if len(cell) > width else [cell]
             for cell, width in zip(row, widths, strict=True)
         ]
         for depth in range(max(map(len, cells))):
-            parts = ["".join(cell[depth : depth + 1]).replace("\0", " ") for cell in cells]
+            parts = ["".join(cell[depth : depth + 1]) for cell in cells]
             aligned = (
                 p.ljust(w) if at < table.words else p.rjust(w)
                 for at, (p, w) in enumerate(zip(parts, widths, strict=True))

@@ -1,6 +1,7 @@
 """Whether two sides did the same work, and the kinds of work that they can be matched on."""
 
 import math
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -66,10 +67,7 @@ def work_of(baseline: Timings, candidate: Timings, same_cards: bool = True) -> W
     devices = [np.nan_to_num(side.device, nan=-1) for side in (baseline, candidate)]
     by_device = same_cards and _mix_differs(*devices)
     columns += [devices] * by_device
-    kinds = np.zeros(len(baseline) + len(candidate), dtype=np.int64)
-    for column in columns:
-        codes = _codes(np.concatenate(column))
-        kinds = _codes((kinds * (codes.max() + 1) + codes).astype(np.float64)) if kinds.any() else codes
+    kinds = _kinds(map(np.concatenate, columns), len(baseline) + len(candidate))
     return Work(
         (kinds[: len(baseline)], kinds[len(baseline) :]) if kinds.any() else None, differs, series_known, by_device
     )
@@ -77,8 +75,16 @@ def work_of(baseline: Timings, candidate: Timings, same_cards: bool = True) -> W
 
 def kinds_in(timings: Timings) -> Codes:
     """A number for each data series on each device."""
-    series, device = (_codes(np.nan_to_num(column, nan=-1)) for column in (timings.series, timings.device))
-    return _codes((series * (device.max() + 1) + device).astype(np.float64)) if device.any() else series
+    return _kinds((np.nan_to_num(column, nan=-1) for column in (timings.series, timings.device)), len(timings))
+
+
+def _kinds(columns: Iterable[Floats], tasks: int) -> Codes:
+    """One number for each combination of the columns' values."""
+    kinds = np.zeros(tasks, dtype=np.int64)
+    for codes in map(_codes, columns):
+        if codes.any():
+            kinds = _codes((kinds * (codes.max() + 1) + codes).astype(np.float64)) if kinds.any() else codes
+    return kinds
 
 
 def change_of_work(before: Timings, after: Timings, size: float) -> str | None:

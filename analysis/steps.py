@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
+from numpy.typing import NDArray
 
 from .statistics import Codes, Floats
 
@@ -54,10 +55,13 @@ def evened(times: Floats, kinds: Codes) -> Floats:
         return times
     logs, sizes = np.log(times), np.zeros(len(counts))
     for _ in range(4):
-        level = np.convolve(np.pad(logs - sizes[kinds], 20, mode="reflect"), np.full(41, 1 / 41), "valid")
-        sizes = np.bincount(kinds, logs - level) / (counts + 0.5)
+        sizes = np.bincount(kinds, logs - _moving_mean(logs - sizes[kinds], 41)) / (counts + 0.5)
     even = times / np.exp(sizes[kinds])
     return np.asarray(even * times.mean() / even.mean())
+
+
+def _moving_mean(values: NDArray[Any], width: int) -> Floats:
+    return np.convolve(np.pad(values, width // 2, mode="reflect"), np.full(width, 1 / width), "valid")
 
 
 def _running(values: Floats) -> Floats:
@@ -73,8 +77,7 @@ def _steadied(logs: Floats) -> tuple[Floats, Floats]:
     reach = 2.5 * _scatter(logs, 1)
     # Where over one task in eight lies far out, they are a long tail that costs real time, not outliers.
     share, variance = (
-        np.convolve(np.pad(each, 60, mode="reflect"), np.full(121, 1 / 121), "valid")
-        for each in (np.abs(logs - level) > max(2 * reach, 0.1), np.square(logs - level))
+        _moving_mean(each, 121) for each in (np.abs(logs - level) > max(2 * reach, 0.1), np.square(logs - level))
     )
     is_tail = share > 1 / 8
     return np.where(is_tail, logs, np.clip(logs, level - reach, level + reach)), np.where(is_tail, 2 * variance, 0)

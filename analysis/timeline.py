@@ -106,8 +106,9 @@ def _track(cohorts: list[Cohort]) -> Track:
     timings = Timings.joined([cohort.timings for cohort in cohorts])
     owner = owners(cohorts)
     even = replace(timings, elapsed=evened(timings.elapsed, kinds_in(timings)))
-    places = _places(timings, even, len(known(cohorts, "concurrency")) > 1)
     costs, even_costs = cost(timings), cost(even)
+    # A second task that costs no time at all is a step too.
+    places = _places(timings, even, find_steps(even_costs) if len(known(cohorts, "concurrency")) > 1 else [])
     setup = shared_facts([cohort.setup for cohort in cohorts])
     edges = [0, *places, len(timings)]
     steps = []
@@ -139,11 +140,9 @@ def _track(cohorts: list[Cohort]) -> Track:
     return Track(setup, timings, steps, events(cohorts, owner, timings.at))
 
 
-def _places(timings: Timings, even: Timings, several_levels: bool) -> list[int]:
+def _places(timings: Timings, even: Timings, of_costs: list[int]) -> list[int]:
     """The steps in the times with the mix of work taken out, and those that only work a day or the mix shows."""
-    places = find_steps(even.elapsed)
-    # A second task that costs no time at all is a step too.
-    more = find_steps(cost(even)) if several_levels else []
+    places, more = find_steps(even.elapsed), list(of_costs)
     if even.elapsed is not timings.elapsed:
         edges = [0, *find_steps(timings.elapsed), len(timings)]
         more += [around[1] for around in zip(edges, edges[1:], edges[2:], strict=False) if _of_work(timings, *around)]

@@ -21,7 +21,7 @@ def card_lines(family: list[Cohort]) -> list[list[Cohort]]:
         places[model, cohort.setup.level("pcie") if len(known(alike, "pcie")) > 1 else None].append(cohort)
     spans = sorted((min(c.first for c in own), max(c.last for c in own), at) for at, own in enumerate(places.values()))
     groups = list(places.values())
-    if len(groups) < 2 or all(later[0] >= earlier[1] for earlier, later in pairwise(spans)) or _take_turns(groups):
+    if all(later[0] >= earlier[1] for earlier, later in pairwise(spans)) or _come_in_spells(groups):
         return [family] if family else []
     # Beside another card, only the same model can be said to have moved.
     lines: list[tuple[float, list[Cohort]]] = []
@@ -40,7 +40,7 @@ def owners(cohorts: list[Cohort]) -> Codes:
     return numbers[np.argsort(np.concatenate([cohort.timings.at for cohort in cohorts]), kind="stable")]
 
 
-def _take_turns(groups: list[list[Cohort]]) -> bool:
+def _come_in_spells(groups: list[list[Cohort]]) -> bool:
     """Whether the groups came in long spells, as when a link drops and returns, and not side by side."""
     group_of = np.repeat(np.arange(len(groups)), [len(group) for group in groups])
     order = group_of[owners([cohort for group in groups for cohort in group])]

@@ -129,8 +129,8 @@ class Sheet:
 
 def _heed_signs_of_failure(facts: dict[str, Any], credit: str) -> None:
     """Without a status, a row with a time is a success, unless another cell says otherwise."""
-    succeeded = facts.pop("succeeded", None)
-    if facts.pop("failed", False) or succeeded is False or wording.status(credit) == ("error", None):
+    failed, succeeded = facts.pop("failed", False), facts.pop("succeeded", True)
+    if failed or not succeeded or (credit.isalpha() and wording.status(credit) == ("error", None)):
         facts.setdefault("outcome", ("error", None))
     if "finish_exact" not in facts:  # an export states every outcome
         if "error" in facts and not _NO_ERROR.match(facts["error"]):

@@ -29,6 +29,13 @@ def envelope(message, body=""):
         ("=>> PBS: job killed: walltime 65 exceeded limit 60", "wall-time-limit", "65 s (0:01:05) against 60 s"),
         ("slurmstepd: error: Detected 1 oom-kill event(s) in step 5.0 cgroup.", "memory-limit", "memory"),
         ("run.sh: line 3: nvcc: command not found", "command-not-found", "nvcc"),
+        ("-bash: nvcc: command not found", "command-not-found", "nvcc"),
+        ("./a.out: Command not found.", "command-not-found", "./a.out"),
+        ("run.sh: line 8: ./a.out: Permission denied", "command-not-found", "could not be run"),
+        ("slurmstepd: error: Job 12 exceeded memory limit (4194304 > 2048000), being killed", "memory-limit", "memory"),
+        ("RuntimeError: No CUDA GPUs are available", "gpu-missing", "no GPU"),
+        (envelope("process exited with code 1 (0x1)", "CUDA error at k.cu:88 code=700"), "app-error", "kernel failed"),
+        (envelope("process exited with code 139 (0x8b, -117)"), "app-error", "segmentation fault"),
     ],
 )
 def test_a_pasted_log(db, write, text, code, words):
@@ -105,22 +112,9 @@ def test_real_files(corpus, db, file, codes, words):
     assert words in " ".join(str(result).split())
 
 
-@pytest.mark.parametrize(
-    ("text", "code", "words"),
-    [
-        ("-bash: nvcc: command not found", "command-not-found", "nvcc"),
-        ("./a.out: Command not found.", "command-not-found", "./a.out"),
-        ("run.sh: line 8: ./a.out: Permission denied", "command-not-found", "could not be run"),
-        ("slurmstepd: error: Job 12 exceeded memory limit (4194304 > 2048000), being killed", "memory-limit", "memory"),
-        ("RuntimeError: No CUDA GPUs are available", "gpu-missing", "no GPU"),
-        ("/home/me/.bashrc: line 12: module: command not found", "harmless-message", "start-up file"),
-        (envelope("process exited with code 1 (0x1)", "CUDA error at k.cu:88 code=700"), "app-error", "kernel failed"),
-        (envelope("process exited with code 139 (0x8b, -117)"), "app-error", "segmentation fault"),
-    ],
-)
-def test_lines_of_shells_and_libraries(db, write, text, code, words):
-    (finding,) = db.explain(write("paste.txt", text)).findings
-    assert finding.code == code and words in finding.message
+def test_a_line_of_a_shells_start_up_file_is_harmless(db, write):
+    (finding,) = db.explain(write("paste.txt", "/home/me/.bashrc: line 12: module: command not found")).findings
+    assert finding.code == "harmless-message" and "start-up file" in finding.message
 
 
 def test_an_empty_paste_is_not_called_fine(write, run):

@@ -38,12 +38,8 @@ def of_exit(code: int | None, scheduler: str | None, program: str | None) -> Row
 
 def of_error_line(line: str | None) -> Row | None:
     """The driver's own number, where the line quotes one."""
-    found = re.search(r"(?i)\b(?:error|code|status|returns)[: =]{1,3}\(?(-?\d{1,4})\b", line or "")
-    api = (
-        "cuda"
-        if "cuda" in (line or "").lower()
-        else "opencl"
-        if re.search(r"OpenCL|\bcl[A-Z]|CL_", line or "")
-        else None
-    )
-    return meaning_of(int(found[1]), api) if found and api else None
+    if not line or not (found := re.search(r"(?i)\b(?:error|code|status|returns)[: =]{1,3}\(?(-?\d{1,4})\b", line)):
+        return None
+    if "cuda" in line.lower():
+        return meaning_of(int(found[1]), "cuda")
+    return meaning_of(int(found[1]), "opencl") if re.search(r"OpenCL|\bcl[A-Z]|CL_", line) else None

@@ -50,10 +50,10 @@ def findings(db: Connection, tracks: list[Track]) -> Iterator[Finding]:
         worse = [step for step in track.steps if step.speedup < 1 - _LEAST_LOSS]
         # A new series comes often, and is no fault: one mention is enough.
         of_work = [step for step in worse if step.coincided == ["series"]]
-        others = [(not _has_recovered(step, track), step) for step in worse if step.coincided != ["series"]]
-        for lasts, step in sorted(others, key=lambda each: each[0])[-_LATEST:]:
-            yield _checked(db, step, recovered=not lasts)
-        yield from (_checked(db, step, _has_recovered(step, track)) for step in of_work[-1:])
+        others = [step for step in worse if step.coincided != ["series"]]
+        lasting_last = sorted(others, key=lambda step: not _has_recovered(step, track))
+        for step in lasting_last[-_LATEST:] + of_work[-1:]:
+            yield _checked(db, step, _has_recovered(step, track))
 
 
 def _has_recovered(step: Step, track: Track) -> bool:
@@ -86,11 +86,8 @@ def _checked(db: Connection, step: Step, recovered: bool) -> Finding:
     is_work = moved == ["series"]
     lead = "Tasks got longer" if is_work else f"Work a day fell by {percent(step.speedup)}"
     text = f"{lead} on {day(at)} ({describe(step.setup, ['driver', 'pcie'])})"
-    is_shown = not any("may well" in note for note in step.notes)
-    text += (
-        f", with a change of data series: that {'is' if is_shown else 'may well be'} the work, not the card" * is_work
-    )
-    text += "."
+    verb = "may well be" if any("may well" in note for note in step.notes) else "is"
+    text += f", with a change of data series: that {verb} the work, not the card." if is_work else "."
     text += " It has since recovered." if recovered else ""
     text += "" if is_work else f" What moved: {named(moved)}." if moved else " Nothing on record moved with it."
     text += f" What did not: {named(steady)}." if steady else ""

@@ -110,17 +110,15 @@ def _by_content(header: Header, opening: list[dict[int, str]]) -> dict[str, head
         return [row.get(columns[name].at, "") for row in opening]
 
     for at, heading in enumerate(header.titles):
-        # The day and the time of day can have a column each.
-        is_day = heading.strip().lower() in ("date", "day", "datum") and "finished_at" in columns
-        if is_day and re.fullmatch(r"(?i)\d\d?:\d\d(:\d\d)?( ?[ap]m)?", "".join(cells("finished_at")[:1])):
-            columns["time"], columns["finished_at"] = columns["finished_at"], headings.Column(at, heading)
-        said = (
-            [cell for row in opening if (cell := row.get(at))]
-            if heading.strip().lower() in ("result", "ergebnis")
-            else []
-        )
-        if said and all(map(wording.status, said)):
-            columns.setdefault("outcome", headings.Column(at, heading))
+        word = heading.strip().lower()
+        if word in ("date", "day", "datum") and "finished_at" in columns:
+            # The day and the time of day can have a column each.
+            if re.fullmatch(r"(?i)\d\d?:\d\d(:\d\d)?( ?[ap]m)?", "".join(cells("finished_at")[:1])):
+                columns["time"], columns["finished_at"] = columns["finished_at"], headings.Column(at, heading)
+        elif word in ("result", "ergebnis"):
+            said = [cell for row in opening if (cell := row.get(at))]
+            if said and all(map(wording.status, said)):
+                columns.setdefault("outcome", headings.Column(at, heading))
     # "CPU" and "Device" can head a model's name as well as a number.
     for name, heading in (("cpu_s", "cpu"), ("gpu_index", "device")):
         is_vague = name in columns and columns[name].heading.strip().lower() == heading

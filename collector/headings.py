@@ -16,6 +16,7 @@ _NOT_COLUMNS = {"source", "seen_at", "site_host", "host_assumed", "stderr", "est
 # Columns of the view that only qualify others, or that are worked out afresh.
 _QUALIFIERS = {"concurrency_source", "concurrency_per", "finish_exact"}
 DERIVED = {"pci_address", "concurrency_others", "crunchbench_share", "time_source", "version_source", "gpu_source"}
+DERIVED |= {"unlogged_share", "cards_assumed"}
 _UNITS: dict[str, float] = {
     **values.SECONDS_IN,
     "ms": 0.001,

@@ -7,6 +7,10 @@ from . import table
 
 UNKNOWN = "unknown"
 
+# Reasons in the `left_out` column that both the store and the analysis know.
+ACROSS_A_CHANGE = "ran across a change"
+EMPTY_SLOT = "ran beside an empty slot"
+
 
 def project_key(spelling: str) -> str:
     """The same key for a project's URL, in any spelling, and for its job log's file name."""

@@ -7,7 +7,7 @@ from farm_files import EINSTEIN_LOG, START, Sheet, job_log, result, state_file
 
 import crunchbench
 
-FACTS = "SELECT * EXCLUDE (pci_address, concurrency_others, time_source, version_source, gpu_source, concurrency_source) FROM tasks ORDER BY name"
+FACTS = "SELECT * EXCLUDE (pci_address, concurrency_others, unlogged_share, cards_assumed, time_source, version_source, gpu_source, concurrency_source) FROM tasks ORDER BY name"
 
 
 @pytest.mark.parametrize("name", ["out.csv", "out.parquet"])

@@ -5,7 +5,8 @@ from functools import cache
 from pathlib import Path
 
 from ... import data
-from . import cards, identities, job_logs, merge, overlap, sensors, stderr_facts, views
+from ..derive import carried, concurrency
+from . import cards, identities, job_logs, merge, sensors, stderr_facts, views
 from .sql import Connection, remember, setting
 
 
@@ -26,8 +27,9 @@ def everything(db: Connection, first_new_job: int | None = None) -> None:
     identities.resolve_hosts(db)
     identities.resolve_apps(db)
     merge.finish(db)
-    overlap.update(db)
     cards.update(db)
+    carried.settle(db)
+    concurrency.update(db)
     views.define_setups(db)
     sensors.update(db)
     views.define_public(db)
@@ -41,7 +43,8 @@ def is_current(db: Connection) -> bool:
 def _rules_digest() -> str:
     """Changes with any rule or deriving code, so that better rules reach old tasks by themselves."""
     store = Path(__file__).parent
-    folders = (data.FOLDER, store, store.with_name("stderr"))
-    files = sorted(file for folder in folders for file in folder.iterdir() if file.suffix in (".py", ".csv", ".toml"))
+    folders = (data.FOLDER, store, store.with_name("derive"), store.with_name("stderr"))
+    kinds = (".py", ".sql", ".csv", ".toml")
+    files = sorted(file for folder in folders for file in folder.iterdir() if file.suffix in kinds)
     files += [store.with_name("values.py"), store.with_name("client") / "outcomes.py"]
     return hashlib.sha256(b"".join(file.read_bytes() for file in files)).hexdigest()

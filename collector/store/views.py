@@ -1,6 +1,7 @@
 """The views that docs/tables.md describes. They are all that the analysis knows of the store."""
 
 from ...data import gpus
+from ...data.names import ACROSS_A_CHANGE, EMPTY_SLOT
 from .cards import FOREVER
 from .identities import placed
 from .note_sql import note_rules, noted, noted_labels, noted_plan_class, straddles
@@ -25,12 +26,15 @@ def define_setups(db: Connection) -> None:
                 CASE WHEN t.gpu IS NULL AND p.gpu IS NOT NULL THEN 'hardware list' ELSE gpu_source END AS gpu_source,
                 coalesce(concurrency_on_host, on_host::DOUBLE) AS concurrency_on_host,
                 coalesce(estimated_concurrency, on_card::DOUBLE,
-                    CASE WHEN p.cards > 0 AND on_host > 0 THEN round(greatest(on_host / p.cards, 1), 2) END)
+                    CASE WHEN likely_cards > 0 AND on_host > 0 THEN greatest(on_host / likely_cards, 1) END)
                     AS estimated_concurrency,
-                coalesce(left_out, CASE WHEN p.changed AND start < p.since THEN 'ran across a change' END) AS left_out),
+                coalesce(left_out, CASE WHEN p.changed AND start < p.since THEN '{ACROSS_A_CHANGE}' END) AS left_out),
             t.gpu AS stated_gpu, t.driver AS stated_driver, t.pcie_gen AS stated_gen, t.pcie_width AS stated_width,
             CASE WHEN {fits} THEN p.pci_address END AS pci_address, p.cards,
-            round(other_apps / coalesce(p.cards, 1), 2) AS concurrency_others
+            other_apps::DOUBLE / CASE WHEN on_card IS NULL THEN coalesce(likely_cards, 1) ELSE 1 END
+                AS concurrency_others,
+            unlogged::DOUBLE AS unlogged_share, is_untypical,
+            coalesce(p.cards IS NULL AND likely_cards > 1 AND on_card IS NULL, false) AS cards_assumed
         FROM (
             SELECT *, coalesce(finished_at, finished_by) AS finish, finished_at IS NOT NULL AS finish_exact,
                 coalesce(least(started_at, finished_at - elapsed_s), finished_by - elapsed_s, finish) AS start,
@@ -38,7 +42,13 @@ def define_setups(db: Connection) -> None:
                 coalesce(gpu_index::VARCHAR, gpu, '') AS card
             FROM task_facts
         ) t LEFT JOIN task_overlaps o USING (id)
-        LEFT JOIN card_periods p ON p.host = t.host AND p.resource = t.resource AND p.card = t.card
+        LEFT JOIN (
+            SELECT *, cards AS likely_cards FROM card_periods
+            UNION ALL BY NAME
+            -- Before the cards were first counted, there are taken to have been as many.
+            SELECT host, resource, card, 0 AS since, min(since) AS until, arg_min(cards, since) AS likely_cards
+            FROM card_periods WHERE card = '' GROUP BY host, resource, card
+        ) p ON p.host = t.host AND p.resource = t.resource AND p.card = t.card
             AND moment >= p.since AND moment < p.until"""
     )
 
@@ -94,6 +104,11 @@ def _define_tasks(db: Connection) -> None:
     noted_vendor = "".join(f" WHEN {literal(name)} THEN '{vendor}'" for name, vendor in vendors.items())
     stated = {"version": "version", "plan_class": "plan_class", "gpu": "stated_gpu", "concurrency": "concurrency"}
     per_card = "coalesce(concurrency, noted_concurrency, estimated_concurrency, configured_concurrency)"
+    # Whoever states how many ran at a time knows better. A measured count may be one of a drought.
+    slots = "coalesce(estimated_concurrency, concurrency_on_host)"
+    had_empty_slot = f"""is_untypical AND coalesce(noted_concurrency >= {slots}, true) AND (concurrency IS NULL
+        OR (concurrency_source IN ('event log', 'watch') AND abs(concurrency - {slots}) > 0.05
+            AND configured_concurrency IS DISTINCT FROM round(concurrency, 1)))"""
     db.execute(
         f"""CREATE OR REPLACE VIEW carded_tasks AS
         SELECT * REPLACE (coalesce(stated_gpu, noted_gpu, gpu) AS gpu,
@@ -129,7 +144,8 @@ def _define_tasks(db: Connection) -> None:
             concurrency_on_host, concurrency_others,
             CASE WHEN labels IS NULL OR noted_labels IS NULL THEN coalesce(labels, noted_labels)
                 ELSE json_merge_patch(noted_labels, labels)::VARCHAR END AS labels,
-            coalesce(left_out, CASE WHEN straddles THEN 'ran across a change' END) AS left_out,
+            coalesce(left_out, CASE WHEN straddles THEN '{ACROSS_A_CHANGE}'
+                WHEN {had_empty_slot} THEN '{EMPTY_SLOT}' END) AS left_out,
             {_time("CASE WHEN finish_exact OR started_at IS NOT NULL THEN start END")} AS started_at, finish_exact,
             flops_estimate, bundle, error, site_id, alongside, other_cores, cpu_load,
             coalesce(s.load, mean_load) AS mean_load, coalesce(s.clock_mhz, mean_clock_mhz) AS mean_clock_mhz,
@@ -142,6 +158,7 @@ def _define_tasks(db: Connection) -> None:
             requested_nodes, requested_gpus, memory_bytes,
             CASE WHEN elapsed_s IS NOT NULL THEN time_source END AS time_source,
             coalesce(version_source, CASE WHEN noted_version IS NOT NULL THEN 'note' END) AS version_source,
-            CASE WHEN stated_gpu IS NULL AND noted_gpu IS NOT NULL THEN 'note' ELSE gpu_source END AS gpu_source
+            CASE WHEN stated_gpu IS NULL AND noted_gpu IS NOT NULL THEN 'note' ELSE gpu_source END AS gpu_source,
+            unlogged_share, cards_assumed
         FROM noted LEFT JOIN sensed s USING (id)"""
     )

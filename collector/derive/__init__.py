@@ -1,0 +1,1 @@
+"""Evidence into tasks. The result depends on the evidence alone, not on its order."""

@@ -51,6 +51,7 @@ _SHARED = rf"""
             PARTITION BY host, date_trunc('day', finished_at) ORDER BY finished_at, name) % 86400) AS finished_at,
         false AS finish_exact, {_blurred("elapsed_s")} AS elapsed_s, {_blurred("cpu_s")} AS cpu_s,
         outcome, validation, exit_code, {_blurred("credit")} AS credit, {_blurred("flops_estimate")} AS flops_estimate,
+        failures_seen, {_blurred("search_hz")} AS search_hz,
         bundle, CASE WHEN left_out IS NOT NULL THEN 'left out' END AS left_out,
         '{{"notes":"' || {_pseudonym("labels", 8)} || '"}}' AS labels,
         {_blurred("coalesce(energy_wh, watts * elapsed_s / 3600 / concurrency)")} AS energy_wh

@@ -15,8 +15,10 @@ TYPES = {field.name: (get_args(field.type) or [field.type])[0] for field in fiel
 _NOT_COLUMNS = {"source", "seen_at", "site_host", "host_assumed", "stderr", "estimated_concurrency"}
 # Columns of the view that only qualify others, or that are worked out afresh.
 _QUALIFIERS = {"concurrency_source", "concurrency_per", "finish_exact"}
-DERIVED = {"pci_address", "concurrency_others", "crunchbench_share", "time_source", "version_source", "gpu_source"}
-DERIVED |= {"unlogged_share", "cards_assumed"}
+DERIVED = {
+    "pci_address", "concurrency_others", "unlogged_share", "cards_assumed", "crunchbench_share",
+    "time_source", "version_source", "gpu_source",
+}  # fmt: skip
 _UNITS: dict[str, float] = {
     **values.SECONDS_IN,
     "ms": 0.001,

@@ -33,6 +33,7 @@ class Task(Observation):
     series: str | None = None
     flops_estimate: float | None = None
     bundle: int | None = None
+    search_hz: float | None = None
 
     resource: str | None = None  # cpu, a GPU vendor, or gpu where the vendor is unknown
     gpu: str | None = None
@@ -64,6 +65,7 @@ class Task(Observation):
     left_out: str | None = None  # why its time says nothing about speed
 
     outcome: str | None = None
+    failures_seen: bool | None = None  # whether its table can show a failure; other sources leave this unsaid
     validation: str | None = None
     credit: float | None = None
     exit_code: int | None = None

@@ -5,6 +5,7 @@ import json
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
 from datetime import UTC
 from functools import lru_cache, partial
 from typing import Any
@@ -20,6 +21,7 @@ from .text import quoted
 # Filling in a column must not make a nameless row a new task. With exact times, little else need tell rows apart.
 _IDENTIFYING = {"finished_at", "elapsed_s", "project", "app", "gpu", "gpu_index"}
 _ADDED_LATER = {"credit"}
+_SHOW_FAILURES = {"outcome", "validation", "exit_code", "error", "failed", "succeeded"}
 _TOTALS = re.compile(
     r"(?i)(?:grand |sub)?(?:totals?|sum|summe|gesamt|count|anzahl|average|avg|mean|mittelwert|durchschnitt|median"
     r"|min(?:imum)?|max(?:imum)?|std?\.? ?dev|sd)\W*(?:(?<=[ (])(?:v?\d|n ?=|of |for ).*)?"
@@ -39,6 +41,10 @@ class Sheet:
 
     def _use(self, columns: dict[str, Column]) -> None:
         self._columns = columns
+        # An export has all those columns whatever its tasks came from, so only its own word counts.
+        is_export = "finish_exact" in columns
+        shows_failures = None if is_export else bool(columns.keys() & _SHOW_FAILURES)
+        self._like = replace(self._like, failures_seen=shows_failures)
         self._parsers = {name: lru_cache(256)(self._parser(name, self._mark)) for name in columns.keys() - DERIVED}
 
     def _parser(self, name: str, mark: str | None) -> Callable[[str], Any]:
@@ -219,6 +225,12 @@ def _ticked(outcome: str, cell: str) -> bool:
     return _status(cell)[0] == outcome
 
 
+def _yes_or_no(cell: str) -> bool:
+    if cell.lower() not in _YES | _NO:
+        raise BadValueError(f"{quoted(cell)} is neither true nor false")
+    return cell.lower() in _YES
+
+
 def _labels(cell: str) -> str:
     try:
         labels = json.loads(_text(cell))
@@ -244,6 +256,7 @@ _PARSERS: dict[str, Callable[[str], Any]] = {
     "validation": _validation,
     "failed": partial(_ticked, "error"),
     "succeeded": partial(_ticked, "success"),
+    "failures_seen": _yes_or_no,
     "labels": _labels,
     "resource": _resource,
 }

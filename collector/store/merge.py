@@ -7,7 +7,7 @@ from ...data.names import UNKNOWN, known_apps
 from .. import values
 from ..observations import Task
 from .sql import Connection, literal, one, put
-from .task_names import with_name_facts
+from .task_names import number_in_name, with_name_facts
 
 # Best first. The client's times beat the site's, which edits them; an event log has only stamps.
 SOURCES = (
@@ -41,7 +41,19 @@ def _timing(field: str, value: str | None = None) -> str:
     return f"CASE WHEN bool_or({_SETTLED}) THEN {final} ELSE {_best(field, value=value)} END"
 
 
+# A table from a release that did not record this is judged by what it holds.
+_TABLE_SHOWS_FAILURES = """coalesce(failures_seen, validation IS NOT NULL
+    OR (source, coalesce(host, '')) IN (
+        SELECT (source, coalesce(host, '')) FROM seen_tasks WHERE outcome IN ('error', 'aborted')))"""
+_SHOWS_FAILURES = f"""CASE WHEN source IN ('table', 'shared') THEN {_TABLE_SHOWS_FAILURES}
+    ELSE source != 'job log' END"""
+# A source that saw a task only in the queue would not have seen it fail.
+_FAILURES_SEEN = f"""coalesce(CASE WHEN bool_or({_SETTLED})
+    THEN bool_or(failures_seen) FILTER ({_SETTLED} OR finished_at IS NOT NULL)
+    ELSE bool_or(failures_seen) END, false)"""
+
 _CHOICE = {
+    "failures_seen": _FAILURES_SEEN,
     # A batch job's output looks the same however it ended, so there any sign of failure wins.
     "outcome": _best("outcome", "(outcome != 'unfinished')::INT + (scheduler IS NOT NULL AND outcome = 'error')::INT"),
     "validation": _best("validation", "validation != 'pending'"),
@@ -74,7 +86,10 @@ def weigh_evidence(db: Connection) -> None:
     )
     classes = db.execute("SELECT plan_class FROM seen_tasks UNION SELECT plan_class FROM stderr_facts").fetchall()
     put(db, "class_keys", "plan_class VARCHAR, resource VARCHAR", [(c, values.resource_of(c)) for (c,) in classes])
-    db.execute("CREATE OR REPLACE TEMP TABLE placed AS FROM placed_tasks")
+    db.execute(
+        f"""CREATE OR REPLACE TEMP TABLE placed AS
+        SELECT * REPLACE ({_SHOWS_FAILURES} AS failures_seen) FROM placed_tasks"""
+    )
     db.execute(
         f"""INSERT INTO placed BY NAME
         SELECT project, name, stderr, 'stderr' AS source, {len(SOURCES) - SOURCES.index("stderr")} AS trust,
@@ -197,12 +212,14 @@ def _define_placed_tasks(db: Connection) -> None:
 
 def finish(db: Connection) -> None:
     """Fill `merged`, and define task_facts: those tasks, and the ones that only a job log knows."""
+    search_hz, bundle = number_in_name("search_hz", "DOUBLE"), number_in_name("bundle", "BIGINT")
     db.execute(
-        """CREATE OR REPLACE TABLE merged AS
+        f"""CREATE OR REPLACE TABLE merged AS
         SELECT coalesce(job_id, -1 - (hash(w.project, name) >> 1)::BIGINT) AS id,
             w.* EXCLUDE (job_id, family, name_project, name_series, app_spellings, app_from_client, host_assumed)
             REPLACE (
                 f.host AS host, coalesce(a.app, f.app) AS app, coalesce(series, name_series) AS series,
+                coalesce(search_hz, {search_hz}) AS search_hz, coalesce(bundle, {bundle}) AS bundle,
                 coalesce(nullif(w.resource, 'gpu'), nullif(r.resource, 'cpu'), w.resource, r.resource) AS resource,
                 CASE WHEN job_id IS NULL THEN estimated_concurrency END AS estimated_concurrency,
                 CASE WHEN job_id IS NULL THEN concurrency_on_host END AS concurrency_on_host)
@@ -227,11 +244,12 @@ def finish(db: Connection) -> None:
             WHERE finished_at IS NOT NULL AND id IN ({UNMATCHED_ROWS})"""
         )
     db.execute(
-        """CREATE OR REPLACE VIEW task_facts AS
+        f"""CREATE OR REPLACE VIEW task_facts AS
         FROM merged UNION ALL BY NAME
         SELECT id, k.host, k.project, name, app, resource, series, flops_estimate, finished_at, elapsed_s, cpu_s,
-            exit_code, CASE exit_code WHEN 0 THEN 'success' ELSE 'error' END AS outcome, 'job log' AS time_source
-        FROM job_log j JOIN job_log_keys k
+            exit_code, CASE exit_code WHEN 0 THEN 'success' ELSE 'error' END AS outcome, 'job log' AS time_source,
+            false AS failures_seen, search_hz, bundle
+        FROM (SELECT *, {search_hz} AS search_hz, {bundle} AS bundle FROM job_log) j JOIN job_log_keys k
             ON log_host = j.host AND log_project IS NOT DISTINCT FROM j.project AND k.family = j.family
         ANTI JOIN merged USING (id)"""
     )

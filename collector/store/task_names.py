@@ -39,6 +39,23 @@ def with_name_facts(rows: str) -> str:
         FROM (SELECT *, CASE {which} END AS name_rule FROM ({rows}))"""
 
 
+def number_in_name(column: str, kind: str) -> str:
+    """An expression for what data/task_name_numbers.csv finds in `name` for this column."""
+    cases = ""
+    for rule in table("task_name_numbers"):
+        if rule["column"] != column:
+            continue
+        test = "starts_with" if rule["sign"].startswith("^") else "contains"
+        if rule["word"]:
+            text = f"split_part(name, '_', {rule['word']})"
+        else:
+            text = f"regexp_extract(name, {literal(rule['pattern'])}, 1)"
+        cases += f" WHEN {test}(name, {literal(rule['sign'].removeprefix('^'))}) THEN {text}"
+    # A decimal takes no word such as 'nan'. Zero or less is no size.
+    number = f"TRY_CAST(CASE {cases} END AS DECIMAL(12, 4))"
+    return f"nullif(greatest({number}, 0), 0)::{kind}"
+
+
 def _prefix(pattern: str) -> str:
     """The plain text that every match starts with."""
     found = re.match(r"(?:\w(?![?*{]))*", pattern)

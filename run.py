@@ -23,9 +23,20 @@ def set_up(extra: str) -> None:
     print("Setting up. This takes a minute or two, once.", file=sys.stderr, flush=True)
     if not PYTHON.with_name("pip.exe" if os.name == "nt" else "pip").exists():
         venv.create(HERE / ".venv", with_pip=True, symlinks=os.name != "nt")
-    install = [str(PYTHON), "-m", "pip", "install", "--quiet", "--disable-pip-version-check", "--editable", f".{extra}"]
+    install = [
+        str(PYTHON),
+        "-m",
+        "pip",
+        "install",
+        "--quiet",
+        "--disable-pip-version-check",
+        "--editable",
+        f".{extra}",
+    ]
     if subprocess.call(install, cwd=HERE, stdout=sys.stderr):
-        sys.exit("Setting up failed; pip's message is above. Check the internet connection, and try again.")
+        sys.exit(
+            "Setting up failed; pip's message is above. Check the internet connection, and try again."
+        )
     stamp.write_text(wanted)
 
 
@@ -43,7 +54,9 @@ def main(arguments: list[str]) -> int:
         while True:
             try:
                 return child.wait()
-            except KeyboardInterrupt:  # the command gets it too, and may have something to put back first
+            except (
+                KeyboardInterrupt
+            ):  # the command gets it too, and may have something to put back first
                 continue
 
 

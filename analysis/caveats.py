@@ -14,7 +14,10 @@ from .statistics import LEAST_SERIES, Means, share_of_longest
 
 def about_setups(pair: Pair, old: Side, new: Side) -> list[str]:
     notes, unknown = [], []
-    timed = [[cohort for cohort in side if len(cohort.timings)] for side in (pair.baseline, pair.candidate)]
+    timed = [
+        [cohort for cohort in side if len(cohort.timings)]
+        for side in (pair.baseline, pair.candidate)
+    ]
     cohorts = timed[0] + timed[1]
     on_cpu = all(cohort.setup.resource == "cpu" for cohort in cohorts)
     for factor in ["host", *factors_of(cohort.setup for cohort in cohorts)]:
@@ -23,7 +26,9 @@ def about_setups(pair: Pair, old: Side, new: Side) -> list[str]:
         levels = [_levels(factor, known(side, factor)) for side in timed]
         if all(levels) and levels[0] != levels[1]:
             verb = "also changed" if pair.factor not in ("gpu", "host") else "differs too"
-            notes.append(f"The {noun(factor)} {verb}: {levels[0]} ({old.label}), against {levels[1]} ({new.label}).")
+            notes.append(
+                f"The {noun(factor)} {verb}: {levels[0]} ({old.label}), against {levels[1]} ({new.label})."
+            )
         elif any(cohort.setup.level(factor) is None for cohort in cohorts):
             unknown.append(noun(factor))
     if pair.mixed_cards and any(cohort.setup.gpu is None for cohort in cohorts):
@@ -41,7 +46,9 @@ def about_setups(pair: Pair, old: Side, new: Side) -> list[str]:
             f"Unknown for some or all of these tasks, and taken to be the same on both sides: {listing(unknown)}."
         )
     if None in (old.concurrency, new.concurrency):
-        notes.append("With concurrency unknown, work a day is for one running task. `crunchbench note` can state it.")
+        notes.append(
+            "With concurrency unknown, work a day is for one running task. `crunchbench note` can state it."
+        )
     elif any(cohort.estimated for cohort in cohorts):
         notes.append("Concurrency is estimated from overlapping runs.")
     if "host" in (old.work_per, new.work_per) and not on_cpu:
@@ -50,9 +57,13 @@ def about_setups(pair: Pair, old: Side, new: Side) -> list[str]:
             "a second card looks just like a second task."
         )
     if any(cohort.shares_card for cohort in cohorts):
-        notes.append("Other apps took turns with this one. Work a day is what it would do with all the slots.")
+        notes.append(
+            "Other apps took turns with this one. Work a day is what it would do with all the slots."
+        )
     if any(cohort.cards_assumed for cohort in cohorts):
-        notes.append("The host is taken to have had as many cards for all of these tasks as when they were counted.")
+        notes.append(
+            "The host is taken to have had as many cards for all of these tasks as when they were counted."
+        )
     if cohorts and not any(cohort.timings.dated for cohort in cohorts):
         notes.append(
             "These tasks have no dates, so slow drift can't be allowed for, and the interval may be too narrow."
@@ -80,11 +91,19 @@ def about_work(work: Work, means: Means, old: Side, new: Side) -> list[str]:
             f"({means.series[0]} and {means.series[1]}), not over tasks."
         )
     elif means.basis == "shared series":
-        used = "" if means.used == (old.n, new.n) else f": {means.used[0]:,} and {means.used[1]:,} of their tasks"
+        used = (
+            ""
+            if means.used == (old.n, new.n)
+            else f": {means.used[0]:,} and {means.used[1]:,} of their tasks"
+        )
         what = "cards and data series" if work.by_device else f"{means.series[0]:,} data series"
-        notes.append(f"Both sides are weighted to the same mix of the {what} that they share{used}.")
+        notes.append(
+            f"Both sides are weighted to the same mix of the {what} that they share{used}."
+        )
     elif not work.series_known:
-        notes.append("The data series is unknown, so the work is taken to be the same on both sides.")
+        notes.append(
+            "The data series is unknown, so the work is taken to be the same on both sides."
+        )
     if work.differs or means.basis == "too few series":
         if old.credit_per_day and new.credit_per_day:
             notes.append(
@@ -92,7 +111,9 @@ def about_work(work: Work, means: Means, old: Side, new: Side) -> list[str]:
                 f"{amount(old.credit_per_day)}, {more_or_less(new.credit_per_day / old.credit_per_day)}."
             )
         else:
-            notes.append("Credit a day is the next best guide. To get it, import the project's task list pages.")
+            notes.append(
+                "Credit a day is the next best guide. To get it, import the project's task list pages."
+            )
     return notes
 
 
@@ -102,9 +123,18 @@ def about_cards_at_work(pair: Pair, old: Side, new: Side) -> str | None:
         return None
     if not any(np.isnan(side.timings.device).mean() > 0.5 for side in (old, new)):
         return None
-    main = [max(side, key=lambda cohort: len(cohort.timings)) for side in (pair.baseline, pair.candidate)]
-    before, after = (cohort.cards if cohort.logged and cohort.per == "card" else None for cohort in main)
-    if not (before and after) or max(before, after) < 1.45 * min(before, after) or min(old.n, new.n) < 10:
+    main = [
+        max(side, key=lambda cohort: len(cohort.timings))
+        for side in (pair.baseline, pair.candidate)
+    ]
+    before, after = (
+        cohort.cards if cohort.logged and cohort.per == "card" else None for cohort in main
+    )
+    if (
+        not (before and after)
+        or max(before, after) < 1.45 * min(before, after)
+        or min(old.n, new.n) < 10
+    ):
         return None
     return (
         f"The job log shows {after * new.concurrency:.1f} of these tasks at once on the host, against "
@@ -117,10 +147,14 @@ def about_short_sessions(pair: Pair, old: Side, new: Side) -> str | None:
     """A change in estimated concurrency is no evidence where the estimate is only a lower bound."""
     if pair.factor in ("gpu", "host") or not (old.concurrency and new.concurrency):
         return None
-    if round(old.concurrency) == round(new.concurrency) or not any(cohort.paused for cohort in pair.cohorts):
+    if round(old.concurrency) == round(new.concurrency) or not any(
+        cohort.paused for cohort in pair.cohorts
+    ):
         return None
     for side, cohorts in ((old, pair.baseline), (new, pair.candidate)):
-        is_estimate = any(cohort.estimated and cohort.exact and len(cohort.timings) for cohort in cohorts)
+        is_estimate = any(
+            cohort.estimated and cohort.exact and len(cohort.timings) for cohort in cohorts
+        )
         if is_estimate and pauses.outlast_sessions(side.timings.at, side.timings.elapsed):
             return (
                 "Tasks seem to take longer than the computer stays on, so more may have run at a time than the log "
@@ -131,7 +165,9 @@ def about_short_sessions(pair: Pair, old: Side, new: Side) -> str | None:
 
 def about_device(pair: Pair, old: Side, new: Side) -> str | None:
     """Tasks that name no card, keep a core busy and take several times as long may not have run on a GPU at all."""
-    old_on_gpu, new_on_gpu = (any(map(_names_gpu, side)) for side in (pair.baseline, pair.candidate))
+    old_on_gpu, new_on_gpu = (
+        any(map(_names_gpu, side)) for side in (pair.baseline, pair.candidate)
+    )
     if old_on_gpu == new_on_gpu:
         return None
     on_gpu, unnamed = (old, new) if old_on_gpu else (new, old)
@@ -162,7 +198,9 @@ def about_failures(*sides: Side) -> list[str]:
         others = {"failed": side.failed, "invalid": side.invalid, "aborted": side.aborted}
         parts = [f"{number:,} {what}" for what, number in others.items() if number]
         if side.left_out:
-            parts.append(f"{count(side.left_out, 'task')} that ran across a change or can't be timed")
+            parts.append(
+                f"{count(side.left_out, 'task')} that ran across a change or can't be timed"
+            )
         if side.elapsed and (share := share_of_longest(side.timings.elapsed)):
             notes.append(
                 f"One task took {clock(side.elapsed.max)}, which is {share * 100:.0f} % of all the time of "

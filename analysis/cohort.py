@@ -33,7 +33,13 @@ class Timings:
 
     def __getitem__(self, part: slice | NDArray[Any]) -> "Timings":
         at = self.at[part]
-        return Timings(at, *(constant(each, len(at)) if _is_constant(each) else each[part] for each in self._rest()))
+        return Timings(
+            at,
+            *(
+                constant(each, len(at)) if _is_constant(each) else each[part]
+                for each in self._rest()
+            ),
+        )
 
     def _rest(self) -> list[Floats]:
         return [getattr(self, column.name) for column in fields(self)[1:]]

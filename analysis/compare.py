@@ -51,7 +51,9 @@ class Comparisons(Shown):
     notes: list[str] = field(default_factory=list)
     hosts: dict[str, dict[str, Any]] = field(default_factory=dict, repr=False)
 
-    def chart(self, path: str | Path | None = None, kind: str | None = None, caption: str = "") -> "Figure":
+    def chart(
+        self, path: str | Path | None = None, kind: str | None = None, caption: str = ""
+    ) -> "Figure":
         """`kind` is times, forest, concurrency or link. With a path, it is saved as PNG, SVG or PDF."""
         from .charts import comparisons, style
 
@@ -108,14 +110,20 @@ def compare_families(
     cohorts = [cohort for family in found for cohort in family]
     ranking: list[Rank] = []
     pairs: list[pairing.Pair] = []
-    mixed = set(db.execute("SELECT host, vendor FROM gpus GROUP BY ALL HAVING count(DISTINCT name) > 1").fetchall())
+    mixed = set(
+        db.execute(
+            "SELECT host, vendor FROM gpus GROUP BY ALL HAVING count(DISTINCT name) > 1"
+        ).fetchall()
+    )
     mixed |= {(host, "gpu") for host, _ in mixed}
     if split is not None:
         pairs = [pair for family in found for pair in pairing.across_split(family, day(split))]
     elif by in ("gpu", "host"):
         apps = defaultdict(list)
         for cohort in cohorts:
-            apps[cohort.setup.project, cohort.setup.app, cohort.setup.resource == "cpu"].append(cohort)
+            apps[cohort.setup.project, cohort.setup.app, cohort.setup.resource == "cpu"].append(
+                cohort
+            )
         for app in sorted(apps):
             pairs += pairing.across_machines(apps[app], by, baseline)
             ranking += _ranked(apps[app]) if by == "gpu" else []
@@ -127,7 +135,11 @@ def compare_families(
     several_hosts = len(pairing.known(cohorts, "host")) > 1
     links = Counter(
         card
-        for card, _ in {((c.setup.host, c.setup.gpu), c.setup.level("pcie")) for c in cohorts if c.setup.level("pcie")}
+        for card, _ in {
+            ((c.setup.host, c.setup.gpu), c.setup.level("pcie"))
+            for c in cohorts
+            if c.setup.level("pcie")
+        }
     )
     comparisons = []
     for pair in pairs:
@@ -142,17 +154,35 @@ def compare_families(
         comparisons, notes = pooling.pooled(comparisons, pool)
     elif split is None:
         apps_compared = {(each.setup["project"], each.setup["app"]) for each in comparisons}
-        unknown = [c for c in cohorts if c.setup.level(by) is None and (c.setup.project, c.setup.app) in apps_compared]
-        unknown = [cohort for cohort in unknown if by == "version" or cohort.setup.resource != "cpu"]
-        left = {"task": timed(unknown), "failure": sum(cohort.others["failed"] for cohort in unknown)}
+        unknown = [
+            c
+            for c in cohorts
+            if c.setup.level(by) is None and (c.setup.project, c.setup.app) in apps_compared
+        ]
+        unknown = [
+            cohort for cohort in unknown if by == "version" or cohort.setup.resource != "cpu"
+        ]
+        left = {
+            "task": timed(unknown),
+            "failure": sum(cohort.others["failed"] for cohort in unknown),
+        }
         if any(left.values()):
             tally = listing([count(number, what) for what, number in left.items() if number])
             notes.append(f"Not compared, since their {noun(by)} is unknown: {tally}.")
         paired = {id(cohort) for pair in pairs for cohort in pair.cohorts}
         compared = [family for family in found if any(id(cohort) in paired for cohort in family)]
-        if unlike := timed(c for family in compared for c in family if id(c) not in paired and c.setup.level(by)):
-            notes.append(f"Not compared, since the other side has no setup like theirs: {count(unlike, 'task')}.")
-    return Comparisons(comparisons, ranking, notes, host_descriptions(db, [each.setup["host"] for each in comparisons]))
+        if unlike := timed(
+            c for family in compared for c in family if id(c) not in paired and c.setup.level(by)
+        ):
+            notes.append(
+                f"Not compared, since the other side has no setup like theirs: {count(unlike, 'task')}."
+            )
+    return Comparisons(
+        comparisons,
+        ranking,
+        notes,
+        host_descriptions(db, [each.setup["host"] for each in comparisons]),
+    )
 
 
 def _ranked(cohorts: list[Cohort]) -> list[Rank]:
@@ -162,15 +192,33 @@ def _ranked(cohorts: list[Cohort]) -> list[Rank]:
             models[cohort.setup.gpu].append(cohort)
     ranks = []
     for model, own in models.items():
-        hosts = [side_of(host, [c for c in own if c.setup.host == host]) for host in pairing.known(own, "host")]
+        hosts = [
+            side_of(host, [c for c in own if c.setup.host == host])
+            for host in pairing.known(own, "host")
+        ]
         thrift = [side.tasks_per_kwh for side in hosts if side.tasks_per_kwh]
-        version = listing(sorted({cohort.setup.version for cohort in own if cohort.setup.version})) or None
+        version = (
+            listing(sorted({cohort.setup.version for cohort in own if cohort.setup.version}))
+            or None
+        )
         per_kwh = geometric_mean(sorted(thrift)) if thrift else None
-        ranks.append(Rank(own[0].setup.app, model, version, len(hosts), timed(own), DAY / host_mean(own)[0], per_kwh))
+        ranks.append(
+            Rank(
+                own[0].setup.app,
+                model,
+                version,
+                len(hosts),
+                timed(own),
+                DAY / host_mean(own)[0],
+                per_kwh,
+            )
+        )
     return sorted(ranks, key=lambda rank: -rank.tasks_per_day)
 
 
-def _why_nothing(cohorts: list[Cohort], by: str, split: datetime | None, baseline: str | None, filtered: bool) -> str:
+def _why_nothing(
+    cohorts: list[Cohort], by: str, split: datetime | None, baseline: str | None, filtered: bool
+) -> str:
     if not timed(cohorts):
         if untimed := sum(cohort.others["untimed"] for cohort in cohorts):
             return (
@@ -178,12 +226,12 @@ def _why_nothing(cohorts: list[Cohort], by: str, split: datetime | None, baselin
                 "time. The job log says both: import it, or the whole BOINC data directory."
             )
         if filtered:
-            return (
-                "No finished task fits these filters. `crunchbench summary` shows the hosts, apps and cards there are."
-            )
+            return "No finished task fits these filters. `crunchbench summary` shows the hosts, apps and cards there are."
         if split is not None:
             return "Nothing to compare: there are no finished tasks with dates. Run `crunchbench import` first."
-        return "Nothing to compare: there are no finished tasks yet. Run `crunchbench import` first."
+        return (
+            "Nothing to compare: there are no finished tasks yet. Run `crunchbench import` first."
+        )
     if split is not None:
         first, last = min(c.first for c in cohorts), max(c.last for c in cohorts)
         return (
@@ -191,7 +239,9 @@ def _why_nothing(cohorts: list[Cohort], by: str, split: datetime | None, baselin
             f"The tasks run from {day(first)} to {day(last)}."
         )
     levels = sorted({label(by, level) for level in pairing.known(cohorts, by)})
-    by_date = "If you know when something changed, `crunchbench compare --split DATE` needs nothing more."
+    by_date = (
+        "If you know when something changed, `crunchbench compare --split DATE` needs nothing more."
+    )
     if not levels:
         how = _SUPPLIED_BY.get(by)
         if how is None:

@@ -71,7 +71,9 @@ def judge(pair: Pair, margin: float, naming: Collection[str] = ()) -> Comparison
         if (old.concurrency is None) != (new.concurrency is None):
             result.setup["concurrency"] = None
             if pair.factor in ("gpu", "host"):  # another machine needn't be set up alike
-                confounders += ["concurrency"] if (old.concurrency or new.concurrency or 1) > 1.5 else []
+                confounders += (
+                    ["concurrency"] if (old.concurrency or new.concurrency or 1) > 1.5 else []
+                )
             else:
                 old, new = (_one_at_a_time(side) for side in (old, new))
         work = work_of(old.timings, new.timings, same_cards=pair.factor not in ("gpu", "host"))
@@ -82,7 +84,9 @@ def judge(pair: Pair, margin: float, naming: Collection[str] = ()) -> Comparison
 
         if max(old.hosts, new.hosts) > 1:
             costs, elapsed, cpu = _over_hosts(pair, costs), replace(elapsed, doubt=None), None
-            notes.append("Each host has one vote, and the interval is over hosts. The mix of work is not matched.")
+            notes.append(
+                "Each host has one vote, and the interval is over hosts. The mix of work is not matched."
+            )
         else:
             notes += caveats.about_work(work, costs, old, new)
             confounders += ["work"] if work.differs or costs.basis == "too few series" else []
@@ -98,19 +102,33 @@ def judge(pair: Pair, margin: float, naming: Collection[str] = ()) -> Comparison
             elapsed_s=elapsed.candidate,
             cpu_s=cpu.candidate if cpu else new.cpu_s,
         )
-        result = with_verdict(replace(result, baseline=old, candidate=new, confounded_with=confounders), costs.speedup)
-        result = replace(result, elapsed_change=elapsed.time, cpu_change=cpu.time if cpu else None, doubt=costs.doubt)
+        result = with_verdict(
+            replace(result, baseline=old, candidate=new, confounded_with=confounders), costs.speedup
+        )
+        result = replace(
+            result,
+            elapsed_change=elapsed.time,
+            cpu_change=cpu.time if cpu else None,
+            doubt=costs.doubt,
+        )
     notes += caveats.about_failures(old, new)
     return replace(result, notes=notes, headline=sentences.headline(result, naming))
 
 
 def with_verdict(result: Comparison, speedup: Change) -> Comparison:
-    verdict = "confounded" if result.confounded_with else statistics.verdict_of(speedup, result.margin)
+    verdict = (
+        "confounded" if result.confounded_with else statistics.verdict_of(speedup, result.margin)
+    )
     fewest = min(result.baseline.n, result.candidate.n)
     needs_tasks = verdict == "unsure" and max(result.baseline.hosts, result.candidate.hosts) == 1
     more = statistics.more_tasks_needed(speedup, fewest, result.margin) if needs_tasks else None
     return replace(
-        result, speedup=speedup.ratio, low=speedup.low, high=speedup.high, verdict=verdict, more_tasks_needed=more
+        result,
+        speedup=speedup.ratio,
+        low=speedup.low,
+        high=speedup.high,
+        verdict=verdict,
+        more_tasks_needed=more,
     )
 
 
@@ -128,10 +146,17 @@ def host_mean(cohorts: list[Cohort]) -> tuple[float, Doubt | None]:
     for cohort in cohorts:
         by_host[cohort.setup.host].append(cohort.timings)
     costs = [cost(Timings.joined(parts)) for parts in by_host.values()]
-    pooled = statistics.pool([math.log(each.mean()) for each in costs], list(map(statistics.doubt_of_mean, costs)))
+    pooled = statistics.pool(
+        [math.log(each.mean()) for each in costs], list(map(statistics.doubt_of_mean, costs))
+    )
     return math.exp(pooled.log_mean), pooled.doubt
 
 
 def _over_hosts(pair: Pair, means: Means) -> Means:
     (old, old_doubt), (new, new_doubt) = host_mean(pair.baseline), host_mean(pair.candidate)
-    return replace(means, baseline=old, candidate=new, doubt=old_doubt + new_doubt if old_doubt and new_doubt else None)
+    return replace(
+        means,
+        baseline=old,
+        candidate=new,
+        doubt=old_doubt + new_doubt if old_doubt and new_doubt else None,
+    )

@@ -80,8 +80,12 @@ class Experiment(Shown):
         rows = self.settings
         columns = {
             "At a time": [str(each.tasks) for each in rows],
-            "Tasks a day": ["dropped" if each.dropped else amount(each.tasks_per_day) for each in rows],
-            "95 % interval": [f"{amount(each.low)} to {amount(each.high)}" if each.low else "" for each in rows],
+            "Tasks a day": [
+                "dropped" if each.dropped else amount(each.tasks_per_day) for each in rows
+            ],
+            "95 % interval": [
+                f"{amount(each.low)} to {amount(each.high)}" if each.low else "" for each in rows
+            ],
             "Change": [signed(each.speedup) if each.speedup else "" for each in rows],
             "Per kWh": [amount(each.tasks_per_kwh) if each.tasks_per_kwh else "" for each in rows],
             "Timed": [f"{each.n:,}" for each in rows],
@@ -91,8 +95,16 @@ class Experiment(Shown):
         yield Table(list(shown), [list(row) for row in zip(*shown.values(), strict=True)], words=0)
         yield Notes(self.notes)
         if self.app_config:
-            lead = "app_config.xml now says" if self.applied else f"To run {self.recommended} at a time, put this in"
-            then = ":" if self.applied else " app_config.xml, and choose Options > Read config files in BOINC Manager:"
+            lead = (
+                "app_config.xml now says"
+                if self.applied
+                else f"To run {self.recommended} at a time, put this in"
+            )
+            then = (
+                ":"
+                if self.applied
+                else " app_config.xml, and choose Options > Read config files in BOINC Manager:"
+            )
             yield Paragraph(lead + then)
             yield Code(self.app_config)
 
@@ -102,7 +114,9 @@ class Experiment(Shown):
         return style.saved(experiment.draw(self), path)
 
 
-def conclude(app: str, timings: Sequence[Timing], tried: Mapping[int, Tried], current: int) -> Experiment:
+def conclude(
+    app: str, timings: Sequence[Timing], tried: Mapping[int, Tried], current: int
+) -> Experiment:
     """The baseline is the user's own setting if it was measured, else the lowest."""
     allowed = [setting for setting, each in tried.items() if not each.dropped]
     everything, cards = weigh(timings, tried)
@@ -111,18 +125,27 @@ def conclude(app: str, timings: Sequence[Timing], tried: Mapping[int, Tried], cu
     baseline = current if current in measured else min(measured, default=None)
     winner = evidence.clear_winner(allowed)
     # One setting's time says nothing of the others'.
-    best = winner or (evidence.best_guess(allowed) if len(measured) > 1 or measured == allowed else None)
-    rows = [_row(setting, each, timings, evidence, cards, baseline) for setting, each in sorted(tried.items())]
+    best = winner or (
+        evidence.best_guess(allowed) if len(measured) > 1 or measured == allowed else None
+    )
+    rows = [
+        _row(setting, each, timings, evidence, cards, baseline)
+        for setting, each in sorted(tried.items())
+    ]
     gain = bool(best and baseline and best != baseline and evidence.beats(best, baseline))
     verdict = "faster" if gain else "same" if winner and len(allowed) > 1 else "unsure"
     notes = [f"{row.tasks} at a time was dropped: {row.dropped}." for row in rows if row.dropped]
     if best:
         notes += _other_wishes({card: each.only(allowed) for card, each in cards.items()}, best)
     if rounds := len({round for round, *_ in evidence.unlike}):
-        notes.append(f"In {count(rounds, 'round')} the work changed during a switch; only like work was compared.")
+        notes.append(
+            f"In {count(rounds, 'round')} the work changed during a switch; only like work was compared."
+        )
     notes += _caveats(rows, timings, tried, list(cards), baseline)
     headline = _headline(app, evidence, allowed, best, baseline, bool(winner))
-    return Experiment(rows, app, headline, verdict, best, bool(winner), baseline, list(cards), notes)
+    return Experiment(
+        rows, app, headline, verdict, best, bool(winner), baseline, list(cards), notes
+    )
 
 
 def _row(
@@ -141,14 +164,19 @@ def _row(
         setting,
         *_with_bounds(level),
         *_with_bounds(change),
-        tasks_per_kwh=level.ratio / (fmean(tried.watts) * 24 / 1000) if level and tried.watts and same_cards else None,
+        tasks_per_kwh=level.ratio / (fmean(tried.watts) * 24 / 1000)
+        if level and tried.watts and same_cards
+        else None,
         elapsed_s=fmean(times) if times else None,
         blocks=len(total.rates.get(setting, ())),
         n=len(times),
         left_out=sum(tried.left_out.values()),
         failed=tried.failed,
         dropped=tried.dropped,
-        by_card={card: one.ratio if (one := each.level(setting)) else None for card, each in cards.items()},
+        by_card={
+            card: one.ratio if (one := each.level(setting)) else None
+            for card, each in cards.items()
+        },
         by_round={round: exp(rate) for round, rate in total.rates.get(setting, {}).items()},
     )
 
@@ -158,7 +186,12 @@ def _with_bounds(change: Change | None) -> tuple[float | None, float | None, flo
 
 
 def _headline(
-    app: str, evidence: Evidence, allowed: list[int], best: int | None, baseline: int | None, settled: bool
+    app: str,
+    evidence: Evidence,
+    allowed: list[int],
+    best: int | None,
+    baseline: int | None,
+    settled: bool,
 ) -> str:
     if not allowed:
         return f"No answer: every setting of {app} was dropped."
@@ -166,8 +199,16 @@ def _headline(
         return f"No answer yet: too few tasks of {app} were timed to compare two settings."
     if len(allowed) == 1:
         return f"Of the settings tried for {app}, only {best} at a time was not dropped."
-    lead = f"Run {app} {best} at a time" if settled else f"Not settled. The best guess for {app} is {best} at a time"
-    if best != baseline and evidence.beats(best, baseline) and (gain := evidence.change(best, baseline)):
+    lead = (
+        f"Run {app} {best} at a time"
+        if settled
+        else f"Not settled. The best guess for {app} is {best} at a time"
+    )
+    if (
+        best != baseline
+        and evidence.beats(best, baseline)
+        and (gain := evidence.change(best, baseline))
+    ):
         bounds = f"between {percent(gain.low or 1)} and {percent(gain.high or 1)}"
         return f"{lead}: it does {percent(gain.ratio)} more work a day than {baseline} at a time, {bounds}."
     if not settled:
@@ -192,7 +233,11 @@ def card_name(card: str) -> str:
 
 
 def _caveats(
-    rows: list[Setting], timings: Sequence[Timing], tried: Mapping[int, Tried], cards: list[str], baseline: int | None
+    rows: list[Setting],
+    timings: Sequence[Timing],
+    tried: Mapping[int, Tried],
+    cards: list[str],
+    baseline: int | None,
 ) -> Iterator[str]:
     if changes := [f"{interval(row.change)} for {row.tasks}" for row in rows if row.speedup_low]:
         yield (
@@ -207,7 +252,10 @@ def _caveats(
         yield "Per kWh counts the cards' power only, not the rest of the computer's."
     left_out: Counter[str] = sum((Counter(each.left_out) for each in tried.values()), Counter())
     if left_out:
-        reasons = [f"{number:,} {_LEFT_OUT.get(reason, reason)}" for reason, number in left_out.most_common()]
+        reasons = [
+            f"{number:,} {_LEFT_OUT.get(reason, reason)}"
+            for reason, number in left_out.most_common()
+        ]
         yield f"Tasks that were done but not timed: {listing(reasons)}."
     if timings:
         yield "Results are validated later. If you change the setting, look for invalid tasks on the project's site."

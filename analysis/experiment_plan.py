@@ -18,7 +18,9 @@ def about(seconds: float) -> str:
 
 def shortest_run(settings: Sequence[int], card_s: float) -> float:
     """`card_s` is a task's time divided by its company. Each block also sees out the tasks at its edges."""
-    return LEAST_ROUNDS * card_s * sum(tasks_per_block(settings, 1) + setting for setting in settings)
+    return (
+        LEAST_ROUNDS * card_s * sum(tasks_per_block(settings, 1) + setting for setting in settings)
+    )
 
 
 def default_budget(settings: Sequence[int], shortest_s: float | None) -> float:
@@ -48,9 +50,15 @@ class Plan(Shown):
         )
         yield Code(self.file)
         yield Table(
-            ["Tasks a GPU", "gpu_usage"], [[f"{value:g}" for value in each.values()] for each in self.settings], 0
+            ["Tasks a GPU", "gpu_usage"],
+            [[f"{value:g}" for value in each.values()] for each in self.settings],
+            0,
         )
-        took = f"about {about(self.shortest_s)} if one setting is far ahead, and " if self.shortest_s else ""
+        took = (
+            f"about {about(self.shortest_s)} if one setting is far ahead, and "
+            if self.shortest_s
+            else ""
+        )
         ending = "A winner is kept; without one" if self.apply else "At the end, or at Ctrl-C,"
         yield Paragraph(
             f"It will take {took}at most {about(self.budget_s)} (--budget). {ending} your set-up is put back as it is."

@@ -46,10 +46,15 @@ class Evidence:
 
     rates: Rates
     pairs: int  # how many comparisons the experiment set out to make
-    unlike: frozenset[tuple[int, int, int]]  # a round, and two settings whose work in it can't be compared
+    unlike: frozenset[
+        tuple[int, int, int]
+    ]  # a round, and two settings whose work in it can't be compared
 
     def only(self, settings: Collection[int]) -> "Evidence":
-        return replace(self, rates={setting: rates for setting, rates in self.rates.items() if setting in settings})
+        return replace(
+            self,
+            rates={setting: rates for setting, rates in self.rates.items() if setting in settings},
+        )
 
     def _differences(self, setting: int, other: int) -> list[float]:
         ours, theirs = self.rates.get(setting, {}), self.rates.get(other, {})
@@ -62,8 +67,15 @@ class Evidence:
     @cached_property
     def _pooled(self) -> Doubt:
         """The variance of one round's difference, from all pairs."""
-        pairs = [each for pair in combinations(self.rates, 2) if len(each := self._differences(*pair)) > 1]
-        squares, weight = sum(float(np.var(each)) * len(each) for each in pairs), sum(len(each) - 1 for each in pairs)
+        pairs = [
+            each
+            for pair in combinations(self.rates, 2)
+            if len(each := self._differences(*pair)) > 1
+        ]
+        squares, weight = (
+            sum(float(np.var(each)) * len(each) for each in pairs),
+            sum(len(each) - 1 for each in pairs),
+        )
         # With k settings there are k(k-1)/2 pairs but k-1 free differences.
         return Doubt(squares / max(weight, 1), max(1, 2 * weight / max(2, len(self.rates))))
 
@@ -106,7 +118,9 @@ class Evidence:
         contenders = self.contenders(settings)
         for setting in sorted(contenders):
             if len(self.rates.get(setting, ())) >= LEAST_ROUNDS and all(
-                self.beats(setting, other) if other < setting else self._is_no_better(other, setting)
+                self.beats(setting, other)
+                if other < setting
+                else self._is_no_better(other, setting)
                 for other in contenders
                 if other != setting
             ):
@@ -116,15 +130,24 @@ class Evidence:
     def best_guess(self, settings: Collection[int]) -> int | None:
         """The fewest tasks that come within half the margin of the best so far."""
         levels = {setting: level.ratio for setting in settings if (level := self.level(setting))}
-        return min((each for each in levels if levels[each] * (1 + MARGIN / 2) >= max(levels.values())), default=None)
+        return min(
+            (each for each in levels if levels[each] * (1 + MARGIN / 2) >= max(levels.values())),
+            default=None,
+        )
 
     def contenders(self, settings: Collection[int]) -> list[int]:
         """Those not shown to be worse than another by the margin. Only they are visited again."""
-        left = [each for each in settings if not any(self.beats(other, each, MARGIN) for other in settings)]
+        left = [
+            each
+            for each in settings
+            if not any(self.beats(other, each, MARGIN) for other in settings)
+        ]
         return left or list(settings)
 
 
-def weigh(timings: Sequence[Timing], settings: Collection[int]) -> tuple[Evidence, dict[str, Evidence]]:
+def weigh(
+    timings: Sequence[Timing], settings: Collection[int]
+) -> tuple[Evidence, dict[str, Evidence]]:
     """The evidence on the cards together, and on each."""
     sizes, unlike = sizes_of(timings), unlike_blocks(timings)
     times = [each.elapsed_s / sizes.get(each.work, 1) for each in timings]
@@ -135,7 +158,9 @@ def weigh(timings: Sequence[Timing], settings: Collection[int]) -> tuple[Evidenc
     per_day: dict[tuple[int, int], dict[str, float]] = defaultdict(dict)
     by_card: dict[str, Rates] = defaultdict(lambda: defaultdict(dict))
     for (setting, round, card), tasks in blocks.items():
-        per_day[setting, round][card] = rate = DAY * sum(share for share, _ in tasks) / sum(time for _, time in tasks)
+        per_day[setting, round][card] = rate = (
+            DAY * sum(share for share, _ in tasks) / sum(time for _, time in tasks)
+        )
         by_card[card][setting][round] = math.log(rate)
     cards = steady_cards([frozenset(each) for each in per_day.values()])
     together: Rates = defaultdict(dict)

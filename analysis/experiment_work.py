@@ -39,7 +39,9 @@ def sizes_of(timings: Sequence[Timing]) -> dict[Hashable, float]:
     for each in timings:
         blocks[each.round, each.setting, each.card].append(each)
     mixed = [tasks for tasks in blocks.values() if len({each.work for each in tasks}) > 1]
-    kinds = [kind for kind, _ in Counter(each.work for tasks in mixed for each in tasks).most_common()]
+    kinds = [
+        kind for kind, _ in Counter(each.work for tasks in mixed for each in tasks).most_common()
+    ]
     if not 0 < len(kinds) <= _MOST_KINDS:
         return {}
     column = {kind: at for at, kind in enumerate(kinds)}
@@ -48,8 +50,15 @@ def sizes_of(timings: Sequence[Timing]) -> dict[Hashable, float]:
     scatter = sum(float(np.sum(_about_their_mean(tasks) ** 2)) for tasks in blocks.values())
     times = np.concatenate([_about_their_mean(tasks) for tasks in mixed])
     effects, _, rank, _ = np.linalg.lstsq(design, times, rcond=1e-9)
-    explained, freedom = float(np.sum((design @ effects) ** 2)), len(timings) - len(blocks) - int(rank)
-    if freedom < 2 or fdtrc(rank, freedom, explained / rank / max((scatter - explained) / freedom, 1e-12)) > 0.001:
+    explained, freedom = (
+        float(np.sum((design @ effects) ** 2)),
+        len(timings) - len(blocks) - int(rank),
+    )
+    if (
+        freedom < 2
+        or fdtrc(rank, freedom, explained / rank / max((scatter - explained) / freedom, 1e-12))
+        > 0.001
+    ):
         return {}
     return dict(zip(kinds, map(math.exp, effects), strict=True))
 
@@ -65,7 +74,9 @@ def unlike_blocks(timings: Sequence[Timing]) -> frozenset[tuple[int, int, int]]:
     unlike, pairs = set(), 0
     for round, blocks in kinds.items():
         for setting, other in permutations(blocks, 2):
-            linked = blocks[setting].union(*(each for each in blocks.values() if each & blocks[setting]))
+            linked = blocks[setting].union(
+                *(each for each in blocks.values() if each & blocks[setting])
+            )
             pairs += 1
             if not linked & blocks[other]:
                 unlike.add((round, setting, other))

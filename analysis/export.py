@@ -64,7 +64,9 @@ def export(db: Connection, selection: Selection, path: Path, salt: str | None = 
     """Write the tasks, and return how many. With a salt, write them fit for the public."""
     kind = path.suffix.lower()
     if kind not in (".csv", ".parquet"):
-        raise CrunchbenchError(f"Can't export to {path}: give the file a name that ends in .csv or .parquet.")
+        raise CrunchbenchError(
+            f"Can't export to {path}: give the file a name that ends in .csv or .parquet."
+        )
     where, parameters = selection.where(db)
     rows = f"FROM tasks WHERE {where}"
     if salt:

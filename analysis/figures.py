@@ -18,7 +18,13 @@ def clock(seconds: float | None) -> str:
 
 
 def amount(value: float | None) -> str:
-    return UNKNOWN if value is None else f"{value:,.0f}" if value >= 1000 else f"{value:.{2 if value < 1 else 1}f}"
+    return (
+        UNKNOWN
+        if value is None
+        else f"{value:,.0f}"
+        if value >= 1000
+        else f"{value:.{2 if value < 1 else 1}f}"
+    )
 
 
 def percent(ratio: float, fine: bool = False) -> str:
@@ -57,4 +63,8 @@ def day(when: float | datetime) -> str:
 
 
 def size(count_of_bytes: float) -> str:
-    return f"{count_of_bytes / 2**30:,.1f} GB" if count_of_bytes >= 2**30 else f"{count_of_bytes / 2**20:,.0f} MB"
+    return (
+        f"{count_of_bytes / 2**30:,.1f} GB"
+        if count_of_bytes >= 2**30
+        else f"{count_of_bytes / 2**20:,.0f} MB"
+    )

@@ -21,7 +21,9 @@ def printable(text: str) -> str:
 
 
 def wrapped(text: str, first: str = "", rest: str = "") -> str:
-    wrapper = textwrap.TextWrapper(WIDTH, first, rest, break_on_hyphens=False, break_long_words=False)
+    wrapper = textwrap.TextWrapper(
+        WIDTH, first, rest, break_on_hyphens=False, break_long_words=False
+    )
     return "\n".join(_wrap(printable(text), wrapper))
 
 
@@ -32,7 +34,9 @@ def _wrap(text: str, wrapper: textwrap.TextWrapper) -> list[str]:
 
 def render(blocks: Iterable[Block], format: str) -> str:
     dress = {"text": _text, "markdown": _markdown, "bbcode": _bbcode, "html": _html}[format]
-    return "\n\n".join(dress(block) for block in blocks if not (isinstance(block, Notes) and not block.items))
+    return "\n\n".join(
+        dress(block) for block in blocks if not (isinstance(block, Notes) and not block.items)
+    )
 
 
 def grid(table: Table, most: int = WIDTH) -> str:
@@ -118,25 +122,36 @@ def _bbcode(block: Block) -> str:
 
 def _html(block: Block) -> str:
     def plain(text: str) -> str:
-        return re.sub(r"`([^`]+)`", r"<code>\1</code>", html.escape(printable(text))).replace(" %", "&nbsp;%")
+        return re.sub(r"`([^`]+)`", r"<code>\1</code>", html.escape(printable(text))).replace(
+            " %", "&nbsp;%"
+        )
 
     def cells(tag: str, row: list[str], words: int) -> str:
         sides = ["left"] * words + ["right"] * len(row)
         return "".join(
-            f'<{tag} style="text-align:{side}">{plain(cell)}</{tag}>' for side, cell in zip(sides, row, strict=False)
+            f'<{tag} style="text-align:{side}">{plain(cell)}</{tag}>'
+            for side, cell in zip(sides, row, strict=False)
         )
 
     match block:
         case Heading(text):
             return f"<h4>{plain(text)}</h4>"
         case Paragraph(text, kind):
-            return f'<p class="verdict {kind}"><strong>{plain(text)}</strong></p>' if kind else f"<p>{plain(text)}</p>"
+            return (
+                f'<p class="verdict {kind}"><strong>{plain(text)}</strong></p>'
+                if kind
+                else f"<p>{plain(text)}</p>"
+            )
         case Table(headings, rows, words):
             body = "".join(f"<tr>{cells('td', row, words)}</tr>" for row in rows)
             head = f"<thead><tr>{cells('th', headings, words)}</tr></thead>"
             return f'<div class="scroll"><table>{head}<tbody>{body}</tbody></table></div>'
         case Notes(items):
-            return '<ul class="notes">' + "".join(f"<li>{plain(item)}</li>" for item in items) + "</ul>"
+            return (
+                '<ul class="notes">'
+                + "".join(f"<li>{plain(item)}</li>" for item in items)
+                + "</ul>"
+            )
         case Code(text):
             return f"<pre>{html.escape(_lines(text))}</pre>"
 

@@ -32,7 +32,9 @@ def next_to_the_change(pair: Pair) -> tuple[Pair, list[str]]:
         if pair.factor == "period":
             notes.append(f"{note} --from and --until can leave that out.")
         else:
-            notes.append(f"{note} Only its tasks {'since' if at == earlier else 'before'} then are compared.")
+            notes.append(
+                f"{note} Only its tasks {'since' if at == earlier else 'before'} then are compared."
+            )
             sides[at] = [_cut(cohort, when, keep_later=at == earlier) for cohort in side]
     return replace(pair, baseline=sides[0], candidate=sides[1]), notes
 
@@ -54,7 +56,9 @@ def _plain_steps(timings: Timings) -> list[tuple[float, float]]:
         parts = slice(max(low, at - 500), at), slice(at, min(high, at + 500))
         before, after = (np.log(costs[part]) for part in parts)
         size = float(np.median(after) - np.median(before))
-        scatter = 1.48 * max(float(np.median(np.abs(each - np.median(each)))) for each in (before, after))
+        scatter = 1.48 * max(
+            float(np.median(np.abs(each - np.median(each)))) for each in (before, after)
+        )
         is_plain = min(at, len(costs) - at) >= _LEAST_TASKS and abs(size) > max(0.05, 4 * scatter)
         if is_plain and not change_of_work(timings[parts[0]], timings[parts[1]], size):
             found.append((float(timings.at[at]), float(np.exp(-size))))

@@ -35,7 +35,9 @@ def _comparisons(result: Comparisons, forum: bool = False) -> Iterator[Block]:
             ]
             for r in result.ranking
         ]
-        yield Table(["App", "Card", "Hosts", "Tasks", "Tasks a day", "Tasks per kWh"], rows, words=2)
+        yield Table(
+            ["App", "Card", "Hosts", "Tasks", "Tasks a day", "Tasks per kWh"], rows, words=2
+        )
     for each in result.comparisons:
         sides = each.baseline, each.candidate
         if forum:
@@ -59,7 +61,9 @@ def changes(each: Comparison) -> Table:
 
     def row(name: str, values: Sequence[str], change: Change | None = None) -> None:
         if set(values) != {UNKNOWN}:
-            table.rows.append([name, *values, signed(change.ratio) if change else "", interval(change)])
+            table.rows.append(
+                [name, *values, signed(change.ratio) if change else "", interval(change)]
+            )
 
     def plain_row(name: str, values: Sequence[float | None], shown: Any = amount) -> None:
         row(name, list(map(shown, values)))
@@ -68,7 +72,11 @@ def changes(each: Comparison) -> Table:
 
     row("Tasks a day", [amount(side.tasks_per_day) for side in (old, new)], each.change)
     row("Elapsed, mean", [clock(side.elapsed_s) for side in (old, new)], each.elapsed_change)
-    plain_row("Elapsed, median", [side.elapsed.median if side.elapsed else None for side in (old, new)], clock)
+    plain_row(
+        "Elapsed, median",
+        [side.elapsed.median if side.elapsed else None for side in (old, new)],
+        clock,
+    )
     row("CPU time, mean", [clock(side.cpu_s) for side in (old, new)], each.cpu_change)
     plain_row("Credit a day", [side.credit_per_day for side in (old, new)])
     plain_row("Tasks per kWh", [side.tasks_per_kwh for side in (old, new)])
@@ -81,7 +89,11 @@ def changes(each: Comparison) -> Table:
 
 
 def _invalid(side: Side) -> str:
-    return UNKNOWN if side.invalid_rate is None else f"{side.invalid:,} ({side.invalid_rate * 100:.0f} %)"
+    return (
+        UNKNOWN
+        if side.invalid_rate is None
+        else f"{side.invalid:,} ({side.invalid_rate * 100:.0f} %)"
+    )
 
 
 def _host(setup: dict[str, Any], hosts: dict[str, dict[str, Any]]) -> Iterator[Block]:
@@ -89,16 +101,28 @@ def _host(setup: dict[str, Any], hosts: dict[str, dict[str, Any]]) -> Iterator[B
     if not setup.get("host"):
         return
     host = hosts.get(setup["host"], {})
-    facts = {"CPU": host.get("cpu"), "GPU": setup["gpu"], "Slot": setup["pcie"], "Driver": setup["driver"]}
-    facts |= {"Concurrency": setup["concurrency"] and f"{setup['concurrency']} at a time", "OS": host.get("os")}
-    yield Notes([f"{name}: {fact or 'unknown, or not the same throughout'}" for name, fact in facts.items()])
+    facts = {
+        "CPU": host.get("cpu"),
+        "GPU": setup["gpu"],
+        "Slot": setup["pcie"],
+        "Driver": setup["driver"],
+    }
+    facts |= {
+        "Concurrency": setup["concurrency"] and f"{setup['concurrency']} at a time",
+        "OS": host.get("os"),
+    }
+    yield Notes(
+        [f"{name}: {fact or 'unknown, or not the same throughout'}" for name, fact in facts.items()]
+    )
 
 
 def _spreads(sides: Sequence[Side]) -> Table:
     table = Table(["", "n", "Min", "Mean", "Median", "Max", "SD"])
     for side in sides:
         if side.n:
-            table.rows.append(["version unknown" if side.label == UNKNOWN else side.label, *[""] * 6])
+            table.rows.append(
+                ["version unknown" if side.label == UNKNOWN else side.label, *[""] * 6]
+            )
         for name, spread in (("elapsed", side.elapsed), ("CPU", side.cpu)):
             if spread:
                 times = spread.min, spread.mean, spread.median, spread.max, spread.sd
@@ -110,10 +134,16 @@ def _spreads(sides: Sequence[Side]) -> Table:
 def _summary(result: Summary, forum: bool = False) -> Iterator[Block]:
     by_setup = defaultdict(list)
     for row in result.setups:
-        by_setup[describe(row.setup, leave_out=["version"]), row.setup["project"], row.setup["resource"]].append(row)
+        by_setup[
+            describe(row.setup, leave_out=["version"]), row.setup["project"], row.setup["resource"]
+        ].append(row)
     for rows in by_setup.values():
-        estimated = " (concurrency estimated)" if any(row.concurrency_estimated for row in rows) else ""
-        yield Heading(describe(rows[0].setup, leave_out=["version", "host" if forum else ""]) + estimated)
+        estimated = (
+            " (concurrency estimated)" if any(row.concurrency_estimated for row in rows) else ""
+        )
+        yield Heading(
+            describe(rows[0].setup, leave_out=["version", "host" if forum else ""]) + estimated
+        )
         if forum:
             yield from _host(rows[0].setup, result.hosts)
         if any(row.n for row in rows):
@@ -129,6 +159,10 @@ def _summary(result: Summary, forum: bool = False) -> Iterator[Block]:
             "Left out": [f"{row.left_out:,}" for row in rows],
         }
         always = ("Version", "Tasks a day", "Failed")
-        shown = {name: cells for name, cells in columns.items() if name in always or set(cells) - {UNKNOWN, "0"}}
+        shown = {
+            name: cells
+            for name, cells in columns.items()
+            if name in always or set(cells) - {UNKNOWN, "0"}
+        }
         yield Table(list(shown), [list(row) for row in zip(*shown.values(), strict=True)])
     yield Notes(result.notes)

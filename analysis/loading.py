@@ -72,14 +72,20 @@ def load(db: Connection, selection: Selection, split: float | None) -> list[Coho
     return cohorts
 
 
-def _timings(db: Connection, tasks: str, parameters: object, groups: list[dict[str, Any]]) -> dict[int, Timings]:
+def _timings(
+    db: Connection, tasks: str, parameters: object, groups: list[dict[str, Any]]
+) -> dict[int, Timings]:
     """Each group's tasks, by its key."""
     present = [name for name in _COLUMNS if any(group[f"has_{name}"] for group in groups)]
     # A hash breaks ties, so that tasks with one date, or none, are in an order that hides no trend.
     tie = "elapsed_s" if all(group["exact"] for group in groups) else "name"
     # A remainder that tells the keys apart is smaller to fetch, and sorts in linear time.
     keys = [group["key"] for group in groups]
-    modulus = next(m for m in itertools.count(len(keys) ** 2 + 1) if len({key % m for key in keys}) == len(keys))
+    modulus = next(
+        m
+        for m in itertools.count(len(keys) ** 2 + 1)
+        if len({key % m for key in keys}) == len(keys)
+    )
     columns = db.execute(
         f"""SELECT (key % {modulus})::{"USMALLINT" if modulus < 2**16 else "UBIGINT"} AS place,
             coalesce(ended, 0) + (hash({tie}) % 1000003) / 1000003 AS at,
@@ -91,7 +97,9 @@ def _timings(db: Connection, tasks: str, parameters: object, groups: list[dict[s
     order = order[np.argsort(np.asarray(columns.pop("place"))[order], kind="stable")]
     everything = Timings(
         *(
-            np.asarray(columns.pop(name))[order] if name in ("at", *present) else constant(np.nan, len(order))
+            np.asarray(columns.pop(name))[order]
+            if name in ("at", *present)
+            else constant(np.nan, len(order))
             for name in ("at", *_COLUMNS)
         )
     )

@@ -38,8 +38,14 @@ def restored(counts: Floats, at: Floats, elapsed: Floats, cards: int | None) -> 
 
 def _is_from_pauses(counts: Floats, elapsed: Floats) -> bool:
     """Where the count truly varies, a task with fewer companions is quicker, or the next is. Pauses change no time."""
-    count_steps, time_steps = np.diff(np.log(np.maximum(counts[:-1], 1))), np.diff(np.log(elapsed[:-1] * elapsed[1:]))
-    return bool(np.abs(count_steps).mean() > 0.015 and count_steps @ time_steps < 0.3 * count_steps @ count_steps)
+    count_steps, time_steps = (
+        np.diff(np.log(np.maximum(counts[:-1], 1))),
+        np.diff(np.log(elapsed[:-1] * elapsed[1:])),
+    )
+    return bool(
+        np.abs(count_steps).mean() > 0.015
+        and count_steps @ time_steps < 0.3 * count_steps @ count_steps
+    )
 
 
 def _wakings(at: Floats, elapsed: Floats, least_idle_s: float = _IDLE_S) -> NDArray[np.intp]:

@@ -13,7 +13,10 @@ from .figures import count, listing, signed
 from .side import Side
 from .statistics import Change, Doubt
 
-KEYS: dict[str, Callable[[str], str | None]] = {"gpu": lambda name: name, "architecture": gpus.architecture}
+KEYS: dict[str, Callable[[str], str | None]] = {
+    "gpu": lambda name: name,
+    "architecture": gpus.architecture,
+}
 
 
 def pooled(comparisons: list[Comparison], key: str) -> tuple[list[Comparison], list[str]]:
@@ -26,13 +29,23 @@ def pooled(comparisons: list[Comparison], key: str) -> tuple[list[Comparison], l
         if not value:
             unplaced.add(each.setup["gpu"] or "an unknown card")
         else:
-            groups[each.setup["project"], each.setup["app"], each.baseline.label, each.candidate.label, value].append(
-                each
-            )
+            groups[
+                each.setup["project"],
+                each.setup["app"],
+                each.baseline.label,
+                each.candidate.label,
+                value,
+            ].append(each)
     notes = (
-        [f"Not pooled, being confounded or without timings: {count(confounded, 'comparison')}."] if confounded else []
+        [f"Not pooled, being confounded or without timings: {count(confounded, 'comparison')}."]
+        if confounded
+        else []
     )
-    notes += [f"Not pooled, since the {key} is unknown: {listing(sorted(unplaced))}."] if unplaced else []
+    notes += (
+        [f"Not pooled, since the {key} is unknown: {listing(sorted(unplaced))}."]
+        if unplaced
+        else []
+    )
     return [
         _combined(group, key, group_key[-1])
         for group_key, group in sorted(groups.items())
@@ -53,20 +66,26 @@ def _combined(everyone: list[Comparison], key: str, value: str) -> Comparison:
     first = group[0]
     together = statistics.pool(logs, doubts, first.margin)
     setup = {
-        name: fact if all(each.setup[name] == fact for each in group) else None for name, fact in first.setup.items()
+        name: fact if all(each.setup[name] == fact for each in group) else None
+        for name, fact in first.setup.items()
     }
     old, new = (
-        _side([[getattr(each, side) for each in own] for own in by_host.values()]) for side in ("baseline", "candidate")
+        _side([[getattr(each, side) for each in own] for own in by_host.values()])
+        for side in ("baseline", "candidate")
     )
     # Where every task failed there is no speed-up to pool, but those failures matter most.
     unlucky = sum(each.candidate.failed for each in everyone if each.speedup is None)
     new = replace(new, failed=new.failed + unlucky)
     gains = [math.exp(log) for log in logs]
-    notes = [f"Each host has one vote. Their own results run from {signed(min(gains))} to {signed(max(gains))}."]
+    notes = [
+        f"Each host has one vote. Their own results run from {signed(min(gains))} to {signed(max(gains))}."
+    ]
     if len(logs) == 1:
         notes = ["This is one host's result alone. Other hosts may differ."]
     elif together.disagree:
-        notes.append("The hosts disagree by more than their own noise explains, so yours may not get the mean.")
+        notes.append(
+            "The hosts disagree by more than their own noise explains, so yours may not get the mean."
+        )
     result = Comparison(
         setup | {"host": None, "labels": setup["labels"] or {}, key: value},
         first.factor, old, new, None, None, None, "unsure",
@@ -92,7 +111,11 @@ def _side(hosts: list[list[Side]]) -> Side:
     sides = [side for own in hosts for side in own]
 
     def typical(figure: str) -> float | None:
-        known = [values for own in hosts if (values := [value for side in own if (value := getattr(side, figure))])]
+        known = [
+            values
+            for own in hosts
+            if (values := [value for side in own if (value := getattr(side, figure))])
+        ]
         return geometric_mean(map(geometric_mean, known)) if known else None
 
     return Side(

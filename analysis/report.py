@@ -62,23 +62,33 @@ def report(db: Connection, selection: Selection, progress: Callable[[str], None]
     summary, timeline = summarise_families(db, found), timeline_of(found)
     findings = explain(db, selection, steps=timeline)
 
-    top = [_answers(page, factor, result) for factor, result in answers.items() if result or factor == "version"]
+    top = [
+        _answers(page, factor, result)
+        for factor, result in answers.items()
+        if result or factor == "version"
+    ]
     cards: dict[tuple[str, str], Section] = {}
 
     def card(setup: dict[str, object]) -> Section:
         name = str(setup["gpu"] or ("CPU" if setup["resource"] == "cpu" else "card unknown"))
-        return cards.setdefault((str(setup["host"]), name), Section(printable(f"{setup['host']}: {name}")))
+        return cards.setdefault(
+            (str(setup["host"]), name), Section(printable(f"{setup['host']}: {name}"))
+        )
 
     rows = defaultdict(list)
     for row in summary.setups:
         rows[card(row.setup).title].append(row)
     for section in cards.values():
-        section.parts.append(page.html(document(replace(summary, setups=rows[section.title], notes=[]))))
+        section.parts.append(
+            page.html(document(replace(summary, setups=rows[section.title], notes=[])))
+        )
     for factor, result in answers.items():
         own = defaultdict(list)
         for each in result if factor != "gpu" else ():
             card(each.setup).parts += [
-                page.html([Paragraph(each.headline, each.verdict), changes(each), Notes(each.notes)]),
+                page.html(
+                    [Paragraph(each.headline, each.verdict), changes(each), Notes(each.notes)]
+                ),
                 page.chart(comparison_charts.draw, [each]),
             ]
             own[card(each.setup).title].append(each)
@@ -91,13 +101,30 @@ def report(db: Connection, selection: Selection, progress: Callable[[str], None]
             card(track.setup).parts.append(page.chart(timeline_chart.draw, [track]))
 
     missing = gaps(db)
-    blocks: list[Block] = [Table(["What", "Missing for", "How to get it"], missing, words=3)] if missing else []
-    blocks += [Notes(summary.notes)] if summary.notes else [] if missing else [Paragraph("Nothing is missing.")]
+    blocks: list[Block] = (
+        [Table(["What", "Missing for", "How to get it"], missing, words=3)] if missing else []
+    )
+    blocks += (
+        [Notes(summary.notes)]
+        if summary.notes
+        else []
+        if missing
+        else [Paragraph("Nothing is missing.")]
+    )
     if page.charts > MOST_CHARTS:
-        blocks.append(Paragraph(f"Only {MOST_CHARTS} charts are drawn. For the rest, make a report with --host."))
+        blocks.append(
+            Paragraph(
+                f"Only {MOST_CHARTS} charts are drawn. For the rest, make a report with --host."
+            )
+        )
     environment = jinja2.Environment(autoescape=True, trim_blocks=True, lstrip_blocks=True)
-    template = environment.from_string(Path(__file__).with_name("report.html").read_text(encoding="utf-8"))
-    tasks, hosts = sum(row.n for row in summary.setups), len({row.setup["host"] for row in summary.setups})
+    template = environment.from_string(
+        Path(__file__).with_name("report.html").read_text(encoding="utf-8")
+    )
+    tasks, hosts = (
+        sum(row.n for row in summary.setups),
+        len({row.setup["host"] for row in summary.setups}),
+    )
     return template.render(
         about=f"{count(tasks, 'timed task')} on {count(hosts, 'host')}. Made on {date.today()}. ",
         answers=top,
@@ -111,7 +138,11 @@ def _answers(page: _Page, factor: str, result: Comparisons) -> Section:
     title = {"version": "Is the new app faster?", "gpu": "Which card does most?"}.get(factor)
     section = Section(printable(title or f"Does the {noun(factor)} matter?"))
     blocks = list(document(result))[:1] if result.ranking and result else []
-    blocks += [Paragraph(each.headline, each.verdict) for each in result if factor != "gpu" or len(result) < 3]
+    blocks += [
+        Paragraph(each.headline, each.verdict)
+        for each in result
+        if factor != "gpu" or len(result) < 3
+    ]
     section.parts.append(page.html([*blocks, *map(Paragraph, result.notes)]))
     if factor != "gpu" and sum(bool(each.speedup) for each in result) > 2:
         section.parts.insert(0, page.chart(comparison_charts.draw, result.comparisons, "forest"))

@@ -32,7 +32,10 @@ class Work:
         try:
             with np.errstate(all="raise", under="ignore"):
                 return compare_means(*samples)
-        except (FloatingPointError, ZeroDivisionError):  # CPU times can be zero for all shared series
+        except (
+            FloatingPointError,
+            ZeroDivisionError,
+        ):  # CPU times can be zero for all shared series
             return None
 
 
@@ -53,10 +56,10 @@ def work_of(baseline: Timings, candidate: Timings, same_cards: bool = True) -> W
         elif name == "bundle":
             differs = f"tasks bundle {np.median(old):g} units of work on one side and {np.median(new):g} on the other"
         elif abs(np.log(ratio := float(new.mean() / old.mean()))) > 0.01:
-            differs = (
-                f"the project's operation count for a task is {percent(ratio)} {'higher' if ratio > 1 else 'lower'}"
-            )
-    series_known = all(len(known_values(side.series)) * 2 > len(side) for side in (baseline, candidate))
+            differs = f"the project's operation count for a task is {percent(ratio)} {'higher' if ratio > 1 else 'lower'}"
+    series_known = all(
+        len(known_values(side.series)) * 2 > len(side) for side in (baseline, candidate)
+    )
     paid = [known_values(side.credit) for side in (baseline, candidate)]
     # Where credit is fixed by the task, it is the project's own measure of the work.
     is_fixed = all(len(each) > 1 and np.ptp(each) < 0.005 * each[0] for each in paid)
@@ -69,13 +72,18 @@ def work_of(baseline: Timings, candidate: Timings, same_cards: bool = True) -> W
     columns += [devices] * by_device
     kinds = _kinds(map(np.concatenate, columns), len(baseline) + len(candidate))
     return Work(
-        (kinds[: len(baseline)], kinds[len(baseline) :]) if kinds.any() else None, differs, series_known, by_device
+        (kinds[: len(baseline)], kinds[len(baseline) :]) if kinds.any() else None,
+        differs,
+        series_known,
+        by_device,
     )
 
 
 def kinds_in(timings: Timings) -> Codes:
     """A number for each data series on each device."""
-    return _kinds((np.nan_to_num(column, nan=-1) for column in (timings.series, timings.device)), len(timings))
+    return _kinds(
+        (np.nan_to_num(column, nan=-1) for column in (timings.series, timings.device)), len(timings)
+    )
 
 
 def _kinds(columns: Iterable[Floats], tasks: int) -> Codes:
@@ -83,7 +91,11 @@ def _kinds(columns: Iterable[Floats], tasks: int) -> Codes:
     kinds = np.zeros(tasks, dtype=np.int64)
     for codes in map(_codes, columns):
         if codes.any():
-            kinds = _codes((kinds * (codes.max() + 1) + codes).astype(np.float64)) if kinds.any() else codes
+            kinds = (
+                _codes((kinds * (codes.max() + 1) + codes).astype(np.float64))
+                if kinds.any()
+                else codes
+            )
     return kinds
 
 
@@ -96,9 +108,7 @@ def change_of_work(before: Timings, after: Timings, size: float) -> str | None:
         return None
     if means.basis == "shared series":
         if abs(math.log(means.time.ratio)) < abs(size) / 2:
-            return (
-                "The mix of data series changed. Within a series, times changed little: it is the work, not the card."
-            )
+            return "The mix of data series changed. Within a series, times changed little: it is the work, not the card."
         return None
     change = means.time
     if change.low and change.high and not change.low < 1 < change.high:
@@ -108,7 +118,9 @@ def change_of_work(before: Timings, after: Timings, size: float) -> str | None:
 
 def _mix_differs(old: Floats, new: Floats) -> bool:
     """Whether the sides share cards, but spread their tasks over them differently. Like cards need not run alike."""
-    if min((old >= 0).mean(), (new >= 0).mean()) < 0.9 or not len(shared := np.intersect1d(old, new)):
+    if min((old >= 0).mean(), (new >= 0).mean()) < 0.9 or not len(
+        shared := np.intersect1d(old, new)
+    ):
         return False
     return any(abs((old == device).mean() - (new == device).mean()) > 0.1 for device in shared[:64])
 

@@ -23,12 +23,27 @@ class Selection:
 
     def where(self, db: Connection) -> tuple[str, dict[str, object]]:
         """A condition on the tasks view, and its parameters."""
-        names = {"host": self.hosts, "project": self.projects, "app": self.apps, "gpu": self._models(db)}
+        names = {
+            "host": self.hosts,
+            "project": self.projects,
+            "app": self.apps,
+            "gpu": self._models(db),
+        }
         times = {"since": (">=", self.since), "until": ("<", self.until)}
-        conditions = [f"list_contains(${name}::VARCHAR[], {name})" for name, each in names.items() if each is not None]
-        conditions += [f"epoch(finished_at) {sign} ${name}" for name, (sign, at) in times.items() if at is not None]
+        conditions = [
+            f"list_contains(${name}::VARCHAR[], {name})"
+            for name, each in names.items()
+            if each is not None
+        ]
+        conditions += [
+            f"epoch(finished_at) {sign} ${name}"
+            for name, (sign, at) in times.items()
+            if at is not None
+        ]
         given = names | {name: at for name, (_, at) in times.items()}
-        return " AND ".join(conditions) or "true", {name: each for name, each in given.items() if each is not None}
+        return " AND ".join(conditions) or "true", {
+            name: each for name, each in given.items() if each is not None
+        }
 
     def define_views(self, db: Connection) -> None:
         """For this connection, `chosen` is the selected tasks and `chosen_hosts` the selected hosts."""
@@ -50,12 +65,22 @@ class Selection:
         """The model that was named or, failing that, those whose names contain the word."""
         if self.gpu is None:
             return None
-        known = [name for (name,) in db.execute("SELECT DISTINCT gpu FROM tasks WHERE gpu IS NOT NULL").fetchall()]
+        known = [
+            name
+            for (name,) in db.execute(
+                "SELECT DISTINCT gpu FROM tasks WHERE gpu IS NOT NULL"
+            ).fetchall()
+        ]
         wanted = gpus.model_name(self.gpu).lower()
         exact = [name for name in known if name.lower() == wanted]
-        return exact or [name for name in known if wanted in name.lower() or self.gpu.lower() in name.lower()]
+        return exact or [
+            name for name in known if wanted in name.lower() or self.gpu.lower() in name.lower()
+        ]
 
 
 def records(db: Connection, query: str, parameters: object = None) -> list[dict[str, Any]]:
     result = db.execute(query, parameters)
-    return [dict(zip((each[0] for each in result.description), row, strict=True)) for row in result.fetchall()]
+    return [
+        dict(zip((each[0] for each in result.description), row, strict=True))
+        for row in result.fetchall()
+    ]

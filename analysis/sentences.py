@@ -19,7 +19,9 @@ SHORT_SESSIONS = "hours of running"
 def headline(result: "Comparison", naming: Collection[str] = ()) -> str:
     """`naming` holds host and pcie where the sentence needs them to be told from its neighbours."""
     phrase = _PHRASES.get(result.factor, f"with {result.factor} {{}}")
-    subject = f"{_where(result, naming)}{_app(result)}{phrase.replace('{}', result.candidate.label)}"
+    subject = (
+        f"{_where(result, naming)}{_app(result)}{phrase.replace('{}', result.candidate.label)}"
+    )
     other = phrase.replace("{}", result.baseline.label)
     if result.speedup is None:
         return f"Too early to say: {subject} has no successful task yet.{_failures(result)}"
@@ -28,16 +30,26 @@ def headline(result: "Comparison", naming: Collection[str] = ()) -> str:
     if result.verdict == "confounded":
         changed = listing([noun(result.factor), *result.confounded_with])
         why = f"the {changed} changed together, and no tasks separate them"
-        why = f"the {listing(result.confounded_with)} changed too" if result.factor == "period" else why
+        why = (
+            f"the {listing(result.confounded_with)} changed too"
+            if result.factor == "period"
+            else why
+        )
         if SHORT_SESSIONS in result.confounded_with:
             why = "the log can't show for sure how many ran at a time"
         text = f"Can't tell: {subject} does {does}, but {why}."
     elif result.verdict == "unsure" or not bounds:
         text = f"Too early to say: {subject} seems to do {does}"
-        text += f", but anything from {more_or_less(bounds[0])} to {more_or_less(bounds[1])} fits." if bounds else "."
+        text += (
+            f", but anything from {more_or_less(bounds[0])} to {more_or_less(bounds[1])} fits."
+            if bounds
+            else "."
+        )
         more = result.more_tasks_needed
         text += (
-            f" About {count(more, 'more task')} a side should settle it." if more else " More hosts would settle it."
+            f" About {count(more, 'more task')} a side should settle it."
+            if more
+            else " More hosts would settle it."
         )
     elif result.verdict == "same":
         text = (
@@ -46,7 +58,11 @@ def headline(result: "Comparison", naming: Collection[str] = ()) -> str:
         )
     else:
         faster = result.verdict == "faster"
-        lead = ("Yes" if faster else "No") if result.factor == "version" else result.verdict.capitalize()
+        lead = (
+            ("Yes" if faster else "No")
+            if result.factor == "version"
+            else result.verdict.capitalize()
+        )
         ends = bounds if faster else bounds[::-1]
         fine = percent(result.speedup) in map(percent, ends)
         text = f"{lead}: {subject} does {does}, between {percent(ends[0], fine)} and {percent(ends[1], fine)}."
@@ -54,7 +70,9 @@ def headline(result: "Comparison", naming: Collection[str] = ()) -> str:
         text += f" A task takes {clock(result.candidate.elapsed_s)} instead of {clock(result.baseline.elapsed_s)}"
         old, new = (round(side.concurrency or 0) for side in (result.baseline, result.candidate))
         text += (
-            f", running {new} at a time instead of {old}." if result.factor == "period" and 0 < old != new > 0 else "."
+            f", running {new} at a time instead of {old}."
+            if result.factor == "period" and 0 < old != new > 0
+            else "."
         )
     return text + (" But the hosts disagree." if result.hosts_disagree else "") + _failures(result)
 

@@ -56,7 +56,13 @@ def label(factor: str, level: Any) -> str:
     if factor == "version":
         return f"{level[0]} ({level[1]})" if level[1] else str(level[0])
     if factor == "pcie":
-        return " ".join(["PCIe", *([str(level[0])] if level[0] else []), *([f"x{level[1]}"] if level[1] else [])])
+        return " ".join(
+            [
+                "PCIe",
+                *([str(level[0])] if level[0] else []),
+                *([f"x{level[1]}"] if level[1] else []),
+            ]
+        )
     return f"{level} at a time" if factor == "concurrency" else str(level)
 
 
@@ -90,10 +96,19 @@ def sole(found: Iterable[Any], otherwise: Any = None) -> Any:
 
 def shared_facts(setups: list[Setup]) -> dict[str, Any]:
     """What these setups agree on, for a result's `setup`. A fact on which they differ is None."""
-    facts = {name: sole({getattr(each, name) for each in setups}) for name in vars(setups[0]) if name != "labels"}
+    facts = {
+        name: sole({getattr(each, name) for each in setups})
+        for name in vars(setups[0])
+        if name != "labels"
+    }
     link = sole({each.level("pcie") for each in setups})
-    labels = {key: sole({each.level(key) for each in setups}) for key in factors_of(setups)[len(HELD) :]}
-    return facts | {"pcie": link and label("pcie", link), "labels": {k: v for k, v in labels.items() if v}}
+    labels = {
+        key: sole({each.level(key) for each in setups}) for key in factors_of(setups)[len(HELD) :]
+    }
+    return facts | {
+        "pcie": link and label("pcie", link),
+        "labels": {k: v for k, v in labels.items() if v},
+    }
 
 
 def describe(facts: dict[str, Any], leave_out: Iterable[str] = ()) -> str:
@@ -101,8 +116,11 @@ def describe(facts: dict[str, Any], leave_out: Iterable[str] = ()) -> str:
     parts = {
         "host": facts.get("host"),
         "app": facts.get("app") and short_app_name(facts["app"]),
-        "version": facts.get("version") and label("version", (facts["version"], facts.get("plan_class"))),
-        "gpu": facts.get("architecture") or facts.get("gpu") or ("CPU" if facts.get("resource") == "cpu" else None),
+        "version": facts.get("version")
+        and label("version", (facts["version"], facts.get("plan_class"))),
+        "gpu": facts.get("architecture")
+        or facts.get("gpu")
+        or ("CPU" if facts.get("resource") == "cpu" else None),
         "pcie": facts.get("pcie"),
         "concurrency": facts.get("concurrency") and label("concurrency", facts["concurrency"]),
         "driver": facts.get("driver") and f"driver {facts['driver']}",

@@ -49,7 +49,9 @@ class Shown:
 def as_plain(value: Any) -> Any:
     """JSON's types only. Fields hidden from repr are working material, and are left out."""
     if is_dataclass(value):
-        return {each.name: as_plain(getattr(value, each.name)) for each in fields(value) if each.repr}
+        return {
+            each.name: as_plain(getattr(value, each.name)) for each in fields(value) if each.repr
+        }
     if isinstance(value, dict):
         return {str(key): as_plain(each) for key, each in value.items()}
     if isinstance(value, list | tuple):
@@ -60,7 +62,13 @@ def as_plain(value: Any) -> Any:
         return float(value) if math.isfinite(value) else None
     if value is None or isinstance(value, bool | int | str):
         return value
-    return value.isoformat() if isinstance(value, date) else float(value) if hasattr(value, "__float__") else str(value)
+    return (
+        value.isoformat()
+        if isinstance(value, date)
+        else float(value)
+        if hasattr(value, "__float__")
+        else str(value)
+    )
 
 
 def flattened(row: dict[str, Any], prefix: str = "") -> dict[str, Any]:
@@ -68,7 +76,9 @@ def flattened(row: dict[str, Any], prefix: str = "") -> dict[str, Any]:
     for key, value in row.items():
         if isinstance(value, dict):
             inner = flattened(value, prefix if key == "setup" else f"{prefix}{key}_")
-            flat |= {name: each for name, each in inner.items() if key != "setup" or name not in row}
+            flat |= {
+                name: each for name, each in inner.items() if key != "setup" or name not in row
+            }
         else:
             flat[prefix + key] = " ".join(map(str, value)) if isinstance(value, list) else value
     return flat
@@ -76,4 +86,8 @@ def flattened(row: dict[str, Any], prefix: str = "") -> dict[str, Any]:
 
 def host_descriptions(db: Connection, hosts: Iterable[str | None]) -> dict[str, dict[str, Any]]:
     wanted = set(hosts)
-    return {row["host"]: row for row in records(db, "FROM hosts") if row["host"] in wanted} if wanted else {}
+    return (
+        {row["host"]: row for row in records(db, "FROM hosts") if row["host"] in wanted}
+        if wanted
+        else {}
+    )

@@ -26,7 +26,14 @@ class Spread:
         if not len(times):
             return None
         sd = float(times.std(ddof=1)) if len(times) > 1 else None
-        return cls(len(times), float(times.min()), float(times.mean()), float(np.median(times)), float(times.max()), sd)
+        return cls(
+            len(times),
+            float(times.min()),
+            float(times.mean()),
+            float(np.median(times)),
+            float(times.max()),
+            sd,
+        )
 
 
 @dataclass(frozen=True)
@@ -68,7 +75,9 @@ def cost(timings: Timings) -> Floats:
         return timings.elapsed
     if not unknown.any():
         return timings.elapsed / timings.concurrency
-    return timings.elapsed / np.where(unknown, np.median(timings.concurrency[~unknown]), timings.concurrency)
+    return timings.elapsed / np.where(
+        unknown, np.median(timings.concurrency[~unknown]), timings.concurrency
+    )
 
 
 def side_of(label: str, cohorts: list[Cohort]) -> Side:
@@ -92,7 +101,9 @@ def side_of(label: str, cohorts: list[Cohort]) -> Side:
         invalid_rate=others["invalid"] / judged if judged else None,
         concurrency=mean_of(timings.concurrency),
         work_per="host" if "host" in scopes else "card" if "card" in scopes else "running task",
-        credit_per_day=DAY * float(timings.credit[paid].sum() / costs[paid].sum()) if paid.any() else None,
+        credit_per_day=DAY * float(timings.credit[paid].sum() / costs[paid].sum())
+        if paid.any()
+        else None,
         tasks_per_kwh=1000 / energy if energy else None,
         hosts=len({cohort.setup.host for cohort in cohorts}),
         elapsed=elapsed,

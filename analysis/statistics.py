@@ -19,7 +19,17 @@ LEAST_SERIES = 3
 _SLOW_WAVES, _ALL_WAVES = 6, 24
 _WIDE_SCATTER = 0.12
 # Student's t at 97.5 %, by degrees of freedom. Loading scipy for it would add a sixth to a large comparison.
-_T = {1: 12.706, 1.1: 10.277, 1.25: 8.028, 1.5: 6.017, 1.75: 4.949, 2: 4.303, 2.5: 3.575, 3: 3.182, 4: 2.776}
+_T = {
+    1: 12.706,
+    1.1: 10.277,
+    1.25: 8.028,
+    1.5: 6.017,
+    1.75: 4.949,
+    2: 4.303,
+    2.5: 3.575,
+    3: 3.182,
+    4: 2.776,
+}
 _T |= {6: 2.447, 10: 2.228, 20: 2.086, 1e9: 1.96}
 
 
@@ -46,7 +56,9 @@ class Doubt:
     @property
     def reach(self) -> float:
         """Half the width of the 95 % interval."""
-        t = math.exp(np.interp(-1 / self.freedom, [-1 / each for each in _T], np.log(list(_T.values()))))
+        t = math.exp(
+            np.interp(-1 / self.freedom, [-1 / each for each in _T], np.log(list(_T.values())))
+        )
         return min(50, t * math.sqrt(self.variance))
 
 
@@ -91,7 +103,9 @@ def compare_means(baseline: Sample, candidate: Sample) -> Means:
     for times in (baseline.times, candidate.times):
         if means.doubt and (share := share_of_longest(times)):
             without_it = math.log(max(1 - share, 1e-9))
-            means = replace(means, doubt=Doubt(max(means.doubt.variance, without_it**2), means.doubt.freedom))
+            means = replace(
+                means, doubt=Doubt(max(means.doubt.variance, without_it**2), means.doubt.freedom)
+            )
     return means
 
 
@@ -105,7 +119,12 @@ def _compare_means(baseline: Sample, candidate: Sample) -> Means:
     sizes = len(baseline.times), len(candidate.times)
     if baseline.series is None or candidate.series is None:
         means = float(baseline.times.mean()), float(candidate.times.mean())
-        return Means(*means, _both(doubt_of_mean(baseline.times), doubt_of_mean(candidate.times)), "tasks", used=sizes)
+        return Means(
+            *means,
+            _both(doubt_of_mean(baseline.times), doubt_of_mean(candidate.times)),
+            "tasks",
+            used=sizes,
+        )
     kinds = int(max(baseline.series.max(), candidate.series.max())) + 1
     sides = (baseline.times, baseline.series), (candidate.times, candidate.series)
     counts = [np.bincount(series, minlength=kinds) for _, series in sides]
@@ -114,11 +133,15 @@ def _compare_means(baseline: Sample, candidate: Sample) -> Means:
     enough_series = all(_effective(count) >= LEAST_SERIES - 0.5 for count in counts)
     if enough_shared:
         weights = counts[0] * counts[1] / np.maximum(counts[0] + counts[1], 1)
-        return _on_shared_series([(times[shared[series]], series[shared[series]]) for times, series in sides], weights)
+        return _on_shared_series(
+            [(times[shared[series]], series[shared[series]]) for times, series in sides], weights
+        )
     doubt = _both(*(_doubt_over_series(*side) for side in sides)) if enough_series else None
     basis: Basis = "series" if enough_series else "too few series"
     present = int(np.count_nonzero(counts[0])), int(np.count_nonzero(counts[1]))
-    return Means(float(baseline.times.mean()), float(candidate.times.mean()), doubt, basis, present, sizes)
+    return Means(
+        float(baseline.times.mean()), float(candidate.times.mean()), doubt, basis, present, sizes
+    )
 
 
 def doubt_of_mean(times: Floats) -> Doubt | None:
@@ -142,18 +165,31 @@ def _on_shared_series(sides: Sequence[tuple[Floats, Codes]], weights: Floats) ->
         means = np.bincount(series, times, len(weights)) / counts
         levels.append(level := float(weights @ means))
         shares.append(weights * means / level)
-        doubts.append(_doubt_over_time((times - means[series]) / level, (weights / counts)[series], series))
+        doubts.append(
+            _doubt_over_time((times - means[series]) / level, (weights / counts)[series], series)
+        )
     doubt = _both(*doubts)
     # Series run one after another, so drift, or a gain that varies with the work, shows between them.
     if (units := _effective(weights)) >= (4 if doubt else 1.5):
-        between = Doubt(float(np.square(shares[1] - shares[0]).sum()) * units / (units - 1), units - 1)
+        between = Doubt(
+            float(np.square(shares[1] - shares[0]).sum()) * units / (units - 1), units - 1
+        )
         doubt = between if doubt is None or between.variance > doubt.variance else doubt
     shared = int(np.count_nonzero(weights))
-    return Means(levels[0], levels[1], doubt, "shared series", (shared, shared), (len(sides[0][0]), len(sides[1][0])))
+    return Means(
+        levels[0],
+        levels[1],
+        doubt,
+        "shared series",
+        (shared, shared),
+        (len(sides[0][0]), len(sides[1][0])),
+    )
 
 
 def _doubt_over_series(times: Floats, series: Codes) -> Doubt | None:
-    _, first, order, counts = np.unique(series, return_index=True, return_inverse=True, return_counts=True)
+    _, first, order, counts = np.unique(
+        series, return_index=True, return_inverse=True, return_counts=True
+    )
     pulls = np.bincount(order, times / times.mean() - 1)[np.argsort(first)] / len(times)
     units = _effective(counts)
     doubt = _doubt_over_time(pulls * len(pulls), np.full(len(pulls), 1 / len(pulls)), None)
@@ -176,13 +212,22 @@ def _doubt_over_time(residuals: Floats, weights: Floats, series: Codes | None) -
     pulls, squares = residuals * weights, np.square(weights)
     # Faster waves add degrees of freedom but miss faint drift, which matters only where scatter is small.
     scattered = float(residuals @ residuals) > _WIDE_SCATTER**2 * count
-    waves = count - 1 if count <= 10 else min(_ALL_WAVES, max(_SLOW_WAVES, count // 4)) if scattered else _SLOW_WAVES
+    waves = (
+        count - 1
+        if count <= 10
+        else min(_ALL_WAVES, max(_SLOW_WAVES, count // 4))
+        if scattered
+        else _SLOW_WAVES
+    )
     power, room = _waves(pulls, squares, series if len(sizes) > 1 else None, waves)
     if waves > _SLOW_WAVES and count > 10:
         slow = slice(_SLOW_WAVES)
         rest = slice(_SLOW_WAVES, None)
         sticky = float(residuals[1:] @ residuals[:-1]) > 0.2 * float(residuals @ residuals)
-        if sticky or power[slow].sum() * room[rest].sum() > 2.5 * power[rest].sum() * room[slow].sum():
+        if (
+            sticky
+            or power[slow].sum() * room[rest].sum() > 2.5 * power[rest].sum() * room[slow].sum()
+        ):
             power, room = power[slow], room[slow]
     if room.sum() < 1e-6 * squares.sum():
         return None
@@ -191,7 +236,9 @@ def _doubt_over_time(residuals: Floats, weights: Floats, series: Codes | None) -
     return Doubt(scatter * float(squares.sum()), min(_effective(room), freedom))
 
 
-def _waves(pulls: Floats, squares: Floats, series: Codes | None, waves: int) -> tuple[Floats, Floats]:
+def _waves(
+    pulls: Floats, squares: Floats, series: Codes | None, waves: int
+) -> tuple[Floats, Floats]:
     """Each cosine's squared projection, and what unit noise would give it once series means are taken out."""
     count = len(pulls)
     blocks = min(count, 1024)
@@ -204,7 +251,10 @@ def _waves(pulls: Floats, squares: Floats, series: Codes | None, waves: int) -> 
         of_series, of_block = np.divmod(cells, blocks)
         counts = np.maximum(np.bincount(series), 1)
         absorbed = np.bincount(series, squares) / counts**2
-        room -= [absorbed @ np.square(np.bincount(of_series, cosine[of_block] * sizes)) for cosine in cosines]
+        room -= [
+            absorbed @ np.square(np.bincount(of_series, cosine[of_block] * sizes))
+            for cosine in cosines
+        ]
     return power, np.maximum(room, 0)
 
 
@@ -245,12 +295,18 @@ def pool(logs: Sequence[float], doubts: Sequence[Doubt | None], margin: float = 
     # Hosts that agree by luck can't be surer together than their own noise allows.
     own_noise = sum(doubt.variance for doubt in doubts if doubt) / len(values) ** 2
     doubt = Doubt(max(float(values.var(ddof=1)) / len(values), own_noise), len(values) - 1)
-    sure = [(log, 1 / max((each.reach / 1.96) ** 2, 1e-10)) for log, each in zip(logs, doubts, strict=True) if each]
+    sure = [
+        (log, 1 / max((each.reach / 1.96) ** 2, 1e-10))
+        for log, each in zip(logs, doubts, strict=True)
+        if each
+    ]
     disagree = False
     if len(sure) > 1:
         known, weights = np.array(sure).T
         scatter = float(weights @ np.square(known - np.average(known, weights=weights)))
-        disagree = bool(chdtrc(len(sure) - 1, scatter) < 0.01 and np.ptp(known) > 2 * math.log1p(margin))
+        disagree = bool(
+            chdtrc(len(sure) - 1, scatter) < 0.01 and np.ptp(known) > 2 * math.log1p(margin)
+        )
     return Pooled(float(values.mean()), doubt, disagree)
 
 
@@ -263,4 +319,8 @@ def rate_is_higher(events: int, total: int, other_events: int, other_total: int)
 
     both = events + other_events
     here = np.arange(events, min(total, both) + 1, dtype=np.float64)
-    return float(np.exp(ways(total, here) + ways(other_total, both - here) - ways(total + other_total, both)).sum())
+    return float(
+        np.exp(
+            ways(total, here) + ways(other_total, both - here) - ways(total + other_total, both)
+        ).sum()
+    )

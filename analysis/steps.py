@@ -61,7 +61,9 @@ def evened(times: Floats, kinds: Codes) -> Floats:
 
 
 def _moving_mean(values: NDArray[Any], width: int) -> Floats:
-    return np.convolve(np.pad(values, width // 2, mode="reflect"), np.full(width, 1 / width), "valid")
+    return np.convolve(
+        np.pad(values, width // 2, mode="reflect"), np.full(width, 1 / width), "valid"
+    )
 
 
 def _running(values: Floats) -> Floats:
@@ -72,20 +74,28 @@ def _steadied(logs: Floats) -> tuple[Floats, Floats]:
     """Outliers pulled in to their neighbours' level, and each task's further variance where they are too many."""
     padded = np.pad(logs, 4, mode="reflect")
     level = np.concatenate(
-        [np.sort(sliding_window_view(padded[at : at + 200_008], 9))[:, 4] for at in range(0, len(logs), 200_000)]
+        [
+            np.sort(sliding_window_view(padded[at : at + 200_008], 9))[:, 4]
+            for at in range(0, len(logs), 200_000)
+        ]
     )
     reach = 2.5 * _scatter(logs, 1)
     # Where over one task in eight lies far out, they are a long tail that costs real time, not outliers.
     share, variance = (
-        _moving_mean(each, 121) for each in (np.abs(logs - level) > max(2 * reach, 0.1), np.square(logs - level))
+        _moving_mean(each, 121)
+        for each in (np.abs(logs - level) > max(2 * reach, 0.1), np.square(logs - level))
     )
     is_tail = share > 1 / 8
-    return np.where(is_tail, logs, np.clip(logs, level - reach, level + reach)), np.where(is_tail, 2 * variance, 0)
+    return np.where(is_tail, logs, np.clip(logs, level - reach, level + reach)), np.where(
+        is_tail, 2 * variance, 0
+    )
 
 
 def _scatter(values: Floats, lag: int) -> float:
     """The SD that differences show, which a few steps and outliers don't disturb."""
-    return max(1e-4, _MAD_TO_SD * float(np.median(np.abs(values[lag:] - values[:-lag]))) / math.sqrt(2))
+    return max(
+        1e-4, _MAD_TO_SD * float(np.median(np.abs(values[lag:] - values[:-lag]))) / math.sqrt(2)
+    )
 
 
 def _noise(logs: Floats, tail: Floats) -> Noise:
@@ -109,7 +119,10 @@ def _candidates(sums: Floats, noise: Noise, bar: float) -> list[int]:
     while width < 2 * count:
         places = np.arange(LEAST_TASKS, count - LEAST_TASKS + 1, max(1, width // 32))
         before, after = np.minimum(places, width), np.minimum(count - places, width)
-        size = np.abs((sums[places + after] - sums[places]) / after - (sums[places] - sums[places - before]) / before)
+        size = np.abs(
+            (sums[places + after] - sums[places]) / after
+            - (sums[places] - sums[places - before]) / before
+        )
         score = size / noise.of_step(places - before, places, places + after)
         covered = np.zeros(count + 1, dtype=bool)
         for step in found:
@@ -130,7 +143,9 @@ def _refined(steps: list[int], sums: Floats) -> list[int]:
         low, high = edges[at - 1], edges[at + 1]
         if len(places := np.arange(low + LEAST_TASKS, high - LEAST_TASKS + 1)):
             share = (places - low) / (high - low)
-            gain = np.square(sums[places] - sums[low] - share * (sums[high] - sums[low])) / (share * (1 - share))
+            gain = np.square(sums[places] - sums[low] - share * (sums[high] - sums[low])) / (
+                share * (1 - share)
+            )
             edges[at] = int(places[gain.argmax()])
     return edges[1:-1]
 
@@ -143,7 +158,9 @@ def _pruned(steps: list[int], sums: Floats, noise: Noise, bar: float) -> list[in
 
     def strength(step: int) -> float:
         low, high = earlier[step], later[step]
-        size = abs((sums[high] - sums[step]) / (high - step) - (sums[step] - sums[low]) / (step - low))
+        size = abs(
+            (sums[high] - sums[step]) / (high - step) - (sums[step] - sums[low]) / (step - low)
+        )
         sureness = size / noise.of_step(low, step, high) / bar
         return float(min(sureness, size / LEAST_STEP))
 

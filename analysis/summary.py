@@ -38,10 +38,22 @@ def summarise_families(db: Connection, found: list[list[Cohort]]) -> Summary:
         for setup, cohorts in by_setup.items():
             figures = vars(side_of(label("version", setup.level("version")), cohorts))
             estimated = any(cohort.estimated for cohort in cohorts)
-            rows.append(SetupFigures(**figures, setup=shared_facts([setup]), concurrency_estimated=estimated))
-    notes = [] if rows else ["There are no finished tasks to show. Run `crunchbench import`, or loosen the filters."]
+            rows.append(
+                SetupFigures(
+                    **figures, setup=shared_facts([setup]), concurrency_estimated=estimated
+                )
+            )
+    notes = (
+        []
+        if rows
+        else [
+            "There are no finished tasks to show. Run `crunchbench import`, or loosen the filters."
+        ]
+    )
     if any(row.n and row.work_per == "host" and row.setup["resource"] != "cpu" for row in rows):
-        notes.append("Where the number of cards is unknown, concurrency and work a day are per host.")
+        notes.append(
+            "Where the number of cards is unknown, concurrency and work a day are per host."
+        )
     if any(row.n and row.concurrency is None for row in rows):
         notes.append("Where concurrency is unknown, work a day is for one running task.")
     return Summary(rows, notes, host_descriptions(db, [row.setup["host"] for row in rows]))

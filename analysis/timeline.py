@@ -76,9 +76,13 @@ class Timeline(Shown):
             span = f"{count(len(at), 'task')}, from {day(at[0])[:10]} to {day(at[-1])[:10]}"
             of_work = [step for step in track.steps if step.coincided == ["series"]]
             hidden = {step.at for step in of_work[:-5]}
-            yield Paragraph(f"{span}: {count(len(track.steps), 'step') if track.steps else 'no step in speed'}.")
+            yield Paragraph(
+                f"{span}: {count(len(track.steps), 'step') if track.steps else 'no step in speed'}."
+            )
             if hidden:
-                yield Paragraph(f"Not listed: {count(len(hidden), 'earlier step')} that came with a new data series.")
+                yield Paragraph(
+                    f"Not listed: {count(len(hidden), 'earlier step')} that came with a new data series."
+                )
             for step in track.steps:
                 if step.at not in hidden:
                     yield Paragraph(step.headline, "step")
@@ -91,15 +95,26 @@ def timeline(db: Connection, selection: Selection) -> Timeline:
 
 
 def timeline_of(found: list[list[Cohort]]) -> Timeline:
-    dated = [[replace(c, timings=c.timings.with_dates()) for c in family if c.timings.dated] for family in found]
+    dated = [
+        [replace(c, timings=c.timings.with_dates()) for c in family if c.timings.dated]
+        for family in found
+    ]
     cards = [cohorts for family in dated for cohorts in card_lines(family)]
     tracks = [_track(cohorts) for cohorts in cards if timed(cohorts) >= 2]
     notes = []
     if not tracks:
-        notes = ["There are no finished tasks with dates. Run `crunchbench import`, or loosen the filters."]
+        notes = [
+            "There are no finished tasks with dates. Run `crunchbench import`, or loosen the filters."
+        ]
     elif any(len(track.timings) < 4 * LEAST_TASKS for track in tracks):
-        notes = [f"Where there are fewer than about {4 * LEAST_TASKS} tasks, a step can hardly be told from noise."]
-    return Timeline(sorted((step for track in tracks for step in track.steps), key=lambda step: step.at), notes, tracks)
+        notes = [
+            f"Where there are fewer than about {4 * LEAST_TASKS} tasks, a step can hardly be told from noise."
+        ]
+    return Timeline(
+        sorted((step for track in tracks for step in track.steps), key=lambda step: step.at),
+        notes,
+        tracks,
+    )
 
 
 def _track(cohorts: list[Cohort]) -> Track:
@@ -108,7 +123,9 @@ def _track(cohorts: list[Cohort]) -> Track:
     even = replace(timings, elapsed=evened(timings.elapsed, kinds_in(timings)))
     costs, even_costs = cost(timings), cost(even)
     # A second task that costs no time at all is a step too.
-    places = _places(timings, even, find_steps(even_costs) if len(known(cohorts, "concurrency")) > 1 else [])
+    places = _places(
+        timings, even, find_steps(even_costs) if len(known(cohorts, "concurrency")) > 1 else []
+    )
     setup = shared_facts([cohort.setup for cohort in cohorts])
     edges = [0, *places, len(timings)]
     steps = []
@@ -124,17 +141,31 @@ def _track(cohorts: list[Cohort]) -> Track:
         times = _level(elapsed[before]), _level(elapsed[after])
         speedup = _level(spent[before]) / _level(spent[after])
         when = math.floor(timings.at[at])
-        with_it = listing([f"a change of {'data series' if f == 'series' else noun(f)}" for f in changes])
+        with_it = listing(
+            [f"a change of {'data series' if f == 'series' else noun(f)}" for f in changes]
+        )
         headline = (
             f"{day(when)}: {more_or_less(speedup)} {'tasks' if of_work else 'work'} a day"
             f"{', with ' + with_it if changes else ''}. A task takes {clock(times[1])} instead of {clock(times[0])}."
         ).replace("less tasks", "fewer tasks")
-        notes = list(changes.values()) or ["Nothing on record changed then. `crunchbench explain` checks further."]
+        notes = list(changes.values()) or [
+            "Nothing on record changed then. `crunchbench explain` checks further."
+        ]
         period = float(timings.at[low]), float(timings.at[high - 1])
         when_utc = datetime.fromtimestamp(when, UTC)
         steps.append(
             Step(
-                setup, when_utc, speedup, notes, headline, list(changes), unchanged, *times, at - low, high - at, period
+                setup,
+                when_utc,
+                speedup,
+                notes,
+                headline,
+                list(changes),
+                unchanged,
+                *times,
+                at - low,
+                high - at,
+                period,
             )
         )
     return Track(setup, timings, steps, events(cohorts, owner, timings.at))
@@ -145,7 +176,11 @@ def _places(timings: Timings, even: Timings, of_costs: list[int]) -> list[int]:
     places, more = find_steps(even.elapsed), list(of_costs)
     if even.elapsed is not timings.elapsed:
         edges = [0, *find_steps(timings.elapsed), len(timings)]
-        more += [around[1] for around in zip(edges, edges[1:], edges[2:], strict=False) if _of_work(timings, *around)]
+        more += [
+            around[1]
+            for around in zip(edges, edges[1:], edges[2:], strict=False)
+            if _of_work(timings, *around)
+        ]
     for at in more:
         nearest = bisect(places, at)
         if all(abs(at - other) > _NEAR for other in places[max(0, nearest - 1) : nearest + 1]):
@@ -154,7 +189,10 @@ def _places(timings: Timings, even: Timings, of_costs: list[int]) -> list[int]:
 
 
 def _of_work(timings: Timings, low: int, at: int, high: int) -> str | None:
-    before, after = timings[max(low, at - _JUDGED_ON) : at], timings[at : min(high, at + _JUDGED_ON)]
+    before, after = (
+        timings[max(low, at - _JUDGED_ON) : at],
+        timings[at : min(high, at + _JUDGED_ON)],
+    )
     return change_of_work(before, after, math.log(_level(after.elapsed) / _level(before.elapsed)))
 
 
@@ -164,18 +202,25 @@ def _level(times: Floats) -> float:
     return float(np.clip(times, low, high).mean())
 
 
-def _changes(cohorts: list[Cohort], before: Codes, after: Codes) -> tuple[dict[str, str], list[str]]:
+def _changes(
+    cohorts: list[Cohort], before: Codes, after: Codes
+) -> tuple[dict[str, str], list[str]]:
     """A sentence for each factor that changed, and the factors that are known not to have."""
     changes, unchanged = {}, []
     for factor in factors_of(cohort.setup for cohort in cohorts):
         levels = [
-            [each for at in side.tolist() if (each := cohorts[at].setup.level(factor))] for side in (before, after)
+            [each for at in side.tolist() if (each := cohorts[at].setup.level(factor))]
+            for side in (before, after)
         ]
         old, new = (max(side, key=side.count, default=None) for side in levels)
         if old and new and old != new:
-            changes[factor] = f"The {noun(factor)} went from {label(factor, old)} to {label(factor, new)}."
+            changes[factor] = (
+                f"The {noun(factor)} went from {label(factor, old)} to {label(factor, new)}."
+            )
             if factor == "concurrency":
-                changes[factor] += " A task's time changes with that; the card's speed need not have."
+                changes[factor] += (
+                    " A task's time changes with that; the card's speed need not have."
+                )
         elif old and new:
             unchanged.append(factor)
         elif new and factor in dict(cohorts[after[-1]].setup.labels):

@@ -18,8 +18,13 @@ def card_lines(family: list[Cohort]) -> list[list[Cohort]]:
     for cohort in family:
         model = cohort.setup.gpu if len(known(family, "gpu")) > 1 else None
         alike = [other for other in family if model in (None, other.setup.gpu)]
-        places[model, cohort.setup.level("pcie") if len(known(alike, "pcie")) > 1 else None].append(cohort)
-    spans = sorted((min(c.first for c in own), max(c.last for c in own), at) for at, own in enumerate(places.values()))
+        places[model, cohort.setup.level("pcie") if len(known(alike, "pcie")) > 1 else None].append(
+            cohort
+        )
+    spans = sorted(
+        (min(c.first for c in own), max(c.last for c in own), at)
+        for at, own in enumerate(places.values())
+    )
     groups = list(places.values())
     if all(later[0] >= earlier[1] for earlier, later in pairwise(spans)) or _come_in_spells(groups):
         return [family] if family else []
@@ -37,14 +42,18 @@ def card_lines(family: list[Cohort]) -> list[list[Cohort]]:
 def owners(cohorts: list[Cohort]) -> Codes:
     """For each task, in the order in which they ended, the number of its cohort."""
     numbers = np.repeat(np.arange(len(cohorts)), [len(cohort.timings) for cohort in cohorts])
-    return numbers[np.argsort(np.concatenate([cohort.timings.at for cohort in cohorts]), kind="stable")]
+    return numbers[
+        np.argsort(np.concatenate([cohort.timings.at for cohort in cohorts]), kind="stable")
+    ]
 
 
 def _come_in_spells(groups: list[list[Cohort]]) -> bool:
     """Whether the groups came in long spells, as when a link drops and returns, and not side by side."""
     group_of = np.repeat(np.arange(len(groups)), [len(group) for group in groups])
     order = group_of[owners([cohort for group in groups for cohort in group])]
-    return LEAST_TASKS * int(np.count_nonzero(np.diff(order))) <= min(map(timed, groups)) * (len(groups) - 1)
+    return LEAST_TASKS * int(np.count_nonzero(np.diff(order))) <= min(map(timed, groups)) * (
+        len(groups) - 1
+    )
 
 
 def events(cohorts: list[Cohort], owner: Codes, at: Floats) -> list[tuple[float, str]]:
@@ -58,7 +67,9 @@ def events(cohorts: list[Cohort], owner: Codes, at: Floats) -> list[tuple[float,
         codes = np.array([levels.index(cohort.setup.level(factor)) for cohort in cohorts])[owner]
         tasks = np.arange(len(codes)) if is_note else np.flatnonzero(codes)
         starts = np.flatnonzero(np.diff(codes[tasks], prepend=-1))
-        firsts = tasks[starts[np.diff(starts, append=len(tasks)) >= min(LEAST_TASKS, len(tasks) // 10)]]
+        firsts = tasks[
+            starts[np.diff(starts, append=len(tasks)) >= min(LEAST_TASKS, len(tasks) // 10)]
+        ]
         name = "" if factor in ("version", "gpu", "pcie", "concurrency") else f"{factor} "
         for before, first in pairwise(firsts):
             if codes[first] and codes[first] != codes[before]:

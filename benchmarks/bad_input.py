@@ -18,7 +18,27 @@ from speed import CRUNCHBENCH, LOG, timed
 
 from crunchbench.collector import limits
 
-RUNS = [" ", "\t", "1", "a", "1.", "1:", "1,", "a ", "a_", "<", "<a ", "[", "(", '"', "\\", "&#", "\n", " \n", "="]
+RUNS = [
+    " ",
+    "\t",
+    "1",
+    "a",
+    "1.",
+    "1:",
+    "1,",
+    "a ",
+    "a_",
+    "<",
+    "<a ",
+    "[",
+    "(",
+    '"',
+    "\\",
+    "&#",
+    "\n",
+    " \n",
+    "=",
+]
 LONG = 16_000  # below the limit on a line, so that the patterns see the run
 
 
@@ -47,12 +67,20 @@ def growth():
                 lengthened = partial(with_run, text, at, run)
                 trials.append((seconds(lengthened(LONG), read), name, run, lengthened, read))
     trials.sort(key=lambda trial: -trial[0])
-    print(f"\n{len(trials):,} hostile texts; the slowest took {trials[0][0]:.2f} s: {trials[0][1]}, {trials[0][2]!r}")
+    print(
+        f"\n{len(trials):,} hostile texts; the slowest took {trials[0][0]:.2f} s: {trials[0][1]}, {trials[0][2]!r}"
+    )
     ratios = []
     for _, name, run, lengthened, read in trials[:60]:
-        short, long = (min(seconds(lengthened(size), read) for _ in range(2)) for size in (LONG, 16 * LONG))
+        short, long = (
+            min(seconds(lengthened(size), read) for _ in range(2)) for size in (LONG, 16 * LONG)
+        )
         ratios.append((long / short, name, run))
-    print("With runs 16 times as long, the slowest 60 took at most {:.0f} times as long: {}, {!r}".format(*max(ratios)))
+    print(
+        "With runs 16 times as long, the slowest 60 took at most {:.0f} times as long: {}, {!r}".format(
+            *max(ratios)
+        )
+    )
 
 
 def with_run(text, at, run, size):
@@ -64,17 +92,27 @@ def refusals():
     files = {
         "A job log past its limit": (LOG, SAMPLES[0][1], limits.JOB_LOG_BYTES + 1),
         "A table past its limit": ("a.csv", "name,elapsed\n" * 9000, limits.FILE_BYTES + 1),
-        "A page past its limit": ("a.html", dict(SAMPLES)["site_page"] + " " * 70_000, limits.PAGE_BYTES + 1),
+        "A page past its limit": (
+            "a.html",
+            dict(SAMPLES)["site_page"] + " " * 70_000,
+            limits.PAGE_BYTES + 1,
+        ),
         "A table with a line of 20 MB": ("b.csv", "version,elapsed\n" + "1," * 10_000_000, None),
         "XML nested a million deep": ("a.xml", "<client_state>" + "<a>" * 1_000_000, None),
-        "A billion entities": ("b.xml", f'<!DOCTYPE a [<!ENTITY e0 "a">{entities}]><client_state>&e9;', None),
+        "A billion entities": (
+            "b.xml",
+            f'<!DOCTYPE a [<!ENTITY e0 "a">{entities}]><client_state>&e9;',
+            None,
+        ),
     }
     print("\n| Refused | Time | Memory |\n|---|--:|--:|")
     for what, (name, text, size) in files.items():
         Path(name).write_text(text)
         if size:
             os.truncate(name, size)
-        took, memory = timed([*CRUNCHBENCH, "import", "--db", "bench.duckdb", name], runs=3, exit_status=1)
+        took, memory = timed(
+            [*CRUNCHBENCH, "import", "--db", "bench.duckdb", name], runs=3, exit_status=1
+        )
         print(f"| {what} | {took:.2f} s | {memory:,.0f} MB |", flush=True)
 
 

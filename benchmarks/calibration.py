@@ -117,9 +117,14 @@ def measure_pooled(runs, seed=1, rivals=True):
     """Eight hosts whose own gains differ by 3 % (SD). One has 20 times the tasks of the others."""
     rng, rates = np.random.default_rng(seed), Rates()
     for _ in range(runs):
-        hosts = [(noise(rng, n), noise(rng, n) * math.exp(rng.normal(0, 0.03))) for n in [600] + [30] * 7]
+        hosts = [
+            (noise(rng, n), noise(rng, n) * math.exp(rng.normal(0, 0.03))) for n in [600] + [30] * 7
+        ]
         means = [compare_means(Sample(old), Sample(new)) for old, new in hosts]
-        pooled = pool([math.log(each.baseline / each.candidate) for each in means], [each.doubt for each in means])
+        pooled = pool(
+            [math.log(each.baseline / each.candidate) for each in means],
+            [each.doubt for each in means],
+        )
         rates.count(Change.of(math.exp(pooled.log_mean), pooled.doubt), 1 / runs)
         if rivals:
             times = [np.concatenate(side) for side in zip(*hosts, strict=True)]
@@ -129,11 +134,17 @@ def measure_pooled(runs, seed=1, rivals=True):
 
 
 def main(runs):
-    print("| Simulated | Covers | False verdicts | Finds 5 % | Finds 20 % | Welch false | Mann-Whitney false |")
+    print(
+        "| Simulated | Covers | False verdicts | Finds 5 % | Finds 20 % | Welch false | Mann-Whitney false |"
+    )
     print("|---|--:|--:|--:|--:|--:|--:|")
     table = {name: measure(scenario, runs) for name, (scenario, _) in SCENARIOS.items()}
     for name, rates in (table | {"Pooled over 8 hosts": measure_pooled(runs)}).items():
-        print(f"| {name} | " + " | ".join(f"{100 * rate:.1f} %" for rate in vars(rates).values()) + " |")
+        print(
+            f"| {name} | "
+            + " | ".join(f"{100 * rate:.1f} %" for rate in vars(rates).values())
+            + " |"
+        )
 
 
 if __name__ == "__main__":

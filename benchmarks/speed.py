@@ -29,8 +29,12 @@ def write_log(path, first, last, lines):
                 f"h1_0681.20_O3aC01Cl1In0__O3AS1a_{600 + series}.50Hz_{n}_1",
                 f"PM{series % 10_000:04}_016D1_{n}_1",
             )[n * 10 // lines % 3]
-            times = f"ue {chance.uniform(900, 999):f} ct {chance.uniform(20, 25):f} fe 525000000000000"
-            log.write(f"{START + n * gap} {times} nm {name} et {2 * gap * chance.gauss(1, 0.02):f} es 0\n")
+            times = (
+                f"ue {chance.uniform(900, 999):f} ct {chance.uniform(20, 25):f} fe 525000000000000"
+            )
+            log.write(
+                f"{START + n * gap} {times} nm {name} et {2 * gap * chance.gauss(1, 0.02):f} es 0\n"
+            )
 
 
 def write_stderr(folder, count):
@@ -39,7 +43,8 @@ def write_stderr(folder, count):
         stamp = f"[10:00:00][{1000 + n}][INFO ]"
         device = f'{stamp} Starting data processing...\n{stamp} Using CUDA device #0 "GeForce GTX 660" (960 cores)\n'
         checkpoints = "".join(
-            f"[{10 + m // 60}:{m % 60:02}:00][{1000 + n}][INFO ] Checkpoint committed!\n" for m in range(440)
+            f"[{10 + m // 60}:{m % 60:02}:00][{1000 + n}][INFO ] Checkpoint committed!\n"
+            for m in range(440)
         )
         ending = f"{stamp} Data processing finished successfully!\n18:00:00 ({1000 + n}): called boinc_finish(0)\n"
         (folder / f"{n}.txt").write_text(device + checkpoints + ending)
@@ -51,7 +56,10 @@ def write_pages(folder, count):
     for page in range(count):
         rows = ["<tr><th>" + headings.replace(",", "</th><th>") + "</th></tr>"]
         for n in range(20 * page, 20 * page + 20):
-            cells = [f'<a href="result.php?resultid={n + 1}">{n + 1}</a>', f'<a href="workunit.php?wuid={n}">{n}</a>']
+            cells = [
+                f'<a href="result.php?resultid={n + 1}">{n + 1}</a>',
+                f'<a href="workunit.php?wuid={n}">{n}</a>',
+            ]
             cells += [f"1 Dec 2026, 0:{n % 60:02}:00 UTC"] * 2 + [
                 "Completed and validated",
                 "1,000.00",
@@ -59,11 +67,15 @@ def write_pages(folder, count):
                 "3,000.00",
             ]
             rows.append(
-                "<tr><td>" + "</td><td>".join([*cells, "Sieve v1.52 (cuda55)<br>windows_x86_64"]) + "</td></tr>"
+                "<tr><td>"
+                + "</td><td>".join([*cells, "Sieve v1.52 (cuda55)<br>windows_x86_64"])
+                + "</td></tr>"
             )
         menu = '<li><a href="http://example.org/page.php">A link in the menu</a></li>' * 100
         body = f"<ul>{menu}</ul><h2>All tasks for computer 1</h2><table>{''.join(rows)}</table>"
-        (folder / f"{page}.html").write_text(f"<html><head><title>All tasks for computer 1</title></head><body>{body}")
+        (folder / f"{page}.html").write_text(
+            f"<html><head><title>All tasks for computer 1</title></head><body>{body}"
+        )
 
 
 def timed(command, before=lambda: None, runs=9, exit_status=0):
@@ -100,7 +112,8 @@ def main(quick):
     load = f"CREATE TABLE t AS SELECT * FROM read_csv('{LOG}', delim=' ', header=false)"
     script = f'import duckdb; db = duckdb.connect("{database}"); db.execute("{load}"); db.close()'
     baseline = show(
-        "Baseline: DuckDB's own `read_csv` of 1,000,000 lines into a file", timed([sys.executable, "-c", script], empty)
+        "Baseline: DuckDB's own `read_csv` of 1,000,000 lines into a file",
+        timed([sys.executable, "-c", script], empty),
     )
     one = {"import": show("`import` them", timed([*CRUNCHBENCH, "import", LOG], empty), baseline)}
     shutil.copy(database, "kept.duckdb")
@@ -118,21 +131,41 @@ def main(quick):
     for name, arguments in questions.items():
         one[name] = show(f"`{name}`", timed([*CRUNCHBENCH, *arguments]), baseline)
     for since, version in (("2014-01-01", "1.39"), ("2019-01-01", "1.52")):
-        subprocess.run([*CRUNCHBENCH, "note", "--from", since, f"version={version}"], check=True, capture_output=True)
+        subprocess.run(
+            [*CRUNCHBENCH, "note", "--from", since, f"version={version}"],
+            check=True,
+            capture_output=True,
+        )
     show("`compare`, with two noted versions", timed([*CRUNCHBENCH, "compare"]), baseline)
     if not quick:
         log.unlink()
         write_log(log, 0, 10 * MILLION, 10 * MILLION)
-        show("`import` 10,000,000 lines", timed([*CRUNCHBENCH, "import", LOG], empty, 3), one["import"], "a million")
+        show(
+            "`import` 10,000,000 lines",
+            timed([*CRUNCHBENCH, "import", LOG], empty, 3),
+            one["import"],
+            "a million",
+        )
         for name in ("summary", "compare --split"):
-            show(f"`{name}` on those", timed([*CRUNCHBENCH, *questions[name]], runs=3), one[name], "a million")
-    for what, write, most in (("stderr logs of 20 KB", write_stderr, 10_000), ("saved pages", write_pages, 1000)):
+            show(
+                f"`{name}` on those",
+                timed([*CRUNCHBENCH, *questions[name]], runs=3),
+                one[name],
+                "a million",
+            )
+    for what, write, most in (
+        ("stderr logs of 20 KB", write_stderr, 10_000),
+        ("saved pages", write_pages, 1000),
+    ):
         smaller = None
         for count in (most // 10, most):
             write(folder := Path(f"{write.__name__}_{count}"), count)
             measured = timed([*CRUNCHBENCH, "import", folder], empty, 1)
             smaller = show(
-                f"`import` {count:,} {what} ({count / measured[0]:,.0f} a second)", measured, smaller, "a tenth"
+                f"`import` {count:,} {what} ({count / measured[0]:,.0f} a second)",
+                measured,
+                smaller,
+                "a tenth",
             )
 
 

@@ -80,11 +80,17 @@ def calibrate(card, runs):
         return sum(map(holds, results)) / runs
 
     def covers(result):
-        return all(s.speedup_low <= speed[s.tasks] <= s.speedup_high for s in result.settings if s.speedup_low)
+        return all(
+            s.speedup_low <= speed[s.tasks] <= s.speedup_high
+            for s in result.settings
+            if s.speedup_low
+        )
 
     return {
         "near best": share(lambda result: speed[result.recommended] >= 0.98 * max(card.speeds)),
-        "false gain": share(lambda result: result.verdict == "faster" and speed[result.recommended] <= 1),
+        "false gain": share(
+            lambda result: result.verdict == "faster" and speed[result.recommended] <= 1
+        ),
         "intervals hold": share(covers),
         "settled": share(lambda result: result.settled),
         "hours": median(hours),
@@ -92,8 +98,13 @@ def calibrate(card, runs):
 
 
 if __name__ == "__main__":
-    print("| Simulated card | Within 2 % of the best | False gain | Intervals hold | Settled | Median hours |")
+    print(
+        "| Simulated card | Within 2 % of the best | False gain | Intervals hold | Settled | Median hours |"
+    )
     print("|---|--:|--:|--:|--:|--:|")
     for name, card in CASES.items():
         *shares, hours = calibrate(card, int(sys.argv[1]) if sys.argv[1:] else 400).values()
-        print(f"| {name} | {' | '.join(f'{each * 100:.1f} %' for each in shares)} | {hours:.0f} |", flush=True)
+        print(
+            f"| {name} | {' | '.join(f'{each * 100:.1f} %' for each in shares)} | {hours:.0f} |",
+            flush=True,
+        )

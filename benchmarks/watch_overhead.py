@@ -50,14 +50,20 @@ def beside_a_client(folder, seconds):
         wait_for(lambda: len(lab.running()) == 12)
         [alone] = shares_of_a_core([lab.process.pid], seconds / 2)
         command = ["watch", "--client", lab.address, "--db", folder / "watch.duckdb"]
-        with subprocess.Popen([sys.executable, "-m", "crunchbench", *command], stdout=subprocess.DEVNULL) as watch:
+        with subprocess.Popen(
+            [sys.executable, "-m", "crunchbench", *command], stdout=subprocess.DEVNULL
+        ) as watch:
             try:
                 wait_for(lambda: spool.waiting(folder / "watch.duckdb"))
                 start, ended = cpu_s(watch.pid), sum(task.ended for task in lab.truth().values())
                 own, client = shares_of_a_core([watch.pid, lab.process.pid], seconds)
                 ended = sum(task.ended for task in lab.truth().values()) - ended
-                print(f"{len(lab.results()):,} tasks held, 12 running, {ended} ended in {seconds:.0f} s")
-                print(f"watch: {own} of a core, {peak_mb(watch.pid):.0f} MB at most; {start:.2f} s of CPU to start")
+                print(
+                    f"{len(lab.results()):,} tasks held, 12 running, {ended} ended in {seconds:.0f} s"
+                )
+                print(
+                    f"watch: {own} of a core, {peak_mb(watch.pid):.0f} MB at most; {start:.2f} s of CPU to start"
+                )
                 print(f"client: {alone} of a core alone, {client} while watched")
             finally:
                 watch.terminate()
@@ -68,9 +74,16 @@ def readings(source, count, seconds):
     for step in range(count):
         for card in CARDS:
             figures = {"load": 90, "clock_mhz": 1800, "temperature_c": 65, "power_w": 200}
-            noisy = {name: round(value * rng.uniform(0.95, 1.05), 2) for name, value in figures.items()}
+            noisy = {
+                name: round(value * rng.uniform(0.95, 1.05), 2) for name, value in figures.items()
+            }
             yield Reading(
-                source=source, host="rig", card=card, seen_at=1.78e9 + step * seconds, seconds=seconds, **noisy
+                source=source,
+                host="rig",
+                card=card,
+                seen_at=1.78e9 + step * seconds,
+                seconds=seconds,
+                **noisy,
             )
 
 
@@ -79,7 +92,9 @@ def storing(folder):
     spool.append(path, readings("watch mean", 365 * 288, 300))
     with database.writing(path):
         pass
-    print(f"a year of five-minute means of two cards (simulated): {path.stat().st_size / MB:.1f} MB")
+    print(
+        f"a year of five-minute means of two cards (simulated): {path.stat().st_size / MB:.1f} MB"
+    )
     spool.append(path, readings("watch", 12 * 3600 // sensors.EVERY_S, sensors.EVERY_S))
     size = spool.waiting(path) / MB
     child = subprocess.Popen([sys.executable, "-P", "-m", drain.__name__, path])
@@ -87,7 +102,9 @@ def storing(folder):
     while not (ended := os.wait4(child.pid, os.WNOHANG))[0]:
         peak = max(peak, psutil.Process(child.pid).memory_info().rss / MB)
         time.sleep(0.02)
-    print(f"storing 12 hours of samples ({size:.1f} MB) in it: {sum(ended[2][:2]):.1f} s of CPU, {peak:.0f} MB")
+    print(
+        f"storing 12 hours of samples ({size:.1f} MB) in it: {sum(ended[2][:2]):.1f} s of CPU, {peak:.0f} MB"
+    )
 
 
 if __name__ == "__main__":

@@ -14,7 +14,9 @@ def after_import(db: Connection, logs: list[JobLog], kinds: Collection[str]) -> 
     """`kinds` are those of the files that were read."""
     yield from notes.contradictions(db)
     from_client = logs or "client state" in kinds or "event log" in kinds
-    logs_versions = one(db, "SELECT count(*) FROM seen_tasks WHERE source = 'event log' AND version > ''")
+    logs_versions = one(
+        db, "SELECT count(*) FROM seen_tasks WHERE source = 'event log' AND version > ''"
+    )
     if from_client and not logs_versions and not setting(db, "told_of_log_flags"):
         remember(db, "told_of_log_flags", "yes")
         yield (
@@ -23,7 +25,9 @@ def after_import(db: Connection, logs: list[JobLog], kinds: Collection[str]) -> 
             "to 1 under log_flags in cc_config.xml). Or leave `crunchbench watch` running."
         )
     yield from _about_joining(db, bool(logs), "table" in kinds)
-    if any(not log.project for log in logs) and one(db, "SELECT count(*) FROM job_log WHERE project IS NULL"):
+    if any(not log.project for log in logs) and one(
+        db, "SELECT count(*) FROM job_log WHERE project IS NULL"
+    ):
         yield "A job log's file name did not say its project. To say it, add --project NAME."
     folders = defaultdict(set)
     for log in logs:
@@ -39,12 +43,16 @@ def after_import(db: Connection, logs: list[JobLog], kinds: Collection[str]) -> 
 def _about_joining(db: Connection, with_log: bool, with_table: bool) -> Iterator[str]:
     numbered = """SELECT count(*) FROM merged
         WHERE name = '#' || site_id AND project IN (SELECT project FROM job_log_keys)"""
-    if (with_log or one(db, "SELECT count(site_id) FROM incoming")) and (apart := one(db, numbered)):
+    if (with_log or one(db, "SELECT count(site_id) FROM incoming")) and (
+        apart := one(db, numbered)
+    ):
         yield (
             f"{apart:,} tasks from a site have a number but no name, so they can't join the job log's. "
             "Click 'Show names' on the site's task list, then save and import it again."
         )
-    has_rows = (with_log or with_table) and one(db, "SELECT count(*) FROM merged WHERE time_source = 'table'")
+    has_rows = (with_log or with_table) and one(
+        db, "SELECT count(*) FROM merged WHERE time_source = 'table'"
+    )
     if has_rows and (twice := one(db, f"SELECT count(*) FROM ({UNMATCHED_ROWS})")):
         yield (
             f"{twice:,} rows of a sheet fall in a job log's period but fit none of its tasks, so they may count "
@@ -59,5 +67,9 @@ def about_host(db: Connection, host: str | None, renamed: set[str]) -> Iterator[
             f"The files name {len(renamed)} computers, and --host made them all {host}. "
             "If they are not one computer, import them into a new database, without --host."
         )
-    if host and one(db, "SELECT count(*) FROM job_log_keys") and not matching_names(db, "host", host):
+    if (
+        host
+        and one(db, "SELECT count(*) FROM job_log_keys")
+        and not matching_names(db, "host", host)
+    ):
         yield f"{host} has no tasks. If they stand under another host: crunchbench hosts --rename OLD NEW"

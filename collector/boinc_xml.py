@@ -17,11 +17,20 @@ from .text import decode
 _VERBATIM = frozenset(
     {
         *("stderr_out", "body", "cmdline", "command_line", "gui_urls", "description"),
-        *("user_friendly_name", "user_name", "team_name", "project_name", "project_preferences", "job_log"),
+        *(
+            "user_friendly_name",
+            "user_name",
+            "team_name",
+            "project_name",
+            "project_preferences",
+            "job_log",
+        ),
     }
 )
 _TOKEN = re.compile(r"<!--|<(/?)([A-Za-z_][\w.-]{0,80}+)([^<>]{0,400}+)>(?:([^<]*+)</\2>)?")
-_ESCAPES = re.compile(r"(?:&#(?:1?\d?\d|2[0-4]\d|25[0-5]);)++|&(?:amp|lt|gt|quot|apos|#\d{3,7}|#x[0-9a-fA-F]{1,6});")
+_ESCAPES = re.compile(
+    r"(?:&#(?:1?\d?\d|2[0-4]\d|25[0-5]);)++|&(?:amp|lt|gt|quot|apos|#\d{3,7}|#x[0-9a-fA-F]{1,6});"
+)
 
 
 @dataclass(slots=True)
@@ -66,14 +75,18 @@ def unescape(text: str, *, bytes_only: bool = False) -> str:
 
 def root_tag(opening: str) -> str | None:
     """The first tag, if the text starts as XML does."""
-    found = re.match(r"(?s)\s*+(?:(?:<\?.{0,200}?\?>|<!--.*?-->|<!DOCTYPE[^>]*+>)\s*+)*+<([\w.-]+)", opening)
+    found = re.match(
+        r"(?s)\s*+(?:(?:<\?.{0,200}?\?>|<!--.*?-->|<!DOCTYPE[^>]*+>)\s*+)*+<([\w.-]+)", opening
+    )
     return found[1] if found else None
 
 
 def parse(text: str) -> Element:
     """A tree under a nameless root, which is whole only if every element was closed."""
     if len(text) > limits.XML_BYTES:
-        raise UnreadableError(f"it is larger than the limit of {limits.XML_BYTES // limits.MB} MB for XML")
+        raise UnreadableError(
+            f"it is larger than the limit of {limits.XML_BYTES // limits.MB} MB for XML"
+        )
     root = Element("")
     path, at = [root], 0
     while found := _TOKEN.search(text, at):

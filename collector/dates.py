@@ -16,8 +16,12 @@ if TYPE_CHECKING:
     from dateutil.parser import parser
 
 _NUMERIC = re.compile(r"(?<![\d:./-])(\d{1,2})([./-]) ?(\d{1,2})\2 ?(\d{4}|\d\d)(?![\d:])")
-_CLOCK = re.compile(r"(?<![\d:+-])(\d{1,2}):(\d\d)(?::(\d\d)([.,]\d+)?)?(?: ?([ap])(?:\. ?)?m\b\.?)?", re.I)
-_DOTTED_CLOCK = re.compile(r"(?:(?<=\d )|(?<=\d, ))(\d\d?)\.(\d\d)(?:\.(\d\d))?(?= ?(?:[AaPp]\.? ?[Mm]\.?)?$)")
+_CLOCK = re.compile(
+    r"(?<![\d:+-])(\d{1,2}):(\d\d)(?::(\d\d)([.,]\d+)?)?(?: ?([ap])(?:\. ?)?m\b\.?)?", re.I
+)
+_DOTTED_CLOCK = re.compile(
+    r"(?:(?<=\d )|(?<=\d, ))(\d\d?)\.(\d\d)(?:\.(\d\d))?(?= ?(?:[AaPp]\.? ?[Mm]\.?)?$)"
+)
 _ZONE_HOURS = {
     "Z": 0, "UTC": 0, "GMT": 0, "WET": 0, "WEST": 1, "BST": 1, "CET": 1, "MEZ": 1, "CEST": 2, "MESZ": 2,
     "EET": 2, "EEST": 3, "MSK": 3, "JST": 9, "AWST": 8, "AEST": 10, "AEDT": 11, "NZST": 12, "NZDT": 13,
@@ -67,14 +71,22 @@ def _order_of(text: str) -> str | None:
         return "mdy" if second > 12 else "dmy"
     if text[:3].lower() in _WEEKDAYS and first and second and year >= 1990:
         weekday = _WEEKDAYS.index(text[:3].lower())
-        as_dmy, as_mdy = (datetime(year, *pair).weekday() == weekday for pair in ((second, first), (first, second)))
+        as_dmy, as_mdy = (
+            datetime(year, *pair).weekday() == weekday
+            for pair in ((second, first), (first, second))
+        )
         if as_dmy != as_mdy:
             return "dmy" if as_dmy else "mdy"
     return None
 
 
 def _may_start_with_year(date: re.Match[str]) -> bool:
-    return date[2] == "-" and len(date[1]) == len(date[4]) == 2 and int(date[3]) <= 12 and int(date[4]) <= 31
+    return (
+        date[2] == "-"
+        and len(date[1]) == len(date[4]) == 2
+        and int(date[3]) <= 12
+        and int(date[4]) <= 31
+    )
 
 
 def _plain(text: str) -> str:
@@ -84,7 +96,11 @@ def _plain(text: str) -> str:
 
 
 def has_time_of_day(text: str) -> bool:
-    return ":" in text or ":" in _plain(text) or bool(re.fullmatch(r"\d{9,13}(\.\d+)?|\d{5}[.,]\d+", text.strip()))
+    return (
+        ":" in text
+        or ":" in _plain(text)
+        or bool(re.fullmatch(r"\d{9,13}(\.\d+)?|\d{5}[.,]\d+", text.strip()))
+    )
 
 
 @dataclass(frozen=True)
@@ -107,7 +123,9 @@ class Calendar:
         except AmbiguousDateError:
             raise
         except (ValueError, OverflowError, OSError):
-            raise BadValueError(f"{quoted(text)} is not a date: write it as YYYY-MM-DD hh:mm") from None
+            raise BadValueError(
+                f"{quoted(text)} is not a date: write it as YYYY-MM-DD hh:mm"
+            ) from None
         if not limits.EARLIEST <= seconds < limits.LATEST:
             raise BadValueError(f"{quoted(text)} is not between 1990 and 2099")
         return seconds
@@ -119,16 +137,22 @@ def typed_moment(text: str, zone_name: str | None) -> datetime:
     try:
         return datetime.fromtimestamp(Calendar(zone).read(text), UTC).astimezone(zone)
     except AmbiguousDateError:
-        raise BadValueError(f"In {quoted(text)} either the day or the month could be first: write YYYY-MM-DD") from None
+        raise BadValueError(
+            f"In {quoted(text)} either the day or the month could be first: write YYYY-MM-DD"
+        ) from None
 
 
 def _parse(text: str, order: str | None) -> datetime:
     if len(text) > 80:
         raise ValueError(text)
     if re.fullmatch(r"\d{9,10}(\.\d+)?|\d{13}", text):
-        return datetime.fromtimestamp(float(text) / (1000 if text.isdigit() and len(text) == 13 else 1), UTC)
+        return datetime.fromtimestamp(
+            float(text) / (1000 if text.isdigit() and len(text) == 13 else 1), UTC
+        )
     if re.fullmatch(r"[3-7]\d{4}([.,]\d+)?", text):  # a spreadsheet's count of days
-        return datetime(1899, 12, 30) + timedelta(seconds=round(float(text.replace(",", ".")) * 86_400))
+        return datetime(1899, 12, 30) + timedelta(
+            seconds=round(float(text.replace(",", ".")) * 86_400)
+        )
     text = text if text.isascii() and ":" in text else _plain(text)
     try:
         return datetime.fromisoformat(text)
@@ -142,7 +166,9 @@ def _parse(text: str, order: str | None) -> datetime:
         hour = hour % 12 + (12 if clock[5].lower() == "p" else 0)
     fraction = float((clock[4] or "0").replace(",", "."))
     day = _day(f"{text[: clock.start()].removesuffix('T')} {text[clock.end() :]}", order)
-    return day.replace(hour=hour, minute=int(clock[2]), second=int(clock[3] or 0)) + timedelta(seconds=fraction)
+    return day.replace(hour=hour, minute=int(clock[2]), second=int(clock[3] or 0)) + timedelta(
+        seconds=fraction
+    )
 
 
 @lru_cache(maxsize=4096)
@@ -164,10 +190,15 @@ def _day(text: str, order: str | None) -> datetime:
         if re.search(r"\d", text.replace(found[0], "")):
             raise ValueError(text)
         day, month = (second, first) if order == "mdy" else (first, second)
-        return datetime(year if year > 99 else year + (1900 if year >= 90 else 2000), month, day, tzinfo=zone)
+        return datetime(
+            year if year > 99 else year + (1900 if year >= 90 else 2000), month, day, tzinfo=zone
+        )
     # Two defaults that give two answers mean that a part of the date is missing.
     words = text.replace("|", " ")
-    one, other = (_parser().parse(words, default=datetime(year, year - 2000, year - 2000)) for year in (2001, 2003))
+    one, other = (
+        _parser().parse(words, default=datetime(year, year - 2000, year - 2000))
+        for year in (2001, 2003)
+    )
     if one != other:
         raise ValueError(text)
     return one.replace(tzinfo=zone)
@@ -177,7 +208,9 @@ def _day(text: str, order: str | None) -> datetime:
 def _parser() -> "parser":
     from dateutil.parser import parser, parserinfo
 
-    months: list[Any] = [(*names, *_GERMAN_MONTHS.get(at, ())) for at, names in enumerate(parserinfo.MONTHS)]
+    months: list[Any] = [
+        (*names, *_GERMAN_MONTHS.get(at, ())) for at, names in enumerate(parserinfo.MONTHS)
+    ]
 
     class EnglishAndGerman(parserinfo):
         MONTHS = months

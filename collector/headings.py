@@ -42,7 +42,12 @@ def _plain(heading: str) -> str:
 
 @cache
 def _headings() -> dict[str, tuple[int, str]]:
-    own = (*(TYPES.keys() - _NOT_COLUMNS), *_QUALIFIERS, *DERIVED, *(row["column"] for row in table("columns")))
+    own = (
+        *(TYPES.keys() - _NOT_COLUMNS),
+        *_QUALIFIERS,
+        *DERIVED,
+        *(row["column"] for row in table("columns")),
+    )
     known = {
         heading: (rank, row["column"])
         for row in table("columns")
@@ -61,11 +66,20 @@ def columns_in(header: Sequence[str]) -> dict[str, Column]:
         unit = 1 if ":" in text.rstrip(": ") else unit
         bare = _plain(re.sub(r"[(\[].*", "", text))
         without_unit = re.sub(rf"( in)? ({'|'.join(_UNITS)}|utc|h+ mm ss)$", "", bare)
-        if known := _headings().get(" ".join(words)) or _headings().get(bare) or _headings().get(without_unit):
+        if (
+            known := _headings().get(" ".join(words))
+            or _headings().get(bare)
+            or _headings().get(without_unit)
+        ):
             # "CPU %" is a load, and "GPU (°C)" a temperature.
             if not (known[1] in ("cpu_s", "gpu") and re.search("[%°]", text)):
                 found.append((known, Column(at, heading, unit)))
-        elif len(bare) > 3 and bare in values.SECONDS_IN and values.SECONDS_IN[bare] <= 3600 and bare[-1] in "sn":
+        elif (
+            len(bare) > 3
+            and bare in values.SECONDS_IN
+            and values.SECONDS_IN[bare] <= 3600
+            and bare[-1] in "sn"
+        ):
             bare_units.append(Column(at, heading, values.SECONDS_IN[bare]))
     columns: dict[str, Column] = {}
     for (_, name), column in sorted(found, key=lambda each: each[0][0]):
@@ -78,7 +92,9 @@ def columns_in(header: Sequence[str]) -> dict[str, Column]:
 
 
 def is_header(columns: dict[str, Column]) -> bool:
-    return len(columns) >= 2 and ("elapsed_s" in columns or ("name" in columns and len(columns) >= 3))
+    return len(columns) >= 2 and (
+        "elapsed_s" in columns or ("name" in columns and len(columns) >= 3)
+    )
 
 
 def is_numeric(name: str) -> bool:

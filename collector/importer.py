@@ -62,7 +62,9 @@ class Importer:
         folders = Folders()
         try:
             with Batch() as batch:
-                for count, (file, named) in enumerate(self._files(list(sources) or [data_directory.find()]), 1):
+                for count, (file, named) in enumerate(
+                    self._files(list(sources) or [data_directory.find()]), 1
+                ):
                     self.progress(f"Reading file {count:,}: {file.name}")
                     options = self.options if named else replace(self.options, task=None)
                     self._read(Source(file, options, folders), named, batch)
@@ -99,7 +101,13 @@ class Importer:
             if holds_keys(source.path.name):
                 raise UnreadableError("it holds a key or a password, and is never opened")
             reader = readers.reader_for(source)
-            if reader is None and named and self.fallback and source.opening.strip() and "\0" not in source.opening:
+            if (
+                reader is None
+                and named
+                and self.fallback
+                and source.opening.strip()
+                and "\0" not in source.opening
+            ):
                 reader = readers.reader(self.fallback)
             if reader is None:
                 if named:
@@ -120,7 +128,9 @@ class Importer:
                     if self.origins is not None and isinstance(each, Task):
                         self.origins.add(each, source.path)
                 if problems and not found:
-                    worst = next((each for each in problems if "not used" not in each.cause), problems[0])
+                    worst = next(
+                        (each for each in problems if "not used" not in each.cause), problems[0]
+                    )
                     raise UnreadableError(f"nothing in it could be read: {worst.cause}", worst.line)
         except (CrunchbenchError, OSError) as error:
             if isinstance(error, OSError) and error.errno in _DISK_FULL:
@@ -135,12 +145,16 @@ class Importer:
         cause = str(error)
         if isinstance(error, FileNotFoundError):
             cause = "there is no such file or folder"
-            cause += ". Leave out the backslash before the closing quote" if '"' in str(path) else ""
+            cause += (
+                ". Leave out the backslash before the closing quote" if '"' in str(path) else ""
+            )
         elif isinstance(error, PermissionError):
             cause = f"you may not read it. If it is BOINC's: {data_directory.how_to_get_access()}"
         elif isinstance(error, OSError):
             cause = error.strerror or cause
-        skipped = Skipped(str(path), error.line if isinstance(error, UnreadableError) else None, cause)
+        skipped = Skipped(
+            str(path), error.line if isinstance(error, UnreadableError) else None, cause
+        )
         (self.report.failed if named else self.report.skipped).append(skipped)
 
     def _mention(self, path: Path, problems: list[Problem]) -> None:
@@ -159,14 +173,20 @@ class Importer:
             lines = sum(job_logs.insert(db, log) for log in staged)
             if batch.insert(db) or lines or not derive.is_current(db):
                 derive.everything(db, first_id if lines else None)
-            not_logged = "WHERE NOT EXISTS (FROM merged m WHERE m.name = i.name AND id >= 0)" if staged else ""
+            not_logged = (
+                "WHERE NOT EXISTS (FROM merged m WHERE m.name = i.name AND id >= 0)"
+                if staged
+                else ""
+            )
             seen = sum(log.tasks for log in staged) + one(
                 db, f"SELECT count(DISTINCT coalesce(name, site_id)) FROM incoming i {not_logged}"
             )
             self.report.total_tasks = one(db, count)
             self.report.new_tasks = max(0, self.report.total_tasks - before)
             self.report.known_tasks = min(before, max(0, seen - self.report.new_tasks))
-            self.report.advice += advice.after_import(db, [each.log for each in staged], self.report.files.keys())
+            self.report.advice += advice.after_import(
+                db, [each.log for each in staged], self.report.files.keys()
+            )
 
     def _staged(self, db: Connection, batch: Batch) -> Iterator[job_logs.Staged]:
         for number, (log, named) in enumerate(self._logs):
@@ -190,8 +210,14 @@ def _why_unknown(source: Source) -> str:
     if source.head.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"\x1f\x8b")):
         return "it is a workbook or an archive: save the sheet as CSV, or unpack the archive, and import that"
     if re.match(rb"\0?(?:[ -~]\0){10}", source.head):
-        return "it seems to be UTF-16 without the mark that says so: save it as UTF-8, and import that"
+        return (
+            "it seems to be UTF-16 without the mark that says so: save it as UTF-8, and import that"
+        )
     first_row = source.opening.strip().partition("\n")[0]
-    if source.path.suffix.lower() in (".csv", ".tsv") or any(first_row.count(each) > 1 for each in ",;\t"):
+    if source.path.suffix.lower() in (".csv", ".tsv") or any(
+        first_row.count(each) > 1 for each in ",;\t"
+    ):
         return "no header row was found. A table needs a column such as 'elapsed', and one more such as 'version'"
-    return "it is not a kind of file that crunchbench reads (`crunchbench import --help` lists them)"
+    return (
+        "it is not a kind of file that crunchbench reads (`crunchbench import --help` lists them)"
+    )

@@ -13,7 +13,9 @@ from .text import decode, quoted
 # Stands for a space inside a task's name, so that every clean line has the same number of words.
 SPACE = b"\x1f"
 
-_CLEAN = re.compile(rb"[1-3]\d{9} ue [\d.]+ ct \d{1,8}\.\d+ fe \d{1,30} nm [!-~]{1,512} et \d{1,8}\.\d+ es 0\n")
+_CLEAN = re.compile(
+    rb"[1-3]\d{9} ue [\d.]+ ct \d{1,8}\.\d+ fe \d{1,30} nm [!-~]{1,512} et \d{1,8}\.\d+ es 0\n"
+)
 _START = re.compile(r"(?:\d{10}|(?<!\d)\d{9})(?:\.\d{1,9})?[ \t]+ue[ \t]")
 _RECORD = re.compile(
     r"(?P<stamp>\S+)\s+ue\s+\S+\s+ct\s+(?P<ct>\S+)\s+fe\s+(?P<fe>\S+)\s+nm\s+(?P<name>\S.{0,511}?)"
@@ -31,8 +33,12 @@ def rewrite(file: IO[bytes], size: int, first_line: int, clean: IO[bytes]) -> li
             has_status = True
             continue
         if b"\0" in line:
-            problems.append(Problem("NUL bytes, as left by a crash: a task may be missing here", number))
-        pieces = [piece for part in decode(line).split("\0") if part.strip() for piece in _split(part)]
+            problems.append(
+                Problem("NUL bytes, as left by a crash: a task may be missing here", number)
+            )
+        pieces = [
+            piece for part in decode(line).split("\0") if part.strip() for piece in _split(part)
+        ]
         if len(pieces) > 1 and b"\0" not in line:
             problems.append(Problem("lines have run together; each whole one was read", number))
         for piece in pieces:
@@ -54,7 +60,9 @@ def _lines(file: IO[bytes], size: int) -> Iterator[bytes]:
     file.seek(start)
     if wide:
         if size > limits.FILE_BYTES:
-            raise UnreadableError(f"it is UTF-16 and above the limit of {limits.FILE_BYTES // limits.MB} MB")
+            raise UnreadableError(
+                f"it is UTF-16 and above the limit of {limits.FILE_BYTES // limits.MB} MB"
+            )
         file = io.BytesIO(data := decode(file.read(size)).encode())
         size = len(data)
     most = limits.XML_BYTES
@@ -63,13 +71,19 @@ def _lines(file: IO[bytes], size: int) -> Iterator[bytes]:
         line = re.sub(rb"\0+", b"\0", line) if b"\0" in line else line
         for part in line.splitlines(keepends=True):
             if len(part) > limits.LINE_CHARS:
-                raise UnreadableError(f"a line is longer than the limit of {limits.LINE_CHARS:,} characters")
+                raise UnreadableError(
+                    f"a line is longer than the limit of {limits.LINE_CHARS:,} characters"
+                )
             yield part
 
 
 def _split(text: str) -> list[str]:
     starts = [0, *(found.start() for found in _START.finditer(text)), len(text)]
-    return [piece for at in range(len(starts) - 1) if (piece := text[starts[at] : starts[at + 1]]).strip()]
+    return [
+        piece
+        for at in range(len(starts) - 1)
+        if (piece := text[starts[at] : starts[at + 1]]).strip()
+    ]
 
 
 def _record(text: str, trust_end: bool, ended: bool) -> bytes:
@@ -80,15 +94,23 @@ def _record(text: str, trust_end: bool, ended: bool) -> bytes:
     if found["et"] is None:
         whole = ended and "." in found["stamp"] and not re.search(r"\set(\s|$)", found["name"])
     else:
-        whole = found["es"] is not None or trust_end or bool(re.fullmatch(r"\d+\.\d{6}", found["et"]))
+        whole = (
+            found["es"] is not None or trust_end or bool(re.fullmatch(r"\d+\.\d{6}", found["et"]))
+        )
     if not whole:
         raise BadValueError(f"the line of {quoted(found['name'])} is cut short")
     for key, most in (("ct", limits.SECONDS), ("et", limits.SECONDS), ("fe", 1e40)):
-        if found[key] is not None and not ((value := values.real(found[key])) is not None and 0 <= value <= most):
-            raise BadValueError(f"{key} of {quoted(found['name'])} is {quoted(found[key])}, not a possible value")
+        if found[key] is not None and not (
+            (value := values.real(found[key])) is not None and 0 <= value <= most
+        ):
+            raise BadValueError(
+                f"{key} of {quoted(found['name'])} is {quoted(found[key])}, not a possible value"
+            )
     if values.moment(found["stamp"]) is None:
         raise BadValueError(f"{quoted(found['stamp'])} is not a possible time")
-    stamp, ct, fe, et = (repr(float(found[key])) if found[key] else "" for key in ("stamp", "ct", "fe", "et"))
+    stamp, ct, fe, et = (
+        repr(float(found[key])) if found[key] else "" for key in ("stamp", "ct", "fe", "et")
+    )
     name = re.sub(r"\s", SPACE.decode(), found["name"])
     status = values.exit_code(int(found["es"] or 0))
     return f"{stamp} ue 0 ct {ct} fe {fe} nm {name} et {et} es {status}\n".encode(errors="replace")

@@ -38,7 +38,11 @@ def checked(facts: Mapping[str, object]) -> dict[str, str]:
     for typed, given in facts.items():
         key, value = typed.strip().lower(), str(given).strip()
         if not re.fullmatch(r"[^\W\d][\w.-]{0,39}", key) or key in _RESERVED:
-            hint = f"use --{key} to say which tasks the note is about" if key in _RESERVED[:3] else "use another word"
+            hint = (
+                f"use --{key} to say which tasks the note is about"
+                if key in _RESERVED[:3]
+                else "use another word"
+            )
             raise BadValueError(f"{quoted(typed)} can't be a note's key: {hint}.")
         if not value or len(value) > 200:
             raise BadValueError(f"The value of {key} must have 1 to 200 characters.")
@@ -52,7 +56,9 @@ def checked(facts: Mapping[str, object]) -> dict[str, str]:
         elif key in ("concurrency", "pcie_gen", "pcie_width"):
             number = values.number(value.strip("xX×"), None)
             if not 1 <= number <= 4096 or (key != "concurrency" and number % 1):
-                raise BadValueError(f"{key}={value} is not possible. Give a whole number, such as {key}=2.")
+                raise BadValueError(
+                    f"{key}={value} is not possible. Give a whole number, such as {key}=2."
+                )
             stored[key] = f"{number:g}"
         else:
             stored[key] = value
@@ -62,14 +68,22 @@ def checked(facts: Mapping[str, object]) -> dict[str, str]:
 
 
 def add(
-    db: Connection, facts: Mapping[str, object], since: float | None, until: float | None, scope: dict[str, str | None]
+    db: Connection,
+    facts: Mapping[str, object],
+    since: float | None,
+    until: float | None,
+    scope: dict[str, str | None],
 ) -> Note:
     stated = checked(facts)
     if since is None and until is None:
-        raise BadValueError("A note needs the date from which it holds, or the date until which it did.")
+        raise BadValueError(
+            "A note needs the date from which it holds, or the date until which it did."
+        )
     since = since or limits.EARLIEST
     if until is not None and until <= since:
-        raise BadValueError("--until must be later than --from. A date alone means the start of that day.")
+        raise BadValueError(
+            "--until must be later than --from. A date alone means the start of that day."
+        )
     place = [scope[kind] for kind in ("host", "project", "app", "gpu")]
     with transaction(db):
         same = [
@@ -89,7 +103,9 @@ def add(
 def remove(db: Connection, number: int) -> None:
     with transaction(db):
         if not one(db, "DELETE FROM notes WHERE id = ?", number):
-            raise CrunchbenchError(f"There is no note {number}. `crunchbench note --list` shows their numbers.")
+            raise CrunchbenchError(
+                f"There is no note {number}. `crunchbench note --list` shows their numbers."
+            )
         views.define_public(db)
 
 
@@ -103,7 +119,11 @@ def listed(db: Connection) -> list[Note]:
     ):
         own = [rule for rule in rules if rule.id == row["id"]]
         covered = " OR ".join(f"({rule.touches} AND {rule.within})" for rule in own)
-        apps = dict(db.execute(f"SELECT app, count(*) FROM carded_tasks WHERE {covered} GROUP BY app").fetchall())
+        apps = dict(
+            db.execute(
+                f"SELECT app, count(*) FROM carded_tasks WHERE {covered} GROUP BY app"
+            ).fetchall()
+        )
         warnings = [found for rule in own if (found := _contradiction(db, rule, rules))]
         warnings += [
             f"Note {row['id']} names the {kind} {quoted(row[kind])}, which no task has yet."
@@ -111,9 +131,13 @@ def listed(db: Connection) -> list[Note]:
             if row[kind] and not matching_names(db, kind, row[kind])
         ]
         if not apps and not row["app"] and "concurrency" in row["facts"]:
-            warnings.append(f"Note {row['id']} covers no task. Without --app, concurrency is about GPU tasks only.")
+            warnings.append(
+                f"Note {row['id']} covers no task. Without --app, concurrency is about GPU tasks only."
+            )
         row |= {"since": _when(row["since"]), "until": row["until"] and _when(row["until"])}
-        notes.append(Note(**row, tasks=sum(apps.values()), apps=sorted(apps), warnings=tuple(warnings)))
+        notes.append(
+            Note(**row, tasks=sum(apps.values()), apps=sorted(apps), warnings=tuple(warnings))
+        )
     return notes
 
 
@@ -151,7 +175,9 @@ def _contradiction(db: Connection, rule: NoteRule, rules: list[NoteRule]) -> str
     # An estimate dips at the ends of a log, so a few tasks against a note are no contradiction.
     if not against or (rule.key == "concurrency" and against * 3 < covered):
         return None
-    winner = "For those tasks the files win." if firmly else "The note wins; remove it if it is wrong."
+    winner = (
+        "For those tasks the files win." if firmly else "The note wins; remove it if it is wrong."
+    )
     if not firmly and rule.key == "concurrency" and commonest < float(rule.value):
         winner += " That count is an estimate, and is too low where the computer was often off."
     return (

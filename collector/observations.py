@@ -65,7 +65,9 @@ class Task(Observation):
     left_out: str | None = None  # why its time says nothing about speed
 
     outcome: str | None = None
-    failures_seen: bool | None = None  # whether its table can show a failure; other sources leave this unsaid
+    failures_seen: bool | None = (
+        None  # whether its table can show a failure; other sources leave this unsaid
+    )
     validation: str | None = None
     credit: float | None = None
     exit_code: int | None = None
@@ -173,7 +175,15 @@ class Event(Observation):
     position: int = 0  # tells like lines of one burst apart
 
 
-KINDS: tuple[type[Observation], ...] = (Task, Card, Computer, ProjectName, AppVersion, Reading, Event)
+KINDS: tuple[type[Observation], ...] = (
+    Task,
+    Card,
+    Computer,
+    ProjectName,
+    AppVersion,
+    Reading,
+    Event,
+)
 
 
 @dataclass(frozen=True)

@@ -18,7 +18,9 @@ class Origins:
             files = self._files[key]
             files.insert(0 if task.stderr or task.error else len(files), path)
 
-    def locate(self, name: str, site_id: str | None, line: int | None, text: str | None) -> str | None:
+    def locate(
+        self, name: str, site_id: str | None, line: int | None, text: str | None
+    ) -> str | None:
         """'file:line' of this line of the task's stderr, or just the file."""
         files = self._files.get(name, []) + self._files.get(site_id or "", [])
         # The end of a line is least likely to have been masked, escaped or stripped of a prefix.
@@ -28,6 +30,9 @@ class Origins:
             if line and line <= len(lines) and ending in lines[line - 1]:
                 return f"{path}:{line}"
             start = next((at for at, each in enumerate(lines) if name in each), 0)
-            if found := next((at for at in range(start, len(lines)) if ending in lines[at]), -1) + 1:
+            if (
+                found := next((at for at in range(start, len(lines)) if ending in lines[at]), -1)
+                + 1
+            ):
                 return f"{path}:{found}"
         return str(files[0]) if files else None

@@ -32,9 +32,19 @@ class Sheet:
     """Reads rows, by the last header above them. A row that can't be read is reported, and costs no other."""
 
     def __init__(
-        self, columns: dict[str, Column], calendar: Calendar, mark: str | None, like: Task, formulas_quoted: bool = True
+        self,
+        columns: dict[str, Column],
+        calendar: Calendar,
+        mark: str | None,
+        like: Task,
+        formulas_quoted: bool = True,
     ) -> None:
-        self._calendar, self._mark, self._like, self._formulas_quoted = calendar, mark, like, formulas_quoted
+        self._calendar, self._mark, self._like, self._formulas_quoted = (
+            calendar,
+            mark,
+            like,
+            formulas_quoted,
+        )
         self._repeats: Counter[bytes] = Counter()
         self._lines: dict[tuple[str | None, str], tuple[int, float | None]] = {}
         self._use(columns)
@@ -45,7 +55,10 @@ class Sheet:
         is_export = "finish_exact" in columns
         shows_failures = None if is_export else bool(columns.keys() & _SHOW_FAILURES)
         self._like = replace(self._like, failures_seen=shows_failures)
-        self._parsers = {name: lru_cache(256)(self._parser(name, self._mark)) for name in columns.keys() - DERIVED}
+        self._parsers = {
+            name: lru_cache(256)(self._parser(name, self._mark))
+            for name in columns.keys() - DERIVED
+        }
 
     def _parser(self, name: str, mark: str | None) -> Callable[[str], Any]:
         if name in DATES:
@@ -59,14 +72,19 @@ class Sheet:
             return partial(_amount, name, mark)
         return _PARSERS.get(name, _text)
 
-    def read(self, rows: Iterable[tuple[int, Sequence[str]]], width: int) -> Iterator[Task | Problem]:
+    def read(
+        self, rows: Iterable[tuple[int, Sequence[str]]], width: int
+    ) -> Iterator[Task | Problem]:
         for count, (line, row) in enumerate(rows):
             if count > limits.TABLE_ROWS:
-                raise UnreadableError(f"it has more rows than the limit of {limits.TABLE_ROWS:,}", line)
+                raise UnreadableError(
+                    f"it has more rows than the limit of {limits.TABLE_ROWS:,}", line
+                )
             cells = {
                 name: cell
                 for name, column in self._columns.items()
-                if column.at < len(row) and (cell := row[column.at].strip()).lower() not in values.MISSING
+                if column.at < len(row)
+                and (cell := row[column.at].strip()).lower() not in values.MISSING
             }
             if all(
                 cell in (self._columns[name].heading.strip(), *re.findall("^:?-+:?$", cell))
@@ -75,7 +93,9 @@ class Sheet:
                 continue
             try:
                 if any(cell.strip() for cell in row[width:]):
-                    raise BadValueError("it has more cells than the header: is a comma in a value unquoted?")
+                    raise BadValueError(
+                        "it has more cells than the header: is a comma in a value unquoted?"
+                    )
                 first = next(cell.strip() for cell in row if cell.strip())
                 if _TOTALS.fullmatch(first) and not cells.keys() & set(DATES):
                     raise BadValueError(f"{quoted(first)} looks like a total, not a task")
@@ -92,9 +112,13 @@ class Sheet:
                     yield Problem(f"row skipped: {error}", line)
                 continue
             if task.name and "name" in cells:
-                earlier, elapsed = self._lines.setdefault((task.project, task.name), (line, task.elapsed_s))
+                earlier, elapsed = self._lines.setdefault(
+                    (task.project, task.name), (line, task.elapsed_s)
+                )
                 if elapsed != task.elapsed_s:
-                    yield Problem(f"{quoted(task.name)} is on line {earlier} too; one name is one task", line)
+                    yield Problem(
+                        f"{quoted(task.name)} is on line {earlier} too; one name is one task", line
+                    )
             yield task
 
     def _task(self, cells: dict[str, str]) -> Task:
@@ -105,21 +129,33 @@ class Sheet:
             try:
                 if name in self._parsers:
                     # An export puts an apostrophe before text that a spreadsheet would run as a formula.
-                    quoted_formula = cell[0] == "'" and self._formulas_quoted and re.match(r"'+[-=+@\t\r]", cell)
+                    quoted_formula = (
+                        cell[0] == "'" and self._formulas_quoted and re.match(r"'+[-=+@\t\r]", cell)
+                    )
                     facts[name] = self._parsers[name](cell[1:] if quoted_formula else cell)
             except AmbiguousDateError:
                 raise
             except BadValueError as error:
-                raise BadValueError(f"in column {quoted(self._columns[name].heading.strip())}, {error}") from None
-        if not facts.keys() - {"elapsed_s", "cpu_s", "credit"} and self._columns.keys() & {"name", *DATES}:
+                raise BadValueError(
+                    f"in column {quoted(self._columns[name].heading.strip())}, {error}"
+                ) from None
+        if not facts.keys() - {"elapsed_s", "cpu_s", "credit"} and self._columns.keys() & {
+            "name",
+            *DATES,
+        }:
             raise BadValueError("it has times but no name or date, as a total has")
-        if not facts.keys() & {"elapsed_s", "cpu_s", "outcome", "exit_code", "validation"} and len(facts) < 2:
+        if (
+            not facts.keys() & {"elapsed_s", "cpu_s", "outcome", "exit_code", "validation"}
+            and len(facts) < 2
+        ):
             raise BadValueError("it holds no task")
         _heed_signs_of_failure(facts, cells.get("credit", ""))
         _untangle(facts, exact=has_time_of_day(cells.get("finished_at", "")))
         if "host" in facts:
             facts["host_assumed"] = False
-        task = Task(**(vars(self._like) | {name: value for name, value in facts.items() if name in TYPES}))
+        task = Task(
+            **(vars(self._like) | {name: value for name, value in facts.items() if name in TYPES})
+        )
         if task.name is None and task.site_id is None:
             # Rows alike in everything are still separate tasks, so their count is part of the name.
             named_host = None if task.host_assumed else task.host
@@ -170,20 +206,34 @@ def _untangle(facts: dict[str, Any], exact: bool) -> None:
     if facts.get("name", "").isdecimal():  # a site's task id, or just the row's number
         number = facts.pop("name")
         facts["site_id" if len(number) > 5 else "row"] = number
-    if not facts.get("site_id", "0").isdecimal() and not facts.keys() & {"name", "scheduler", "finish_exact"}:
+    if not facts.get("site_id", "0").isdecimal() and not facts.keys() & {
+        "name",
+        "scheduler",
+        "finish_exact",
+    }:
         facts["name"] = facts.pop("site_id")  # Einstein@Home shows the name under Task ID
     if facts.get("name") == f"#{facts.get('site_id')}":
         del facts["name"]
-    if "outcome" not in facts and ("exit_code" in facts or (facts.get("elapsed_s") and "finish_exact" not in facts)):
+    if "outcome" not in facts and (
+        "exit_code" in facts or (facts.get("elapsed_s") and "finish_exact" not in facts)
+    ):
         facts["outcome"] = outcome_of_exit(facts.get("exit_code", 0))
-    if "finished_at" in facts and (not exact or facts.get("finish_exact", "").lower() in ("false", "0")):
+    if "finished_at" in facts and (
+        not exact or facts.get("finish_exact", "").lower() in ("false", "0")
+    ):
         facts["finished_by"] = facts.pop("finished_at")
     if facts.get("outcome") == "unfinished":
         facts.pop("finished_by", None)  # it is the deadline
-    elif facts.get("elapsed_s") and "started_at" in facts and not facts.keys() & {"finished_at", "finished_by"}:
+    elif (
+        facts.get("elapsed_s")
+        and "started_at" in facts
+        and not facts.keys() & {"finished_at", "finished_by"}
+    ):
         facts["finished_by"] = facts["started_at"] + facts["elapsed_s"]
     if "concurrency" in facts and facts.get("concurrency_source") in ("estimated", "configured"):
-        per_host = facts.get("concurrency_per") == "host" and facts["concurrency_source"] == "estimated"
+        per_host = (
+            facts.get("concurrency_per") == "host" and facts["concurrency_source"] == "estimated"
+        )
         field = "concurrency_on_host" if per_host else f"{facts['concurrency_source']}_concurrency"
         facts[field] = facts.pop("concurrency")
 
@@ -201,14 +251,18 @@ def _amount(name: str, mark: str | None, cell: str) -> float:
     value = values.number(bare, mark if name != "concurrency" or "," not in bare else ",")
     least, most = _RANGES.get(name, (0, 1e40 if TYPES[name] is float else 1e9))
     if not least <= value <= most or (TYPES[name] is int and value % 1):
-        hint = " (it is the number of tasks at a time, not gpu_usage)" if name == "concurrency" else ""
+        hint = (
+            " (it is the number of tasks at a time, not gpu_usage)" if name == "concurrency" else ""
+        )
         raise BadValueError(f"{quoted(cell)} is not a possible value{hint}")
     return values.exit_code(int(value)) if TYPES[name] is int else value
 
 
 def _status(cell: str) -> tuple[str, str | None]:
     if not (known := wording.status(cell)):
-        raise BadValueError(f"{quoted(cell)} is not a known status: use success, error, aborted or unfinished")
+        raise BadValueError(
+            f"{quoted(cell)} is not a known status: use success, error, aborted or unfinished"
+        )
     return known
 
 
@@ -247,8 +301,15 @@ def _resource(cell: str) -> str:
 
 _YES = {"yes", "y", "true", "x", "1", "ja", "wahr", "✓", "✔"}
 _NO = {"no", "n", "false", "0", "nein", "falsch", "✗", "✘"}
-_NO_ERROR = re.compile(r"(?i)(?:no|none|nein|keine?r?|ok|success\w*|false|0+|0x0+)\b|\d+[.,]\d+(?:e-\d+)?$")
-_RANGES = {"concurrency": (0.9, 4096), "pcie_gen": (1, 7), "pcie_width": (1, 32), "exit_code": (-(2**31), 2**32)}
+_NO_ERROR = re.compile(
+    r"(?i)(?:no|none|nein|keine?r?|ok|success\w*|false|0+|0x0+)\b|\d+[.,]\d+(?:e-\d+)?$"
+)
+_RANGES = {
+    "concurrency": (0.9, 4096),
+    "pcie_gen": (1, 7),
+    "pcie_width": (1, 32),
+    "exit_code": (-(2**31), 2**32),
+}
 _PARSERS: dict[str, Callable[[str], Any]] = {
     "version": lambda cell: values.version(_text(cell)),
     "link": values.link,

@@ -6,7 +6,11 @@ from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
 from typing import Any
 
-_STOPPING = [getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP", "SIGBREAK") if hasattr(signal, name)]
+_STOPPING = [
+    getattr(signal, name)
+    for name in ("SIGINT", "SIGTERM", "SIGHUP", "SIGBREAK")
+    if hasattr(signal, name)
+]
 _UNDER_NOHUP = hasattr(signal, "SIGHUP") and signal.getsignal(signal.SIGHUP) == signal.SIG_IGN
 
 
@@ -16,7 +20,9 @@ def ignored() -> AbstractContextManager[None]:
 
 def stop_once() -> AbstractContextManager[None]:
     """The first signal raises KeyboardInterrupt. Under nohup, closing the terminal is meant to stop nothing."""
-    return _handled(_interrupt, [each for each in _STOPPING if not (each.name == "SIGHUP" and _UNDER_NOHUP)])
+    return _handled(
+        _interrupt, [each for each in _STOPPING if not (each.name == "SIGHUP" and _UNDER_NOHUP)]
+    )
 
 
 def _interrupt(*_: object) -> None:

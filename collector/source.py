@@ -59,7 +59,9 @@ class Folders:
     def host(self, folder: Path) -> str | None:
         if folder not in self._hosts:
             above = folder.parent != folder
-            self._hosts[folder] = self._named_in(folder) or (self.host(folder.parent) if above else None)
+            self._hosts[folder] = self._named_in(folder) or (
+                self.host(folder.parent) if above else None
+            )
         return self._hosts[folder]
 
     @staticmethod
@@ -115,7 +117,9 @@ class Source:
 
     def refuse_above(self, size: int, what: str) -> None:
         if self.path.stat().st_size > size:
-            raise UnreadableError(f"it is larger than the limit of {size // limits.MB:,} MB for {what}")
+            raise UnreadableError(
+                f"it is larger than the limit of {size // limits.MB:,} MB for {what}"
+            )
 
     def sibling(self, name: str) -> "Source | None":
         path = self.path.with_name(name)
@@ -125,14 +129,20 @@ class Source:
         """The file's host, and whether that is only assumed. --host renames the one host of a client's file."""
         if in_file and self.options.host and not several:
             self.folders.renamed.add(in_file.lower())
-        named = (several and in_file) or self.options.host or in_file or self.folders.host(self.folder)
+        named = (
+            (several and in_file) or self.options.host or in_file or self.folders.host(self.folder)
+        )
         return named or this_machine(), named is None
 
     def project_in_name(self, prefix: str) -> str | None:
         """BOINC names a project's files after its address. Marks of a copy, such as ' (2)', are dropped."""
         name = self.path.name
         found = re.match(rf"{prefix}([\w.-]+?)(?: .*|\.(?:txt|xml)\b.*)?$", name, re.I)
-        return found[1] if found and re.search(r"\.[a-z]|^[\d.]{7}|localhost", found[1], re.I) else None
+        return (
+            found[1]
+            if found and re.search(r"\.[a-z]|^[\d.]{7}|localhost", found[1], re.I)
+            else None
+        )
 
     def client_started_at(self) -> float | None:
         """When the client whose data directory this is was last started."""

@@ -25,5 +25,13 @@ def confined(found: Iterable[Task | Problem]) -> Iterator[Task | Problem]:
             continue
         names = [name for name in (each.name, each.site_id) if name]
         if not all(_PSEUDONYM.fullmatch(name or "") for name in (each.host, *names)):
-            raise UnreadableError("it is marked as a shared file, but names a host or task that is not a pseudonym")
-        yield replace(each, source="shared", host_assumed=False, project=each.project or "unknown", scheduler=None)
+            raise UnreadableError(
+                "it is marked as a shared file, but names a host or task that is not a pseudonym"
+            )
+        yield replace(
+            each,
+            source="shared",
+            host_assumed=False,
+            project=each.project or "unknown",
+            scheduler=None,
+        )

@@ -20,7 +20,9 @@ def numbered_lines(text: str) -> Iterator[tuple[int, str]]:
     for number, found in enumerate(re.finditer(r"^.*$", text, re.M), 1):
         line = found[0].replace("\0", "")
         if len(line) > limits.LINE_CHARS:
-            raise UnreadableError(f"the line is longer than the limit of {limits.LINE_CHARS:,} characters", number)
+            raise UnreadableError(
+                f"the line is longer than the limit of {limits.LINE_CHARS:,} characters", number
+            )
         yield number, line
 
 

@@ -9,7 +9,9 @@ from ..errors import BadValueError
 from . import limits
 from .text import quoted
 
-MISSING = frozenset({"", "-", "--", "---", "?", "n/a", "na", "#n/a", "null", "none", "unknown", "nan"})
+MISSING = frozenset(
+    {"", "-", "--", "---", "?", "n/a", "na", "#n/a", "null", "none", "unknown", "nan"}
+)
 
 _GROUPING = re.compile(r"(?<=\d)[ '’\u00a0\u202f\u2009](?=\d{3})")
 _EITHER_WAY = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
@@ -88,11 +90,17 @@ def number(cell: str, mark: str | None = ".") -> float:
 def duration(cell: str, mark: str | None = ".", unit: float = 1) -> float:
     """Seconds, from 14700, 4:05:00, 1d 02:03:04 or '4 hours 5 min'. A bare number counts in `unit`."""
     text = cell.strip().lower()[:80]
-    if found := re.fullmatch(r"(?:(\d+) ?(?:d|days?|[-.]),? ?)?(\d+):([0-5]?\d):([0-5]?\d(?:[.,]\d+)?)", text):
-        days, hours, minutes, rest = (float((part or "0").replace(",", ".")) for part in found.groups())
+    if found := re.fullmatch(
+        r"(?:(\d+) ?(?:d|days?|[-.]),? ?)?(\d+):([0-5]?\d):([0-5]?\d(?:[.,]\d+)?)", text
+    ):
+        days, hours, minutes, rest = (
+            float((part or "0").replace(",", ".")) for part in found.groups()
+        )
         total = ((days * 24 + hours) * 60 + minutes) * 60 + rest
     elif re.fullmatch(r"\d+:\d\d(?:[.,]\d+)?", text):
-        raise BadValueError(f"{quoted(cell)} could be hours:minutes or minutes:seconds: write it as h:mm:ss")
+        raise BadValueError(
+            f"{quoted(cell)} could be hours:minutes or minutes:seconds: write it as h:mm:ss"
+        )
     elif parts := _in_words(text):
         total = sum(number(amount, mark) * SECONDS_IN[word] for amount, word in parts)
     elif re.search(r"[a-df-z:]", text):
@@ -107,7 +115,9 @@ def duration(cell: str, mark: str | None = ".", unit: float = 1) -> float:
 def _in_words(text: str) -> list[tuple[str, str]]:
     part = r"(\d[\d.,]*)\s*([a-z]+)\.?,?\s*"
     parts = re.findall(part, text)
-    return parts if not re.sub(part, "", text) and all(word in SECONDS_IN for _, word in parts) else []
+    return (
+        parts if not re.sub(part, "", text) and all(word in SECONDS_IN for _, word in parts) else []
+    )
 
 
 def version_from_number(text: str | None) -> str | None:
@@ -118,7 +128,9 @@ def version_from_number(text: str | None) -> str | None:
 
 def version(cell: str) -> tuple[str, str | None]:
     """Version and plan class from 1.52, 152 or 'v1.52 (cuda55)'. Any other name is kept as it is."""
-    found = re.fullmatch(r"v?\.? ?(\d{1,5})(?:[.,](\d{1,2}))?(?: *\(([^()]+)\)| +([a-z]\S*))?", cell.strip(), re.I)
+    found = re.fullmatch(
+        r"v?\.? ?(\d{1,5})(?:[.,](\d{1,2}))?(?: *\(([^()]+)\)| +([a-z]\S*))?", cell.strip(), re.I
+    )
     if not found:
         return cell.strip(), None
     major, minor, plan_class = int(found[1]), found[2], found[3] or found[4]
@@ -130,15 +142,22 @@ def version(cell: str) -> tuple[str, str | None]:
 
 def link(cell: str) -> tuple[int | None, int]:
     """PCIe generation and width from 3x16, 'PCIe 2.0 x4' or x8."""
-    found = re.fullmatch(r"(?:pci-?e)? ?(?:gen ?)?(?:([1-7])(?:[.,][01])?)? ?[x×] ?(1|2|4|8|16)", cell.strip().lower())
+    found = re.fullmatch(
+        r"(?:pci-?e)? ?(?:gen ?)?(?:([1-7])(?:[.,][01])?)? ?[x×] ?(1|2|4|8|16)",
+        cell.strip().lower(),
+    )
     if not found:
-        raise BadValueError(f"{quoted(cell)} is not a PCIe link: write generation and width, such as 3x16")
+        raise BadValueError(
+            f"{quoted(cell)} is not a PCIe link: write generation and width, such as 3x16"
+        )
     return whole(found[1]), int(found[2])
 
 
 def pci_address(text: str | None) -> str | None:
     """The one spelling, 0000:0c:00.0, of a hexadecimal PCI address."""
-    found = re.search(r"(?i)\b(?:([0-9a-f]{4,8}):)?([0-9a-f]{2}):([0-9a-f]{2})(?:\.([0-7]))?\b", text or "")
+    found = re.search(
+        r"(?i)\b(?:([0-9a-f]{4,8}):)?([0-9a-f]{2}):([0-9a-f]{2})(?:\.([0-7]))?\b", text or ""
+    )
     if not found:
         return None
     return f"{int(found[1] or '0', 16):04x}:{found[2]}:{found[3]}.{found[4] or 0}".lower()

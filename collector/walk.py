@@ -8,7 +8,11 @@ from pathlib import Path
 from .client.data_directory import STATE_FILE
 
 # Inside a data directory these folders hold gigabytes of science, and these few files of ours.
-_WANTED = {"projects": ("app_config.xml", "app_info.xml"), "slots": ("init_data.xml", "stderr.txt"), "notices": ()}
+_WANTED = {
+    "projects": ("app_config.xml", "app_info.xml"),
+    "slots": ("init_data.xml", "stderr.txt"),
+    "notices": (),
+}
 _OF_NO_USE = ("master_", "sched_reply_", "stderrdae", "stderrgpudetect")
 
 
@@ -26,5 +30,9 @@ def files_in(folder: Path, refused: Callable[[OSError], None]) -> Iterator[tuple
             if here in only or (is_data_directory and each in _WANTED):
                 only[here / each] = only.get(here, _WANTED.get(each, ()))
         for each in sorted(files):
-            wanted = each in only[here] if here in only else not (is_data_directory and each.startswith(_OF_NO_USE))
+            wanted = (
+                each in only[here]
+                if here in only
+                else not (is_data_directory and each.startswith(_OF_NO_USE))
+            )
             yield here / each, wanted and not holds_keys(each) and (here / each).is_file()

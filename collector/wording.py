@@ -35,13 +35,17 @@ def application(text: str) -> dict[str, str]:
     text = " ".join(text[:400].split())
     if found := re.fullmatch(rf"(.*?) ?\(?{ANONYMOUS},? ?\(?([^()]*)\)?", text, re.I):
         device = found[2].upper()
-        resource = "cpu" if "CPU" in device else vendor_of(device) or ("gpu" if "GPU" in device else None)
+        resource = (
+            "cpu" if "CPU" in device else vendor_of(device) or ("gpu" if "GPU" in device else None)
+        )
         facts = {"app": found[1], "resource": resource}
     elif re.fullmatch(r"missing app version \d+|-+|", text, re.I):
         facts = {}
     elif found := (
         re.fullmatch(r"(.*?) ?\bv(\d+\.\d\d)(?: ?\(([^()]*)\))?(?: ([a-z][\w.-]*))?", text, re.I)
-        or re.fullmatch(rf"(.*?) ?(?:\bv| |^)(\d+\.\d\d)(?: ?\(([^()]*)\))? ?({PLATFORM})?", text, re.I)
+        or re.fullmatch(
+            rf"(.*?) ?(?:\bv| |^)(\d+\.\d\d)(?: ?\(([^()]*)\))? ?({PLATFORM})?", text, re.I
+        )
     ):
         version = found[2] if found[2] != "0.00" else None
         # Einstein@Home's lists print empty brackets for any plan class: only their absence means a plain CPU app.

@@ -126,7 +126,9 @@ class Database:
         from .analysis.compare import compare
 
         with self._selected(filters) as (db, selection):
-            return compare(db, selection, by.lower(), _moment(split, filters.get("tz")), pool, baseline, margin)
+            return compare(
+                db, selection, by.lower(), _moment(split, filters.get("tz")), pool, baseline, margin
+            )
 
     def summary(self, **filters: Unpack[Filters]) -> Summary:
         from .analysis.summary import summarise
@@ -180,11 +182,17 @@ class Database:
                     unread(file)
             with scratch._selected(filters) as (db, selection):
                 result = explain(db, selection, origins.locate)
-        result.notes.extend(f"Not read: {skipped}" for skipped in (report.skipped + report.problems)[:10])
+        result.notes.extend(
+            f"Not read: {skipped}" for skipped in (report.skipped + report.problems)[:10]
+        )
         return result
 
     def report(
-        self, path: AnyPath, *, progress: Callable[[str], None] | None = None, **filters: Unpack[Filters]
+        self,
+        path: AnyPath,
+        *,
+        progress: Callable[[str], None] | None = None,
+        **filters: Unpack[Filters],
     ) -> None:
         """Write everything as one self-contained HTML page."""
         from .analysis.report import report
@@ -204,13 +212,17 @@ class Database:
         from .collector.store.sql import setting
 
         with self._selected(filters) as (db, selection):
-            return export(db, selection, self._output(path), setting(db, "pseudonym_salt") if share else None)
+            return export(
+                db, selection, self._output(path), setting(db, "pseudonym_salt") if share else None
+            )
 
     def tasks(self, **filters: Unpack[Filters]) -> DataFrame:
         """One row a task. Times are UTC."""
         with self._selected(filters) as (db, selection):
             where, parameters = selection.where(db)
-            return db.execute(f"FROM tasks WHERE {where} ORDER BY finished_at, project, name", parameters).df()
+            return db.execute(
+                f"FROM tasks WHERE {where} ORDER BY finished_at, project, name", parameters
+            ).df()
 
     def gpus(self) -> DataFrame:
         return self.sql("FROM gpus")
@@ -220,7 +232,9 @@ class Database:
         with self._queried(query, parameters) as result:
             return result.df()
 
-    def rows(self, query: str, parameters: Sequence[object] | None = None) -> tuple[list[str], list[tuple[Any, ...]]]:
+    def rows(
+        self, query: str, parameters: Sequence[object] | None = None
+    ) -> tuple[list[str], list[tuple[Any, ...]]]:
         """Like `sql`, but as column names and plain tuples, without loading pandas."""
         with self._queried(query, parameters) as result:
             return [column[0] for column in result.description or ()], result.fetchall()
@@ -238,7 +252,9 @@ class Database:
             yield db
 
     @contextmanager
-    def _queried(self, query: str, parameters: Sequence[object] | None) -> Iterator[DuckDBPyConnection]:
+    def _queried(
+        self, query: str, parameters: Sequence[object] | None
+    ) -> Iterator[DuckDBPyConnection]:
         import duckdb
 
         if not query.strip(" ;\n"):
@@ -248,7 +264,9 @@ class Database:
                 yield db.execute(query, parameters)
             except (duckdb.ProgrammingError, duckdb.DataError, duckdb.NotSupportedError) as error:
                 cause = str(error).partition("\n\nLINE")[0]
-                raise CrunchbenchError(f"{cause} (Queries only read. DESCRIBE tasks lists the columns.)") from None
+                raise CrunchbenchError(
+                    f"{cause} (Queries only read. DESCRIBE tasks lists the columns.)"
+                ) from None
 
     @contextmanager
     def _selected(self, filters: Filters) -> Iterator[tuple[DuckDBPyConnection, Selection]]:
@@ -257,10 +275,16 @@ class Database:
 
         if unknown := filters.keys() - Filters.__annotations__.keys():
             raise TypeError(f"unknown filter {min(unknown)!r}")
-        words = {"host": filters.get("host"), "project": filters.get("project"), "app": filters.get("app")}
+        words = {
+            "host": filters.get("host"),
+            "project": filters.get("project"),
+            "app": filters.get("app"),
+        }
         times = _period(filters)
         with self._reading() as db:
-            hosts, projects, apps = (matching_names(db, kind, word) if word else None for kind, word in words.items())
+            hosts, projects, apps = (
+                matching_names(db, kind, word) if word else None for kind, word in words.items()
+            )
             yield db, Selection(hosts, projects, apps, filters.get("gpu"), *times)
 
 
@@ -291,7 +315,11 @@ def _quiet(_: str) -> None:
 def _moment(when: When | None, tz: str | None) -> datetime | None:
     from .collector.dates import typed_moment
 
-    return None if when is None else typed_moment(when if isinstance(when, str) else when.isoformat(), tz)
+    return (
+        None
+        if when is None
+        else typed_moment(when if isinstance(when, str) else when.isoformat(), tz)
+    )
 
 
 def _period(filters: Filters) -> list[float | None]:

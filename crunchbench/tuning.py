@@ -86,24 +86,34 @@ class Tuner:
     def resume(self, budget_s: float | None = None, apply: bool = False) -> Ending:
         with self._left_behind() as keeper:
             if keeper is None:
-                raise CrunchbenchError("There is no unfinished experiment. If it ran elsewhere, add --data-dir.")
+                raise CrunchbenchError(
+                    "There is no unfinished experiment. If it ran elsewhere, add --data-dir."
+                )
             journal = keeper.journal
             if journal.edited or not keeper.is_ours(content_of(keeper.path)):
                 raise CrunchbenchError(
                     f"{keeper.path} has been edited since, so the experiment can't go on. "
                     "`crunchbench tune --restore` ends it, and keeps your edit."
                 )
-            keeper.client.ask("<get_cc_config/>")  # without a client, leave everything for a later try
+            keeper.client.ask(
+                "<get_cc_config/>"
+            )  # without a client, leave everything for a later try
             journal.budget_s = journal.spent_s + budget_s if budget_s else journal.budget_s
             journal.apply |= apply
             journals.begin(journal, keeper.data_directory, self.database)
-            self.say(f"Going on with {journal.app}, after {sum(each.complete for each in journal.blocks)} blocks.")
+            self.say(
+                f"Going on with {journal.app}, after {sum(each.complete for each in journal.blocks)} blocks."
+            )
             return self._run(keeper)
 
     def restore(self) -> str:
         """Says what was done, and what is left to do."""
         with self._left_behind() as keeper, signals.ignored():
-            return " ".join(filter(None, self._put_back(keeper))) if keeper else "There is no unfinished experiment."
+            return (
+                " ".join(filter(None, self._put_back(keeper)))
+                if keeper
+                else "There is no unfinished experiment."
+            )
 
     def _run(self, keeper: Keeper) -> Ending:
         journal, trouble = keeper.journal, None
@@ -112,7 +122,9 @@ class Tuner:
             try:
                 with signals.stop_once():
                     self._visit_blocks(keeper)
-                    if journal.apply and (winner := _worth_keeping(_result(journal), journal.current)):
+                    if journal.apply and (
+                        winner := _worth_keeping(_result(journal), journal.current)
+                    ):
                         keeper.keep_copy()
                         keeper.set(winner)
                         return self._keep(keeper)
@@ -126,7 +138,9 @@ class Tuner:
             done, left = self._put_back(keeper)
         result = _with_lines(_result(journal), keeper)
         if journal.apply and not trouble and result.recommended != journal.current:
-            result.notes.append("Nothing was applied, since no setting was shown to be the one to use.")
+            result.notes.append(
+                "Nothing was applied, since no setting was shown to be the one to use."
+            )
         if trouble or left:
             return Ending(result, " ".join(filter(None, [trouble, done, left])))
         self.say(done)
@@ -142,15 +156,23 @@ class Tuner:
                 )
             ):
                 round, setting = step
-                self.say(f"{datetime.fromtimestamp(self.clock.now()):%H:%M:%S} Round {round}: {setting} at a time")
-                runner.visit(round, setting, experiment_statistics.tasks_per_block(journal.settings, round))
+                self.say(
+                    f"{datetime.fromtimestamp(self.clock.now()):%H:%M:%S} Round {round}: {setting} at a time"
+                )
+                runner.visit(
+                    round, setting, experiment_statistics.tasks_per_block(journal.settings, round)
+                )
 
     def _keep(self, keeper: Keeper) -> Ending:
         with signals.ignored():
             journals.finish(keeper.data_directory, self.database)
             result = _with_lines(_result(keeper.journal), keeper)
         result.applied = True
-        copied = f" The file as it was is in {keeper.copy}" if keeper.journal.original is not None else ""
+        copied = (
+            f" The file as it was is in {keeper.copy}"
+            if keeper.journal.original is not None
+            else ""
+        )
         self.say(f"BOINC now runs {result.recommended} at a time.{copied}")
         return Ending(result, None)
 
@@ -177,7 +199,11 @@ class Tuner:
 
     @contextmanager
     def _left_behind(self) -> Iterator[Keeper | None]:
-        folder = self._data_directory() if self.folder else next(iter(journals.unfinished(self.database)), None)
+        folder = (
+            self._data_directory()
+            if self.folder
+            else next(iter(journals.unfinished(self.database)), None)
+        )
         if folder is None or not os.path.exists(folder / journals.NAME):
             yield None
             return
@@ -188,18 +214,24 @@ class Tuner:
 
     def _keeper(self, journal: Journal, folder: Path, client: rpc.Client) -> Keeper:
         stamp = f"{datetime.fromtimestamp(self.clock.now()):%Y%m%d-%H%M%S}"
-        return Keeper(journal, folder, client, self.database.with_name(f"app_config-before-{stamp}.xml"))
+        return Keeper(
+            journal, folder, client, self.database.with_name(f"app_config-before-{stamp}.xml")
+        )
 
     def _data_directory(self) -> Path:
         if self.folder and not os.path.isdir(self.folder / "projects"):
-            raise CrunchbenchError(f"{self.folder} is not a BOINC data directory: it has no folder named projects.")
+            raise CrunchbenchError(
+                f"{self.folder} is not a BOINC data directory: it has no folder named projects."
+            )
         return (self.folder or data_directory.find()).absolute()
 
     def _client(self, folder: Path, remembered: str | None = None) -> rpc.Client:
         address, port = rpc.address_and_port(self.address or remembered or "localhost")
         client = rpc.Client(address, port, rpc.find_password(self.password_file, folder))
         if not client.is_local:
-            raise CrunchbenchError(f"tune changes a file of the client's, so run it on {address} itself.")
+            raise CrunchbenchError(
+                f"tune changes a file of the client's, so run it on {address} itself."
+            )
         return client
 
     def _refuse_if_unfinished(self, folder: Path) -> None:
@@ -219,7 +251,14 @@ def _timings(journal: Journal) -> list[Timing]:
     tasks = [(block, task) for block in journal.blocks for task in block.tasks]
     series = series_of([task.name for _, task in tasks]) if tasks else {}
     return [
-        Timing(block.round, block.setting, task.card, (task.kind, series[task.name]), task.elapsed_s, task.concurrency)
+        Timing(
+            block.round,
+            block.setting,
+            task.card,
+            (task.kind, series[task.name]),
+            task.elapsed_s,
+            task.concurrency,
+        )
         for block, task in tasks
     ]
 
@@ -230,7 +269,9 @@ def _result(journal: Journal) -> Experiment:
         blocks = [each for each in journal.blocks if each.setting == setting]
         left_out: Counter[str] = sum((Counter(each.left_out) for each in blocks), Counter())
         watts = [each.watts for each in blocks if each.watts]
-        tried[setting] = Tried(sum(each.failed for each in blocks), left_out, watts, journal.dropped.get(setting))
+        tried[setting] = Tried(
+            sum(each.failed for each in blocks), left_out, watts, journal.dropped.get(setting)
+        )
     return experiment.conclude(journal.app, _timings(journal), tried, journal.current)
 
 
@@ -241,5 +282,7 @@ def _worth_keeping(result: Experiment, current: int) -> int | None:
 
 def _with_lines(result: Experiment, keeper: Keeper) -> Experiment:
     if result.recommended:
-        result.app_config = AppConfig(keeper.content_for(result.recommended), result.app).lines_of_app()
+        result.app_config = AppConfig(
+            keeper.content_for(result.recommended), result.app
+        ).lines_of_app()
     return result

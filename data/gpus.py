@@ -67,7 +67,9 @@ def _plain(text: str, vendor: str | None) -> str:
     text = re.sub(r"\b(\d{3,4})/\1\b", r"\1", text)
     text = re.sub(r"(?i)(?<=[\di]) mobile\b|\blaptop(?: gpu)?", " Laptop GPU", text)
     name = " ".join(_spell(word) for word in text.split()).replace("Radeon Instinct", "Instinct")
-    if vendor == "intel" or (vendor != "amd" and re.match(r"HD (2500|4000|4[246]00|[56][123]0)$", name)):
+    if vendor == "intel" or (
+        vendor != "amd" and re.match(r"HD (2500|4000|4[246]00|[56][123]0)$", name)
+    ):
         return f"Intel {name}".strip()
     if family := next((family for sign, family in _FAMILIES.items() if re.match(sign, name)), None):
         return f"{family} {name}" if vendor in (None, vendor_of(family)) else name

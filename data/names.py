@@ -31,7 +31,11 @@ def known_projects() -> dict[str, str]:
 @cache
 def known_apps() -> dict[str, dict[str, str]]:
     """Any name of an app, in lower case, to its row in apps.csv."""
-    return {alias.lower(): row for row in table("apps") for alias in [row["app"], *row["aliases"].split("|")]}
+    return {
+        alias.lower(): row
+        for row in table("apps")
+        for alias in [row["app"], *row["aliases"].split("|")]
+    }
 
 
 def short_app_name(app: str) -> str:

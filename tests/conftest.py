@@ -16,7 +16,11 @@ from crunchbench.cli import cli
 CORPUS = Path(__file__).parents[2] / "shared" / "corpus"
 
 settings.register_profile(
-    "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
+    "seeded",
+    derandomize=True,
+    deadline=None,
+    database=None,
+    suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
@@ -80,7 +84,9 @@ def run():
     """Run a command in this process, and check its exit status."""
 
     def invoke(*arguments, status=0, input=None):
-        result = CliRunner().invoke(cli, list(map(str, arguments)), input=input, catch_exceptions=False)
+        result = CliRunner().invoke(
+            cli, list(map(str, arguments)), input=input, catch_exceptions=False
+        )
         assert result.exit_code == status, result.output
         return Ran(result.exit_code, result.stdout, result.stderr)
 

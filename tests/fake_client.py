@@ -27,7 +27,9 @@ class Job:
 class FakeClient:
     """`speeds` has each card's total speed with 1, 2, ... tasks on it. `each_tick` is called as time passes."""
 
-    def __init__(self, folder, speeds=((1, 1.3, 1.1),), seconds=300, phases_in=False, reports_after=600):
+    def __init__(
+        self, folder, speeds=((1, 1.3, 1.1),), seconds=300, phases_in=False, reports_after=600
+    ):
         self.folder, self.speeds, self.seconds = folder, speeds, seconds
         self.phases_in, self.reports_after = phases_in, reports_after
         self.file = folder / "projects" / "mock.invalid_lab" / "app_config.xml"
@@ -35,7 +37,13 @@ class FakeClient:
         self.usage = {"nv_a": (1.0, 0.2), "nv_b": (1.0, 0.9)}
         self.started = self.now = 1_750_000_000.0
         self.jobs, self.old, self.made, self.rng = [], [], 0, random.Random(1)
-        self.most, self.fails_at, self.has_work, self.is_up, self.taken = None, None, True, True, set()
+        self.most, self.fails_at, self.has_work, self.is_up, self.taken = (
+            None,
+            None,
+            True,
+            True,
+            set(),
+        )
         self.each_tick = lambda: None
         self._schedule()
 
@@ -52,12 +60,17 @@ class FakeClient:
             return
         for app in root.findall(f"app[name='{APP}']"):
             self.most = int(app.findtext("max_concurrent", "0")) or None
-            gpus, cpus = (float(app.findtext(f"gpu_versions/{each}_usage", "0")) for each in ("gpu", "cpu"))
+            gpus, cpus = (
+                float(app.findtext(f"gpu_versions/{each}_usage", "0")) for each in ("gpu", "cpu")
+            )
             if gpus and cpus:
                 self.usage = dict.fromkeys(self.usage, (gpus, cpus))
         for version in root.findall(f"app_version[app_name='{APP}']"):
             gpus, cpus = self.usage[plan_class := version.findtext("plan_class")]
-            self.usage[plan_class] = float(version.findtext("ngpus", gpus)), float(version.findtext("avg_ncpus", cpus))
+            self.usage[plan_class] = (
+                float(version.findtext("ngpus", gpus)),
+                float(version.findtext("avg_ncpus", cpus)),
+            )
 
     def sleep(self, seconds):
         self.now += TICK
@@ -66,11 +79,26 @@ class FakeClient:
             if job.card is not None:
                 count = counts[job.card]
                 job.elapsed += TICK
-                job.done += TICK * self.speeds[job.card][count - 1] / count / (3 if job.card in self.taken else 1)
+                job.done += (
+                    TICK
+                    * self.speeds[job.card][count - 1]
+                    / count
+                    / (3 if job.card in self.taken else 1)
+                )
                 if job.done >= job.work or count == self.fails_at:
-                    job.exit_code, job.card, job.ended_at = 1006 if count == self.fails_at else 0, None, self.now
-                    counts = [min(each, count - 1) or 1 for each in counts] if job.exit_code else counts
-        for job in [job for job in self.jobs if job.ended_at and self.now >= job.ended_at + self.reports_after]:
+                    job.exit_code, job.card, job.ended_at = (
+                        1006 if count == self.fails_at else 0,
+                        None,
+                        self.now,
+                    )
+                    counts = (
+                        [min(each, count - 1) or 1 for each in counts] if job.exit_code else counts
+                    )
+        for job in [
+            job
+            for job in self.jobs
+            if job.ended_at and self.now >= job.ended_at + self.reports_after
+        ]:
             self.jobs.remove(job)
             self.old = [*self.old[-20:], job]
         self.each_tick()
@@ -81,7 +109,9 @@ class FakeClient:
         if self.has_work and len(live) < 4 * len(self.speeds):
             for _ in range(8):
                 self.made += 1
-                self.jobs.append(Job(f"wave_run7_{self.made}_0", self.seconds * self.rng.gauss(1, 0.02)))
+                self.jobs.append(
+                    Job(f"wave_run7_{self.made}_0", self.seconds * self.rng.gauss(1, 0.02))
+                )
         used, running = [0.0] * len(self.speeds), 0
         for job in sorted(live, key=lambda job: job.card is None):
             if job.card is None or not self.phases_in:
@@ -101,16 +131,34 @@ class FakeClient:
         if asked == "read_cc_config":
             self.reread()
             self._schedule()
-        body = {"get_state": self._state, "get_results": self._results, "get_old_results": self._old}.get(asked)
-        assert body or asked in ("read_cc_config", "get_cc_config"), f"tune has no business with {asked}"
+        body = {
+            "get_state": self._state,
+            "get_results": self._results,
+            "get_old_results": self._old,
+        }.get(asked)
+        assert body or asked in ("read_cc_config", "get_cc_config"), (
+            f"tune has no business with {asked}"
+        )
         return f"<boinc_gui_rpc_reply>{body() if body else '<success/>'}</boinc_gui_rpc_reply>"
 
     def _result(self, job):
         device = f" (device {job.card})" if job.card is not None and len(self.speeds) > 1 else ""
-        text = tags(name=job.name, wu_name=job.name[:-2], project_url=job.url, version_num=100, plan_class="nv_a")
-        text += tags(resources=f"0.2 CPUs + 1 NVIDIA GPU{device}", estimated_cpu_time_remaining=self.seconds)
+        text = tags(
+            name=job.name,
+            wu_name=job.name[:-2],
+            project_url=job.url,
+            version_num=100,
+            plan_class="nv_a",
+        )
+        text += tags(
+            resources=f"0.2 CPUs + 1 NVIDIA GPU{device}", estimated_cpu_time_remaining=self.seconds
+        )
         if job.exit_code is not None:
-            text += tags(state=3 if job.exit_code else 5, exit_status=job.exit_code, final_elapsed_time=job.elapsed)
+            text += tags(
+                state=3 if job.exit_code else 5,
+                exit_status=job.exit_code,
+                final_elapsed_time=job.elapsed,
+            )
         elif job.card is not None or job.elapsed:
             active = tags(active_task_state=int(job.card is not None), elapsed_time=job.elapsed)
             text += tags(state=2, active_task=active + tags(fraction_done=job.done / job.work))
@@ -127,12 +175,20 @@ class FakeClient:
         for plan_class, (gpus, cpus) in self.usage.items():
             version = tags(app_name=APP, version_num=100, plan_class=plan_class, avg_ncpus=cpus)
             text += tags(app_version=version + tags(coproc=tags(type="NVIDIA", count=gpus)))
-        text += "".join(tags(workunit=tags(name=job.name[:-2], app_name=APP)) + self._result(job) for job in self.jobs)
+        text += "".join(
+            tags(workunit=tags(name=job.name[:-2], app_name=APP)) + self._result(job)
+            for job in self.jobs
+        )
         return tags(client_state=text)
 
     def _old(self):
         facts = [
-            tags(project_url=URL, result_name=job.name, exit_status=job.exit_code, elapsed_time=job.elapsed)
+            tags(
+                project_url=URL,
+                result_name=job.name,
+                exit_status=job.exit_code,
+                elapsed_time=job.elapsed,
+            )
             for job in self.old
         ]
         return tags(old_results="".join(tags(old_result=each) for each in facts))

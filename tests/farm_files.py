@@ -30,7 +30,9 @@ def job_log(*periods, start=START, seed=1, noise=0.02):
             elapsed = seconds * chance.gauss(1, noise)
             free_at[slot] = round(free_at[slot] + elapsed)
             number += 1
-            lines.append((free_at[slot], f"{series[0] if series else 'PM0007'}_016D1_{number}_1", elapsed))
+            lines.append(
+                (free_at[slot], f"{series[0] if series else 'PM0007'}_016D1_{number}_1", elapsed)
+            )
         now = max(free_at)
     return "".join(log_line(*line) for line in sorted(lines)), starts
 
@@ -46,7 +48,11 @@ class Sheet:
         for _ in range(tasks):
             elapsed = seconds * self.chance.gauss(1, noise)
             self.now += elapsed
-            row = {"name": f"t{len(self.rows)}", "finished_at": iso(round(self.now)), "elapsed_s": round(elapsed, 4)}
+            row = {
+                "name": f"t{len(self.rows)}",
+                "finished_at": iso(round(self.now)),
+                "elapsed_s": round(elapsed, 4),
+            }
             self.rows.append(row | self.always | facts)
         return self
 
@@ -66,7 +72,9 @@ class Sheet:
 
 
 def state_file(
-    results="", host="garage", cards="<coproc_cuda><count>1</count><name>GeForce GTX 660</name></coproc_cuda>"
+    results="",
+    host="garage",
+    cards="<coproc_cuda><count>1</count><name>GeForce GTX 660</name></coproc_cuda>",
 ):
     return f"""<client_state>
 <host_info><domain_name>{host}</domain_name><p_ncpus>4</p_ncpus><coprocs>{cards}</coprocs></host_info>
@@ -111,7 +119,15 @@ def part_time_log(*periods, seed=1):
     for number, (seconds, at_a_time, hours) in enumerate(periods):
         for slot in range(at_a_time):
             worked = slot * seconds / at_a_time
-            while (worked := worked + (elapsed := seconds * chance.gauss(1, 0.02))) < 60 * hours * 3600:
+            while (
+                worked := worked + (elapsed := seconds * chance.gauss(1, 0.02))
+            ) < 60 * hours * 3600:
                 days, of_day = divmod(worked, hours * 3600)
-                lines.append((START + (60 * number + days) * DAY + of_day, f"PM0007_016D1_{len(lines)}_1", elapsed))
+                lines.append(
+                    (
+                        START + (60 * number + days) * DAY + of_day,
+                        f"PM0007_016D1_{len(lines)}_1",
+                        elapsed,
+                    )
+                )
     return "".join(log_line(*line) for line in sorted(lines))

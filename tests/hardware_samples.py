@@ -52,7 +52,11 @@ timestamp, pci.bus_id, name, utilization.gpu [%], power.draw [W], pcie.link.gen.
 
 
 def lspci_device(heading, now, most, buses=None):
-    behind = f"\tBus: primary=00, secondary={buses[0]}, subordinate={buses[1]}, sec-latency=0\n" if buses else ""
+    behind = (
+        f"\tBus: primary=00, secondary={buses[0]}, subordinate={buses[1]}, sec-latency=0\n"
+        if buses
+        else ""
+    )
     return (
         f"{heading}\n{behind}\t\tLnkCap:\tPort #0, Speed {most[0]}GT/s, Width x{most[1]}\n"
         f"\t\tLnkSta:\tSpeed {now[0]}GT/s, Width x{now[1]}\n\t\tLnkCap2: Supported Link Speeds: 2.5-32GT/s\n\n"

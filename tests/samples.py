@@ -39,7 +39,10 @@ SAMPLES = [
     ("site_page", site_pages.classic_task(JOBS[0])),
     ("site_page", site_pages.classic_host()),
     ("site_page", site_pages.drupal_list(JOBS)),
-    ("client_state", state_file(result("a_1_0", stderr="Error: &#194;&#176;") + result("a_2_0", 3, 5, 197))),
+    (
+        "client_state",
+        state_file(result("a_1_0", stderr="Error: &#194;&#176;") + result("a_2_0", 3, 5, 197)),
+    ),
     (
         "coproc_info",
         "<coprocs><coproc_cuda><name>GTX 660</name><pci_info><bus_id>1</bus_id></pci_info></coproc_cuda></coprocs>",
@@ -60,7 +63,10 @@ SAMPLES = [
         "boinccmd",
         "======== Tasks ========\n1) ---\n name: a_0\n WU name: a\n state: uploaded\n final elapsed time: 5\n resources: 1 NVIDIA GPU (device 0)\n",
     ),
-    ("boinccmd", "task a_0:\n   project URL: x.org\n   exit status: 0\n   completed time: 25-Dec-2026 18:22:08\n"),
+    (
+        "boinccmd",
+        "task a_0:\n   project URL: x.org\n   exit status: 0\n   completed time: 25-Dec-2026 18:22:08\n",
+    ),
     ("boinctasks", test_boinctasks.history(test_boinctasks.row("a_0"))),
     ("boinctasks", json.dumps([test_boinctasks.entry()])),
     ("nvidia_smi", hardware_samples.smi_report()),
@@ -69,18 +75,26 @@ SAMPLES = [
         "<nvidia_smi_log><gpu id='0000:01:00.0'><product_name>GTX 660</product_name></gpu></nvidia_smi_log>",
     ),
     ("nvidia_smi_csv", hardware_samples.SMI_LOG),
-    ("rocm_smi", '{"card0": {"Card series": "Radeon VII", "PCI Bus": "0000:03:00.0", "GPU use (%)": "97"}}'),
+    (
+        "rocm_smi",
+        '{"card0": {"Card series": "Radeon VII", "PCI Bus": "0000:03:00.0", "GPU use (%)": "97"}}',
+    ),
     (
         "lspci",
         hardware_samples.lspci_device(
-            "01:00.0 VGA compatible controller: NVIDIA Corporation GK106 [GeForce GTX 660]", (8, 4), (8, 16)
+            "01:00.0 VGA compatible controller: NVIDIA Corporation GK106 [GeForce GTX 660]",
+            (8, 4),
+            (8, 16),
         ),
     ),
     (
         "clinfo",
         "Number of platforms   1\n  Device Name   GeForce GTX 660\n  Driver Version   470.1\n  Device Type   GPU\n",
     ),
-    ("sycl_ls", "[opencl:gpu:0] Intel(R) OpenCL Graphics, Intel(R) Arc(TM) A770 Graphics 3.0 [23.17]\n"),
+    (
+        "sycl_ls",
+        "[opencl:gpu:0] Intel(R) OpenCL Graphics, Intel(R) Arc(TM) A770 Graphics 3.0 [23.17]\n",
+    ),
     (
         "gpu_z",
         "Date , GPU Clock [MHz] , GPU Load [%] ,\n2026-03-01 12:00:00 , 1800.0 , 99 ,\n2026-03-01 12:00:01 , 1800.0 , 98 ,\n",
@@ -101,7 +115,12 @@ SAMPLES = [
 
 def edit_app_config(text):
     config, before = AppConfig(text, "a"), {"cuda": Usage(1, 0.2), "opencl": Usage(0.5, 1)}
-    return config.limits, config.with_share(0.33, before), config.with_defaults(before), config.lines_of_app()
+    return (
+        config.limits,
+        config.with_share(0.33, before),
+        config.with_defaults(before),
+        config.lines_of_app(),
+    )
 
 
 # The parsers that no reader reaches, each with a sample.
@@ -112,7 +131,10 @@ PARSERS = [
     ),
     (address_of, "https://example.org:8443/de/host/12/tasks/2/0?hostid=12&offset=20"),
     (address_and_port, "[::1]:31416"),
-    (lambda text: excerpt(text, lambda task: task.has_ended), state_file(result("a_1_0", stderr="x"))),
+    (
+        lambda text: excerpt(text, lambda task: task.has_ended),
+        state_file(result("a_1_0", stderr="x")),
+    ),
     (edit_app_config, next(text for name, text in SAMPLES if name == "app_config")),
     (lambda text: dates.Calendar().read(text), "25 Mar 2026, 14:05:00 +01:00"),
     (dates.zone_named, "Europe/Berlin"),

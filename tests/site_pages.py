@@ -41,7 +41,9 @@ def classic(title, body):
 
 
 def table(rows, tag="td"):
-    return "\n".join("<tr>" + "".join(f"<{tag}>{cell}</{tag}>" for cell in row) + "</tr>" for row in rows)
+    return "\n".join(
+        "<tr>" + "".join(f"<{tag}>{cell}</{tag}>" for cell in row) + "</tr>" for row in rows
+    )
 
 
 HEADINGS = [
@@ -70,7 +72,11 @@ def classic_list(jobs, names=False, links=""):
 
 def task_fields(job):
     return [
-        *(("Name", job.name), ("Sent", stamp(job.reported - 3000)), ("Received", stamp(job.reported))),
+        *(
+            ("Name", job.name),
+            ("Sent", stamp(job.reported - 3000)),
+            ("Received", stamp(job.reported)),
+        ),
         *(("Server state", "Over"), ("Outcome", "Success"), ("Client state", "Done")),
         *(("Exit status", "0 (0x00000000)"), ("Computer ID", "7"), ("Run time", "36 min 51 sec")),
         *(("CPU time", "6 min 6 sec"), ("Validate state", "Valid"), ("Credit", "3,465.00")),
@@ -85,9 +91,17 @@ def classic_task(job):
 
 def classic_host(cards="NVIDIA GeForce GTX 960 (2048MB) driver: 368.39", own=True):
     rows = [
-        *([("IP address", "192.0.2.77"), ("Domain name", "anns-pc")] if own else [("Owner", "Bob")]),
+        *(
+            [("IP address", "192.0.2.77"), ("Domain name", "anns-pc")]
+            if own
+            else [("Owner", "Bob")]
+        ),
         *(("CPU type", "GenuineIntel<br>Core i5 [Family 6]"), ("Number of processors", "4")),
-        *(("Coprocessors", cards), ("Operating System", "Windows 10<br>x64"), ("Last contact", stamp(START))),
+        *(
+            ("Coprocessors", cards),
+            ("Operating System", "Windows 10<br>x64"),
+            ("Last contact", stamp(START)),
+        ),
     ]
     return classic("Computer 7", f"<table>{table(rows)}</table>")
 
@@ -97,8 +111,13 @@ def drupal(title, body):
 
 
 def drupal_list(jobs, thousands=",", links="", headings=None):
-    headings = headings or "Task ID|Workunit ID|Sent|Time Reported or Deadline|Status|Run time|CPU time|Granted Credit"
-    menu = "<form><select><option>All applications (9)<option>Other search v9.99 (3)</select></form>"
+    headings = (
+        headings
+        or "Task ID|Workunit ID|Sent|Time Reported or Deadline|Status|Run time|CPU time|Granted Credit"
+    )
+    menu = (
+        "<form><select><option>All applications (9)<option>Other search v9.99 (3)</select></form>"
+    )
     rows = [
         [
             f'<a href="/de/task/{job.id}">{job.name}</a>',
@@ -114,16 +133,27 @@ def drupal_list(jobs, thousands=",", links="", headings=None):
         for job in jobs
     ]
     tabs = '<ul><li><a href="/host/7/tasks/4/0">Valid (1)</a></ul>'
-    return drupal("Tasks", f"{tabs}<table>{table([[*headings.split('|'), menu]], 'th')}{table(rows)}</table>{links}")
+    return drupal(
+        "Tasks",
+        f"{tabs}<table>{table([[*headings.split('|'), menu]], 'th')}{table(rows)}</table>{links}",
+    )
 
 
 def status_xml(jobs):
     def result(job):
         fields = {"id": job.id, "name": job.name, "hostid": 7, "server_state": 4}
         if job.status != "In progress":
-            fields |= {"server_state": 5, "outcome": 1, "validate_state": int("validated" in job.status)}
+            fields |= {
+                "server_state": 5,
+                "outcome": 1,
+                "validate_state": int("validated" in job.status),
+            }
             fields |= {"elapsed_time": job.elapsed, "app_version_num": job.version.replace(".", "")}
-        return "<result>" + "".join(f"<{tag}>{value}</{tag}>" for tag, value in fields.items()) + "</result>"
+        return (
+            "<result>"
+            + "".join(f"<{tag}>{value}</{tag}>" for tag, value in fields.items())
+            + "</result>"
+        )
 
     return f'<?xml version="1.0"?>\n<results>{"".join(map(result, jobs))}<error>ID 1 unknown</error></results>'
 

@@ -17,7 +17,9 @@ class Site:
         self.cookie = None  # where set, pages need it
         self.own_host = True
         self.has_status = True
-        self.before = lambda path: None  # may answer in the site's place, with status, headers and body
+        self.before = lambda path: (
+            None
+        )  # may answer in the site's place, with status, headers and body
 
     def paths(self, part=""):
         return [path for path, _ in self.asked if part in path]
@@ -44,14 +46,22 @@ class Site:
                 for to in (at - 20, at + 20)
                 if 0 <= to < len(jobs)
             )
-            return pages.classic_list(jobs[at : at + 20], names, f"{links}<br>State: All ({len(jobs)})")
+            return pages.classic_list(
+                jobs[at : at + 20], names, f"{links}<br>State: All ({len(jobs)})"
+            )
         if script == "/host/7/tasks/0/0":
             at, last = int(query.get("page", 0)), (len(newest) - 1) // 20
-            links = "".join(f'<a href="{script}?page={to}&order=Sent">{to}</a>' for to in range(last, -1, -1))
+            links = "".join(
+                f'<a href="{script}?page={to}&order=Sent">{to}</a>' for to in range(last, -1, -1)
+            )
             return pages.drupal_list(newest[at * 20 : at * 20 + 20], links=links)
         if script == "result.php":
             job = next((job for job in newest if str(job.id) == query["resultid"]), None)
-            return pages.classic_task(job) if job else pages.classic("Unable to handle request", "No such task")
+            return (
+                pages.classic_task(job)
+                if job
+                else pages.classic("Unable to handle request", "No such task")
+            )
         if script == "result_status.php" and self.has_status:
             wanted = set((query.get("ids") or query["names"]).split(","))
             return pages.status_xml([job for job in newest if {job.name, str(job.id)} & wanted])

@@ -27,7 +27,9 @@ def output(number=41, start=START, seconds=90, body="done", nodes="1:gpu:ppn=2")
     return text + footer + RULE + "\n"
 
 
-def accounting(job="41.head.lab", start=START, status=0, more="owner=alice@login", walltime="00:01:30"):
+def accounting(
+    job="41.head.lab", start=START, status=0, more="owner=alice@login", walltime="00:01:30"
+):
     at = int(start.timestamp())
     return (
         f"03/05/2024 10:01:30;E;{job};user=alice group=staff jobname=fold.sh start={at} {more} "
@@ -79,10 +81,28 @@ def test_requests_are_totalled_over_nodes(asked, nodes, slots, gpus):
 
 
 def test_output_keeps_the_request_apart_from_the_device_used(write):
-    [cpu] = read(write("fold.sh.o41", output(body="Device: Intel(R) Xeon(R) Gold 6128 CPU @ 3.40GHz")))
-    has(cpu, app="fold.sh", requested="nodes=1:gpu:ppn=2", requested_gpus=1, resource="cpu", gpu=None)
-    has(cpu, started_at=START.timestamp(), elapsed_s=90, cpu_s=None, exit_code=None, outcome="success")
-    [gpu] = read(write("fold.sh.o42", output(42, body="Running on device: Intel(R) UHD Graphics 630")))
+    [cpu] = read(
+        write("fold.sh.o41", output(body="Device: Intel(R) Xeon(R) Gold 6128 CPU @ 3.40GHz"))
+    )
+    has(
+        cpu,
+        app="fold.sh",
+        requested="nodes=1:gpu:ppn=2",
+        requested_gpus=1,
+        resource="cpu",
+        gpu=None,
+    )
+    has(
+        cpu,
+        started_at=START.timestamp(),
+        elapsed_s=90,
+        cpu_s=None,
+        exit_code=None,
+        outcome="success",
+    )
+    [gpu] = read(
+        write("fold.sh.o42", output(42, body="Running on device: Intel(R) UHD Graphics 630"))
+    )
     has(gpu, resource="intel", gpu="Intel(R) UHD Graphics 630")
     [silent] = read(write("fold.sh.o43", output(43)))
     has(silent, resource=None, requested_gpus=1)
@@ -95,7 +115,13 @@ def test_the_two_files_are_one_failed_job_from_any_folders_in_any_order(order, w
     for name in (*order, order[0]):
         run("import", name)
     assert query("SELECT host, outcome, elapsed_s, cpu_s, requested_cpu_s FROM tasks") == [
-        {"host": "head.lab", "outcome": "error", "elapsed_s": 90, "cpu_s": 9000, "requested_cpu_s": 7200}
+        {
+            "host": "head.lab",
+            "outcome": "error",
+            "elapsed_s": 90,
+            "cpu_s": 9000,
+            "requested_cpu_s": 7200,
+        }
     ]
     assert query("SELECT error_line FROM stderr") == [{"error_line": 2}]
 
@@ -104,14 +130,19 @@ def test_an_output_is_judged_by_the_errors_beside_it(write):
     out, errors = write("fold.sh.o41", output()), write("fold.sh.e41", "")
     assert [task.outcome for task in (*read(out), *read(errors))] == ["success", "success"]
     assert files.stderr_file(out) == out
-    write("fold.sh.e41", "/var/spool/torque/mom_priv/jobs/41.head.lab.SC: line 3: ./fold: No such file or directory")
+    write(
+        "fold.sh.e41",
+        "/var/spool/torque/mom_priv/jobs/41.head.lab.SC: line 3: ./fold: No such file or directory",
+    )
     assert {(task.name, task.outcome) for task in (*read(out), *read(errors))} == {
         ("41.head@2024-03-05T18:00:00Z", "error")
     }
     assert files.stderr_file(out) == errors
 
 
-def test_three_sources_with_clocks_apart_are_one_job_and_a_reused_number_is_another(write, run, query):
+def test_three_sources_with_clocks_apart_are_one_job_and_a_reused_number_is_another(
+    write, run, query
+):
     write("jobs/20240305", accounting() + accounting(start=START - timedelta(days=400)))
     write("jobs/qstat.txt", QSTAT)
     write("jobs/fold.sh.o41", output(start=START + timedelta(seconds=2), seconds=88))
@@ -152,23 +183,45 @@ def test_errors_joined_to_the_output_keep_their_line_and_nothing_else(write):
 
 
 def test_pasted_outputs_are_each_a_job_though_they_hold_a_tools_report(write):
-    text = output(body="Number of platforms   1\n  Platform Name   Intel(R) OpenCL") + output(42, seconds=70)
-    assert [(task.site_id, task.elapsed_s) for task in read(write("pasted.txt", text))] == [("41", 90), ("42", 70)]
+    text = output(body="Number of platforms   1\n  Platform Name   Intel(R) OpenCL") + output(
+        42, seconds=70
+    )
+    assert [(task.site_id, task.elapsed_s) for task in read(write("pasted.txt", text))] == [
+        ("41", 90),
+        ("42", 70),
+    ]
 
 
 @pytest.mark.parametrize(
     ("line", "expected"),
     [
         (KILL, {"outcome": "error", "site_id": None, "scheduler": "pbs", "cpu_s": 9000}),
-        ("=>> PBS: job killed: mem 4100kb exceeded limit 4096kb", {"requested_memory_bytes": 4096 * 1024}),
-        ("=>> PBS: job killed: vmem 4100 exceeded limit 4096", {"outcome": "error", "memory_bytes": None}),
+        (
+            "=>> PBS: job killed: mem 4100kb exceeded limit 4096kb",
+            {"requested_memory_bytes": 4096 * 1024},
+        ),
+        (
+            "=>> PBS: job killed: vmem 4100 exceeded limit 4096",
+            {"outcome": "error", "memory_bytes": None},
+        ),
         ("=>> PBS: job killed: node 3 (n7) requested job die", {"outcome": "error"}),
         (
             "slurmstepd: error: *** JOB 77 ON n1 CANCELLED AT 2024-03-05T18:00:00 DUE TO TIME LIMIT ***",
-            {"outcome": "error", "site_id": "77", "scheduler": "slurm", "finished_at": START.timestamp()},
+            {
+                "outcome": "error",
+                "site_id": "77",
+                "scheduler": "slurm",
+                "finished_at": START.timestamp(),
+            },
         ),
-        ("slurmstepd: error: *** JOB 77 ON n1 CANCELLED AT 2024-03-05T18:00:00 ***", {"outcome": "aborted"}),
-        ("slurmstepd: error: Detected 1 oom_kill event in StepId=78.batch.", {"outcome": "error", "site_id": "78"}),
+        (
+            "slurmstepd: error: *** JOB 77 ON n1 CANCELLED AT 2024-03-05T18:00:00 ***",
+            {"outcome": "aborted"},
+        ),
+        (
+            "slurmstepd: error: Detected 1 oom_kill event in StepId=78.batch.",
+            {"outcome": "error", "site_id": "78"},
+        ),
     ],
 )
 def test_a_bare_kill_line_is_a_job(line, expected, write):
@@ -185,7 +238,8 @@ def test_grepped_kill_lines_are_each_a_job(write):
 
 
 @pytest.mark.parametrize(
-    ("more", "scheduler"), [("owner=a@b", "torque"), ("run_count=1", "pbspro"), ("queue=short", "pbs")]
+    ("more", "scheduler"),
+    [("owner=a@b", "torque"), ("run_count=1", "pbspro"), ("queue=short", "pbs")],
 )
 def test_the_dialect_comes_from_the_fields(more, scheduler, write):
     [task] = read(write("log", accounting(status=-11, more=more)))
@@ -193,13 +247,21 @@ def test_the_dialect_comes_from_the_fields(more, scheduler, write):
 
 
 def test_a_stopped_job_failed_only_if_it_had_reached_a_limit(write):
-    tasks = read(write("log", accounting(status=271) + accounting("42.head", status=271, walltime="01:00:20")))
+    tasks = read(
+        write(
+            "log", accounting(status=271) + accounting("42.head", status=271, walltime="01:00:20")
+        )
+    )
     assert [task.outcome for task in tasks] == ["aborted", "error"]
 
 
 def test_a_bad_record_is_named_and_the_rest_is_read(write):
     many_nodes = "exec_host=" + "+".join(f"n{number}/0" for number in range(9000))
-    text = accounting(more=many_nodes) + accounting("42.head", walltime="soon") + accounting("43[].head")
+    text = (
+        accounting(more=many_nodes)
+        + accounting("42.head", walltime="soon")
+        + accounting("43[].head")
+    )
     first, *problems = read(write("log", text + accounting("44.head")[:150]))
     has(first, site_id="41", memory_bytes=2048 * 1024)
     assert [(type(each), each.line) for each in problems] == [(Problem, 2), (Problem, 4)]
@@ -211,14 +273,24 @@ def test_qstat_as_json(write):
         "resources_used": {"walltime": "01:00:40"}, "Resource_List": {"ngpus": 2, "walltime": "01:00:00"},
     }  # fmt: skip
     [task] = read(write("q.json", json.dumps({"pbs_server": "head", "Jobs": {"41.head": job}})))
-    has(task, scheduler="pbspro", exit_code=-29, elapsed_s=3640, requested_gpus=2, started_at=START.timestamp())
+    has(
+        task,
+        scheduler="pbspro",
+        exit_code=-29,
+        elapsed_s=3640,
+        requested_gpus=2,
+        started_at=START.timestamp(),
+    )
 
 
 def test_summary_and_compare_work_on_jobs(write, run):
     for number in range(16):
         device, seconds = [("UHD Graphics 630", 200), ("Iris(R) Xe MAX Graphics", 100)][number % 2]
         start = START + timedelta(hours=number)
-        write(f"jobs/fold.sh.o{number}", output(number, start, seconds + number % 3, f"Device: Intel(R) {device}"))
+        write(
+            f"jobs/fold.sh.o{number}",
+            output(number, start, seconds + number % 3, f"Device: Intel(R) {device}"),
+        )
     run("import", "jobs")
     assert "fold.sh" in run("summary").stdout
     [comparison] = run("compare", "--by", "gpu", "--format", "json").json["comparisons"]
@@ -227,11 +299,35 @@ def test_summary_and_compare_work_on_jobs(write, run):
 
 
 REAL = {  # outcome, exit code, elapsed, CPU; then other values
-    "799098": ("error", None, 133, None, {"requested": "nodes=1:gpu:ppn=2", "requested_walltime_s": 21600}),
-    "2034787": ("success", None, 10, None, {"resource": "intel", "started_at": datetime(2022, 11, 9, 11, 36, 14)}),
-    "799345": ("success", None, 117, None, {"resource": "cpu", "requested_gpus": 1, "requested_slots": 2}),
+    "799098": (
+        "error",
+        None,
+        133,
+        None,
+        {"requested": "nodes=1:gpu:ppn=2", "requested_walltime_s": 21600},
+    ),
+    "2034787": (
+        "success",
+        None,
+        10,
+        None,
+        {"resource": "intel", "started_at": datetime(2022, 11, 9, 11, 36, 14)},
+    ),
+    "799345": (
+        "success",
+        None,
+        117,
+        None,
+        {"resource": "cpu", "requested_gpus": 1, "requested_slots": 2},
+    ),
     "2348557": ("error", None, 6, None, {"requested_cpu_s": 270000}),
-    "16263": ("success", None, 35, None, {"resource": None, "started_at": datetime(2019, 4, 16, 1, 13, 16)}),
+    "16263": (
+        "success",
+        None,
+        35,
+        None,
+        {"resource": None, "started_at": datetime(2019, 4, 16, 1, 13, 16)},
+    ),
     "2329188": ("error", None, None, 272097, {"requested_cpu_s": 270000}),
     "2398161": ("error", None, 308, None, {"requested_walltime_s": 300}),
     "1838772": ("error", None, None, None, {"memory_bytes": 115343360 * 1024}),
@@ -250,7 +346,13 @@ REAL = {  # outcome, exit code, elapsed, CPU; then other values
     "10711": ("success", 0, 8407, None, {}),
     "10712": ("success", 0, None, None, {}),
     "3073070": ("error", 271, 36066, 12193, {"requested_walltime_s": 36000, "requested_gpus": 4}),
-    "522083": ("error", -11, 14, 0, {"requested_walltime_s": 1, "memory_bytes": 3500 * 1024, "scheduler": "torque"}),
+    "522083": (
+        "error",
+        -11,
+        14,
+        0,
+        {"requested_walltime_s": 1, "memory_bytes": 3500 * 1024, "scheduler": "torque"},
+    ),
     "522081": ("success", 0, 27, 12, {"memory_bytes": 348800 * 1024}),
     "68350": ("unfinished", None, None, None, {}),
     "69301": ("unfinished", None, 231976, 14727363, {"requested_slots": 64, "requested_nodes": 4}),
@@ -267,7 +369,9 @@ def test_real_files(corpus, run, query):
     assert sorted(row["site_id"] for row in rows) == sorted(REAL)
     for row in rows:
         *main, other = REAL[row["site_id"]]
-        expected = dict(zip(("outcome", "exit_code", "elapsed_s", "cpu_s"), main, strict=True)) | other
+        expected = (
+            dict(zip(("outcome", "exit_code", "elapsed_s", "cpu_s"), main, strict=True)) | other
+        )
         assert {key: row[key] for key in expected} == expected, row["name"]
 
 
@@ -275,7 +379,10 @@ def test_real_files(corpus, run, query):
     ("errors", "outcome"),
     [
         ("job.sh: line 8: 12345 Segmentation fault      (core dumped) ./a.out", "error"),
-        ("./a.out: error while loading shared libraries: libsycl.so.5: cannot open shared object file", "error"),
+        (
+            "./a.out: error while loading shared libraries: libsycl.so.5: cannot open shared object file",
+            "error",
+        ),
         ("Traceback (most recent call last):\nImportError", "error"),
         ("/home/alice/.bashrc: line 12: module: command not found", "success"),
     ],

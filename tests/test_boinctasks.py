@@ -10,12 +10,28 @@ TITLES = "Project\tApplication\tVersion Number\tName\tPlanClass\tElapsed Time Cp
 
 
 def row(name, state=5, status=0, elapsed=900, use="0.2C + 0.5NV (d1)"):
-    cells = [1, "Sim@Home", "Sieve", 152, name, "cuda55", elapsed, 120, state, status, 1780000900, 1780000500, use]
+    cells = [
+        1,
+        "Sim@Home",
+        "Sieve",
+        152,
+        name,
+        "cuda55",
+        elapsed,
+        120,
+        state,
+        status,
+        1780000900,
+        1780000500,
+        use,
+    ]
     return "\t".join(map(str, cells)) + "\t-1x\t" * 5
 
 
 def history(*rows, computer="garage"):
-    return "\r\n".join(["1.85", computer, "BoincTasks History", TITLES, *rows, str(len(rows)), "Check!"])
+    return "\r\n".join(
+        ["1.85", computer, "BoincTasks History", TITLES, *rows, str(len(rows)), "Check!"]
+    )
 
 
 def test_the_mislabelled_columns_are_elapsed_and_cpu_time(write):
@@ -53,7 +69,9 @@ def test_backups_overlap_and_partial_times_stay_out(write, db, query):
     folder = write("h/history_garage.cvs1", history(row("a_0", 2, elapsed=400), row("c_0"))).parent
     write("h/history_empty.cvs", history(computer=""))
     assert db.import_files(folder).files == {"BoincTasks history": 3}
-    assert [list(each.values()) for each in query("SELECT name, elapsed_s FROM tasks ORDER BY name")] == [
+    assert [
+        list(each.values()) for each in query("SELECT name, elapsed_s FROM tasks ORDER BY name")
+    ] == [
         *(["a_0", 900], ["b_0", None], ["c_0", 900]),
     ]
 
@@ -68,12 +86,20 @@ def test_localhost_is_no_computers_name(write):
 
 
 def test_bad_rows_are_reported_with_their_lines(write):
-    found = found_in(write("a.cvs", history(row("a_0"), row("b_0", elapsed="nan"), row("c_0")[:40])))
+    found = found_in(
+        write("a.cvs", history(row("a_0"), row("b_0", elapsed="nan"), row("c_0")[:40]))
+    )
     assert [each.name if isinstance(each, Task) else each.line for each in found] == ["a_0", 6, 7]
 
 
 def entry(**changes):
-    fields = {"computerName": "den", "result": "a_0", "exit": 0, "elapsed": "900.5", "cpuTime": "120.25"}
+    fields = {
+        "computerName": "den",
+        "result": "a_0",
+        "exit": 0,
+        "elapsed": "900.5",
+        "cpuTime": "120.25",
+    }
     fields |= {"completedTime": "1780000500.5", "appName": "sieve", "appNameUF": "Sieve"}
     return fields | {"projectUrl": "https://sim.example/", "projectName": "Sim@Home"} | changes
 
@@ -82,9 +108,12 @@ def test_boinctasks_js(write, db, query):
     entries = [entry(), entry(result="b_0", exit=-1073741819), entry(result=None), 7]
     report = db.import_files(write("den_backup1.json", json.dumps(entries)))
     assert len(report.problems) == 2
-    rows = query("SELECT host, project, app, elapsed_s, cpu_s, outcome, exit_code FROM tasks ORDER BY name")
+    rows = query(
+        "SELECT host, project, app, elapsed_s, cpu_s, outcome, exit_code FROM tasks ORDER BY name"
+    )
     assert [tuple(each.values()) for each in rows] == [
-        ("den", "Sim@Home", "sieve", 900.5, 120.25, *end) for end in (("success", 0), ("error", -1073741819))
+        ("den", "Sim@Home", "sieve", 900.5, 120.25, *end)
+        for end in (("success", 0), ("error", -1073741819))
     ]
 
 
@@ -99,4 +128,7 @@ def test_damaged_json(write, tail, message):
 def test_real_rows(corpus):
     tasks = tasks_in(corpus / "client" / "boinctasks" / "excerpt_history_rows_wcg_2019.tsv")
     assert [task.outcome for task in tasks].count("unfinished") == 2
-    assert (sum(task.elapsed_s or 0 for task in tasks), sum(task.cpu_s or 0 for task in tasks)) == (91822, 91752)
+    assert (sum(task.elapsed_s or 0 for task in tasks), sum(task.cpu_s or 0 for task in tasks)) == (
+        91822,
+        91752,
+    )

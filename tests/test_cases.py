@@ -34,22 +34,39 @@ def test_2_kepler_gains_and_fermi_does_not_when_many_people_pool(example, db, ru
     for host in ("study", "attic", "cellar", "hall", "kitchen", "shed", "loft"):
         example.export(f"{host}.csv", share=True, host=host)
     run("import", ".")
-    assert [each.speedup for each in db.compare(gpu="GTX 650 Ti")] == pytest.approx([1.245] * 2, abs=0.015)
+    assert [each.speedup for each in db.compare(gpu="GTX 650 Ti")] == pytest.approx(
+        [1.245] * 2, abs=0.015
+    )
     pooled = run("compare", "--pool", "architecture", "--format", "json").json["comparisons"]
-    assert {each["setup"]["architecture"]: each["verdict"] for each in pooled} == {"Kepler": "faster", "Fermi": "same"}
+    assert {each["setup"]["architecture"]: each["verdict"] for each in pooled} == {
+        "Kepler": "faster",
+        "Fermi": "same",
+    }
 
 
 def test_3_the_narrow_link_costs_two_per_cent(example):
-    answer = next(each for each in example.compare("pcie", host="workshop") if each.setup["version"] == "1.52")
-    assert (answer.baseline.label, answer.candidate.label, answer.verdict) == ("PCIe 3 x16", "PCIe 2 x4", "slower")
+    answer = next(
+        each for each in example.compare("pcie", host="workshop") if each.setup["version"] == "1.52"
+    )
+    assert (answer.baseline.label, answer.candidate.label, answer.verdict) == (
+        "PCIe 3 x16",
+        "PCIe 2 x4",
+        "slower",
+    )
     assert answer.speedup == pytest.approx(0.98, abs=0.003)
-    rates = [row.tasks_per_day for row in example.summary(host="workshop").setups if row.setup["version"] == "1.52"]
+    rates = [
+        row.tasks_per_day
+        for row in example.summary(host="workshop").setups
+        if row.setup["version"] == "1.52"
+    ]
     assert sorted(rates) == pytest.approx([2.74, 11.76, 12.0], abs=0.04)
 
 
 def test_4_the_gain_is_shown_per_link_and_the_links_cost_per_version(example):
     gains = {each.setup["pcie"]: each.speedup for each in example.compare(host="workshop")}
-    costs = {each.setup["version"]: each.speedup for each in example.compare("pcie", host="workshop")}
+    costs = {
+        each.setup["version"]: each.speedup for each in example.compare("pcie", host="workshop")
+    }
     assert gains == pytest.approx({"PCIe 3 x16": 1.25, "PCIe 2 x4": 1.59}, abs=0.01)
     assert costs == pytest.approx({"1.39": 0.77, "1.52": 0.98}, abs=0.005)
 
@@ -67,7 +84,9 @@ def test_5_a_slowdown_is_checked_and_an_underused_card_gets_an_experiment(db):
 def test_6_the_alarming_lines_are_normal(run, write):
     findings = run("explain", write("log.txt", BRP_RESTARTED), "--format", "json").json["findings"]
     assert {(each["code"], each["severity"]) for each in findings} == {("harmless-message", "info")}
-    assert sorted(int(each["evidence"][0].split("log.txt:")[1].split(":")[0]) for each in findings) == [3, 5, 9, 11]
+    assert sorted(
+        int(each["evidence"][0].split("log.txt:")[1].split(":")[0]) for each in findings
+    ) == [3, 5, 9, 11]
 
 
 def job_files(write, number, resources, printed="", errors=""):
@@ -90,7 +109,10 @@ def test_7_the_limit_is_on_cpu_time_summed_over_cores(db, write):
     (finding,) = db.explain(
         job_files(write, 41, "cput=75:00:00,nodes=1:ppn=2,walltime=06:00:00", errors=killed)
     ).findings
-    assert (finding.code, finding.severity) == ("cpu-time-limit", "error") and "run.sh.e41:1" in finding.evidence[0]
+    assert (finding.code, finding.severity) == (
+        "cpu-time-limit",
+        "error",
+    ) and "run.sh.e41:1" in finding.evidence[0]
     for words in ("summed over all cores", "272097", "270000", "at least 12.6 cores"):
         assert words in finding.message
     assert "fewer threads" in finding.advice
@@ -102,9 +124,15 @@ def test_8_requested_and_used_are_separate_facts(db, write):
     job_files(write, 2, asked, "Device: Intel(R) UHD Graphics P630")
     missing = "/var/spool/torque/mom_priv/jobs/3.queue.example.org.SC: line 4: ./solver: No such file or directory\n"
     result = db.explain(job_files(write, 3, asked, errors=missing))
-    assert [(each.code, each.tasks) for each in result.findings] == [("command-not-found", 1), ("gpu-not-used", 1)]
+    assert [(each.code, each.tasks) for each in result.findings] == [
+        ("command-not-found", 1),
+        ("gpu-not-used", 1),
+    ]
     assert "./solver" in result.findings[0].message and "Xeon" in result.findings[1].evidence[0]
-    assert "can't tell whether it was used" in result.notes[0] and "ppn counts slots" in result.notes[1]
+    assert (
+        "can't tell whether it was used" in result.notes[0]
+        and "ppn counts slots" in result.notes[1]
+    )
 
 
 def test_9_failures_follow_one_card_and_heat_does_not_explain_them(db):
@@ -113,20 +141,32 @@ def test_9_failures_follow_one_card_and_heat_does_not_explain_them(db):
         sheet.add(1, 600, gpu="GeForce 8800 GT").add(
             1, 500, gpu="Tesla C870", outcome="error" if number % 4 == 0 else None
         )
-    (finding,) = [each for each in sheet.into(db).explain().findings if each.code == "device-failures"]
-    assert "Tesla C870" in finding.message and "10 of its 40 tasks, against 0 of 40" in finding.message
+    (finding,) = [
+        each for each in sheet.into(db).explain().findings if each.code == "device-failures"
+    ]
+    assert (
+        "Tesla C870" in finding.message and "10 of its 40 tasks, against 0 of 40" in finding.message
+    )
     assert "Temperature does not explain them" in finding.message
 
 
 def test_the_demo_answers_with_a_chart_and_leaves_the_users_database_alone(run, db, tmp_path):
     said = run("demo", "--keep", "kept").words
-    assert "simulated" in said and "Yes: on your GTX 660, running 3 at a time, BRP6 1.57 (cuda55) does 25 %" in said
+    assert (
+        "simulated" in said
+        and "Yes: on your GTX 660, running 3 at a time, BRP6 1.57 (cuda55) does 25 %" in said
+    )
     assert struct.unpack(">I", (tmp_path / "crunchbench-demo.png").read_bytes()[16:20])[0] > 600
-    assert not db.path.exists() and len(run("--db", "kept/example.duckdb", "hosts", "--format", "json").json) == 8
+    assert (
+        not db.path.exists()
+        and len(run("--db", "kept/example.duckdb", "hosts", "--format", "json").json) == 8
+    )
 
 
 def test_the_api_gives_frames_and_the_commands_own_results(example, run):
     assert example.tasks(host="study")["gpu"].unique().tolist() == ["GTX 660"]
     assert len(example.gpus()) == 10 and example.sql("SELECT ? AS x", [1])["x"][0] == 1
-    assert run("compare", "--db", example.path, "--format", "json").json == json.loads(example.compare().render("json"))
+    assert run("compare", "--db", example.path, "--format", "json").json == json.loads(
+        example.compare().render("json")
+    )
     assert example.compare(host="attic").to_frame()["verdict"].tolist() == ["faster"]

@@ -22,9 +22,15 @@ STAMPS = [datetime(2026, 3, 25, 14, minute) for minute in (0, 1, 31)]
 
 
 def event_log(layout, date_format):
-    lines = [line.split("|") for line in LOG.format(*(stamp.strftime(date_format) for stamp in STAMPS)).splitlines()]
+    lines = [
+        line.split("|")
+        for line in LOG.format(*(stamp.strftime(date_format) for stamp in STAMPS)).splitlines()
+    ]
     blank = "---" if "[{1}]" in layout else ""
-    return "".join(layout.format(date, project.replace("---", blank), text) + "\n" for date, project, text in lines)
+    return "".join(
+        layout.format(date, project.replace("---", blank), text) + "\n"
+        for date, project, text in lines
+    )
 
 
 @pytest.mark.parametrize(
@@ -63,27 +69,39 @@ def test_every_form_of_event_log_gives_version_card_and_time(db, write, query, l
 
 def test_a_date_that_could_be_read_both_ways_is_refused_until_told(run, write, query):
     path = write("paste.txt", event_log("{0} | {1} | {2}", "03/04/%Y %H:%M:%S"))
-    assert "paste.txt:1" in (said := run("import", path, status=1).stderr.replace("\n", "")) and "--date-order" in said
+    assert (
+        "paste.txt:1" in (said := run("import", path, status=1).stderr.replace("\n", ""))
+        and "--date-order" in said
+    )
     run("import", path, "--date-order", "dmy")
     assert query("SELECT month(finished_at) AS month FROM tasks") == [{"month": 4}]
 
 
 def test_a_log_from_another_zone_is_read_in_the_zone_that_it_states(db, write, query):
-    text = event_log("{0} [{1}] {2}", "%d-%b-%Y %H:%M:%S").replace("Host name: den", "Local time is UTC -6 hours")
+    text = event_log("{0} [{1}] {2}", "%d-%b-%Y %H:%M:%S").replace(
+        "Host name: den", "Local time is UTC -6 hours"
+    )
     assert "UTC-06:00" in db.import_files(write("log.txt", text)).problems[0].cause
-    assert query("SELECT finished_at FROM tasks") == [{"finished_at": datetime(2026, 3, 25, 20, 31)}]
+    assert query("SELECT finished_at FROM tasks") == [
+        {"finished_at": datetime(2026, 3, 25, 20, 31)}
+    ]
 
 
 def test_the_hour_that_repeats_in_autumn(db, write, query):
     lines = ["02:50:00 [P] Starting task a_1_0", "02:10:00 [P] Computation for task a_1_0 finished"]
-    db.import_files(write("log.txt", "".join(f"25-Oct-2026 {line}\n" for line in lines)), tz="Europe/Berlin")
+    db.import_files(
+        write("log.txt", "".join(f"25-Oct-2026 {line}\n" for line in lines)), tz="Europe/Berlin"
+    )
     assert query("SELECT elapsed_s, outcome FROM tasks") == [{"elapsed_s": 1200, "outcome": None}]
 
 
 def test_malformed_state_with_awkward_stderr(db, write, query):
     stderr = "a<b &amp; </result></stderr_out> ]]> 65&#194;&#176;C \x1b[0m"
     db.import_files(
-        write("client_state.xml", state_file(result("PM0001_1_1_0", stderr=stderr) + result("PM0001_1_2_0")))
+        write(
+            "client_state.xml",
+            state_file(result("PM0001_1_1_0", stderr=stderr) + result("PM0001_1_2_0")),
+        )
     )
     assert query("SELECT DISTINCT host, app, version, gpu, elapsed_s, outcome FROM tasks") == [
         {
@@ -98,15 +116,28 @@ def test_malformed_state_with_awkward_stderr(db, write, query):
     assert "a<b &amp; </result></stderr_out> ]]> 65°C" in query("FROM stderr")[0]["text"]
 
 
-def test_a_stopped_task_is_not_a_finished_one_and_only_a_running_one_takes_the_setting(db, write, query):
+def test_a_stopped_task_is_not_a_finished_one_and_only_a_running_one_takes_the_setting(
+    db, write, query
+):
     running = "<active_task_set><active_task><result_name>run_1_0</result_name><active_task_state>1</active_task_state></active_task></active_task_set>"
     results = (
-        result("run_1_0", state=2) + result("done_1_0") + result("off_1_0", 6, 5, 203) + result("late_1_0", 6, 9, 197)
+        result("run_1_0", state=2)
+        + result("done_1_0")
+        + result("off_1_0", 6, 5, 203)
+        + result("late_1_0", 6, 9, 197)
     )
     db.import_files(write("client_state.xml", state_file(results + running)))
     tasks = {row["name"]: row for row in query("FROM tasks")}
-    assert [tasks[name]["outcome"] for name in ("run_1_0", "off_1_0", "late_1_0")] == ["unfinished", "aborted", "error"]
-    assert (tasks["run_1_0"]["elapsed_s"], tasks["run_1_0"]["concurrency"], tasks["done_1_0"]["concurrency"]) == (
+    assert [tasks[name]["outcome"] for name in ("run_1_0", "off_1_0", "late_1_0")] == [
+        "unfinished",
+        "aborted",
+        "error",
+    ]
+    assert (
+        tasks["run_1_0"]["elapsed_s"],
+        tasks["run_1_0"]["concurrency"],
+        tasks["done_1_0"]["concurrency"],
+    ) == (
         None,
         2,
         None,
@@ -116,7 +147,9 @@ def test_a_stopped_task_is_not_a_finished_one_and_only_a_running_one_takes_the_s
 def test_a_state_file_cut_short_gives_only_its_whole_tasks(db, write, query):
     text = state_file(result("whole_1_0") + result("cut_1_0", elapsed=987654))
     report = db.import_files(write("client_state.xml", text[: text.index("987654") + 3]))
-    assert "cut short" in report.problems[0].cause and query("SELECT name FROM tasks") == [{"name": "whole_1_0"}]
+    assert "cut short" in report.problems[0].cause and query("SELECT name FROM tasks") == [
+        {"name": "whole_1_0"}
+    ]
 
 
 def test_a_mixed_host_leaves_the_card_unknown(db, write, query):
@@ -127,7 +160,10 @@ def test_a_mixed_host_leaves_the_card_unknown(db, write, query):
 
 def test_todays_card_is_not_given_to_last_years_tasks(db, write, query, tmp_path):
     write("client_state.xml", state_file())
-    write(EINSTEIN_LOG, log_line(START - 9e6, "PM0001_1_1_0", 900) + log_line(START + 2000, "PM0001_1_2_0", 900))
+    write(
+        EINSTEIN_LOG,
+        log_line(START - 9e6, "PM0001_1_1_0", 900) + log_line(START + 2000, "PM0001_1_2_0", 900),
+    )
     db.import_files(tmp_path)
     assert query("SELECT host, gpu FROM tasks ORDER BY name") == [
         {"host": "garage", "gpu": None},
@@ -142,20 +178,30 @@ def test_xml_loads_no_entities_and_refuses_deep_nesting():
         boinc_xml.parse("<a>" * 100_000)
 
 
-def test_with_no_path_the_data_directory_is_read_and_the_log_flags_are_told_once(run, write, monkeypatch, tmp_path):
+def test_with_no_path_the_data_directory_is_read_and_the_log_flags_are_told_once(
+    run, write, monkeypatch, tmp_path
+):
     assert "No BOINC data directory" in run("import", status=1).words
     write("boinc/client_state.xml", state_file())
     write(f"boinc/{EINSTEIN_LOG}", log_line(START + 2000, "PM0001_1_2_0", 900))
     write("boinc/projects/einsteinathome.org/science.dat", "called boinc_finish(0)")
     monkeypatch.setenv("BOINC_DATA_DIR", str(tmp_path / "boinc"))
     first, second = run("import").words, run("import").words
-    assert "1 new, 0 known" in first and "1 file of other kinds" in first and "cpu_sched and coproc_debug" in first
+    assert (
+        "1 new, 0 known" in first
+        and "1 file of other kinds" in first
+        and "cpu_sched and coproc_debug" in first
+    )
     assert "0 new, 1 known" in second and "cpu_sched" not in second
 
 
 @pytest.mark.parametrize(
     ("platform", "place", "remedy"),
-    [("win32", "BOINC", "boinc_users"), ("darwin", "BOINC Data", "boinc_master"), ("linux", "boinc-client", "usermod")],
+    [
+        ("win32", "BOINC", "boinc_users"),
+        ("darwin", "BOINC Data", "boinc_master"),
+        ("linux", "boinc-client", "usermod"),
+    ],
 )
 def test_each_system_has_its_place_and_its_way_to_get_access(monkeypatch, platform, place, remedy):
     monkeypatch.delenv("BOINC_DATA_DIR")
@@ -177,7 +223,10 @@ def test_a_named_file_that_cannot_be_read_fails_alone(run, write, query):
         write(EINSTEIN_LOG, log_line(START, "a_1_0", 9)),
         status=1,
     )
-    assert "picture.png: it is not a kind" in said.words and "absent.txt: there is no such file" in said.words
+    assert (
+        "picture.png: it is not a kind" in said.words
+        and "absent.txt: there is no such file" in said.words
+    )
     assert len(query("FROM tasks")) == 1
 
 
@@ -186,6 +235,11 @@ def test_no_key_reaches_the_database_or_an_export(db, write, tmp_path):
     stderr = f"--authenticator {secret} in C:\\Users\\Jo Bloggs\\x and /home/jo/y from 192.168.1.9 jo@example.org"
     db.import_files(write("client_state.xml", state_file(result("a_1_0", 3, 5, 1, stderr))))
     db.export(tmp_path / "out.csv")
-    stored = str([db.rows(f"FROM {table}") for (table,) in db.rows("SELECT table_name FROM duckdb_tables()")[1]])
+    stored = str(
+        [
+            db.rows(f"FROM {table}")
+            for (table,) in db.rows("SELECT table_name FROM duckdb_tables()")[1]
+        ]
+    )
     for private in (secret, "Bloggs", "/home/jo", "192.168.1.9", "jo@example"):
         assert private not in stored + (tmp_path / "out.csv").read_text()

@@ -14,13 +14,18 @@ from crunchbench import data
 from crunchbench.cli import COMMANDS, cli
 
 ROOT = Path(__file__).parents[1]
-PAGES = {path.name: path.read_text(encoding="utf-8") for path in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]}
+PAGES = {
+    path.name: path.read_text(encoding="utf-8")
+    for path in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+}
 
 
 def blocks(language):
     pattern = re.compile(rf"^```{language}\n(.*?)^```", re.M | re.S)
     return [
-        pytest.param(text, id=f"{page}-{at}") for page in PAGES for at, text in enumerate(pattern.findall(PAGES[page]))
+        pytest.param(text, id=f"{page}-{at}")
+        for page in PAGES
+        for at, text in enumerate(pattern.findall(PAGES[page]))
     ]
 
 
@@ -44,13 +49,19 @@ def test_a_python_example_runs(block):
 def test_every_other_example_uses_real_options():
     helps = [cli.get_command(None, name).epilog for name in COMMANDS]
     lines = re.findall(
-        r"^ *(?:crunchbench|python run\.py) (?!test)([a-z].*?)(?:  .*)?$", "\n".join([*PAGES.values(), *helps]), re.M
+        r"^ *(?:crunchbench|python run\.py) (?!test)([a-z].*?)(?:  .*)?$",
+        "\n".join([*PAGES.values(), *helps]),
+        re.M,
     )
     assert len(lines) > 40
     for line in lines:
         name, *words = line.split()
         if name in COMMANDS:
-            options = {option for each in cli.get_command(click.Context(cli), name).params for option in each.opts}
+            options = {
+                option
+                for each in cli.get_command(click.Context(cli), name).params
+                for option in each.opts
+            }
             assert {word for word in words if word.startswith("--")} <= options | {"--help"}, line
 
 
@@ -59,17 +70,28 @@ def test_every_command_column_and_app_is_documented(db):
     columns = [row[0] for view in ("tasks", "gpus") for row in db.rows(f"DESCRIBE {view}")[1]]
     assert not [name for name in columns if f"`{name}`" not in PAGES["tables.md"]]
     for app in data.rules("stderr_apps").values():
-        assert re.search(rf"\| {re.escape(app['name'])} \| {app['checked']}", PAGES["sources.md"]), app["name"]
+        assert re.search(
+            rf"\| {re.escape(app['name'])} \| {app['checked']}", PAGES["sources.md"]
+        ), app["name"]
 
 
 def test_links_lead_somewhere():
     for page, text in PAGES.items():
         for link in re.findall(r"\]\((?!https?:|#)([^)#]+)", text):
-            assert ((ROOT if page == "README.md" else ROOT / "docs") / link).exists(), f"{page}: {link}"
+            assert ((ROOT if page == "README.md" else ROOT / "docs") / link).exists(), (
+                f"{page}: {link}"
+            )
 
 
 @pytest.mark.parametrize("path", sorted(ROOT.glob("notebooks/*.ipynb")), ids=lambda path: path.stem)
 def test_a_notebook_runs_and_shows_its_results(path):
     notebook = NotebookClient(nbformat.read(path, as_version=4), timeout=300).execute()
-    shown = {kind for cell in notebook.cells for output in cell.get("outputs", []) for kind in output.get("data", {})}
-    assert "text/html" in shown and ("image/png" in shown or "chart" not in path.read_text(encoding="utf-8"))
+    shown = {
+        kind
+        for cell in notebook.cells
+        for output in cell.get("outputs", [])
+        for kind in output.get("data", {})
+    }
+    assert "text/html" in shown and (
+        "image/png" in shown or "chart" not in path.read_text(encoding="utf-8")
+    )

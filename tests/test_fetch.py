@@ -26,7 +26,11 @@ NEXT = "<a href=results.php?hostid=7&offset=20&show_names=0>Next 20</a>"
 def waits(monkeypatch):
     """The pauses that a fetch would have made."""
     made = []
-    monkeypatch.setattr(visitor, "time", SimpleNamespace(sleep=made.append, time=time.time, monotonic=time.monotonic))
+    monkeypatch.setattr(
+        visitor,
+        "time",
+        SimpleNamespace(sleep=made.append, time=time.time, monotonic=time.monotonic),
+    )
     for name in ("CRUNCHBENCH_COOKIE", "CRUNCHBENCH_ACCOUNT_KEY"):
         monkeypatch.delenv(name, raising=False)
     monkeypatch.setenv("no_proxy", "127.0.0.1")
@@ -63,13 +67,18 @@ def test_stops_at_settled_tasks_that_it_has_and_updates_those_before(site, db, q
     site.jobs.append(Job(150, "In progress"))
     report = fetch(db.path, site.list)
     assert (report.pages, report.new_tasks) == (2, 1)
-    assert query("SELECT validation FROM tasks WHERE site_id = '145'") == [{"validation": "invalid"}]
+    assert query("SELECT validation FROM tasks WHERE site_id = '145'") == [
+        {"validation": "invalid"}
+    ]
     assert fetch(db.path, site.list, everything=True).pages == 3
 
 
 def test_a_first_page_imported_by_hand_does_not_hide_the_rest(site, db, write):
     db.import_files(
-        write("one.html", pages.classic_list(site.jobs[30:]).replace("https://sim.example/boinc/", site.url))
+        write(
+            "one.html",
+            pages.classic_list(site.jobs[30:]).replace("https://sim.example/boinc/", site.url),
+        )
     )
     assert fetch(db.path, site.list).new_tasks == 30
 
@@ -88,7 +97,9 @@ def test_rows_that_shift_between_pages_are_counted_once(site, db, query):
 def test_a_list_that_never_advances_ends(site, db):
     def same_page(path):
         link = f"<a href=results.php?hostid=7&offset={20 * len(site.asked)}>Next</a>"
-        return (200, {}, pages.classic_list(site.jobs[:20], links=link)) if "results" in path else None
+        return (
+            (200, {}, pages.classic_list(site.jobs[:20], links=link)) if "results" in path else None
+        )
 
     site.before = same_page
     assert "same tasks on every page" in fetch(db.path, site.list).failure
@@ -97,7 +108,9 @@ def test_a_list_that_never_advances_ends(site, db):
 def test_names_come_from_the_list_by_name_where_there_is_no_status_page(site, db, query):
     site.has_status = False
     assert fetch(db.path, site.list).failure is None
-    assert {row["name"] for row in query("SELECT name FROM tasks")} == {job.name for job in site.jobs}
+    assert {row["name"] for row in query("SELECT name FROM tasks")} == {
+        job.name for job in site.jobs
+    }
 
 
 def test_a_drupal_list(site, db, query):
@@ -110,7 +123,9 @@ def test_a_drupal_list(site, db, query):
 
 def test_details_are_asked_for_once_and_only_of_reported_tasks(site, db, query):
     site.jobs = [Job(1), Job(2), Job(3), Job(4, "In progress")]
-    answering(site, "resultid=2", (200, {}, pages.classic("Unable to handle request", "No such task")))
+    answering(
+        site, "resultid=2", (200, {}, pages.classic("Unable to handle request", "No such task"))
+    )
     report = fetch(db.path, site.list, details=True)
     assert report.details == 2 and "deleted" in report.notes[0]
     assert [row["text"][:12] for row in query("SELECT text FROM stderr")] == ["<stderr_txt>"] * 2
@@ -121,7 +136,9 @@ def test_details_are_asked_for_once_and_only_of_reported_tasks(site, db, query):
 
 def test_an_interrupted_fetch_keeps_its_pages_and_the_next_goes_to_the_end(site, db, query):
     site.before = lambda path: (
-        (200, {}, pages.classic_list(site.jobs[:-21:-1], links=NEXT)) if "offset=0" in path else None
+        (200, {}, pages.classic_list(site.jobs[:-21:-1], links=NEXT))
+        if "offset=0" in path
+        else None
     )
 
     def press_ctrl_c(_):
@@ -134,7 +151,13 @@ def test_an_interrupted_fetch_keeps_its_pages_and_the_next_goes_to_the_end(site,
 
 def test_throttling_is_obeyed_and_slows_the_rest(site, db, waits):
     later = formatdate(time.time() + 200, usegmt=True)
-    answering(site, "offset=20", (429, {"Retry-After": 90}, ""), (503, {"Retry-After": later}, ""), (None, {}, ""))
+    answering(
+        site,
+        "offset=20",
+        (429, {"Retry-After": 90}, ""),
+        (503, {"Retry-After": later}, ""),
+        (None, {}, ""),
+    )
     assert fetch(db.path, site.list, pause=1).tasks == 50
     assert waits[:4] == [0, 1, 1, 90] and 100 < waits[4] <= 200 and waits[5:] == [16, 2, 2]
 
@@ -153,7 +176,10 @@ def test_throttling_is_obeyed_and_slows_the_rest(site, db, waits):
         ((200, {}, "hello"), "can't read"),
         ((302, {"Location": "results.php?offset=20"}, ""), "circle"),
         ((302, {"Location": "mailto:nobody"}, ""), "no web address"),
-        ((200, {"Content-Encoding": "gzip"}, gzip.compress(b" " * (limits.PAGE_BYTES + 1))), "limit of 8 MB"),
+        (
+            (200, {"Content-Encoding": "gzip"}, gzip.compress(b" " * (limits.PAGE_BYTES + 1))),
+            "limit of 8 MB",
+        ),
     ],
     ids=lambda each: each if isinstance(each, str) else "",
 )
@@ -190,7 +216,10 @@ def test_robots_txt_binds_a_fetch_without_a_login_only(site, db, run, waits):
         ("User-agent: *\nDisallow: /*?hostid=", False),
         ("User-agent: *\nDisallow: /results.php$", True),
         ("User-agent: *\nDisallow: /\nAllow: /results", True),
-        ("User-agent: *\nAllow: /\n\nuser-agent: a\nuser-agent: Crunchbench\ndisallow: /r # no", False),
+        (
+            "User-agent: *\nAllow: /\n\nuser-agent: a\nuser-agent: Crunchbench\ndisallow: /r # no",
+            False,
+        ),
     ],
 )
 def test_robots_rules(text, allowed):
@@ -200,7 +229,9 @@ def test_robots_rules(text, allowed):
 def test_the_login_reaches_the_site_and_nothing_else(site, run, query, monkeypatch, tmp_path):
     site.cookie, site.jobs = f"auth={KEY}", [Job(1), Job(2)]
     assert "wants a login" in run("fetch", site.list, status=1).words
-    answering(site, "resultid=1", (200, {}, pages.classic_task(Job(1)).replace("not the task", KEY)))
+    answering(
+        site, "resultid=1", (200, {}, pages.classic_task(Job(1)).replace("not the task", KEY))
+    )
     monkeypatch.setenv("CRUNCHBENCH_ACCOUNT_KEY", KEY)
     ran = run("fetch", site.list, "--details", "--format", "json")
     assert ran.json["details"] == 2
@@ -219,7 +250,10 @@ def test_the_prompt_takes_a_cookie_without_showing_it(site, run):
 
 def test_the_login_does_not_follow_a_redirect_off_the_site(site, db):
     with serving() as other:
-        moved = {"Location": f"{other.list}&offset=0&show_names=0&k={KEY}", "Set-Cookie": f"auth={KEY}; Path=/"}
+        moved = {
+            "Location": f"{other.list}&offset=0&show_names=0&k={KEY}",
+            "Set-Cookie": f"auth={KEY}; Path=/",
+        }
         answering(site, "results.php", (302, moved, ""))
         assert fetch(db.path, site.list, login=Login.of(KEY)).tasks == 50
         assert other.paths()[0] == "/robots.txt" and KEY not in str(other.asked)
@@ -254,8 +288,14 @@ def test_wrong_arguments_are_refused_before_any_request(site, run):
 @pytest.mark.parametrize(
     ("url", "first"),
     [
-        ("https://u:p@sim.example:443/b//results.php?hostid=7&offset=40&ttok=x", "b/results.php?hostid=7&offset=0"),
-        ("https://sim.example/results.php?userid=3&state=4&appid=", "results.php?userid=3&state=4&offset=0"),
+        (
+            "https://u:p@sim.example:443/b//results.php?hostid=7&offset=40&ttok=x",
+            "b/results.php?hostid=7&offset=0",
+        ),
+        (
+            "https://sim.example/results.php?userid=3&state=4&appid=",
+            "results.php?userid=3&state=4&offset=0",
+        ),
         ("https://sim.example/fr/host/7", "host/7/tasks/0/0?"),
         ("https://sim.example/account/tasks/4/57?page=3", "account/tasks/4/57?"),
     ],
@@ -265,16 +305,22 @@ def test_a_list_starts_at_its_newest_page(url, first):
 
 
 def job_log(jobs):
-    return "".join(f"{job.reported} ue 1.0 ct 300.0 fe 5000 nm {job.name} et 2000.5 es 0\n" for job in jobs)
+    return "".join(
+        f"{job.reported} ue 1.0 ct 300.0 fe 5000 nm {job.name} et 2000.5 es 0\n" for job in jobs
+    )
 
 
 def test_versions_join_the_job_log_and_old_tasks_are_not_asked_for(site, db, run, write, query):
-    site.jobs = [Job(number, version="1.39" if number < 950 else "1.52") for number in range(880, 1000)]
+    site.jobs = [
+        Job(number, version="1.39" if number < 950 else "1.52") for number in range(880, 1000)
+    ]
     db.import_files(write("job_log_sim.example.txt", job_log(map(Job, range(1000)))), host="den")
     ran = run("fetch", "--versions", site.url)
     assert "gave 120 versions" in ran.words and "500 older tasks" in ran.words
     assert len(site.paths("result_status")) == 5
-    assert query("SELECT host, version, count(*) n, max(elapsed_s) s FROM tasks GROUP BY ALL ORDER BY version") == [
+    assert query(
+        "SELECT host, version, count(*) n, max(elapsed_s) s FROM tasks GROUP BY ALL ORDER BY version"
+    ) == [
         {"host": "den", "version": version, "n": n, "s": 2000.5}
         for version, n in (("1.39", 70), ("1.52", 50), (None, 880))
     ]
@@ -282,7 +328,8 @@ def test_versions_join_the_job_log_and_old_tasks_are_not_asked_for(site, db, run
 
 def test_versions_need_to_know_which_project_the_site_is(site, db, write):
     db.import_files(
-        write("job_log_a.example.txt", job_log(site.jobs)), write("job_log_b.example.txt", job_log([Job(1)]))
+        write("job_log_a.example.txt", job_log(site.jobs)),
+        write("job_log_b.example.txt", job_log([Job(1)])),
     )
     assert "a.example, b.example" in fetch(db.path, site.url, versions=True).failure
     assert fetch(db.path, site.url, versions=True, project="a.example").versions == 50
@@ -300,6 +347,8 @@ def test_a_real_servers_pages(site, db, query, corpus, version):
     site.before = saved
     url = f"{site.url}results.php?hostid=101"
     assert fetch(db.path, url).pages == 4
-    assert query("SELECT count(*) n, count(*) FILTER (name[1] = '#') nameless FROM tasks") == [{"n": 65, "nameless": 0}]
+    assert query("SELECT count(*) n, count(*) FILTER (name[1] = '#') nameless FROM tasks") == [
+        {"n": 65, "nameless": 0}
+    ]
     again = fetch(db.path, url)
     assert (again.pages, again.new_tasks) == (2, 0)  # the second page is all valid

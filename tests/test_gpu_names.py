@@ -14,8 +14,16 @@ MODELS = [
     ("GTX TITAN X", "Maxwell", ["GeForce GTX TITAN X"]),
     ("TITAN XP", "Pascal", ["NVIDIA TITAN Xp"]),
     ("RTX 2070", "Turing", ["TU106 [GeForce RTX 2070 Rev. A]"]),
-    ("RTX 3080", "Ampere", ["[2] NVIDIA NVIDIA GeForce RTX 3080", "GA102 [GeForce RTX 3080 Lite Hash Rate]", "3080"]),
-    ("RTX 3060 Laptop GPU", "Ampere", ["GA106M [GeForce RTX 3060 Mobile / Max-Q]", "GeForce RTX 3060 Laptop GPU"]),
+    (
+        "RTX 3080",
+        "Ampere",
+        ["[2] NVIDIA NVIDIA GeForce RTX 3080", "GA102 [GeForce RTX 3080 Lite Hash Rate]", "3080"],
+    ),
+    (
+        "RTX 3060 Laptop GPU",
+        "Ampere",
+        ["GA106M [GeForce RTX 3060 Mobile / Max-Q]", "GeForce RTX 3060 Laptop GPU"],
+    ),
     ("RTX 4070 Ti SUPER", "Ada", ["NVIDIA GeForce RTX 4070 Ti SUPER", "rtx4070tisuper"]),
     ("RTX 5090", "Blackwell", ["NVIDIA_GeForce_RTX_5090"]),
     ("Tesla T4", "Turing", ["TU104GL [Tesla T4]", "NVIDIA T4"]),
@@ -30,13 +38,23 @@ MODELS = [
     ("Navi 22 [Radeon RX 6700/6700 XT / 6800M]", "RDNA 2", []),
     ("gfx908", "CDNA", ["gfx908:sramecc+:xnack-"]),
     ("Intel HD 4000", "Gen7", ["Intel(R) HD Graphics 4000", "hd4000"]),
-    ("Intel UHD 630", "Gen9", ["Intel CoffeeLake-S GT2 [UHD Graphics 630]", "Intel(R) UHD Graphics 630 [0x3e92]"]),
-    ("Intel Arc A770", "Alchemist", ["Intel(R) Arc(TM) A770 Graphics", "DG2 [Arc A770]", "arc a770"]),
+    (
+        "Intel UHD 630",
+        "Gen9",
+        ["Intel CoffeeLake-S GT2 [UHD Graphics 630]", "Intel(R) UHD Graphics 630 [0x3e92]"],
+    ),
+    (
+        "Intel Arc A770",
+        "Alchemist",
+        ["Intel(R) Arc(TM) A770 Graphics", "DG2 [Arc A770]", "arc a770"],
+    ),
     ("Apple M4 Pro", None, ["apple m4 pro"]),
 ]
 
 
-@pytest.mark.parametrize(("name", "architecture", "spellings"), MODELS, ids=[model[0] for model in MODELS])
+@pytest.mark.parametrize(
+    ("name", "architecture", "spellings"), MODELS, ids=[model[0] for model in MODELS]
+)
 def test_one_name_for_one_model(name, architecture, spellings):
     assert {gpus.model_name(spelling) for spelling in (name, *spellings)} == {name}
     assert gpus.architecture(name) == architecture

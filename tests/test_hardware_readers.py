@@ -28,7 +28,9 @@ def test_report_however_saved(write, saved):
 
 
 def test_looped_report_is_a_log(write):
-    file = write("a.txt", smi_report() + smi_report("Sun Mar  1 12:00:05 2026", gen=1, state="P8", load=30))
+    file = write(
+        "a.txt", smi_report() + smi_report("Sun Mar  1 12:00:05 2026", gen=1, state="P8", load=30)
+    )
     assert facts(found_in(file, Card), f"{LINK} under_load") == [(3, 4, True)]
     assert facts(found_in(file, Reading), "load seconds") == [(97, None), (30, 5)]
 
@@ -36,7 +38,10 @@ def test_looped_report_is_a_log(write):
 def test_xml_loads_no_entity_and_survives_a_cut(write):
     secret = write("secret", "hunter2")
     gpu = '<gpu id="00000000:2B:00.0"><product_name>&x;</product_name></gpu>'
-    file = write("a.xml", f'<!DOCTYPE a [<!ENTITY x SYSTEM "{secret.as_uri()}">]>\n<nvidia_smi_log>{gpu}<gpu id="0')
+    file = write(
+        "a.xml",
+        f'<!DOCTYPE a [<!ENTITY x SYSTEM "{secret.as_uri()}">]>\n<nvidia_smi_log>{gpu}<gpu id="0',
+    )
     assert facts(found_in(file, Card), "pci_address name") == [("0000:2b:00.0", "&x;")]
     assert "ends in the middle" in found_in(file, Problem)[0].cause
 
@@ -54,7 +59,12 @@ def test_log_keeps_the_loaded_link_and_its_gap(write, text):
     file = write("a.csv", text)
     assert not found_in(file, Problem)
     assert facts(found_in(file, Card), f"{LINK} under_load") == [(3, 4, True)]
-    assert facts(found_in(file, Reading), "seconds power_w") == [(None, None), (5, 101.5), (5, 12.25), (None, 12.25)]
+    assert facts(found_in(file, Reading), "seconds power_w") == [
+        (None, None),
+        (5, 101.5),
+        (5, 12.25),
+        (None, 12.25),
+    ]
 
 
 def test_log_without_header_needs_columns(write):
@@ -74,7 +84,11 @@ def test_bad_row_is_named_and_the_rest_kept(write):
 
 
 def test_cards_that_no_column_tells_apart_are_refused(write):
-    rows = [f"2026/03/01 12:00:0{second}.10{card}, {card * 90} %" for second in range(4) for card in range(2)]
+    rows = [
+        f"2026/03/01 12:00:0{second}.10{card}, {card * 90} %"
+        for second in range(4)
+        for card in range(2)
+    ]
     with pytest.raises(UnreadableError, match=r"pci\.bus_id"):
         found_in(write("a.csv", "\n".join(["timestamp, utilization.gpu [%]", *rows])), Reading)
 
@@ -93,36 +107,56 @@ def test_gpu_z_restarted_after_a_crash_with_other_sensors(write):
 
 def test_rocm_json_after_a_warning(write):
     text = 'WARNING: low power\n{"card0": {"PCI Bus": "0000:0A:00.0", "pcie clock level": "1 (8.0GT/s x8)"}}'
-    assert facts(found_in(write("a", text), Card), f"pci_address {LINK}") == [("0000:0a:00.0", 3, 8)]
+    assert facts(found_in(write("a", text), Card), f"pci_address {LINK}") == [
+        ("0000:0a:00.0", 3, 8)
+    ]
     with pytest.raises(UnreadableError, match="cut short"):
         found_in(write("b", text[:-9]), Card)
 
 
 def test_lspci_leaves_out_the_hops_inside_an_arc(write):
     text = (
-        lspci_device("00:01.0 PCI bridge: Intel Corporation Root Port", (16, 8), (16, 16), ("01", "04"))
-        + lspci_device("01:00.0 PCI bridge: Intel Corporation Device e2ff", (16, 8), (16, 8), ("02", "04"))
-        + lspci_device("02:01.0 PCI bridge: Intel Corporation Device e2f0", (2.5, 1), (2.5, 1), ("03", "03"))
-        + lspci_device("03:00.0 VGA compatible controller: Intel Corporation G21 [Arc B580]", (2.5, 1), (2.5, 1))
+        lspci_device(
+            "00:01.0 PCI bridge: Intel Corporation Root Port", (16, 8), (16, 16), ("01", "04")
+        )
+        + lspci_device(
+            "01:00.0 PCI bridge: Intel Corporation Device e2ff", (16, 8), (16, 8), ("02", "04")
+        )
+        + lspci_device(
+            "02:01.0 PCI bridge: Intel Corporation Device e2f0", (2.5, 1), (2.5, 1), ("03", "03")
+        )
+        + lspci_device(
+            "03:00.0 VGA compatible controller: Intel Corporation G21 [Arc B580]",
+            (2.5, 1),
+            (2.5, 1),
+        )
     )
-    assert facts(found_in(write("a", text), Card), f"vendor {LINK} pcie_width_max") == [("intel", 4, 8, 8)]
+    assert facts(found_in(write("a", text), Card), f"vendor {LINK} pcie_width_max") == [
+        ("intel", 4, 8, 8)
+    ]
 
 
 @pytest.mark.parametrize(("chip", "link"), [("Navi 23", (None, None)), ("Ellesmere", (3, 16))])
 def test_lspci_of_a_lone_amd_card_is_trusted_only_without_a_switch(write, chip, link):
     heading = f"03:00.0 VGA compatible controller [0300]: Advanced Micro Devices, Inc. [AMD/ATI] {chip} [1002:73ff]"
-    assert facts(found_in(write("a", lspci_device(heading, (8, 16), (8, 16))), Card), f"name {LINK}") == [(chip, *link)]
+    assert facts(
+        found_in(write("a", lspci_device(heading, (8, 16), (8, 16))), Card), f"name {LINK}"
+    ) == [(chip, *link)]
 
 
 def test_lspci_without_root_says_so(write):
-    file = write("a", "01:00.0 3D controller: NVIDIA Corporation Device 1234\n\tCapabilities: <access denied>\n")
+    file = write(
+        "a",
+        "01:00.0 3D controller: NVIDIA Corporation Device 1234\n\tCapabilities: <access denied>\n",
+    )
     assert "sudo" in found_in(file, Problem)[0].cause
 
 
 def test_clinfo_lists_a_card_once_under_two_drivers(write):
     device = "  Device Name   {}\n  Device Vendor   AMD\n  Device Type   GPU\n"
     text = "Number of platforms   3\n" + "".join(
-        f"  Platform Name   P\n{device.format(name)}" for name in ("gfx1032", "AMD Radeon RX 6600", "llvmpipe")
+        f"  Platform Name   P\n{device.format(name)}"
+        for name in ("gfx1032", "AMD Radeon RX 6600", "llvmpipe")
     )
     assert facts(found_in(write("a", text), Card), "vendor") == [("amd",)]
 
@@ -139,9 +173,15 @@ def test_sycl_ls(write):
 
 def test_xid_far_down_a_syslog_takes_its_year_from_the_file(write):
     line = "Dec 31 23:00:00 rig kernel: [ 12.5] {}\n"
-    file = write("syslog", line.format("usb 1-1: new") * 2000 + line.format("NVRM: Xid (PCI:0000:2b:00): 79, lost") * 2)
+    file = write(
+        "syslog",
+        line.format("usb 1-1: new") * 2000
+        + line.format("NVRM: Xid (PCI:0000:2b:00): 79, lost") * 2,
+    )
     os.utime(file, (NOON, NOON))
-    assert facts(found_in(file, Event), "host seen_at code position") == [("rig", 1767222000, 79, n) for n in (0, 1)]
+    assert facts(found_in(file, Event), "host seen_at code position") == [
+        ("rig", 1767222000, 79, n) for n in (0, 1)
+    ]
 
 
 def test_journal_keeps_boincs_lines_too(write):

@@ -53,7 +53,9 @@ def test_every_reader_has_a_sample_that_reaches_it(write):
 def test_damaged_samples_are_read_or_refused_and_can_be_stored_and_explained(name, write, db):
     chance = random.Random(name)
     texts = [text for reader, text in SAMPLES if reader == name]
-    paths = [write(f"in/{number}.txt", damaged(chance.choice(texts), chance)) for number in range(150)]
+    paths = [
+        write(f"in/{number}.txt", damaged(chance.choice(texts), chance)) for number in range(150)
+    ]
     assert sum(map(read_all, paths))
     assert db.import_files("in").files
     assert all(str(answer()) for answer in (db.summary, db.compare, db.explain))
@@ -67,4 +69,6 @@ def test_damaged_addresses_dates_notes_and_settings_are_parsed_or_refused():
 
 
 def test_a_zone_with_a_thousand_parts_is_refused(run):
-    assert "is not a time zone" in run("import", "a.csv", "--tz", "a." * 1000 + "/b", status=1).words
+    assert (
+        "is not a time zone" in run("import", "a.csv", "--tz", "a." * 1000 + "/b", status=1).words
+    )

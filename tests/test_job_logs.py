@@ -67,7 +67,9 @@ def test_a_line_still_being_written_is_read_once_it_is_whole(db, write, query):
     ],
 )
 def test_a_log_that_went_through_an_editor(db, write, query, saved):
-    report = db.import_files(write("job_log_einstein.phys.uwm.edu (2) [copy].txt", saved("".join(GOOD))))
+    report = db.import_files(
+        write("job_log_einstein.phys.uwm.edu (2) [copy].txt", saved("".join(GOOD)))
+    )
     assert report.problems == [] and sorted(elapsed(query).values()) == [901, 902, 903]
     assert query("SELECT DISTINCT project FROM tasks") == [{"project": "Einstein@Home"}]
 
@@ -83,7 +85,12 @@ def test_appending_gives_what_one_import_gives(db, write, tmp_path):
 
 
 def test_a_rotated_truncated_or_doubled_log_loses_and_doubles_nothing(db, write, query):
-    for text, total in ((GOOD[0] + GOOD[1], 2), (GOOD[0], 2), ("", 2), (GOOD[2] + GOOD[1] + GOOD[2], 3)):
+    for text, total in (
+        (GOOD[0] + GOOD[1], 2),
+        (GOOD[0], 2),
+        ("", 2),
+        (GOOD[2] + GOOD[1] + GOOD[2], 3),
+    ):
         assert db.import_files(write(EINSTEIN_LOG, text)).total_tasks == total
     assert sorted(elapsed(query).values()) == [901, 902, 903]
 
@@ -95,7 +102,10 @@ def test_an_edit_inside_the_part_already_read_is_noticed(db, write, query):
 
 
 def test_two_addresses_of_a_project_are_one_project(db, write):
-    db.import_files(write(EINSTEIN_LOG, GOOD[0] + GOOD[1]), write("job_log_einsteinathome.org.txt", GOOD[1] + GOOD[2]))
+    db.import_files(
+        write(EINSTEIN_LOG, GOOD[0] + GOOD[1]),
+        write("job_log_einsteinathome.org.txt", GOOD[1] + GOOD[2]),
+    )
     assert db.rows("SELECT project, count(*) FROM tasks GROUP BY 1")[1] == [("Einstein@Home", 3)]
 
 
@@ -122,7 +132,9 @@ def test_app_and_series_come_from_the_name(db, write, query):
 
 
 def test_concurrency_is_estimated_within_an_app(db, write, query):
-    other = "".join(log_line(START + 500 * n, f"LATeah2020F_72.0_{n}_0.0_1", 500) for n in range(1, 40))
+    other = "".join(
+        log_line(START + 500 * n, f"LATeah2020F_72.0_{n}_0.0_1", 500) for n in range(1, 40)
+    )
     db.import_files(write(EINSTEIN_LOG, job_log((40, 1000, 2))[0] + other))
     rows = query(
         "SELECT app, round(median(concurrency), 1), min(concurrency_source), min(concurrency_per) FROM tasks GROUP BY 1"

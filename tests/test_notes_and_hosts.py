@@ -8,9 +8,15 @@ def test_notes_give_a_job_log_its_versions_and_straddlers_are_counted(db, write,
     run("note", "--from", "2025-12-01", "version=1.39", "gpu=geforce gtx660", "pcie=2x4")
     run("note", "--app", "BRP6", "--from", iso(starts[1] + 600), "version=v1.52 (cuda55)")
     (answer,) = db.compare()
-    assert (answer.verdict, answer.candidate.label, answer.setup["pcie"]) == ("faster", "1.52 (cuda55)", "PCIe 2 x4")
+    assert (answer.verdict, answer.candidate.label, answer.setup["pcie"]) == (
+        "faster",
+        "1.52 (cuda55)",
+        "PCIe 2 x4",
+    )
     assert sum(side.n + side.left_out for side in (answer.baseline, answer.candidate)) == 120
-    assert db.rows("SELECT count(*) FROM tasks WHERE version IS NULL AND left_out IS NOT NULL")[1] == [(3,)]
+    assert db.rows("SELECT count(*) FROM tasks WHERE version IS NULL AND left_out IS NOT NULL")[
+        1
+    ] == [(3,)]
 
 
 def test_any_label_is_a_factor_and_stays_text(db, run):
@@ -19,21 +25,32 @@ def test_any_label_is_a_factor_and_stays_text(db, run):
     db.note({"cooler": "stock"}, since="2025-01-01", until=change)
     db.note({"cooler": odd}, since=change)
     (answer,) = sheet.into(db).compare("cooler")
-    assert (answer.baseline.label, answer.candidate.label, answer.verdict) == ("stock", odd, "slower")
+    assert (answer.baseline.label, answer.candidate.label, answer.verdict) == (
+        "stock",
+        odd,
+        "slower",
+    )
 
 
 def test_notes_are_listed_removed_and_not_doubled(db, run):
     for _ in range(2):
         run("note", "--from", "2026-01-01", "power=180W")
-    assert [note["facts"] for note in run("note", "--list", "--format", "json").json["notes"]] == [{"power": "180W"}]
+    assert [note["facts"] for note in run("note", "--list", "--format", "json").json["notes"]] == [
+        {"power": "180W"}
+    ]
     run("note", "--remove", 1)
     assert db.notes() == [] and "no note 1" in run("note", "--remove", 1, status=1).words
 
 
 def test_a_note_against_the_evidence_is_pointed_out_and_loses(db, write, run, query):
     run("note", "--from", "2025-01-01", "version=1.39")
-    assert "contradicts" in run("import", write("client_state.xml", state_file(result("PM0001_1_1_0")))).words
-    assert query("SELECT version, version_source FROM tasks") == [{"version": "1.52", "version_source": "client state"}]
+    assert (
+        "contradicts"
+        in run("import", write("client_state.xml", state_file(result("PM0001_1_1_0")))).words
+    )
+    assert query("SELECT version, version_source FROM tasks") == [
+        {"version": "1.52", "version_source": "client state"}
+    ]
     assert "shows GTX 660" in run("note", "--from", "2025-01-01", "gpu=GTX 960").words
 
 
@@ -54,7 +71,10 @@ def test_a_wrong_note_says_what_to_do(run, arguments, status, cause):
 def test_renamed_and_merged_hosts_keep_their_later_imports_and_their_notes(db, write, run, query):
     def add(host, number):
         db.import_files(
-            write(f"{host}/{EINSTEIN_LOG}", log_line(START + number * 99, f"PM0001_1_{number}_0", 9)), host=host
+            write(
+                f"{host}/{EINSTEIN_LOG}", log_line(START + number * 99, f"PM0001_1_{number}_0", 9)
+            ),
+            host=host,
         )
 
     add("old", 1)
@@ -69,7 +89,9 @@ def test_renamed_and_merged_hosts_keep_their_later_imports_and_their_notes(db, w
     assert "Can't rename" in run("hosts", "--rename", "nobody", "x", status=1).words
 
 
-def test_a_path_through_the_parent_folder_belongs_to_its_own_host(db, write, query, monkeypatch, tmp_path):
+def test_a_path_through_the_parent_folder_belongs_to_its_own_host(
+    db, write, query, monkeypatch, tmp_path
+):
     for host in ("attic", "shed"):
         write(f"{host}/client_state.xml", state_file(host=host))
     write(f"shed/{EINSTEIN_LOG}", job_log((3, 900, 1))[0])

@@ -18,7 +18,9 @@ MARKUP = "<script>alert(1)</script>[url=x]y[/url][/pre] *z* |$a_$ \x1b[31m"
 
 def crunchbench(*arguments, **environment):
     return subprocess.run(
-        [sys.executable, "-m", "crunchbench", *arguments], capture_output=True, env=os.environ | environment
+        [sys.executable, "-m", "crunchbench", *arguments],
+        capture_output=True,
+        env=os.environ | environment,
     )
 
 
@@ -63,7 +65,11 @@ def test_users_text_stays_text(awkward, run):
     for command in ("compare", "summary", "timeline", "hosts"):
         text = run(command).stdout
         assert "\x1b" not in text and max(map(len, text.splitlines())) <= 80
-        assert set(re.findall(r"\[/?(\w+)", run(command, "--format", "bbcode").stdout)) <= {"b", "u", "pre"}
+        assert set(re.findall(r"\[/?(\w+)", run(command, "--format", "bbcode").stdout)) <= {
+            "b",
+            "u",
+            "pre",
+        }
         markdown = run(command, "--format", "markdown").stdout
         assert "<script" not in markdown and "[url" not in markdown.replace("\\[", "")
     assert "<script" not in awkward.compare()._repr_html_()
@@ -97,10 +103,19 @@ def test_a_legacy_console_and_a_closed_pipe(awkward):
 
 def test_sql_reads_only_and_its_faults_are_one_message(run, db):
     Sheet().add(2, 100).into(db)
-    for query in ("DROP VIEW tasks", "SELEKT 1", "SELECT nothing FROM tasks", "SELECT 'x'::INT", " "):
+    for query in (
+        "DROP VIEW tasks",
+        "SELEKT 1",
+        "SELECT nothing FROM tasks",
+        "SELECT 'x'::INT",
+        " ",
+    ):
         assert run("sql", query, status=1).stderr.startswith("Error: ")
     rows = run(
-        "sql", "SELECT 1 AS a, 2.5 AS a, 'nan'::DOUBLE AS b, DATE '2026-01-02' AS d, [1] AS e", "--format", "json"
+        "sql",
+        "SELECT 1 AS a, 2.5 AS a, 'nan'::DOUBLE AS b, DATE '2026-01-02' AS d, [1] AS e",
+        "--format",
+        "json",
     ).json
     assert rows == [{"a": 1, "a_2": 2.5, "b": None, "d": "2026-01-02", "e": [1]}]
     assert run("sql", "FROM range(2)", "--format", "csv").stdout == "range\n0\n1\n"
@@ -127,13 +142,19 @@ def test_a_chart_has_the_finding_as_its_title_whatever_the_names(awkward, kind, 
 
 def test_a_chart_draws_every_task(example):
     (answer,) = result = example.compare(host="study")
-    dots = [len(line.get_xdata()) for line in result.chart().axes[0].lines if line.get_linestyle() == "None"]
+    dots = [
+        len(line.get_xdata())
+        for line in result.chart().axes[0].lines
+        if line.get_linestyle() == "None"
+    ]
     assert dots == [answer.baseline.n, answer.candidate.n]
 
 
 def test_the_other_charts(db, run, example, tmp_path):
     Sheet().add(9, 1000).add(9, 1600, concurrency=2).add(9, 2300, concurrency=3).into(db)
-    assert db.compare("concurrency").chart(kind="concurrency").axes[0].lines[0].get_xdata().tolist() == [1, 2, 3]
+    assert db.compare("concurrency").chart(kind="concurrency").axes[0].lines[
+        0
+    ].get_xdata().tolist() == [1, 2, 3]
     assert len(example.compare("pcie").chart(kind="link").axes[0].lines) == 2
     run("timeline", "--chart", "timeline.svg")
     assert "2 at a time" in (tmp_path / "timeline.svg").read_text(encoding="utf-8")
@@ -148,5 +169,9 @@ def test_collector_and_analysis_do_not_import_each_other(folder, forbidden):
     for path in (ROOT / folder).rglob("*.py"):
         for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
             if isinstance(node, ast.Import | ast.ImportFrom):
-                names = ".".join([getattr(node, "module", None) or "", *(alias.name for alias in node.names)])
-                assert not (forbidden | {"api", "commands"}) & set(names.split(".")), f"{path}:{node.lineno}"
+                names = ".".join(
+                    [getattr(node, "module", None) or "", *(alias.name for alias in node.names)]
+                )
+                assert not (forbidden | {"api", "commands"}) & set(names.split(".")), (
+                    f"{path}:{node.lineno}"
+                )

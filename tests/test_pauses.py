@@ -1,7 +1,17 @@
 """Estimated concurrency, where overlaps alone would mislead."""
 
 import pytest
-from farm_files import DAY, EINSTEIN_LOG, START, Sheet, iso, job_log, log_line, part_time_log, paused_log
+from farm_files import (
+    DAY,
+    EINSTEIN_LOG,
+    START,
+    Sheet,
+    iso,
+    job_log,
+    log_line,
+    part_time_log,
+    paused_log,
+)
 from test_compare import only
 
 import crunchbench
@@ -22,7 +32,9 @@ def test_a_computer_that_is_off_most_of_the_day(db, write, before, after, verdic
     assert (answer.verdict, answer.speedup) == (verdict, pytest.approx(speedup, abs=0.03))
 
 
-@pytest.mark.parametrize(("after", "speedup"), [((14_400, 2), 1), ((19_440, 3), 1 / 0.9), ((11_520, 2), 1.25)])
+@pytest.mark.parametrize(
+    ("after", "speedup"), [((14_400, 2), 1), ((19_440, 3), 1 / 0.9), ((11_520, 2), 1.25)]
+)
 def test_a_computer_that_pauses_while_it_is_in_use(db, write, after, speedup):
     db.import_files(write(EINSTEIN_LOG, paused_log((14_400, 2), after)))
     answer = only(db.compare(split=iso(START + 30 * DAY)))
@@ -50,9 +62,16 @@ def test_the_tasks_across_a_double_change_do_not_separate_it(db, write):
 def test_a_sheet_of_the_logs_own_tasks_is_no_second_slot(db, write, hours_off, tasks):
     text, starts = job_log((50, 17_600, 1), (50, 17_600, 1))
     lines = [line.split() for line in text.splitlines()[50:]]
-    rows = [f"BRP6,{iso(int(words[0]) + hours_off * 3600)[:16]},{round(float(words[10]) / 60)}" for words in lines]
-    report = db.import_files(write(EINSTEIN_LOG, text), write("a.csv", "\n".join(["App,Finished,Minutes", *rows])))
-    assert report.total_tasks == tasks and any("twice" in each for each in report.advice) == bool(hours_off)
+    rows = [
+        f"BRP6,{iso(int(words[0]) + hours_off * 3600)[:16]},{round(float(words[10]) / 60)}"
+        for words in lines
+    ]
+    report = db.import_files(
+        write(EINSTEIN_LOG, text), write("a.csv", "\n".join(["App,Finished,Minutes", *rows]))
+    )
+    assert report.total_tasks == tasks and any("twice" in each for each in report.advice) == bool(
+        hours_off
+    )
     assert only(db.compare(split=iso(starts[1]))).speedup == pytest.approx(1, abs=0.015)
 
 
@@ -60,7 +79,9 @@ def test_tasks_are_not_sorted_into_levels_by_their_own_length(db):
     sheet = Sheet(concurrency=None)
     for number in range(400):
         sheet.now = (
-            START + 1900 * number - (seconds := sheet.chance.choice([3600, 4140, 5040]) / (1, 1.2)[number >= 200])
+            START
+            + 1900 * number
+            - (seconds := sheet.chance.choice([3600, 4140, 5040]) / (1, 1.2)[number >= 200])
         )
         sheet.add(1, seconds, version=("1.39", "1.52")[number >= 200])
     answer = only(sheet.into(db).compare())
@@ -72,7 +93,8 @@ def test_a_sheet_that_goes_on_where_the_log_ends_keeps_its_times(db, write):
     lines = text.splitlines(keepends=True)
     rows = [f"BRP6,{iso(int(words[0]))},{words[10]}" for words in map(str.split, lines[60:])]
     db.import_files(
-        write(EINSTEIN_LOG, "".join(lines[:60])), write("a.csv", "\n".join(["App,Finished,Elapsed", *rows]))
+        write(EINSTEIN_LOG, "".join(lines[:60])),
+        write("a.csv", "\n".join(["App,Finished,Elapsed", *rows])),
     )
     assert only(db.compare(split=iso(starts[1]))).speedup == pytest.approx(1.25, abs=0.02)
 
@@ -83,7 +105,11 @@ def test_a_trial_by_hand_with_idle_spells_between_its_tasks(db, write, block):
     for number in range(48):
         at_a_time, seconds = (2, 1600) if number // block % 2 else (1, 1000)
         for _ in range(at_a_time):
-            lines.append(log_line(START + 5000 * number, f"PM0007_016D1_{len(lines)}_1", seconds + len(lines) % 7))
+            lines.append(
+                log_line(
+                    START + 5000 * number, f"PM0007_016D1_{len(lines)}_1", seconds + len(lines) % 7
+                )
+            )
     db.import_files(write(EINSTEIN_LOG, "".join(lines)))
     answer = only(db.compare("concurrency"))
     assert (answer.verdict, answer.speedup) == ("faster", pytest.approx(1.25, abs=0.02))

@@ -86,14 +86,23 @@ def nvidia(monkeypatch):
 
 
 def probed(run, *names):
-    return [tuple(gpu[name] for name in names) for gpu in run("probe", "--format", "json").json["gpus"]]
+    return [
+        tuple(gpu[name] for name in names) for gpu in run("probe", "--format", "json").json["gpus"]
+    ]
 
 
 def test_models_are_named_from_the_systems_lists(write, monkeypatch):
-    pci = write("pci.ids", "1002  AMD\n\t0001  Chip [One/Two]\n\t\t1043 0002  Board\n1003  Other\n\t0002  Not ours\n")
+    pci = write(
+        "pci.ids",
+        "1002  AMD\n\t0001  Chip [One/Two]\n\t\t1043 0002  Board\n1003  Other\n\t0002  Not ours\n",
+    )
     monkeypatch.setattr(pci_names, "PCI_LISTS", ("missing", pci))
     monkeypatch.setattr(pci_names, "AMD_LISTS", (write("amdgpu.ids", "0001,\tC1,\tModel Two\n"),))
-    assert [MODEL(0x1002, *ids) for ids in ((1, 0xC1), (1, 0), (2, 0))] == ["Model Two", "Chip [One/Two]", None]
+    assert [MODEL(0x1002, *ids) for ids in ((1, 0xC1), (1, 0), (2, 0))] == [
+        "Model Two",
+        "Chip [One/Two]",
+        None,
+    ]
 
 
 def test_no_gpu_is_a_normal_result(run, query, plug):
@@ -110,9 +119,13 @@ def test_a_broken_driver_is_named(run, monkeypatch):
 def test_idle_link_is_a_lower_bound_until_load_comes(run, query, nvidia, plug, monkeypatch):
     plug("0x10de")
     assert "GTX 1660 at 0000:0a:00.0 PCIe link: at least gen 1 x4 (idle)" in run("probe").words
-    assert query("SELECT pcie_gen, pcie_gen_at_least FROM gpus") == [{"pcie_gen": None, "pcie_gen_at_least": 1}]
+    assert query("SELECT pcie_gen, pcie_gen_at_least FROM gpus") == [
+        {"pcie_gen": None, "pcie_gen_at_least": 1}
+    ]
     monkeypatch.setattr(
-        survey, "time", SimpleNamespace(**vars(survey.time) | {"sleep": lambda _: setattr(nvidia, "busy", True)})
+        survey,
+        "time",
+        SimpleNamespace(**vars(survey.time) | {"sleep": lambda _: setattr(nvidia, "busy", True)}),
     )
     assert "PCIe link: gen 3 x4" in run("probe", "--seconds", 60).words
     assert query("SELECT pcie_gen, pcie_width FROM gpus") == [{"pcie_gen": 3, "pcie_width": 4}]
@@ -120,11 +133,20 @@ def test_idle_link_is_a_lower_bound_until_load_comes(run, query, nvidia, plug, m
 
 def test_amd_card_has_its_slowest_hop_and_its_sensors(plug):
     sensors = {"hwmon/hwmon3/power1_average": 95_000_000, "hwmon/hwmon3/freq1_input": 2_400_000_000}
-    plug(AMD, [("0x1022", 8, 4), (AMD, 8, 4), (AMD, 16, 16)], {**link(16, 16), **sensors, "gpu_busy_percent": 99})
+    plug(
+        AMD,
+        [("0x1022", 8, 4), (AMD, 8, 4), (AMD, 16, 16)],
+        {**link(16, 16), **sensors, "gpu_busy_percent": 99},
+    )
     with probe.Probe() as machine:
         [card], [read] = machine.cards("rig", 1), machine.readings("rig", 1, 10)
     assert (card.pcie_gen, card.pcie_width, card.under_load) == (3, 4, True)
-    assert (read.card, read.power_w, read.clock_mhz, read.temperature_c) == ("0000:0a:00.0", 95, 2400, None)
+    assert (read.card, read.power_w, read.clock_mhz, read.temperature_c) == (
+        "0000:0a:00.0",
+        95,
+        2400,
+        None,
+    )
 
 
 def test_old_kernels_words_for_a_riser(run, plug):

@@ -11,7 +11,9 @@ import pytest
 import websocket
 from farm_files import Sheet
 
-MARKUP = '"><img src=x onerror="document.title=1"><script>document.title=2</script>{{7*7}}' + "W" * 90
+MARKUP = (
+    '"><img src=x onerror="document.title=1"><script>document.title=2</script>{{7*7}}' + "W" * 90
+)
 
 
 def test_the_page_has_every_part_and_needs_no_network(example, run, tmp_path):
@@ -53,12 +55,21 @@ def browser(tmp_path):
                 time.sleep(0.1)
             url, numbers, session = f"ws://127.0.0.1:{address[0]}{address[1]}", count(1), {}
             with closing(
-                websocket.create_connection(url, 90, suppress_origin=True, http_no_proxy=["127.0.0.1"])
+                websocket.create_connection(
+                    url, 90, suppress_origin=True, http_no_proxy=["127.0.0.1"]
+                )
             ) as link:
 
                 def send(method, **parameters):
                     link.send(
-                        json.dumps({"id": (number := next(numbers)), "method": method, "params": parameters} | session)
+                        json.dumps(
+                            {
+                                "id": (number := next(numbers)),
+                                "method": method,
+                                "params": parameters,
+                            }
+                            | session
+                        )
                     )
                     while (reply := json.loads(link.recv())).get("id") != number:
                         pass
@@ -74,18 +85,28 @@ def browser(tmp_path):
 @pytest.mark.browser
 def test_in_a_browser_with_names_full_of_markup(db, browser, tmp_path):
     sheet = Sheet(host=MARKUP, app=MARKUP, gpu="GTX 660", cpu_s=40).add(20, 1000, version="1.39")
-    sheet.add(20, 800, version=MARKUP).add(1, 5, name=MARKUP, version=MARKUP, exit_code=3, error=MARKUP).into(db)
+    sheet.add(20, 800, version=MARKUP).add(
+        1, 5, name=MARKUP, version=MARKUP, exit_code=3, error=MARKUP
+    ).into(db)
     db.report(page := tmp_path / "report.html")
 
     def value(script):
-        return browser("Runtime.evaluate", expression=script, returnByValue=True)["result"].get("value")
+        return browser("Runtime.evaluate", expression=script, returnByValue=True)["result"].get(
+            "value"
+        )
 
     def lightness(property):
         return int(re.findall(r"\d+", value(f"getComputedStyle(document.body).{property}"))[0])
 
     # The escaping must hold by itself, without the page's own policy behind it.
     browser("Page.setBypassCSP", enabled=True)
-    browser("Emulation.setDeviceMetricsOverride", width=360, height=740, deviceScaleFactor=1, mobile=True)
+    browser(
+        "Emulation.setDeviceMetricsOverride",
+        width=360,
+        height=740,
+        deviceScaleFactor=1,
+        mobile=True,
+    )
     browser("Page.navigate", url=page.as_uri())
     deadline = time.monotonic() + 60
     while value("location.protocol + document.readyState") != "file:complete":
@@ -93,7 +114,9 @@ def test_in_a_browser_with_names_full_of_markup(db, browser, tmp_path):
         time.sleep(0.1)
     assert value("document.title") == "crunchbench report" and value("document.scripts.length") == 0
     assert MARKUP in value("document.body.innerText")
-    assert value("[...document.images].map(image => image.naturalWidth > 0 && image.alt.length > 20)") == [True, True]
+    assert value(
+        "[...document.images].map(image => image.naturalWidth > 0 && image.alt.length > 20)"
+    ) == [True, True]
     assert value("document.documentElement.scrollWidth") <= 360
     dark = [{"name": "prefers-color-scheme", "value": "dark"}]
     browser("Emulation.setEmulatedMedia", media="screen", features=dark)

@@ -15,22 +15,33 @@ def host_of(client):
 
 
 def test_the_password_is_proved_and_never_sent():
-    with FakeClient(password="sesame") as server, Client("127.0.0.1", server.port, "sesame") as client:
+    with (
+        FakeClient(password="sesame") as server,
+        Client("127.0.0.1", server.port, "sesame") as client,
+    ):
         assert host_of(client) == "garage"
     assert len(server.requests) == 3
     assert "sesame" not in "".join(server.requests)
 
 
-@pytest.mark.parametrize(("password", "words"), [(None, "needs a password"), ("guess", "refused the password")])
+@pytest.mark.parametrize(
+    ("password", "words"), [(None, "needs a password"), ("guess", "refused the password")]
+)
 def test_a_refusal_says_where_the_password_is(password, words):
-    with FakeClient(password="sesame") as server, pytest.raises(PasswordError, match=words) as raised:
+    with (
+        FakeClient(password="sesame") as server,
+        pytest.raises(PasswordError, match=words) as raised,
+    ):
         host_of(Client("127.0.0.1", server.port, password))
     assert "gui_rpc_auth.cfg" in str(raised.value)
     assert "guess" not in str(raised.value)
 
 
 def test_it_connects_again_after_a_failure():
-    with FakeClient(password="sesame") as server, Client("localhost", server.port, "sesame") as client:
+    with (
+        FakeClient(password="sesame") as server,
+        Client("localhost", server.port, "sesame") as client,
+    ):
         host_of(client)
         server.go_away()
         with pytest.raises(UnreachableError, match="closed the connection"):
@@ -78,9 +89,14 @@ def test_a_late_reply_never_passes_for_the_next():
 
 
 def test_real_replies(corpus):
-    saved = (corpus / "lab/client/debug/rpc/get_state.user_cmdline.reply").read_bytes().rstrip(b"\x03\n") + b"\n\x03"
+    saved = (corpus / "lab/client/debug/rpc/get_state.user_cmdline.reply").read_bytes().rstrip(
+        b"\x03\n"
+    ) + b"\n\x03"
     with Server(lambda *_: saved) as server, Client("127.0.0.1", server.port) as client:
-        assert client.ask("<get_state/>").first("client_state").first("project").get("project_name") == "Lab@Home"
+        assert (
+            client.ask("<get_state/>").first("client_state").first("project").get("project_name")
+            == "Lab@Home"
+        )
 
 
 @pytest.mark.parametrize(
@@ -91,13 +107,17 @@ def test_addresses(text, expected):
     assert rpc.address_and_port(text) == expected
 
 
-@pytest.mark.parametrize("text", ["", "pc:", "pc:0", "pc:70000", "http://pc", "a..b", "x" * 64, "two words"])
+@pytest.mark.parametrize(
+    "text", ["", "pc:", "pc:0", "pc:70000", "http://pc", "a..b", "x" * 64, "two words"]
+)
 def test_bad_addresses(text):
     with pytest.raises(CrunchbenchError, match="HOST:PORT"):
         rpc.address_and_port(text)
 
 
-@pytest.mark.parametrize("saved", [b"sesame", b"sesame\r\n", b"\xef\xbb\xbfsesame \n", "sesame\r\n".encode("utf-16")])
+@pytest.mark.parametrize(
+    "saved", [b"sesame", b"sesame\r\n", b"\xef\xbb\xbfsesame \n", "sesame\r\n".encode("utf-16")]
+)
 def test_password_files_as_editors_save_them(write, saved):
     assert rpc.find_password(write("password.txt", saved)) == "sesame"
 

@@ -27,7 +27,9 @@ from crunchbench.collector.stderr.privacy import masked
     ],
 )
 def test_stderr_is_masked(line):
-    assert "hunter2" not in (text := masked(f"{line}\nthe next line")) and text.endswith("\nthe next line")
+    assert "hunter2" not in (text := masked(f"{line}\nthe next line")) and text.endswith(
+        "\nthe next line"
+    )
 
 
 def test_a_file_of_keys_is_not_opened_whatever_is_asked(db, write):
@@ -44,11 +46,17 @@ def test_a_login_in_a_projects_address_is_dropped(db, write):
 
 
 def test_names_in_cells_and_task_names_stay_out_of_a_shared_file(db, write):
-    typed = {"gpu": "GTX 1080 in alicepc", "plan_class": "/home/alice/x", "left_out": "alice was gaming"}
+    typed = {
+        "gpu": "GTX 1080 in alicepc",
+        "plan_class": "/home/alice/x",
+        "left_out": "alice was gaming",
+    }
     Sheet(host="alicepc").add(1, 900, **typed).into(db)
     db.import_files(write(EINSTEIN_LOG, log_line(START + 5000, "alicesmith_run7_1_0", 900)))
     db.note({"version": "1.52"}, since="2025-01-01")
-    assert db.export("out.csv", share=True) == 2 and "alice" not in Path("out.csv").read_text().lower()
+    assert (
+        db.export("out.csv", share=True) == 2 and "alice" not in Path("out.csv").read_text().lower()
+    )
 
 
 def test_a_host_named_after_its_card_leaves_the_card_whole(db):

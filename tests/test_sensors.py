@@ -8,8 +8,16 @@ A, B = "0000:01:00.0", "0000:02:00.0"
 
 
 def task(name, finish, **more):
-    like = {"source": "watch", "host": "rig", "app": "BRP7", "resource": "nvidia", "outcome": "success"}
-    return Task(**like | {"elapsed_s": 600, "concurrency": 2} | more, name=name, finished_at=START + finish)
+    like = {
+        "source": "watch",
+        "host": "rig",
+        "app": "BRP7",
+        "resource": "nvidia",
+        "outcome": "success",
+    }
+    return Task(
+        **like | {"elapsed_s": 600, "concurrency": 2} | more, name=name, finished_at=START + finish
+    )
 
 
 def log(card, until, source="watch", step=10, **sensors):
@@ -27,7 +35,14 @@ def powers(query):
 
 
 def test_tasks_gain_means_and_summary_gains_tasks_per_kwh(db, query, run):
-    spool.append(db.path, [task("a", 600), task("b", 600), *log(A, 600, power_w=120, clock_mhz=1800, temperature_c=65)])
+    spool.append(
+        db.path,
+        [
+            task("a", 600),
+            task("b", 600),
+            *log(A, 600, power_w=120, clock_mhz=1800, temperature_c=65),
+        ],
+    )
     row = query("SELECT mean_clock_mhz, mean_temperature_c, energy_wh FROM tasks")[0]
     assert row == {"mean_clock_mhz": 1800, "mean_temperature_c": 65, "energy_wh": 10}
     assert run("summary", "--format", "json").json["setups"][0]["tasks_per_kwh"] == 100
@@ -41,18 +56,26 @@ def test_a_task_mostly_unlogged_or_long_suspended_gains_nothing(db, query):
 
 def test_each_task_gets_its_own_cards_readings(db, query):
     tasks = [task("a", 600, gpu_index=0), task("b", 600, gpu_index=1), task("c", 600)]
-    spool.append(db.path, [card(0, B), card(1, A), *tasks, *log(A, 600, power_w=120), *log(B, 600, power_w=240)])
+    spool.append(
+        db.path,
+        [card(0, B), card(1, A), *tasks, *log(A, 600, power_w=120), *log(B, 600, power_w=240)],
+    )
     assert powers(query) == [20, 10, None]
 
 
 def test_a_log_without_address_goes_to_its_vendors_only_card(db, query):
     tasks = [task("a", 600), task("b", 600, resource="intel")]
-    spool.append(db.path, [card(0, A), card(0, None, "intel"), *tasks, *log("nvidia", 600, "GPU-Z", power_w=120)])
+    spool.append(
+        db.path,
+        [card(0, A), card(0, None, "intel"), *tasks, *log("nvidia", 600, "GPU-Z", power_w=120)],
+    )
     assert powers(query) == [10, None]
 
 
 def test_a_denser_log_without_power_hides_nothing(db, query):
-    spool.append(db.path, [task("a", 600), *log(A, 600, power_w=120), *log(A, 600, "nvidia-smi", 1, load=90)])
+    spool.append(
+        db.path, [task("a", 600), *log(A, 600, power_w=120), *log(A, 600, "nvidia-smi", 1, load=90)]
+    )
     assert powers(query) == [10]
 
 

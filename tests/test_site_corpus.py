@@ -22,7 +22,9 @@ def server(corpus, request):
 def test_host_101_has_65_tasks_and_1_52_does_a_quarter_more_work(server, names, run, query):
     assert "65 in all" in run("import", *server.glob(f"results_host101_names{names}_*")).words
     (found,) = (
-        each for each in run("compare", "--format", "json").json["comparisons"] if "Sieve" in each["setup"]["app"]
+        each
+        for each in run("compare", "--format", "json").json["comparisons"]
+        if "Sieve" in each["setup"]["app"]
     )
     assert (found["baseline"]["label"][:4], found["candidate"]["label"][:4]) == ("1.39", "1.52")
     assert found["verdict"] == "faster" and found["speedup"] == pytest.approx(1.25, abs=0.01)
@@ -41,7 +43,11 @@ def expected_outcome(row):
 def test_every_page_agrees_with_the_servers_database(server):
     with (server.parent / "TRUTH.csv").open(encoding="utf-8") as file:
         truth = {key: row for row in csv.DictReader(file) for key in (row["id"], row["name"])}
-    files = [path for path in server.glob("*ml") if re.match(r"(de_|logged_out_)?(result|workunit)", path.name)]
+    files = [
+        path
+        for path in server.glob("*ml")
+        if re.match(r"(de_|logged_out_)?(result|workunit)", path.name)
+    ]
     tasks = [task for path in files for task in tasks_in(path)]
     assert len(tasks) > 290
     for task in tasks:
@@ -50,9 +56,15 @@ def test_every_page_agrees_with_the_servers_database(server):
         assert (task.outcome, task.validation) == expected_outcome(row)
         assert task.finished_by == (float(row["received_time"]) or None)
         on_page = task.source == "site page"
-        if not (on_page and task.outcome == "error" and server.name == "master"):  # it shows no times for a failure
-            assert (task.elapsed_s or 0) == pytest.approx(float(row["elapsed_time"]), abs=1 if on_page else 0.006)
-            assert (task.cpu_s or 0) == pytest.approx(float(row["cpu_time"]), abs=1 if on_page else 0.006)
+        if not (
+            on_page and task.outcome == "error" and server.name == "master"
+        ):  # it shows no times for a failure
+            assert (task.elapsed_s or 0) == pytest.approx(
+                float(row["elapsed_time"]), abs=1 if on_page else 0.006
+            )
+            assert (task.cpu_s or 0) == pytest.approx(
+                float(row["cpu_time"]), abs=1 if on_page else 0.006
+            )
         assert (task.credit or 0) == float(row["granted_credit"])
         assert task.exit_code in (None, int(row["exit_status"]))
         if task.source != "site status" and 0 < int(row["app_version_id"]) < 99:
@@ -67,7 +79,9 @@ def test_every_page_agrees_with_the_servers_database(server):
 def test_host_pages(server):
     for name in ("host101_public", "host101_owner", "de_host", "hosts_user"):
         found = found_in(server / f"{name}.html")
-        cards = [(each.name, each.driver, each.memory_mb) for each in found if isinstance(each, Card)]
+        cards = [
+            (each.name, each.driver, each.memory_mb) for each in found if isinstance(each, Card)
+        ]
         assert cards == [("NVIDIA GeForce RTX 3080", "535.86", 10240), (None, "535.86", None)]
         (computer,) = (each for each in found if isinstance(each, Computer))
         assert (computer.site_host, computer.cpu, computer.cpu_cores) == (
@@ -77,17 +91,26 @@ def test_host_pages(server):
         )
         assert not re.search("labhost|Tester", repr(found))
     cards = found_in(server / "host102.html", Card)
-    assert [card.name.lower() for card in cards] == ["amd radeon rx 6800 xt", "intel(r) uhd graphics 630"]
+    assert [card.name.lower() for card in cards] == [
+        "amd radeon rx 6800 xt",
+        "intel(r) uhd graphics 630",
+    ]
     for name in ("host_app_versions", "de_host_app_versions"):
         versions = found_in(server / f"{name}.html", AppVersion)
-        assert [(each.version, each.plan_class, each.gflops, each.tasks_completed) for each in versions] == [
+        assert [
+            (each.version, each.plan_class, each.gflops, each.tasks_completed) for each in versions
+        ] == [
             *(("1.39", "cuda102", 100, 15), ("1.52", "cuda118", 125, 15), ("1.05", None, 0.83, 15)),
             (None, None, 142.86, 15),
         ]
 
 
 def test_refusals_are_named(server):
-    for start, message in (("error_", "error page"), ("login_", "login page"), ("project_down", "maintenance")):
+    for start, message in (
+        ("error_", "error page"),
+        ("login_", "login page"),
+        ("project_down", "maintenance"),
+    ):
         paths = list(server.glob(f"{start}*"))
         assert paths
         for path in paths:
@@ -103,7 +126,9 @@ def test_the_2013_pages_give_their_expected_rows(corpus):
     lists = re.findall(r"(?s)### (results_\S+html).*?```\n(.*?)\n```", expected)
     assert len(lists) == 6
     for name, rows in lists:
-        for task, line in zip(tasks_in(corpus / "web" / "pages_classic" / name), rows.split("\n"), strict=True):
+        for task, line in zip(
+            tasks_in(corpus / "web" / "pages_classic" / name), rows.split("\n"), strict=True
+        ):
             row = line.split("\t")
             if "yoyo" in name:
                 assert (task.site_id, task.elapsed_s, task.cpu_s, task.credit) == (
@@ -115,21 +140,37 @@ def test_the_2013_pages_give_their_expected_rows(corpus):
                 continue
             assert (task.site_id, task.name, task.site_host) == (row[0], row[1], row[3])
             assert [task.elapsed_s, task.cpu_s, task.credit] == list(map(number, row[7:10]))
-            assert task.finished_by == (None if row[6] == "In progress" else Calendar().read(row[5]))
-            assert f"{task.app} v{task.version} ({task.plan_class})".removesuffix(" (None)") == row[10]
+            assert task.finished_by == (
+                None if row[6] == "In progress" else Calendar().read(row[5])
+            )
+            assert (
+                f"{task.app} v{task.version} ({task.plan_class})".removesuffix(" (None)") == row[10]
+            )
 
 
 @pytest.mark.parametrize(
     ("file", "facts"),
     [
-        ("pages_classic/workunit_yoyo_2013", ("20936748", "904", "ecm", None, None, 17195.36, 134.37, "valid")),
+        (
+            "pages_classic/workunit_yoyo_2013",
+            ("20936748", "904", "ecm", None, None, 17195.36, 134.37, "valid"),
+        ),
         (
             "fragments/results_row_milkyway_2019",
             ("243747096", None, "Milkyway@home Separation", "1.46", 150.66, 13.84, None, "invalid"),
         ),
         (
             "fragments/einstein_task_row_tail_drupal",
-            (None, None, "Gamma-ray pulsar binary search #1 on GPUs", None, 2211, 366, 3465, "valid"),
+            (
+                None,
+                None,
+                "Gamma-ray pulsar binary search #1 on GPUs",
+                None,
+                2211,
+                366,
+                3465,
+                "valid",
+            ),
         ),
     ],
 )

@@ -9,24 +9,46 @@ from crunchbench.collector.stderr.facts import examine
 BUILT = "12:00:00 (7): [normal]: This Einstein@home App was built at: Jan 1 2020\n"
 # One fixture for each app in data/stderr_apps.toml.
 FIXTURES = {
-    "brp": (BRP_RESTARTED, {"gpu": "GeForce GTX 960", "gpu_index": 1, "api": "CUDA", "bundle": 2, "restarts": 1}),
+    "brp": (
+        BRP_RESTARTED,
+        {"gpu": "GeForce GTX 960", "gpu_index": 1, "api": "CUDA", "bundle": 2, "restarts": 1},
+    ),
     "gw": (
-        BUILT + "Start of BOINC application 'einstein_O3AS_1.07_x86_64-pc-linux-gnu__GW-opencl-nvidia'.\n"
+        BUILT
+        + "Start of BOINC application 'einstein_O3AS_1.07_x86_64-pc-linux-gnu__GW-opencl-nvidia'.\n"
         "OpenCL Device used for Search/Recalc and/or semi coherent step: 'RTX 2060 (Platform: NVIDIA CUDA, mem)'",
-        {"version": "1.07", "plan_class": "GW-opencl-nvidia", "gpu": "RTX 2060", "resource": "nvidia"},
+        {
+            "version": "1.07",
+            "plan_class": "GW-opencl-nvidia",
+            "gpu": "RTX 2060",
+            "resource": "nvidia",
+        },
     ),
     "fgrp": (
-        BUILT + "Start of BOINC application 'hsgamma_FGRPB1G_1.28_windows_x86_64__FGRPopencl2-ati.exe'.\n"
+        BUILT
+        + "Start of BOINC application 'hsgamma_FGRPB1G_1.28_windows_x86_64__FGRPopencl2-ati.exe'.\n"
         'command line: x --device 2\nUsing OpenCL device "Ellesmere" by: Advanced Micro Devices, Inc.\n'
         "read_checkpoint(): Couldn't open file\n% Binary point 1/1631",
-        {"version": "1.28", "plan_class": "FGRPopencl2-ati", "gpu_index": 2, "resource": "amd", "error": None},
+        {
+            "version": "1.28",
+            "plan_class": "FGRPopencl2-ati",
+            "gpu_index": 2,
+            "resource": "amd",
+            "error": None,
+        },
     ),
     "milkyway": (
         "<search_application> milkyway_separation 1.46 Windows x86_64 double OpenCL </search_application>\n"
         "<number_WUs> 4 </number_WUs>\nUsing AVX path\nUsing device 1 on platform 0\n"
         "Device 'Tahiti' (Advanced Micro Devices, Inc.:0x1002) (CL_DEVICE_TYPE_GPU)\nBoard: AMD Radeon R9 200\n"
         "Driver version:      2841.5",
-        {"version": "1.46", "bundle": 4, "gpu": "AMD Radeon R9 200", "gpu_index": 1, "driver": "2841.5"},
+        {
+            "version": "1.46",
+            "bundle": 4,
+            "gpu": "AMD Radeon R9 200",
+            "gpu_index": 1,
+            "driver": "2841.5",
+        },
     ),
     "seti": (
         "setiathome_CUDA: Found 2 CUDA device(s):\n  Device 1: GeForce GTX 1080, 8192 MiB\n  Device 2: GeForce GT 730,\n"
@@ -36,7 +58,12 @@ FIXTURES = {
     "acemd": (
         "# GPU [GeForce GTX 980] Platform [Windows] Rev [3212] VERSION [80]\n# SWAN Device 1\t:\n"
         "#\tName\t\t: GeForce GTX 980\n#\tDriver version\t: r388_25 : 38831\nERROR: file x.cpp line 3: bad",
-        {"gpu": "GeForce GTX 980", "gpu_index": 1, "driver": "388.31", "error": "ERROR: file x.cpp line 3: bad"},
+        {
+            "gpu": "GeForce GTX 980",
+            "gpu_index": 1,
+            "driver": "388.31",
+            "error": "ERROR: file x.cpp line 3: bad",
+        },
     ),
     "genefer": (
         "geneferg version 24.04.1 (linux x64)\nCommand line: '-boinc -n 17 -b 1234 --device 1'\n"
@@ -49,12 +76,21 @@ FIXTURES = {
         "CUDA Device: NVIDIA GeForce RTX 2070 8192MB\nCUDA Device driver: 551.23",
         {"version": "102.22", "gpu": "NVIDIA GeForce RTX 2070", "gpu_index": 0, "driver": "551.23"},
     ),
-    "numberfields": ("GPU Summary String = [CUDA|GeForceGTX1070|2|4095MB|41634|102].", {"gpu": None}),
+    "numberfields": (
+        "GPU Summary String = [CUDA|GeForceGTX1070|2|4095MB|41634|102].",
+        {"gpu": None},
+    ),
     "vboxwrapper": ("2024-01-01 10:00:00 (5): vboxwrapper version 26208\n" * 2, {"restarts": 1}),
     "wrapper": (
         "10:00:00 (5): wrapper (7.7.26016): starting\n10:00:00 (5): wrapper: running acemd3 (--boinc --device 1)\n"
         "10:00:09 (6): child says hello\n10:01:00 (5): app exit status: 0x1\n10:01:00 (5): called boinc_finish(195)",
-        {"gpu_index": 1, "restarts": 0, "exit_code": 195, "error": "app exit status: 0x1", "version": None},
+        {
+            "gpu_index": 1,
+            "restarts": 0,
+            "exit_code": 195,
+            "error": "app exit status: 0x1",
+            "version": None,
+        },
     ),
     "sycl": ("Offload Device: Intel(R) Xeon(R) Gold CPU", {"resource": "cpu", "gpu": None}),
 }
@@ -75,27 +111,60 @@ def test_each_app(app):
 
 def test_brp_passes_count_working_time_across_midnight_and_a_restart():
     facts = examine(BRP_RESTARTED)
-    assert [(each["seconds"], each["resumed_at_template"]) for each in facts.passes] == [(3000, None), (2700, 5123)]
+    assert [(each["seconds"], each["resumed_at_template"]) for each in facts.passes] == [
+        (3000, None),
+        (2700, 5123),
+    ]
     assert (facts.span_s, facts.details["skipped_passes"], facts.truncated) == (31_501, 1, False)
 
 
 def test_a_log_cut_to_its_end_states_no_more_than_it_knows():
     tail = "mmitted!\n" + "[10:00:00][9][INFO ] Checkpoint committed!\n" * 1495
     facts = examine(
-        tail + "[11:00:00][9][INFO ] Data processing finished successfully!\n11:00:00 (9): called boinc_finish(0)"
+        tail
+        + "[11:00:00][9][INFO ] Data processing finished successfully!\n11:00:00 (9): called boinc_finish(0)"
     )
-    assert (facts.truncated, facts.bundle, facts.passes[0]["seconds"], facts.outcome) == (True, None, None, "success")
+    assert (facts.truncated, facts.bundle, facts.passes[0]["seconds"], facts.outcome) == (
+        True,
+        None,
+        None,
+        "success",
+    )
 
 
 @pytest.mark.parametrize(
     ("message", "body", "expected"),
     [
-        ("", "Error: retrying\n10:00:00 (1): called boinc_finish(0)", {"outcome": "success", "error": None}),
-        ("process exited with code 240 (0xf0, -16)", "called boinc_finish(1008)", {"exit_code": 1008}),
-        ("(unknown error) - exit code 3221225477 (0xc0000005)", "", {"exit_code": -1073741819, "outcome": "error"}),
-        ("process exited with code 1 (0x1, -255)", "0 errors so far\nFATAL: no input", {"error": "FATAL: no input"}),
-        ("exceeded elapsed time limit 9.00 (9.00G/1.00G)", "Breakpoint Encountered (0x80000003)", {"exit_code": 197}),
-        ("aborted by user", "10:00:00 (1): a\n10:00:00 (2): b", {"outcome": "aborted", "restarts": 1}),
+        (
+            "",
+            "Error: retrying\n10:00:00 (1): called boinc_finish(0)",
+            {"outcome": "success", "error": None},
+        ),
+        (
+            "process exited with code 240 (0xf0, -16)",
+            "called boinc_finish(1008)",
+            {"exit_code": 1008},
+        ),
+        (
+            "(unknown error) - exit code 3221225477 (0xc0000005)",
+            "",
+            {"exit_code": -1073741819, "outcome": "error"},
+        ),
+        (
+            "process exited with code 1 (0x1, -255)",
+            "0 errors so far\nFATAL: no input",
+            {"error": "FATAL: no input"},
+        ),
+        (
+            "exceeded elapsed time limit 9.00 (9.00G/1.00G)",
+            "Breakpoint Encountered (0x80000003)",
+            {"exit_code": 197},
+        ),
+        (
+            "aborted by user",
+            "10:00:00 (1): a\n10:00:00 (2): b",
+            {"outcome": "aborted", "restarts": 1},
+        ),
     ],
 )
 def test_an_unknown_app_still_gives_the_envelope(message, body, expected):
@@ -153,17 +222,25 @@ REAL = {
 
 @pytest.mark.parametrize("name", REAL)
 def test_real_logs(corpus, name):
-    assert found(cleaned((corpus / "web" / f"{name}.txt").read_text(encoding="utf-8")), REAL[name]) == REAL[name]
+    assert (
+        found(cleaned((corpus / "web" / f"{name}.txt").read_text(encoding="utf-8")), REAL[name])
+        == REAL[name]
+    )
 
 
 def test_real_passes_and_escapes(corpus, db, query):
     def passes(name, fact):
         return [
             each[fact]
-            for each in examine((corpus / f"web/stderr_generated/brp_cpu_bundle3_{name}.txt").read_text()).passes
+            for each in examine(
+                (corpus / f"web/stderr_generated/brp_cpu_bundle3_{name}.txt").read_text()
+            ).passes
         ]
 
-    assert (passes("clean", "seconds"), passes("restart_skip_pass", "dirty_pages")) == ([18, 17, 13], [19, 11, 19])
+    assert (passes("clean", "seconds"), passes("restart_skip_pass", "dirty_pages")) == (
+        [18, 17, 13],
+        [19, 11, 19],
+    )
     assert passes("restart_skip_pass", "resumed_at_template") == [None, 12, None]
     report = db.import_files(*(corpus / "web" / f"{name}.txt" for name in REAL))
     assert (report.failed, report.new_tasks) == ([], len(REAL))
@@ -172,7 +249,8 @@ def test_real_passes_and_escapes(corpus, db, query):
 
 def test_a_paste_is_a_task_of_its_own_or_joins_the_one_named(db, write, query):
     db.import_files(
-        write("a.txt", BRP_RESTARTED), write("b.txt", BRP_RESTARTED.replace("\n", " \r\n").encode("utf-16"))
+        write("a.txt", BRP_RESTARTED),
+        write("b.txt", BRP_RESTARTED.replace("\n", " \r\n").encode("utf-16")),
     )
     assert query("SELECT gpu, restarts, outcome, elapsed_s FROM tasks") == [
         {"gpu": "GTX 960", "restarts": 1, "outcome": "success", "elapsed_s": None}
@@ -194,8 +272,12 @@ def test_a_slot_directory(db, write, query):
 
 
 def test_better_rules_reach_old_tasks(db, write, query, monkeypatch):
-    db.import_files(write("a.txt", "10:00:00 (1): novel app on Card Nine\n10:00:09 (1): called boinc_finish(0)"))
+    db.import_files(
+        write("a.txt", "10:00:00 (1): novel app on Card Nine\n10:00:09 (1): called boinc_finish(0)")
+    )
     assert query("SELECT gpu FROM tasks") == [{"gpu": None}]
-    monkeypatch.setitem(data.rules("stderr_apps"), "novel", {"recognise": "novel app", "facts": ["on (?P<gpu>.+)"]})
+    monkeypatch.setitem(
+        data.rules("stderr_apps"), "novel", {"recognise": "novel app", "facts": ["on (?P<gpu>.+)"]}
+    )
     monkeypatch.setattr("crunchbench.collector.store.derive._rules_digest", lambda: "newer")
     assert query("SELECT gpu FROM tasks") == [{"gpu": "Card Nine"}]

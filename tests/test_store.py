@@ -42,12 +42,18 @@ def disagreeing_files(draw):
         seconds, host = draw(st.sampled_from([900, 1500])), draw(st.sampled_from(["a", "b"]))
         kind = draw(st.sampled_from([EINSTEIN_LOG, "log.txt", "client_state.xml", "tasks.csv"]))
         if kind.endswith(".txt"):
-            text = "".join(log_line(START + 1000 + 500 * NAMES.index(name), name, seconds) for name in names)
+            text = "".join(
+                log_line(START + 1000 + 500 * NAMES.index(name), name, seconds) for name in names
+            )
         elif kind.endswith(".xml"):
-            text = state_file("".join(result(name, draw(st.sampled_from([2, 3, 5])), seconds) for name in names), host)
+            text = state_file(
+                "".join(result(name, draw(st.sampled_from([2, 3, 5])), seconds) for name in names),
+                host,
+            )
         else:
             rows = (
-                f"{name},{seconds},{draw(st.sampled_from(['1.39,valid', '1.57,pending', ',']))}\n" for name in names
+                f"{name},{seconds},{draw(st.sampled_from(['1.39,valid', '1.57,pending', ',']))}\n"
+                for name in names
             )
             text = "name,elapsed,version,validation\n" + "".join(rows)
         files[f"{number}/{kind}"] = text
@@ -62,7 +68,9 @@ def test_order_and_repetition_of_imports_change_nothing(files, chance):
         for path, text in zip(paths, files.values(), strict=True):
             path.parent.mkdir()
             path.write_text(text)
-        at_once, piecemeal = (crunchbench.Database(Path(folder, name)) for name in ("a.duckdb", "b.duckdb"))
+        at_once, piecemeal = (
+            crunchbench.Database(Path(folder, name)) for name in ("a.duckdb", "b.duckdb")
+        )
         at_once.import_files(*paths)
         for path in [*chance.sample(paths, len(paths)), chance.choice(paths)]:
             piecemeal.import_files(path)
@@ -71,12 +79,16 @@ def test_order_and_repetition_of_imports_change_nothing(files, chance):
 
 @settings(max_examples=6)
 @given(
-    st.lists(st.tuples(st.text(min_size=1, max_size=12), st.floats(0.01, 1e6)), min_size=1, max_size=5),
+    st.lists(
+        st.tuples(st.text(min_size=1, max_size=12), st.floats(0.01, 1e6)), min_size=1, max_size=5
+    ),
     st.sampled_from(["csv", "parquet"]),
 )
 def test_export_and_import_give_back_the_same_tasks(rows, kind):
     with tempfile.TemporaryDirectory() as folder:
-        first, second = (crunchbench.Database(Path(folder, name)) for name in ("a.duckdb", "b.duckdb"))
+        first, second = (
+            crunchbench.Database(Path(folder, name)) for name in ("a.duckdb", "b.duckdb")
+        )
         seen = [
             Task(
                 source="table",
@@ -95,9 +107,15 @@ def test_export_and_import_give_back_the_same_tasks(rows, kind):
 
 
 def test_each_field_comes_from_its_best_source_and_the_user_can_see_which(db, write, query):
-    sheet = f"name,elapsed,version,validation,finished\n{NAMES[0]},905,1.39,valid,{iso(START + 7)}\n"
+    sheet = (
+        f"name,elapsed,version,validation,finished\n{NAMES[0]},905,1.39,valid,{iso(START + 7)}\n"
+    )
     write("client_state.xml", state_file(result(NAMES[0], state=2, elapsed=400)))
-    db.import_files(write("a.csv", sheet), write("b.csv", sheet.replace("valid,2", "pending,2")), "client_state.xml")
+    db.import_files(
+        write("a.csv", sheet),
+        write("b.csv", sheet.replace("valid,2", "pending,2")),
+        "client_state.xml",
+    )
     assert query("SELECT elapsed_s, time_source, outcome FROM tasks") == [
         {"elapsed_s": 905, "time_source": "table", "outcome": "success"}
     ]
@@ -109,18 +127,24 @@ def test_each_field_comes_from_its_best_source_and_the_user_can_see_which(db, wr
 
 def test_the_tables_mirror_the_observations(db):
     for kind in KINDS:
-        assert {row[0] for row in db.rows(f"DESCRIBE {kind.TABLE}")[1]} == {field.name for field in fields(kind)}
+        assert {row[0] for row in db.rows(f"DESCRIBE {kind.TABLE}")[1]} == {
+            field.name for field in fields(kind)
+        }
 
 
 @pytest.mark.parametrize("version", range(1, database.SCHEMA_VERSION + 1))
 def test_a_database_of_every_schema_version_opens_whole(db, write, version):
     write(
         "db/test.duckdb",
-        lzma.decompress((Path(__file__).parent / f"databases/schema_{version}.duckdb.xz").read_bytes()),
+        lzma.decompress(
+            (Path(__file__).parent / f"databases/schema_{version}.duckdb.xz").read_bytes()
+        ),
     )
     assert tasks(db) == (43, 43) and [note.facts for note in db.notes()] == [{"power": "180W"}]
     assert db.rows("SELECT DISTINCT host, gpu FROM tasks")[1] == [("renamed", "GTX 660")]
-    assert db.rows("SELECT name FROM stderr WHERE contains(text, 'Error: simulated')")[1] == [("a_3_0",)]
+    assert db.rows("SELECT name FROM stderr WHERE contains(text, 'Error: simulated')")[1] == [
+        ("a_3_0",)
+    ]
     assert db.import_files(write(EINSTEIN_LOG, log_line(START, "new_1_0", 5))).total_tasks == 44
 
 
@@ -166,7 +190,9 @@ def test_a_locked_database_is_waited_for_and_then_explained(db):
     Sheet().add(3, 100).into(db)
     with duckdb.connect(db.path):
         refused = subprocess.run(
-            [*CRUNCHBENCH, "summary"], capture_output=True, env=os.environ | {"CRUNCHBENCH_WAIT": "0.2"}
+            [*CRUNCHBENCH, "summary"],
+            capture_output=True,
+            env=os.environ | {"CRUNCHBENCH_WAIT": "0.2"},
         )
         patient = subprocess.Popen([*CRUNCHBENCH, "summary"], stdout=subprocess.DEVNULL)
         time.sleep(1.5)
@@ -178,7 +204,9 @@ def test_an_import_killed_at_any_moment_is_whole_or_absent(db, write):
     write(f"in/{EINSTEIN_LOG}", job_log((20_000, 600, 2))[0])
     write("in/tasks.csv", Sheet().add(500, 100).text())
     began = time.monotonic()
-    subprocess.run([*CRUNCHBENCH, "import", "in", "--db", "timing.duckdb"], check=True, capture_output=True)
+    subprocess.run(
+        [*CRUNCHBENCH, "import", "in", "--db", "timing.duckdb"], check=True, capture_output=True
+    )
     takes, chance = time.monotonic() - began, random.Random(1)
     for attempt in range(6):
         victim = crunchbench.Database(f"killed-{attempt}.duckdb")
@@ -202,7 +230,11 @@ def test_a_full_disk_loses_nothing(db, write, room):
         capture_output=True,
         preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (room, room)),
     )
-    assert full.returncode == 1 and b"is full" in b" ".join(full.stderr.split()) and b"Traceback" not in full.stderr
+    assert (
+        full.returncode == 1
+        and b"is full" in b" ".join(full.stderr.split())
+        and b"Traceback" not in full.stderr
+    )
     assert tasks(db) == (300, 300) and db.import_files(EINSTEIN_LOG).total_tasks == 40_300
 
 

@@ -46,10 +46,18 @@ def test_a_table_as_people_save_it(read, content):
     ("content", "cause", "option", "field", "value"),
     [
         ("version;elapsed\n1.52;1,234\n", "--decimal", {"decimal": ","}, "elapsed_s", 1.234),
-        ("elapsed,date\n5,01/02/2026 00:00\n", "--date-order", {"date_order": "dmy"}, "finished_at", 1769904000),
+        (
+            "elapsed,date\n5,01/02/2026 00:00\n",
+            "--date-order",
+            {"date_order": "dmy"},
+            "finished_at",
+            1769904000,
+        ),
     ],
 )
-def test_what_is_ambiguous_is_refused_with_its_line_and_its_cure(read, content, cause, option, field, value):
+def test_what_is_ambiguous_is_refused_with_its_line_and_its_cure(
+    read, content, cause, option, field, value
+):
     with pytest.raises(UnreadableError, match=cause) as error:
         read(content)
     assert error.value.line == 2
@@ -94,7 +102,9 @@ def test_rows_without_names_keep_their_identity_and_their_number(db, write):
 
 
 def test_cells_that_hold_several_facts(read):
-    (task,) = read("application,run time,pcie,gpu,status\nPPS (Sieve) v1.39 (cuda55),9,PCIe 2.0 x4,1,Validate error\n")
+    (task,) = read(
+        "application,run time,pcie,gpu,status\nPPS (Sieve) v1.39 (cuda55),9,PCIe 2.0 x4,1,Validate error\n"
+    )
     assert (task.app, task.version, task.plan_class) == ("PPS (Sieve)", "1.39", "cuda55")
     assert (task.pcie_gen, task.pcie_width, task.gpu_index, task.validation) == (2, 4, 1, "invalid")
 
@@ -115,20 +125,32 @@ def test_dates_and_zones():
 
 
 def test_durations():
-    assert [values.duration(text) for text in ("1d 02:03:04", "26:03:04", "1 days 2 hours 3 min 4 sec")] == [93784] * 3
+    assert [
+        values.duration(text) for text in ("1d 02:03:04", "26:03:04", "1 days 2 hours 3 min 4 sec")
+    ] == [93784] * 3
 
 
 def test_a_number_in_the_name_column_is_a_task_id_or_just_the_rows_number(read):
     numbered, counted = read("task,elapsed\n500123,9\n2,9\n")
-    assert (numbered.site_id, numbered.name, counted.site_id, counted.name[0]) == ("500123", None, None, "#")
+    assert (numbered.site_id, numbered.name, counted.site_id, counted.name[0]) == (
+        "500123",
+        None,
+        None,
+        "#",
+    )
 
 
 @pytest.mark.parametrize(
-    ("heading", "cell", "field", "value"), [("Result", "valid", "validation", "valid"), ("Task", "BRP6", "app", "BRP6")]
+    ("heading", "cell", "field", "value"),
+    [("Result", "valid", "validation", "valid"), ("Task", "BRP6", "app", "BRP6")],
 )
 def test_a_column_of_one_repeated_word_holds_no_names(read, heading, cell, field, value):
-    tasks = read(f"{heading},Run time\n" + "".join(f"{cell},{seconds}\n" for seconds in (900, 901, 902)))
-    assert len({task.name for task in tasks}) == 3 and {getattr(task, field) for task in tasks} == {value}
+    tasks = read(
+        f"{heading},Run time\n" + "".join(f"{cell},{seconds}\n" for seconds in (900, 901, 902))
+    )
+    assert len({task.name for task in tasks}) == 3 and {getattr(task, field) for task in tasks} == {
+        value
+    }
 
 
 def test_a_version_typed_once_for_a_block_is_pointed_out(read):
@@ -185,7 +207,9 @@ def test_filling_in_columns_keeps_a_nameless_row_one_task(read):
 
 @pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be"])
 def test_utf_16_without_its_mark_is_named(db, write, encoding):
-    (failed,) = db.import_files(write("a.csv", "version,elapsed\n1.52,900\n".encode(encoding))).failed
+    (failed,) = db.import_files(
+        write("a.csv", "version,elapsed\n1.52,900\n".encode(encoding))
+    ).failed
     assert "UTF-16" in failed.cause
 
 
@@ -195,10 +219,16 @@ def test_an_error_column_that_reports_none(read, cell):
 
 
 def test_cells_that_only_look_like_totals_or_apps(read):
-    tasks = read("Computer,Task,Run time\n" + "".join(f"Max PC,{1 + row % 2},{900 + row}\n" for row in range(6)))
+    tasks = read(
+        "Computer,Task,Run time\n"
+        + "".join(f"Max PC,{1 + row % 2},{900 + row}\n" for row in range(6))
+    )
     assert len(tasks) == 6 and {task.app for task in tasks} == {None}
 
 
 def test_rows_rounded_to_the_minute_are_told_apart_by_their_other_cells(read):
-    old, new = (read(f"Finished,Run time,Version\n2026-03-25 14:05,3600,{each}\n")[0] for each in ("1.52", "1.57"))
+    old, new = (
+        read(f"Finished,Run time,Version\n2026-03-25 14:05,3600,{each}\n")[0]
+        for each in ("1.52", "1.57")
+    )
     assert old.name != new.name

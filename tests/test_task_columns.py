@@ -59,8 +59,13 @@ def test_a_name_tells_its_frequency_and_bundle(db, write, in_log):
     if in_log:
         db.import_files(write(EINSTEIN_LOG, "".join(log_line(START, name, 100) for name in SIZES)))
     else:
-        db.import_files(write("t.csv", "name,elapsed\n" + "".join(f"{name},100\n" for name in SIZES)))
-    assert {name: tuple(sizes) for name, *sizes in db.rows("SELECT name, search_hz, bundle FROM tasks")[1]} == SIZES
+        db.import_files(
+            write("t.csv", "name,elapsed\n" + "".join(f"{name},100\n" for name in SIZES))
+        )
+    assert {
+        name: tuple(sizes)
+        for name, *sizes in db.rows("SELECT name, search_hz, bundle FROM tasks")[1]
+    } == SIZES
 
 
 def test_a_stated_bundle_beats_the_name_and_a_shared_frequency_is_blurred(db, write):

@@ -19,15 +19,23 @@ def test_a_bare_job_log_gives_the_moment_and_the_size(db, write, run):
     db.import_files(write(EINSTEIN_LOG, text))
     changes = run("timeline", "--format", "json").json["changes"]
     assert [each["speedup"] for each in changes] == pytest.approx([1 / 1.1, 1.1], abs=0.01)
-    assert [datetime.fromisoformat(each["at"]).timestamp() for each in changes] == pytest.approx(starts[1:], abs=2500)
+    assert [datetime.fromisoformat(each["at"]).timestamp() for each in changes] == pytest.approx(
+        starts[1:], abs=2500
+    )
     assert changes[0]["at"].endswith("Z") and "Nothing on record" in changes[0]["notes"][0]
     (finding,) = db.explain().findings
-    assert (finding.code, finding.severity) == ("slowdown", "info") and "recovered" in finding.message
+    assert (finding.code, finding.severity) == (
+        "slowdown",
+        "info",
+    ) and "recovered" in finding.message
 
 
 def test_a_new_series_or_concurrency_is_named_and_is_not_the_card_slowing(db, write):
     db.import_files(
-        write(EINSTEIN_LOG, job_log((90, 1000, 1, "PM0001"), (90, 1300, 1, "PM0002"), (90, 2080, 2, "PM0002"))[0])
+        write(
+            EINSTEIN_LOG,
+            job_log((90, 1000, 1, "PM0001"), (90, 1300, 1, "PM0002"), (90, 2080, 2, "PM0002"))[0],
+        )
     )
     series, concurrency = db.timeline().changes
     assert (series.coincided, concurrency.coincided) == (["series"], ["concurrency"])
@@ -57,7 +65,14 @@ def test_a_shift_in_the_mix_of_series_is_named(db):
     ],
 )
 def test_a_slowdown_says_what_moved(db, column, old, new, moved):
-    (finding,) = Sheet().add(50, 1000, **{column: old}).add(50, 1200, **{column: new}).into(db).explain().findings
+    (finding,) = (
+        Sheet()
+        .add(50, 1000, **{column: old})
+        .add(50, 1200, **{column: new})
+        .into(db)
+        .explain()
+        .findings
+    )
     assert (finding.code, finding.severity) == ("slowdown", "warning")
     assert f"What moved: {moved}. What did not: concurrency." in finding.message
 
@@ -72,7 +87,11 @@ def test_two_cards_side_by_side_are_two_steady_lines(db):
 
 def test_a_long_tail_is_one_step_and_not_a_flood():
     rng = np.random.default_rng(1)
-    times = 1000 * rng.normal(1, 0.02, 1700) * np.where((np.arange(1700) >= 850) & (rng.random(1700) < 0.25), 2, 1)
+    times = (
+        1000
+        * rng.normal(1, 0.02, 1700)
+        * np.where((np.arange(1700) >= 850) & (rng.random(1700) < 0.25), 2, 1)
+    )
     assert find_steps(times) == [pytest.approx(850, abs=60)]
 
 
@@ -86,7 +105,12 @@ def test_a_step_is_found_under_series_that_take_turns(db):
 
 
 def test_a_link_that_drops_and_returns_is_one_cards_history(db):
-    sheet = Sheet(gpu="GTX 960").add(80, 1000, pcie="3x16").add(80, 1300, pcie="3x1").add(80, 1000, pcie="3x16")
+    sheet = (
+        Sheet(gpu="GTX 960")
+        .add(80, 1000, pcie="3x16")
+        .add(80, 1300, pcie="3x1")
+        .add(80, 1000, pcie="3x16")
+    )
     found = sheet.into(db).timeline()
     assert [step.coincided for step in found.changes] == [["pcie"], ["pcie"]]
     assert [event for _, event in found.tracks[0].events] == ["PCIe 3 x1", "PCIe 3 x16"]
@@ -97,7 +121,11 @@ def test_a_lasting_loss_is_not_crowded_out_by_later_dips(db):
     for seconds in [1500, 1650] * 4 + [1500]:
         sheet.add(100, seconds)
     worst = sheet.into(db).explain().findings[0]
-    assert worst.severity == "warning" and "on 2026-01-02" in worst.message and "recovered" not in worst.message
+    assert (
+        worst.severity == "warning"
+        and "on 2026-01-02" in worst.message
+        and "recovered" not in worst.message
+    )
 
 
 def test_tasks_without_a_date_make_no_step(db):

@@ -35,10 +35,22 @@ def boinc(tmp_path, monkeypatch, run):
             fake.file.write_bytes(file)
             fake.reread()
         monkeypatch.setattr(rpc.Client, "ask_text", lambda _, request: fake.answer(request))
-        monkeypatch.setattr(tuning, "Tuner", partial(tuning.Tuner, clock=Clock(lambda: fake.now, fake.sleep)))
+        monkeypatch.setattr(
+            tuning, "Tuner", partial(tuning.Tuner, clock=Clock(lambda: fake.now, fake.sleep))
+        )
         monkeypatch.setattr(Probe, "samples", lambda _: [])
         monkeypatch.setattr(os, "fsync", lambda _: None)
-        common = "tune", "--app", APP, "--data-dir", fake.folder, "--client", "127.0.0.1:1", "--seed", 1
+        common = (
+            "tune",
+            "--app",
+            APP,
+            "--data-dir",
+            fake.folder,
+            "--client",
+            "127.0.0.1:1",
+            "--seed",
+            1,
+        )
         fake.plain = partial(run, *common)
         fake.tune = partial(run, *common, "--yes", "--format", "json")
         fake.setup = lambda: (files(fake.folder), dict(fake.usage), fake.most)
@@ -49,7 +61,11 @@ def boinc(tmp_path, monkeypatch, run):
 
 
 def files(folder):
-    return {path: (path.read_bytes(), path.stat().st_mtime_ns) for path in folder.rglob("*") if path.is_file()}
+    return {
+        path: (path.read_bytes(), path.stat().st_mtime_ns)
+        for path in folder.rglob("*")
+        if path.is_file()
+    }
 
 
 def once_shared(fake, action):
@@ -79,7 +95,9 @@ def speedups(result):
 
 
 @pytest.mark.parametrize(
-    ("file", "options"), [(None, {}), (MINE, {"phases_in": True, "reports_after": 0})], ids=["no file", "newer client"]
+    ("file", "options"),
+    [(None, {}), (MINE, {"phases_in": True, "reports_after": 0})],
+    ids=["no file", "newer client"],
 )
 def test_finds_the_planted_best_and_leaves_no_trace(file, options, boinc, db, query):
     fake = boinc(file, **options)
@@ -94,7 +112,11 @@ def test_finds_the_planted_best_and_leaves_no_trace(file, options, boinc, db, qu
     stored = query("SELECT concurrency, left_out, version, host FROM tasks")
     assert {round(row["concurrency"]) for row in stored if not row["left_out"]} == {1, 2, 3}
     assert {(row["version"], row["host"]) for row in stored} == {("1.00", "bench")}
-    assert sum(bool(row["left_out"]) for row in stored) == sum(each["left_out"] for each in result["settings"]) > 0
+    assert (
+        sum(bool(row["left_out"]) for row in stored)
+        == sum(each["left_out"] for each in result["settings"])
+        > 0
+    )
 
 
 def test_the_plan_comes_first_and_changes_nothing(boinc, db):
@@ -169,13 +191,17 @@ def test_a_setting_that_max_concurrent_overrides_is_dropped(cards, most, boinc):
 def test_cards_that_want_different_settings_are_named(boinc):
     fake = boinc(speeds=[(1, 1.7), (1, 0.75)])
     words = fake.plain("--yes", "--try", "1,2").words
-    assert "Run wave 2 at a time" in words and "cards want different settings: NVIDIA GPU 1" in words
+    assert (
+        "Run wave 2 at a time" in words and "cards want different settings: NVIDIA GPU 1" in words
+    )
 
 
 def test_work_per_kwh_where_the_card_reports_power(boinc, monkeypatch):
     fake = boinc()
     watts = {1: 100, 0.5: 200}
-    monkeypatch.setattr(Probe, "samples", lambda _: [Sample(vendor="nvidia", power_w=watts[fake.usage["nv_a"][0]])])
+    monkeypatch.setattr(
+        Probe, "samples", lambda _: [Sample(vendor="nvidia", power_w=watts[fake.usage["nv_a"][0]])]
+    )
     rows = fake.tune("--try", "1,2").json["settings"]
     assert [each["tasks_per_kwh"] for each in rows] == pytest.approx([240, 156], rel=0.04)
 
@@ -197,7 +223,9 @@ def test_a_bug_puts_everything_back(boinc):
     assert fake.setup() == fake.before
 
 
-@pytest.mark.parametrize("edit", [b"<app_config><!-- mine --></app_config>", b"<app_config><app>", None])
+@pytest.mark.parametrize(
+    "edit", [b"<app_config><!-- mine --></app_config>", b"<app_config><app>", None]
+)
 def test_the_users_edit_is_kept_and_the_share_is_still_undone(edit, boinc):
     fake = boinc(MINE)
     once_shared(fake, lambda: fake.file.write_bytes(edit) if edit else fake.file.unlink())
@@ -225,7 +253,10 @@ def test_resume_keeps_the_blocks_that_were_done(boinc, monkeypatch, run):
     done = sum(block.complete for block in journal.load(fake.folder).blocks)
     ran = run("tune", "--resume", "--format", "json")
     assert ran.json["recommended"] == 2 and fake.setup() == fake.before
-    assert done > 0 and ran.stderr.count("Round") == sum(each["blocks"] for each in ran.json["settings"]) - done
+    assert (
+        done > 0
+        and ran.stderr.count("Round") == sum(each["blocks"] for each in ran.json["settings"]) - done
+    )
 
 
 def test_an_edit_after_a_crash_is_kept_too(boinc, monkeypatch, run):

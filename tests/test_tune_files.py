@@ -38,7 +38,9 @@ def test_only_the_number_changes_where_the_user_has_one():
         " \n",
         in_config(""),
         in_config("\n  <app>\n    <name>wave</name>\n  </app>\n"),
-        in_config("<app><name>wave</name><gpu_versions><gpu_usage>1</gpu_usage></gpu_versions></app>"),
+        in_config(
+            "<app><name>wave</name><gpu_versions><gpu_usage>1</gpu_usage></gpu_versions></app>"
+        ),
         in_config("<app><name>wave</name><gpu_versions/></app>"),
         in_config(f"<app><name>other</name>{SHARES}</app>"),
     ],
@@ -46,7 +48,10 @@ def test_only_the_number_changes_where_the_user_has_one():
 def test_a_share_is_added_with_the_cpu_usage_in_effect(text):
     edited = ElementTree.fromstring(AppConfig(text, "wave").with_share(0.5, BEFORE))
     [shares] = edited.findall("app[name='wave']/gpu_versions")
-    assert [(each.tag, each.text) for each in shares] == [("gpu_usage", "0.5"), ("cpu_usage", "0.2")]
+    assert [(each.tag, each.text) for each in shares] == [
+        ("gpu_usage", "0.5"),
+        ("cpu_usage", "0.2"),
+    ]
 
 
 def test_added_lines_end_as_the_users_do():
@@ -55,7 +60,14 @@ def test_added_lines_end_as_the_users_do():
 
 
 @pytest.mark.parametrize(
-    "text", ["<app_config>", in_config("<app>"), "<app_config/>", "notes", in_config("").encode("utf-16").decode("l1")]
+    "text",
+    [
+        "<app_config>",
+        in_config("<app>"),
+        "<app_config/>",
+        "notes",
+        in_config("").encode("utf-16").decode("l1"),
+    ],
 )
 def test_a_file_that_the_client_could_not_read_is_not_edited(text):
     with pytest.raises(MalformedError):

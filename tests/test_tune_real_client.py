@@ -24,14 +24,31 @@ MINE = (
 def set_up(lab):
     """The file, and what the client has in effect."""
     content = lab.app_config.read_bytes() if lab.app_config.exists() else None
-    return content, target.usage_of(target.described(lab.rpc), lab.url, APP), sorted(lab.folder.glob("crunchbench*"))
+    return (
+        content,
+        target.usage_of(target.described(lab.rpc), lab.url, APP),
+        sorted(lab.folder.glob("crunchbench*")),
+    )
 
 
 @contextmanager
 def tuning(lab, *arguments):
     where = "--data-dir", lab.folder, "--client", lab.address
-    command = [sys.executable, "-m", "crunchbench", "tune", "--app", APP, "--yes", "--format", "json", *where]
-    with subprocess.Popen([*command, *arguments], stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as process:
+    command = [
+        sys.executable,
+        "-m",
+        "crunchbench",
+        "tune",
+        "--app",
+        APP,
+        "--yes",
+        "--format",
+        "json",
+        *where,
+    ]
+    with subprocess.Popen(
+        [*command, *arguments], stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True
+    ) as process:
         try:
             yield process
         finally:
@@ -41,7 +58,9 @@ def tuning(lab, *arguments):
 @contextmanager
 def under_way(lab):
     with tuning(lab, "--try", "2,3") as process:
-        wait_for(lambda: all(each.gpus < 1 for each in set_up(lab)[1].values()), what="the first setting")
+        wait_for(
+            lambda: all(each.gpus < 1 for each in set_up(lab)[1].values()), what="the first setting"
+        )
         yield process
 
 
@@ -57,7 +76,9 @@ def test_finds_the_planted_best(tmp_path, query):
     result = json.loads(printed)
     assert (result["recommended"], result["verdict"]) == (2, "faster"), printed
     assert result["settings"][1]["speedup"] == pytest.approx(2, rel=0.3)
-    stored = query("SELECT name, concurrency FROM tasks WHERE outcome = 'success' AND left_out IS NULL")
+    stored = query(
+        "SELECT name, concurrency FROM tasks WHERE outcome = 'success' AND left_out IS NULL"
+    )
     errors = [abs(row["concurrency"] - truth[row["name"]]) for row in stored if row["concurrency"]]
     assert len(errors) >= 27 and sum(errors) / len(errors) < 0.35
 
@@ -72,7 +93,16 @@ def test_every_way_of_ending_leaves_the_set_up_as_it_was(file, tmp_path, run, db
         before = set_up(lab)
 
         with under_way(lab) as process:
-            second = "--app", APP, "--data-dir", lab.folder, "--client", lab.address, "--db", "other.duckdb"
+            second = (
+                "--app",
+                APP,
+                "--data-dir",
+                lab.folder,
+                "--client",
+                lab.address,
+                "--db",
+                "other.duckdb",
+            )
             assert "Another experiment is running" in run("tune", *second, status=1).words
             process.send_signal(signal.SIGINT)
             assert process.wait(60) == 1
@@ -94,7 +124,9 @@ def test_every_way_of_ending_leaves_the_set_up_as_it_was(file, tmp_path, run, db
         assert set_up(lab) == before
 
         with under_way(lab) as process:
-            lab.app_config.write_bytes(edit := (file or b"<app_config>\n</app_config>") + b"\n<!-- edited -->\n")
+            lab.app_config.write_bytes(
+                edit := (file or b"<app_config>\n</app_config>") + b"\n<!-- edited -->\n"
+            )
             assert process.wait(60) == 1
         assert set_up(lab) == (edit, *before[1:])
         assert journal.reminder(db.path) is None
@@ -109,4 +141,7 @@ def test_a_setting_that_does_not_hold_is_dropped(tmp_path):
         with tuning(lab, "--try", "3,4", "--budget", "3m") as process:
             printed, said = process.communicate(timeout=300)
         assert set_up(lab) == before, said
-    assert ["did not take hold" in each["dropped"] for each in json.loads(printed)["settings"]] == [True, True]
+    assert ["did not take hold" in each["dropped"] for each in json.loads(printed)["settings"]] == [
+        True,
+        True,
+    ]

@@ -6,7 +6,14 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from crunchbench.analysis.statistics import Change, Doubt, Sample, compare_means, rate_is_higher, verdict_of
+from crunchbench.analysis.statistics import (
+    Change,
+    Doubt,
+    Sample,
+    compare_means,
+    rate_is_higher,
+    verdict_of,
+)
 
 RUNS = 1500
 
@@ -29,8 +36,13 @@ def sides(draw):
     rng = np.random.default_rng(draw(st.integers(0, 2**32)))
     kinds, noise = draw(st.integers(1, 12)), draw(st.sampled_from([0.01, 0.05, 0.3]))
     sizes = [draw(st.integers(1, 80)) for _ in range(2)]
-    series = [np.sort(rng.integers(0, kinds, n)) + draw(st.sampled_from([0, 0, kinds])) for n in sizes]
-    return [Sample(draw(st.floats(900, 1100)) * np.exp(rng.normal(0, noise, len(each))), each) for each in series]
+    series = [
+        np.sort(rng.integers(0, kinds, n)) + draw(st.sampled_from([0, 0, kinds])) for n in sizes
+    ]
+    return [
+        Sample(draw(st.floats(900, 1100)) * np.exp(rng.normal(0, noise, len(each))), each)
+        for each in series
+    ]
 
 
 def bounds(change):
@@ -40,8 +52,12 @@ def bounds(change):
 @given(sides())
 def test_swapping_the_sides_mirrors_the_answer(sides):
     forth, back = compare_means(*sides).speedup, compare_means(*reversed(sides)).speedup
-    assert [back.ratio, *bounds(back)] == pytest.approx([1 / each for each in (forth.ratio, *reversed(bounds(forth)))])
-    assert verdict_of(back) == {"faster": "slower", "slower": "faster"}.get(verdict_of(forth), verdict_of(forth))
+    assert [back.ratio, *bounds(back)] == pytest.approx(
+        [1 / each for each in (forth.ratio, *reversed(bounds(forth)))]
+    )
+    assert verdict_of(back) == {"faster": "slower", "slower": "faster"}.get(
+        verdict_of(forth), verdict_of(forth)
+    )
 
 
 @given(sides(), st.sampled_from([1 / 3600, 7, 1e4]))
@@ -69,10 +85,14 @@ def test_the_table_of_t_is_students():
     from scipy.special import stdtrit
 
     freedoms = np.geomspace(1, 1e4, 60)
-    assert [Doubt(1, each).reach for each in freedoms] == pytest.approx(stdtrit(freedoms, 0.975), rel=0.004)
+    assert [Doubt(1, each).reach for each in freedoms] == pytest.approx(
+        stdtrit(freedoms, 0.975), rel=0.004
+    )
 
 
 def test_the_failure_test_is_fishers():
     from scipy.stats import fisher_exact
 
-    assert rate_is_higher(7, 40, 1, 55) == pytest.approx(fisher_exact([[7, 33], [1, 54]], "greater").pvalue)
+    assert rate_is_higher(7, 40, 1, 55) == pytest.approx(
+        fisher_exact([[7, 33], [1, 54]], "greater").pvalue
+    )

@@ -37,11 +37,20 @@ def absent():
 
 
 def test_several_clients_and_one_switched_off(run, query, write, absent):
-    with FakeClient(password="sesame") as garage, FakeClient(host="attic", password="sesame") as attic:
+    with (
+        FakeClient(password="sesame") as garage,
+        FakeClient(host="attic", password="sesame") as attic,
+    ):
         garage.queue("a")
         attic.queue("b")
-        clients = [word for address in (garage.address, attic.address, absent) for word in ("--client", address)]
-        ran = run("watch", *clients, "--password-file", write("password", "sesame\r\n"), "--for", "1s")
+        clients = [
+            word
+            for address in (garage.address, attic.address, absent)
+            for word in ("--client", address)
+        ]
+        ran = run(
+            "watch", *clients, "--password-file", write("password", "sesame\r\n"), "--for", "1s"
+        )
     assert query("SELECT host, name FROM tasks ORDER BY name") == [
         {"host": "garage", "name": "a"},
         {"host": "attic", "name": "b"},
@@ -63,7 +72,16 @@ def test_the_password_in_the_data_directory_and_a_name_of_ones_own(run, query, t
     with FakeClient(tmp_path / "boinc", password="sesame") as client:
         write("boinc/gui_rpc_auth.cfg", "sesame\n")
         client.queue("a")
-        run("watch", "--client", client.address, "--data-dir", client.folder, "--host", "shed", *BRIEFLY)
+        run(
+            "watch",
+            "--client",
+            client.address,
+            "--data-dir",
+            client.folder,
+            "--host",
+            "shed",
+            *BRIEFLY,
+        )
     assert query("SELECT host FROM hosts") == [{"host": "shed"}]
 
 
@@ -105,7 +123,10 @@ def test_what_stops_it_from_starting(run, db, tmp_path, absent, monkeypatch):
 def test_a_spool_that_cannot_be_written_stops_it(run, db, write):
     write(spool.folder(db.path), "a file in the folder's place")
     with FakeClient() as client:
-        assert "Can't write to" in run("watch", "--client", client.address, "--for", "30", status=1).words
+        assert (
+            "Can't write to"
+            in run("watch", "--client", client.address, "--for", "30", status=1).words
+        )
 
 
 @pytest.mark.skipif(os.name == "nt", reason="Windows has no such signals")
@@ -128,7 +149,9 @@ def test_other_commands_work_meanwhile_and_a_stop_loses_nothing(query, db, tmp_p
     if stop != "SIGKILL":
         assert watch.returncode == 0
         assert "0 done, 1 failed" in output
-    assert not {"duckdb", "numpy", "pandas"} & {line.rpartition("|")[2].strip() for line in output.splitlines()}
+    assert not {"duckdb", "numpy", "pandas"} & {
+        line.rpartition("|")[2].strip() for line in output.splitlines()
+    }
 
 
 def test_two_imports_and_a_watch_at_once_lose_and_double_nothing(query, db, tmp_path, write):
@@ -142,18 +165,27 @@ def test_two_imports_and_a_watch_at_once_lose_and_double_nothing(query, db, tmp_
             try:
                 client.queue("live_0")
                 wait_for(lambda: spool.waiting(db.path))
-                imports = [subprocess.Popen([*command, "import", folder]) for folder in ("one", "two")]
+                imports = [
+                    subprocess.Popen([*command, "import", folder]) for folder in ("one", "two")
+                ]
                 ran = 0
                 while not ran or any(each.poll() is None for each in imports):
                     client.start(f"live_{ran}", 0)
                     client.finish(f"live_{ran}")
                     client.queue(f"live_{(ran := ran + 1)}")
                     time.sleep(0.1)
-                wait_for(lambda: len(query("FROM tasks WHERE name LIKE 'live%' AND outcome = 'success'")) == ran)
+                wait_for(
+                    lambda: (
+                        len(query("FROM tasks WHERE name LIKE 'live%' AND outcome = 'success'"))
+                        == ran
+                    )
+                )
             finally:
                 watch.kill()
     assert [each.returncode for each in imports] == [0, 0]
-    counted = query("SELECT count(*) AS tasks, count(DISTINCT name) AS names FROM tasks WHERE outcome = 'success'")
+    counted = query(
+        "SELECT count(*) AS tasks, count(DISTINCT name) AS names FROM tasks WHERE outcome = 'success'"
+    )
     assert counted == [{"tasks": 3000 + ran, "names": 3000 + ran}]
 
 
@@ -164,12 +196,25 @@ class OneCard:
 
     def readings(self, host, now, seconds):
         sensed = {"clock_mhz": 1800, "power_w": 180}
-        return [Reading(source="watch", host=host, seen_at=now, seconds=seconds, card="0000:01:00.0", **sensed)]
+        return [
+            Reading(
+                source="watch",
+                host=host,
+                seen_at=now,
+                seconds=seconds,
+                card="0000:01:00.0",
+                **sensed,
+            )
+        ]
 
     def cards(self, host, now):
         link = {"pcie_gen": 3 if self.busy else 1, "pcie_width": 8, "under_load": self.busy}
         facts = {"vendor": "nvidia", "name": "GTX 660", "power_limit_w": self.power_limit_w}
-        return [Card(source="probe", host=host, seen_at=now, pci_address="0000:01:00.0", **facts, **link)]
+        return [
+            Card(
+                source="probe", host=host, seen_at=now, pci_address="0000:01:00.0", **facts, **link
+            )
+        ]
 
 
 def test_samples_give_a_task_its_link_clock_and_energy(db, query):
@@ -180,7 +225,9 @@ def test_samples_give_a_task_its_link_clock_and_energy(db, query):
         found += sensors.look(["rig"], start + second)
     assert [card.seen_at - start for card in found if isinstance(card, Card)] == [0, 60, 1260]
     times = {"finished_at": start + 1200, "elapsed_s": 1000, "concurrency": 2}
-    spool.append(db.path, [*found, Task(source="watch", host="rig", name="a", resource="nvidia", **times)])
+    spool.append(
+        db.path, [*found, Task(source="watch", host="rig", name="a", resource="nvidia", **times)]
+    )
     [task] = query("SELECT gpu, pcie_gen, mean_clock_mhz, energy_wh FROM tasks")
     assert task == {"gpu": "GTX 660", "pcie_gen": 3, "mean_clock_mhz": 1800, "energy_wh": 25}
     assert sensors.look(["rig"], start + 30_000)[0].seconds == 1
@@ -201,17 +248,23 @@ def test_a_grown_spool_is_stored_by_a_child(db, write, monkeypatch, damaged):
     assert ["is kept in" in text for text in told] == [True] * damaged
 
 
-@pytest.mark.parametrize("piece", ["<result>", "<result><stderr_out><![CDATA[</result>", "<workunit><name>", "]]> "])
+@pytest.mark.parametrize(
+    "piece", ["<result>", "<result><stderr_out><![CDATA[</result>", "<workunit><name>", "]]> "]
+)
 def test_a_state_that_never_closes_is_left_as_it_is(piece):
     assert excerpt(piece * 100_000, lambda _: True) == (piece * 100_000, 0)
 
 
 def test_an_excerpt_of_real_states_loses_nothing_of_the_tasks_kept(corpus):
     def ended(text):
-        found = state.observations(boinc_xml.parse(text).first("client_state"), "rig", False, None, 0)
+        found = state.observations(
+            boinc_xml.parse(text).first("client_state"), "rig", False, None, 0
+        )
         return [each for each in found if isinstance(each, Task) and each.outcome != "unfinished"]
 
-    texts = [path.read_text() for path in (corpus / "lab/client/debug/state").glob("client_state.*.xml")]
+    texts = [
+        path.read_text() for path in (corpus / "lab/client/debug/state").glob("client_state.*.xml")
+    ]
     assert sum(len(ended(text)) for text in texts) > 10
     for text in texts:
         assert ended(excerpt(text, lambda task: task.has_ended)[0]) == ended(text)

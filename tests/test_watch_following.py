@@ -54,7 +54,9 @@ def stage(db, tmp_path, monkeypatch):
     with ExitStack() as stack:
 
         def scene(local=False, clock_error=0, **options):
-            client = stack.enter_context(FakeClient(tmp_path / "boinc" if local else None, **options))
+            client = stack.enter_context(
+                FakeClient(tmp_path / "boinc" if local else None, **options)
+            )
             made = Scene(client, db.path, clock_error)
             stack.callback(lambda: made.watcher.close())
             return client, made
@@ -80,11 +82,22 @@ def test_concurrency_is_weighted_by_time_and_counts_every_app_on_the_card(stage,
         client.finish(name)
     scene.go_on(2)
     tasks = {row["name"]: row for row in query("FROM tasks")}
-    on_gpus = {name: (row["version"], row["gpu_index"], row["concurrency"]) for name, row in tasks.items()}
+    on_gpus = {
+        name: (row["version"], row["gpu_index"], row["concurrency"]) for name, row in tasks.items()
+    }
     assert on_gpus.pop("cpu")[1] is None
-    assert on_gpus == {"long": ("1.52", 0, 1.25), "elsewhere": ("1.52", 1, 1), "guest": ("3.00", 0, 2)}
+    assert on_gpus == {
+        "long": ("1.52", 0, 1.25),
+        "elsewhere": ("1.52", 1, 1),
+        "guest": ("3.00", 0, 2),
+    }
     long = tasks["long"]
-    assert (long["host"], long["project"], long["app"], long["outcome"]) == ("garage", "Lab", "gpuapp", "success")
+    assert (long["host"], long["project"], long["app"], long["outcome"]) == (
+        "garage",
+        "Lab",
+        "gpuapp",
+        "success",
+    )
     assert (long["concurrency_source"], long["restarts"], long["elapsed_s"]) == ("watch", 0, 200)
     assert long["other_cores"] == 1.25
     assert set(long["alongside"].split(", ")) == {
@@ -142,9 +155,14 @@ def test_suspensions_restarts_and_moves(stage):
     client.finish("moved")
     scene.go_on(2)
     tasks = scene.tasks()
-    assert [tasks[name]["concurrency"] for name in ("paused", "stays")] == pytest.approx([1.5, 1.5], abs=0.011)
+    assert [tasks[name]["concurrency"] for name in ("paused", "stays")] == pytest.approx(
+        [1.5, 1.5], abs=0.011
+    )
     assert [tasks[name]["restarts"] for name in ("paused", "stays", "moved")] == [1, 0, 1]
-    assert [tasks[name].get("left_out") for name in ("paused", "moved")] == [None, "moved between cards"]
+    assert [tasks[name].get("left_out") for name in ("paused", "moved")] == [
+        None,
+        "moved between cards",
+    ]
 
 
 def test_a_task_on_two_cards_counts_on_both(stage):
@@ -182,7 +200,9 @@ def test_a_failure_that_comes_and_goes_between_two_polls(stage, query, local):
     client.queue("brief", version=157)
     client.start("brief", 0)
     client.now += 1
-    client.finish("brief", 3, "out of memory </result><result><name>forged</name> in /home/ann/boinc")
+    client.finish(
+        "brief", 3, "out of memory </result><result><name>forged</name> in /home/ann/boinc"
+    )
     client.report()
     scene.go_on(1)
     [task] = query("SELECT t.*, text FROM tasks t LEFT JOIN stderr USING (name)")
@@ -214,7 +234,11 @@ def test_a_killed_watch_is_carried_on_by_the_next(stage):
     client.finish("long")
     scene.go_on(2)
     tasks = scene.tasks()
-    assert [tasks[name].get("concurrency") for name in ("long", "short", "unseen")] == [1.5, 2, None]
+    assert [tasks[name].get("concurrency") for name in ("long", "short", "unseen")] == [
+        1.5,
+        2,
+        None,
+    ]
     assert {(task["outcome"], task["version"]) for task in tasks.values()} == {("success", "1.52")}
     [gap] = scene.spooled("seen_events")
     assert "watch was not running. 2 tasks that ended then were found" in gap["text"]
@@ -298,7 +322,9 @@ def test_times_are_the_clients_own(stage, clock_error):
     ended_at = client.now
     scene.go_on(2)
     task = scene.tasks()["a"]
-    assert (task["started_at"], task["finished_at"]) == pytest.approx((ended_at - 10, ended_at), abs=1)
+    assert (task["started_at"], task["finished_at"]) == pytest.approx(
+        (ended_at - 10, ended_at), abs=1
+    )
     assert not scene.spooled("seen_events")
 
 
@@ -325,7 +351,11 @@ def test_the_job_log_is_followed_through_torn_lines_and_truncation(stage):
         scene.go_on(2)
     log.write_bytes(line("afresh").encode())
     scene.go_on(2)
-    assert {name: task["elapsed_s"] for name, task in scene.tasks().items()} == {"torn": 50, "after": 50, "afresh": 50}
+    assert {name: task["elapsed_s"] for name, task in scene.tasks().items()} == {
+        "torn": 50,
+        "after": 50,
+        "afresh": 50,
+    }
     assert "is not a job log line" in scene.told[-1]
 
 
@@ -346,7 +376,9 @@ def test_watching_then_importing_gives_each_task_once(stage, db, query):
     assert len(before) == 1
 
 
-@pytest.mark.parametrize("damage", [b"", b'{"host": "gar', b"[1]", b'{"host": "garage", "runs": {"a": 1}}'])
+@pytest.mark.parametrize(
+    "damage", [b"", b'{"host": "gar', b"[1]", b'{"host": "garage", "runs": {"a": 1}}']
+)
 def test_damaged_notes_are_no_worse_than_none(stage, damage):
     client, scene = stage()
     scene.watch()

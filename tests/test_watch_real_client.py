@@ -16,7 +16,10 @@ pytestmark = pytest.mark.real_client
 @contextmanager
 def watching(lab, log, *options, stop=signal.SIGTERM):
     command = [sys.executable, "-m", "crunchbench", "watch", "--client", lab.address, *options]
-    with log.open("w") as output, subprocess.Popen(command, stdout=output, stderr=output) as process:
+    with (
+        log.open("w") as output,
+        subprocess.Popen(command, stdout=output, stderr=output) as process,
+    ):
         try:
             wait_for(lambda: "Watching" in log.read_text() or process.poll() is not None)
             yield process
@@ -31,7 +34,11 @@ def test_two_versions_two_cards_a_failure_a_suspension_and_a_restart(tmp_path, r
     """Simulated: 1.57 does 50 % more work than 1.52, and two at a time do 25 % more than one."""
     log = tmp_path / "watch.log"
     with Lab(tmp_path / "boinc", named_cards=True) as lab, watching(lab, log, "--interval", "1"):
-        names = lab.queue(1, "cpu", 20, send=False) + lab.queue(12, "1.52", 6) + lab.queue(12, "1.57", 4)
+        names = (
+            lab.queue(1, "cpu", 20, send=False)
+            + lab.queue(12, "1.52", 6)
+            + lab.queue(12, "1.57", 4)
+        )
         lab.wait_until_finished(names)
         verdicts = run("compare", "--format", "json").json["comparisons"]
 
@@ -58,8 +65,14 @@ def test_two_versions_two_cards_a_failure_a_suspension_and_a_restart(tmp_path, r
     assert sorted(row["name"] for row in rows) == sorted([*names, *pairs, failure])
     for row in rows:
         name = row["name"]
-        assert (row["host"], row["project"], row["version"]) == (HOST, "Mock@Home", truth[name].version)
-        assert (row["outcome"], row["exit_code"]) == (("error", 3) if name == failure else ("success", 0))
+        assert (row["host"], row["project"], row["version"]) == (
+            HOST,
+            "Mock@Home",
+            truth[name].version,
+        )
+        assert (row["outcome"], row["exit_code"]) == (
+            ("error", 3) if name == failure else ("success", 0)
+        )
         assert f"{name} ends with status" in row["text"]
         assert row["restarts"] == len(truth[name].spans) - 1
         assert row["cpu_load"] is not None
@@ -72,7 +85,9 @@ def test_two_versions_two_cards_a_failure_a_suspension_and_a_restart(tmp_path, r
         [device] = truth[name].devices
         assert (row["gpu_index"], row["gpu"]) == (device, ("RTX 3080", "GTX 1660 SUPER")[device])
         assert row["concurrency_source"] == "watch"
-        assert row["concurrency"] == pytest.approx(sharing[name], abs=0.2 if name in pairs else 0.05)
+        assert row["concurrency"] == pytest.approx(
+            sharing[name], abs=0.2 if name in pairs else 0.05
+        )
     assert min(sharing[name] for name in pairs) > 1.5
     assert len(truth[pairs[0]].spans) == 3
 
@@ -104,11 +119,20 @@ def test_prompt_reports_one_gpu_and_a_killed_watch(tmp_path, query):
         with watching(lab, log, stop=signal.SIGINT):
             lab.wait_until_finished([long])
 
-    rows = {row["name"]: row for row in query("SELECT t.*, text FROM tasks t LEFT JOIN stderr USING (name)")}
-    expected = dict.fromkeys(brief, ("1.52", "success")) | dict.fromkeys(failures, ("1.57", "error"))
+    rows = {
+        row["name"]: row
+        for row in query("SELECT t.*, text FROM tasks t LEFT JOIN stderr USING (name)")
+    }
+    expected = dict.fromkeys(brief, ("1.52", "success")) | dict.fromkeys(
+        failures, ("1.57", "error")
+    )
     assert {name: (row["version"], row["outcome"]) for name, row in rows.items()} == expected | {
         long: ("1.57", "success")
     }
     assert all(f"{name} ends with status" in row["text"] for name, row in rows.items())
-    assert (rows[long]["gpu_index"], rows[long]["concurrency"], rows[long]["concurrency_source"]) == (0, 1, "watch")
+    assert (
+        rows[long]["gpu_index"],
+        rows[long]["concurrency"],
+        rows[long]["concurrency_source"],
+    ) == (0, 1, "watch")
     assert "watch was not running" in " ".join(log.read_text().split())

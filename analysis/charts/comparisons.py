@@ -20,7 +20,13 @@ from .style import COLOURS, FAINT, INK, MARKERS, folded
 
 MOST_PANELS, MOST_ROWS = 6, 60
 
-_LOOKS = {"faster": (0, "o"), "slower": (1, "s"), "same": (2, "D"), "unsure": (4, "^"), "confounded": (3, "X")}
+_LOOKS = {
+    "faster": (0, "o"),
+    "slower": (1, "s"),
+    "same": (2, "D"),
+    "unsure": (4, "^"),
+    "confounded": (3, "X"),
+}
 
 
 def draw(comparisons: Sequence[Comparison], kind: str | None = None, caption: str = "") -> Figure:
@@ -28,7 +34,9 @@ def draw(comparisons: Sequence[Comparison], kind: str | None = None, caption: st
         raise CrunchbenchError("There is nothing to draw, since there is nothing to compare.")
     is_pooled = comparisons[0].hosts_disagree is not None
     if kind == "times" and is_pooled:
-        raise CrunchbenchError("Pooled results have no single tasks to draw. Use --chart-kind forest.")
+        raise CrunchbenchError(
+            "Pooled results have no single tasks to draw. Use --chart-kind forest."
+        )
     kinds: dict[str, Callable[[Sequence[Comparison], str], Figure]] = {
         "times": _times,
         "forest": _forest,
@@ -46,7 +54,11 @@ def _finding(comparisons: Sequence[Comparison]) -> str:
     if len(comparisons) == 1:
         return comparisons[0].headline
     verdicts = Counter(each.verdict for each in comparisons)
-    sure = [each.speedup for each in comparisons if each.speedup and each.verdict in ("faster", "slower", "same")]
+    sure = [
+        each.speedup
+        for each in comparisons
+        if each.speedup and each.verdict in ("faster", "slower", "same")
+    ]
     differ = len(sure) > max(1, verdicts["same"])
     sizes = f": from {signed(min(sure))} to {signed(max(sure))} work a day" if differ else ""
     tally = listing([f"{number} {verdict}" for verdict, number in verdicts.most_common()])
@@ -70,16 +82,24 @@ def _times(comparisons: Sequence[Comparison], caption: str) -> Figure:
         0.3 + len(shown) * (2.7 if several else 2.5),
         _shortened(key, len(shown), len(comparisons)),
     )
-    for each, panel in zip(shown, figure.subfigures(len(shown), 1, squeeze=False)[:, 0], strict=True):
+    for each, panel in zip(
+        shown, figure.subfigures(len(shown), 1, squeeze=False)[:, 0], strict=True
+    ):
         if several:
             panel.suptitle(folded(each.headline, 104, 4), x=0.012, ha="left", fontsize=9.5)
         sides = each.baseline, each.candidate
         has_cpu = any(side.cpu for side in sides)
-        axes = panel.subplots(1, 1 + has_cpu, sharey=True, squeeze=False, width_ratios=[3, 2][: 1 + has_cpu])[0]
+        axes = panel.subplots(
+            1, 1 + has_cpu, sharey=True, squeeze=False, width_ratios=[3, 2][: 1 + has_cpu]
+        )[0]
         _strips(axes[0], [side.timings.elapsed for side in sides], "Elapsed time", ticks=4)
         if has_cpu:
-            _strips(axes[1], [known_values(side.timings.cpu) for side in sides], "CPU time", ticks=3)
-        axes[0].set_yticks([0, 1], [f"{folded(side.label, 18, 3)}\n{_sizes(side)}" for side in sides])
+            _strips(
+                axes[1], [known_values(side.timings.cpu) for side in sides], "CPU time", ticks=3
+            )
+        axes[0].set_yticks(
+            [0, 1], [f"{folded(side.label, 18, 3)}\n{_sizes(side)}" for side in sides]
+        )
         axes[0].set_ylim(1.5, -0.7)
     return figure
 
@@ -91,16 +111,29 @@ def _sizes(side: Side) -> str:
 def _strips(axes: Axes, sides: list[Floats], name: str, ticks: int) -> None:
     jitter = np.random.default_rng(0)
     # One task that hung must not squeeze all the others.
-    usual = max((max(np.quantile(times, 0.95), times.mean()) for times in sides if len(times)), default=0)
+    usual = max(
+        (max(np.quantile(times, 0.95), times.mean()) for times in sides if len(times)), default=0
+    )
     edge = 1.3 * usual if any(times.max(initial=0) > 2.5 * usual for times in sides) else np.inf
     for row, times in enumerate(sides):
         if not len(times):
             continue
         if beyond := int(np.count_nonzero(times > edge)):
             axes.plot(edge, row, ">", color=COLOURS[row])
-            axes.text(edge, row + 0.12, f"{beyond:,} up to\n{clock(times.max())}", ha="center", va="top", fontsize=8)
+            axes.text(
+                edge,
+                row + 0.12,
+                f"{beyond:,} up to\n{clock(times.max())}",
+                ha="center",
+                va="top",
+                fontsize=8,
+            )
         size, alpha = (
-            (6, 0.8) if len(times) < 30 else (4, 0.45) if len(times) < 1500 else (1.5, max(0.02, 600 / len(times)))
+            (6, 0.8)
+            if len(times) < 30
+            else (4, 0.45)
+            if len(times) < 1500
+            else (1.5, max(0.02, 600 / len(times)))
         )
         spread = jitter.uniform(-0.24, 0.24, len(times)) * min(1, len(times) / 20)
         axes.plot(
@@ -114,7 +147,14 @@ def _strips(axes: Axes, sides: list[Floats], name: str, ticks: int) -> None:
             rasterized=len(times) > 3000,
         )
         axes.plot([times.mean()] * 2, [row - 0.31, row + 0.31], color=INK, lw=2)
-        axes.text(float(times.mean()), row - 0.34, clock(float(times.mean())), ha="center", va="bottom", fontsize=9)
+        axes.text(
+            float(times.mean()),
+            row - 0.34,
+            clock(float(times.mean())),
+            ha="center",
+            va="bottom",
+            fontsize=9,
+        )
     axes.margins(x=0.14)
     axes.set_xlabel(f"{name} (h:mm:ss)")
     axes.tick_params(axis="y", length=0)
@@ -123,7 +163,9 @@ def _strips(axes: Axes, sides: list[Floats], name: str, ticks: int) -> None:
 
 
 def _forest(comparisons: Sequence[Comparison], caption: str) -> Figure:
-    timed = sorted((each for each in comparisons if each.speedup), key=lambda each: -(each.speedup or 1))
+    timed = sorted(
+        (each for each in comparisons if each.speedup), key=lambda each: -(each.speedup or 1)
+    )
     shown = timed[:MOST_ROWS]
     pairs = {(each.baseline.label, each.candidate.label) for each in shown}
     alike = [
@@ -133,10 +175,14 @@ def _forest(comparisons: Sequence[Comparison], caption: str) -> Figure:
     ]
     leave_out = [*alike, "driver"] if len(shown) > 1 else []
     for detail in ("concurrency", "pcie"):  # named only where rows can't be told apart without it
-        if len({(describe(e.setup, [*leave_out, detail]), e.candidate.label) for e in shown}) == len(shown):
+        if len(
+            {(describe(e.setup, [*leave_out, detail]), e.candidate.label) for e in shown}
+        ) == len(shown):
             leave_out.append(detail)
     key = f"Lines are 95 % intervals; the band counts as no change. {caption}"
-    figure = style.new_figure(_finding(comparisons), 1.2 + 0.4 * len(shown), _shortened(key, len(shown), len(timed)))
+    figure = style.new_figure(
+        _finding(comparisons), 1.2 + 0.4 * len(shown), _shortened(key, len(shown), len(timed))
+    )
     axes = figure.subplots()
     names, results = [], []
     for row, each in enumerate(shown):
@@ -147,7 +193,9 @@ def _forest(comparisons: Sequence[Comparison], caption: str) -> Figure:
         pair = f"{each.candidate.label} against {each.baseline.label}"
         name = describe(each.setup | {"host": _cut(each.setup.get("host") or "", 18)}, leave_out)
         names.append(
-            folded(name, 38, 2) if len(pairs) == 1 and name else f"{folded(name, 38, 1)}\n{folded(pair, 38, 1)}".strip()
+            folded(name, 38, 2)
+            if len(pairs) == 1 and name
+            else f"{folded(name, 38, 1)}\n{folded(pair, 38, 1)}".strip()
         )
         hosts = f", {count(each.baseline.hosts, 'host')}" if each.hosts_disagree is not None else ""
         results.append(
@@ -160,13 +208,17 @@ def _forest(comparisons: Sequence[Comparison], caption: str) -> Figure:
     points = [1 / (1 + margin), 1 + margin, *(each.speedup or 1 for each in shown)]
     low, high = axes.get_xlim()
     axes.set(
-        xscale="log", xlim=(max(low, min(points) / 1.3), min(high, max(points) * 1.3)), ylim=(len(shown) - 0.4, -0.6)
+        xscale="log",
+        xlim=(max(low, min(points) / 1.3), min(high, max(points) * 1.3)),
+        ylim=(len(shown) - 0.4, -0.6),
     )
     octaves = np.log2(max(points) / min(points))
     wide = FixedLocator((2.0 ** (np.arange(-8, 9) * max(1, octaves // 3))).tolist())
     axes.xaxis.set_major_locator(wide if octaves > 1.5 else MaxNLocator(5, steps=[1, 2, 5, 10]))
     axes.xaxis.set_minor_locator(NullLocator())
-    axes.xaxis.set_major_formatter(FuncFormatter(lambda ratio, _: f"{(ratio - 1) * 100:+.0f} %".replace("+0 ", "0 ")))
+    axes.xaxis.set_major_formatter(
+        FuncFormatter(lambda ratio, _: f"{(ratio - 1) * 100:+.0f} %".replace("+0 ", "0 "))
+    )
     axes.set_yticks(range(len(shown)), names, fontsize=9)
     figures = axes.secondary_yaxis("right")
     figures.set_yticks(range(len(shown)), results, fontsize=8.5)
@@ -187,12 +239,25 @@ def _lines(axes: Axes, lines: dict[str, dict[Any, Side]]) -> None:
     """Work a day at each level, with its sample size."""
     for at, (name, points) in enumerate(lines.items()):
         rates = [side.tasks_per_day or 0 for side in points.values()]
-        axes.plot(list(points), rates, marker=MARKERS[at], color=COLOURS[at], label=folded(name, 70, 1))
+        axes.plot(
+            list(points), rates, marker=MARKERS[at], color=COLOURS[at], label=folded(name, 70, 1)
+        )
         for (level, side), rate in zip(points.items(), rates, strict=True):
-            is_top = all(rate >= (other[level].tasks_per_day or 0) for other in lines.values() if level in other)
+            is_top = all(
+                rate >= (other[level].tasks_per_day or 0)
+                for other in lines.values()
+                if level in other
+            )
             if len(lines) < 3 or is_top:
                 text, shift = f"{amount(rate)} (n = {side.n:,})", (0, 8 if is_top else -15)
-                axes.annotate(text, (level, rate), shift, textcoords="offset points", ha="center", fontsize=8.5)
+                axes.annotate(
+                    text,
+                    (level, rate),
+                    shift,
+                    textcoords="offset points",
+                    ha="center",
+                    fontsize=8.5,
+                )
     axes.margins(x=0.2, y=0.25)
     axes.set_ylim(bottom=0, top=axes.get_ylim()[1] * 1.08)
     axes.set_ylabel("Tasks a day")
@@ -208,7 +273,9 @@ def _concurrency(comparisons: Sequence[Comparison], caption: str) -> Figure:
     if not lines:
         raise CrunchbenchError("A chart of work against concurrency needs --by concurrency.")
     best = max(comparisons, key=lambda each: (each.verdict == "faster", each.speedup or 0))
-    shown = {name: dict(sorted(points.items())) for name, points in list(lines.items())[: len(COLOURS)]}
+    shown = {
+        name: dict(sorted(points.items())) for name, points in list(lines.items())[: len(COLOURS)]
+    }
     figure = style.new_figure(best.headline, 3.6, _shortened(caption, len(shown), len(lines)))
     axes = figure.subplots()
     _lines(axes, shown)
@@ -221,8 +288,12 @@ def _link(comparisons: Sequence[Comparison], caption: str) -> Figure:
     cards: dict[str, dict[str, dict[Any, Side]]] = defaultdict(lambda: defaultdict(dict))
     findings = []
     for each in comparisons:
-        version = describe({"version": each.setup["version"], "plan_class": each.setup["plan_class"]})
-        if not each.speedup or not (each.factor == "pcie" or (each.factor == "version" and each.setup["pcie"])):
+        version = describe(
+            {"version": each.setup["version"], "plan_class": each.setup["plan_class"]}
+        )
+        if not each.speedup or not (
+            each.factor == "pcie" or (each.factor == "version" and each.setup["pcie"])
+        ):
             continue
         lines = cards[describe(each.setup, ["version", "pcie", "driver"])]
         for side in (each.baseline, each.candidate):
@@ -232,7 +303,9 @@ def _link(comparisons: Sequence[Comparison], caption: str) -> Figure:
                 else (side.label, each.setup["pcie"])
             )
             lines[name][link] = side
-        where = f"with {version or 'this app'}" if each.factor == "pcie" else f"on {each.setup['pcie']}"
+        where = (
+            f"with {version or 'this app'}" if each.factor == "pcie" else f"on {each.setup['pcie']}"
+        )
         sure = interval(each.change) if each.verdict != "confounded" else "confounded"
         findings.append((each.candidate.label, f"{signed(each.speedup)} ({sure}) {where}"))
     if not cards:
@@ -244,7 +317,9 @@ def _link(comparisons: Sequence[Comparison], caption: str) -> Figure:
         title = f"{findings[0][0]} changes work a day by {listing([text for _, text in findings])}."
     shown = list(cards.items())[:MOST_PANELS]
     figure = style.new_figure(title, 3.2 * len(shown), _shortened(caption, len(shown), len(cards)))
-    for (card, lines), axes in zip(shown, figure.subplots(len(shown), 1, squeeze=False)[:, 0], strict=True):
+    for (card, lines), axes in zip(
+        shown, figure.subplots(len(shown), 1, squeeze=False)[:, 0], strict=True
+    ):
         _lines(axes, dict(list(lines.items())[-len(COLOURS) :]))
         axes.set_title(folded(card, 90, 1))
     return figure

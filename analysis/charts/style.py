@@ -38,7 +38,29 @@ _STYLE: dict[Any, Any] = {
     "svg.fonttype": "none",
     "svg.hashsalt": "crunchbench",
 }
-_STEPS = (0.1, 0.2, 0.5, 1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 14400, 21600, 43200, 86400)
+_STEPS = (
+    0.1,
+    0.2,
+    0.5,
+    1,
+    2,
+    5,
+    10,
+    15,
+    30,
+    60,
+    120,
+    300,
+    600,
+    900,
+    1800,
+    3600,
+    7200,
+    14400,
+    21600,
+    43200,
+    86400,
+)
 
 
 class Chart(Figure):
@@ -61,7 +83,9 @@ def styled() -> Iterator[None]:
 def new_figure(title: str, height: float, caption: str = "") -> Figure:
     """`height` is in inches, and the title's lines come on top of it."""
     lines = folded(title, 84, 6)
-    figure = Chart(figsize=(WIDTH_INCHES, height + 0.22 * (lines.count("\n") + 1)), layout="constrained")
+    figure = Chart(
+        figsize=(WIDTH_INCHES, height + 0.22 * (lines.count("\n") + 1)), layout="constrained"
+    )
     figure.suptitle(lines, x=0.012, ha="left", fontweight="bold", fontsize=10.5, color=INK)
     if caption:
         figure.supxlabel(folded(caption, 115, 3), x=0.012, ha="left", fontsize=8.5, color=FAINT)
@@ -76,18 +100,26 @@ def folded(text: str, width: int, lines: int = 2) -> str:
 def show_as_clock(axis: Axis, ticks: int = 5) -> None:
     low, high = axis.get_view_interval()
     wanted = (high - low) / ticks
-    axis.set_major_locator(MultipleLocator(next((s for s in _STEPS if s >= wanted), 86400 * (wanted // 86400 + 1))))
-    axis.set_major_formatter(FuncFormatter(lambda seconds, _: clock(seconds) if seconds >= 0 else ""))
+    axis.set_major_locator(
+        MultipleLocator(next((s for s in _STEPS if s >= wanted), 86400 * (wanted // 86400 + 1)))
+    )
+    axis.set_major_formatter(
+        FuncFormatter(lambda seconds, _: clock(seconds) if seconds >= 0 else "")
+    )
 
 
 def save(figure: Figure, path: Path) -> None:
     if path.suffix.lower() not in (".png", ".svg", ".pdf"):
-        raise CrunchbenchError(f"Can't draw {path}: give the chart a name that ends in .png, .svg or .pdf.")
+        raise CrunchbenchError(
+            f"Can't draw {path}: give the chart a name that ends in .png, .svg or .pdf."
+        )
     try:
         with styled():
             figure.savefig(path)
     except OSError as error:
-        raise CrunchbenchError(f"Can't write {path}: {error.strerror}. Name a file in a folder that exists.") from None
+        raise CrunchbenchError(
+            f"Can't write {path}: {error.strerror}. Name a file in a folder that exists."
+        ) from None
 
 
 def as_png(figure: Figure) -> bytes:

@@ -25,26 +25,55 @@ def draw(tracks: Sequence[Track]) -> Figure:
     steps = [step for track in tracks for step in track.steps]
     title = "No step in speed."
     if steps:
-        largest = max(steps, key=lambda step: (step.coincided != ["series"], abs(np.log(step.speedup))))
-        title = largest.headline if len(steps) == 1 else f"{len(steps):,} steps. The main one, {largest.headline}"
+        largest = max(
+            steps, key=lambda step: (step.coincided != ["series"], abs(np.log(step.speedup)))
+        )
+        title = (
+            largest.headline
+            if len(steps) == 1
+            else f"{len(steps):,} steps. The main one, {largest.headline}"
+        )
     caption = "Each dot is a task; triangles lie off the scale. Percentages are work a day. Dates are UTC."
     if len(shown) < len(tracks):
-        caption += f" {len(shown)} of {len(tracks)} cards and apps are drawn; filters choose others."
+        caption += (
+            f" {len(shown)} of {len(tracks)} cards and apps are drawn; filters choose others."
+        )
     with style.styled():
         figure = style.new_figure(title, 0.5 + 2.5 * len(shown), caption)
-        for track, axes in zip(shown, figure.subplots(len(shown), 1, squeeze=False)[:, 0], strict=True):
+        for track, axes in zip(
+            shown, figure.subplots(len(shown), 1, squeeze=False)[:, 0], strict=True
+        ):
             _panel(axes, track)
     return figure
 
 
 def _panel(axes: Axes, track: Track) -> None:
     days, times = track.timings.at / DAY, track.timings.elapsed
-    levels = [time for step in track.steps for time in (step.elapsed_before_s, step.elapsed_after_s)]
-    low, high = (end([float(np.quantile(times, q)), *levels]) for end, q in ((min, 0.01), (max, 0.98)))
+    levels = [
+        time for step in track.steps for time in (step.elapsed_before_s, step.elapsed_after_s)
+    ]
+    low, high = (
+        end([float(np.quantile(times, q)), *levels]) for end, q in ((min, 0.01), (max, 0.98))
+    )
     room = max(high - low, 0.05 * high)
     bottom, top = max(0, low - 0.25 * room), high + 0.55 * room
-    size, alpha = (5, 0.8) if len(times) < 60 else (3, 0.5) if len(times) < 5000 else (1, max(0.03, 3000 / len(times)))
-    axes.plot(days, times, "o", color=COLOURS[0], ms=size, mew=0, alpha=alpha, rasterized=len(times) > 3000)
+    size, alpha = (
+        (5, 0.8)
+        if len(times) < 60
+        else (3, 0.5)
+        if len(times) < 5000
+        else (1, max(0.03, 3000 / len(times)))
+    )
+    axes.plot(
+        days,
+        times,
+        "o",
+        color=COLOURS[0],
+        ms=size,
+        mew=0,
+        alpha=alpha,
+        rasterized=len(times) > 3000,
+    )
     for off, edge, marker in ((times > top, top, "^"), (times < bottom, bottom, "v")):
         places = days[off][:: max(1, int(off.sum()) // 300)]
         axes.plot(
@@ -69,7 +98,15 @@ def _panel(axes: Axes, track: Track) -> None:
             box = {"facecolor": "white", "edgecolor": "none", "pad": 1, "alpha": 0.85}
             middle = (step.elapsed_before_s + step.elapsed_after_s) / 2
             axes.text(
-                at, middle, signed(step.speedup), color=INK, ha="center", va="center", fontsize=9, bbox=box, zorder=4
+                at,
+                middle,
+                signed(step.speedup),
+                color=INK,
+                ha="center",
+                va="center",
+                fontsize=9,
+                bbox=box,
+                zorder=4,
             )
     for number, (when, event) in enumerate(track.events[-_MOST_LABELS:]):
         axes.axvline(when / DAY, color=FAINT, lw=1, ls=":")

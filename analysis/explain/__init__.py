@@ -31,7 +31,10 @@ class Findings(Shown):
 
 
 def explain(
-    db: Connection, selection: Selection, locate: Locate | None = None, steps: Timeline | None = None
+    db: Connection,
+    selection: Selection,
+    locate: Locate | None = None,
+    steps: Timeline | None = None,
 ) -> Findings:
     locate = locate or (lambda *_: None)
     selection.define_views(db)
@@ -41,7 +44,13 @@ def explain(
         *slowdowns.findings(db, (steps or timeline(db, selection)).tracks),
         *usage.findings(db, locate),
     ]
-    found.sort(key=lambda each: (_WORST_FIRST.index(each.severity), each.code == "harmless-message", -each.tasks))
+    found.sort(
+        key=lambda each: (
+            _WORST_FIRST.index(each.severity),
+            each.code == "harmless-message",
+            -each.tasks,
+        )
+    )
     return Findings(found, [*usage.what_files_cant_tell(db), *_blind_spots(db)])
 
 

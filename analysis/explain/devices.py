@@ -63,7 +63,9 @@ def findings(db: Connection) -> Iterator[Finding]:
         for suspect in _suspects(rows):
             addresses = _addresses(db, suspect.own) if suspect.what == "card" else set()
             blamed |= {(host, address) for address in addresses}
-            own_xids = [xid for xid in xids if xid["host"] == host and xid["pci_address"] in addresses]
+            own_xids = [
+                xid for xid in xids if xid["host"] == host and xid["pci_address"] in addresses
+            ]
             yield _follows(db, f"{short_app_name(app)} on {host}", suspect, own_xids)
     cards = defaultdict(list)
     for xid in xids:
@@ -81,20 +83,33 @@ def findings(db: Connection) -> Iterator[Finding]:
 
 def _suspects(rows: list[Tally]) -> Iterator[_Suspect]:
     """Cards are set against each other on the versions that both ran, and versions on the cards that ran both."""
-    by_validation = sum(row["invalid"] for row in rows) > sum(row["errors"] + row["stalls"] for row in rows)
-    named: list[Tally] = [row | {"card": _card(row, rows), "version": _version(row)} for row in rows]
+    by_validation = sum(row["invalid"] for row in rows) > sum(
+        row["errors"] + row["stalls"] for row in rows
+    )
+    named: list[Tally] = [
+        row | {"card": _card(row, rows), "version": _version(row)} for row in rows
+    ]
     told = []
     for what, other in (("card", "version"), ("version", "card")):
         names = sorted({row[what] for row in named} - {None})
         for name in names if len(names) > 1 else ():
-            sides = [[row for row in named if row[what] and (row[what] == name) == is_own] for is_own in (True, False)]
+            sides = [
+                [row for row in named if row[what] and (row[what] == name) == is_own]
+                for is_own in (True, False)
+            ]
             in_own, in_rest = ({row[other] for row in side if row["tasks"]} for side in sides)
             alike = [[row for row in side if row[other] in in_own & in_rest] for side in sides]
-            is_enough = all(_lost(part)[1] >= min(10, _lost(side)[1]) for part, side in zip(alike, sides, strict=True))
+            is_enough = all(
+                _lost(part)[1] >= min(10, _lost(side)[1])
+                for part, side in zip(alike, sides, strict=True)
+            )
             tangled = not is_enough and None not in in_own | in_rest
             own, rest = alike if is_enough else sides
             if by_validation:  # a task that is still pending clears nobody
-                rest = [row | {"tasks": max(row["tasks"] - row["pending"], _lost([row])[0])} for row in rest]
+                rest = [
+                    row | {"tasks": max(row["tasks"] - row["pending"], _lost([row])[0])}
+                    for row in rest
+                ]
             chance = rate_is_higher(*_lost(own), *_lost(rest)) * len(names)
             if chance < _CHANCE and not (tangled and own in told):
                 told.append(own)
@@ -105,7 +120,11 @@ def _card(row: Tally, rows: list[Tally]) -> str | None:
     twins = {other["gpu_index"] for other in rows if other["gpu"] == row["gpu"]} - {None}
     if row["gpu"] and len(twins) < 2:
         return str(row["gpu"])
-    return None if row["gpu_index"] is None else f"{row['gpu'] or row['resource'] or 'GPU'} (device {row['gpu_index']})"
+    return (
+        None
+        if row["gpu_index"] is None
+        else f"{row['gpu'] or row['resource'] or 'GPU'} (device {row['gpu_index']})"
+    )
 
 
 def _version(row: Tally) -> str | None:
@@ -113,13 +132,17 @@ def _version(row: Tally) -> str | None:
 
 
 def _lost(rows: list[Tally]) -> tuple[int, int]:
-    return sum(row["errors"] + row["invalid"] + row["stalls"] for row in rows), sum(row["tasks"] for row in rows)
+    return sum(row["errors"] + row["invalid"] + row["stalls"] for row in rows), sum(
+        row["tasks"] for row in rows
+    )
 
 
 def _addresses(db: Connection, own: list[Tally]) -> set[str]:
     query = "SELECT min(pci_address) FROM gpus WHERE host = ? AND name = ? HAVING count(DISTINCT pci_address) = 1"
     by_name = db.execute(query, [own[0]["host"], own[0]["gpu"]]).fetchall()
-    return {row["pci_address"] for row in own if row["pci_address"]} or {address for (address,) in by_name}
+    return {row["pci_address"] for row in own if row["pci_address"]} or {
+        address for (address,) in by_name
+    }
 
 
 def _follows(db: Connection, where: str, suspect: _Suspect, xids: list[Tally]) -> Finding:
@@ -137,15 +160,16 @@ def _follows(db: Connection, where: str, suspect: _Suspect, xids: list[Tally]) -
     if tangled:
         other = "version" if what == "card" else "card"
         text += f" But the {what}s hardly ever had the same {other}, so it could be the {other}."
-    evidence = [f"{name}: {listing(kinds)}", f"the chance of so uneven a split is {max(chance, 1e-9):.1g} or less"]
+    evidence = [
+        f"{name}: {listing(kinds)}",
+        f"the chance of so uneven a split is {max(chance, 1e-9):.1g} or less",
+    ]
     advice = "Go back to the other version if you can, and tell the project."
     if what == "card":
         query = "SELECT max(temperature_c) FROM readings WHERE host = ? AND list_contains(?::VARCHAR[], card)"
         logged = db.execute(query, [own[0]["host"], list(_addresses(db, own))]).fetchall()[0][0]
         hottest = max((row["hottest"] for row in own if row["hottest"]), default=logged)
-        advice = (
-            "Swap the cards between slots: if the failures move with this one, undo any overclock, then replace it."
-        )
+        advice = "Swap the cards between slots: if the failures move with this one, undo any overclock, then replace it."
         if hottest is None:
             text += " Its temperature is not on record."
         elif hottest < _HOT_C:
@@ -154,7 +178,9 @@ def _follows(db: Connection, where: str, suspect: _Suspect, xids: list[Tally]) -
             text += f" It reached {hottest:.0f} C, which is hot enough to be the cause."
             advice = "Clean the card, and improve its cooling or lower its power limit."
         text += f" The driver logged {listing([_xid(xid) for xid in xids])}." if xids else ""
-    return Finding("device-failures", "error", text, evidence + [_xid_lines(xid) for xid in xids], advice, lost)
+    return Finding(
+        "device-failures", "error", text, evidence + [_xid_lines(xid) for xid in xids], advice, lost
+    )
 
 
 def _xid(xid: Tally) -> str:

@@ -55,13 +55,24 @@ def findings(db: Connection, locate: Locate) -> Iterator[Finding]:
         if len(cases) > _EXAMPLES:
             evidence.append(f"and {count(len(cases) - _EXAMPLES, 'more task')}")
         lead = (
-            f"{count(len(cases), 'task')}{_of(cases[0].task)}: " if len(cases) > 1 and first.severity != "info" else ""
+            f"{count(len(cases), 'task')}{_of(cases[0].task)}: "
+            if len(cases) > 1 and first.severity != "info"
+            else ""
         )
-        yield replace(first, message=lead + first.message, evidence=evidence + first.evidence, tasks=len(cases))
+        yield replace(
+            first,
+            message=lead + first.message,
+            evidence=evidence + first.evidence,
+            tasks=len(cases),
+        )
 
 
 def _of(task: Task) -> str:
-    app = " ".join(filter(None, [short_app_name(task["app"]) if task["app"] != UNKNOWN else None, task["version"]]))
+    app = " ".join(
+        filter(
+            None, [short_app_name(task["app"]) if task["app"] != UNKNOWN else None, task["version"]]
+        )
+    )
     return f" of {app} on {task['host']}" if app else ""
 
 
@@ -91,13 +102,23 @@ def _cases(task: Task) -> Iterator[_Case]:
         finding = Finding(row["finding"], "error", said, advice=row.get("advice"))
         if row["finding"] == "harmless-message":
             if not row.get("quiet"):
-                yield _Case((message["id"],), replace(finding, severity="info"), task, message["line"], message["text"])
+                yield _Case(
+                    (message["id"],),
+                    replace(finding, severity="info"),
+                    task,
+                    message["line"],
+                    message["text"],
+                )
         elif row["finding"] == "app-error":
             causes.append((finding, message))
         else:
             survived = task["outcome"] == "success"
-            finding = _with_amounts(replace(finding, severity="warning" if survived else "error"), task, message)
-            yield _Case((message["id"], said, *setup), finding, task, message["line"], message["text"])
+            finding = _with_amounts(
+                replace(finding, severity="warning" if survived else "error"), task, message
+            )
+            yield _Case(
+                (message["id"], said, *setup), finding, task, message["line"], message["text"]
+            )
     explained = any(row["finding"] not in ("harmless-message", "app-error") for row, _ in known)
     has_failed = task["outcome"] == "error" or (task["outcome"] != "success" and task["fault"])
     # A missing program often follows from an error before it, which is then the better explanation.
@@ -108,7 +129,13 @@ def _cases(task: Task) -> Iterator[_Case]:
     ):
         finding = _failure(task, [finding for finding, _ in causes])
         shape = re.sub(r"\d+", "N", task["fault"] or "")
-        yield _Case((finding.code, task["exit_code"], shape, *setup), finding, task, task["error_line"], task["fault"])
+        yield _Case(
+            (finding.code, task["exit_code"], shape, *setup),
+            finding,
+            task,
+            task["error_line"],
+            task["fault"],
+        )
 
 
 def _failure(task: Task, causes: list[Finding]) -> Finding:
@@ -116,14 +143,20 @@ def _failure(task: Task, causes: list[Finding]) -> Finding:
     own_code = int(details["app_error"]) if "app_error" in details else None
     signal = task["signal"] or (code if "got signal" in (task["fault"] or "") else None)
     rows = [
-        codes.of_signal(signal) if signal else codes.of_exit(code, task["scheduler"], task["program"]),
+        codes.of_signal(signal)
+        if signal
+        else codes.of_exit(code, task["scheduler"], task["program"]),
         codes.of_exit(own_code, None, task["program"])
         if own_code != code and "BRP" in (task["program"] or "")
         else None,
         codes.of_error_line(task["fault"]),
     ]
     found = [row for row in rows if row]
-    kind = next((row["finding"] for row in found if row.get("finding")), None) or _limit_reached(task) or "app-error"
+    kind = (
+        next((row["finding"] for row in found if row.get("finding")), None)
+        or _limit_reached(task)
+        or "app-error"
+    )
     noun = "job" if task["scheduler"] else "task"
     if task["outcome"] != "error":
         text = f"The {noun}'s log reports an error{f' ({own_code})' if own_code else ''}, and doesn't show how it ended"
@@ -145,10 +178,21 @@ def _failure(task: Task, causes: list[Finding]) -> Finding:
         words.append(f'The first error is "{task["fault"][:300]}".')
     elif not found and not causes:
         words.append("There is no log to say why; import its stderr or its task page.")
-    advice = next(filter(None, [*(row.get("advice") for row in reversed(found)), *(c.advice for c in causes)]), None)
-    fallback = "If it recurs, post the error line on the project's forum." if not task["scheduler"] else None
+    advice = next(
+        filter(
+            None, [*(row.get("advice") for row in reversed(found)), *(c.advice for c in causes)]
+        ),
+        None,
+    )
+    fallback = (
+        "If it recurs, post the error line on the project's forum."
+        if not task["scheduler"]
+        else None
+    )
     severity: Severity = "error" if task["outcome"] == "error" else "warning"
-    return _with_amounts(Finding(kind, severity, " ".join(words), advice=advice or fallback), task, {})
+    return _with_amounts(
+        Finding(kind, severity, " ".join(words), advice=advice or fallback), task, {}
+    )
 
 
 def _limit_reached(task: Task) -> str | None:
@@ -166,26 +210,41 @@ def _with_amounts(finding: Finding, task: Task, message: dict[str, Any]) -> Find
         return finding
     *columns, what = _LIMITS[finding.code]
     used, allowed = (
-        _amount(message.get(key)) or task[column] for key, column in zip(("used", "allowed"), columns, strict=True)
+        _amount(message.get(key)) or task[column]
+        for key, column in zip(("used", "allowed"), columns, strict=True)
     )
 
     def shown(amount: float) -> str:
-        return size(amount) if what == "memory" else f"{amount:.{2 if amount % 1 else 0}f} s ({clock(amount)})"
+        return (
+            size(amount)
+            if what == "memory"
+            else f"{amount:.{2 if amount % 1 else 0}f} s ({clock(amount)})"
+        )
 
     text = finding.message
     if used and allowed:
         text += f" It used {shown(used)} against {shown(allowed)} allowed."
     elif used or allowed:
-        text += f" It used {shown(used)}; the limit is not on record." if used else f" The limit was {shown(allowed)}."
+        text += (
+            f" It used {shown(used)}; the limit is not on record."
+            if used
+            else f" The limit was {shown(allowed)}."
+        )
     cpu = used if finding.code == "cpu-time-limit" else task["cpu_s"]
     if what != "memory" and cpu and task["elapsed_s"]:
         text += f" On average {cpu / task['elapsed_s']:.1f} cores were busy."
     elif what == "CPU time" and cpu and (most := task["requested_walltime_s"]):
-        text += f" Within its wall limit of {clock(most)}, at least {cpu / most:.1f} cores were busy."
+        text += (
+            f" Within its wall limit of {clock(most)}, at least {cpu / most:.1f} cores were busy."
+        )
     elif what == "CPU time":
         text += " Without the job's wall time, the number of busy cores can't be told."
     speed = message.get("assumed_gflops")
-    return replace(finding, message=text, evidence=[f"BOINC assumed a speed of {speed} GFLOPS"] if speed else [])
+    return replace(
+        finding,
+        message=text,
+        evidence=[f"BOINC assumed a speed of {speed} GFLOPS"] if speed else [],
+    )
 
 
 def _amount(text: str | None) -> float | None:

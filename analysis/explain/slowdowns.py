@@ -87,17 +87,30 @@ def _checked(db: Connection, step: Step, recovered: bool) -> Finding:
     lead = "Tasks got longer" if is_work else f"Work a day fell by {percent(step.speedup)}"
     text = f"{lead} on {day(at)} ({describe(step.setup, ['driver', 'pcie'])})"
     verb = "may well be" if any("may well" in note for note in step.notes) else "is"
-    text += f", with a change of data series: that {verb} the work, not the card." if is_work else "."
+    text += (
+        f", with a change of data series: that {verb} the work, not the card." if is_work else "."
+    )
     text += " It has since recovered." if recovered else ""
-    text += "" if is_work else f" What moved: {named(moved)}." if moved else " Nothing on record moved with it."
+    text += (
+        ""
+        if is_work
+        else f" What moved: {named(moved)}."
+        if moved
+        else " Nothing on record moved with it."
+    )
     text += f" What did not: {named(steady)}." if steady else ""
     text += f" Not on record: {named(unknown)}." if unknown else ""
     times = (
         f"a task took {clock(step.elapsed_before_s)} before ({step.tasks_before:,} tasks) and "
         f"{clock(step.elapsed_after_s)} after ({step.tasks_after:,})"
     )
-    advice = next((_ADVICE[check] for check in _ADVICE if check in moved and check not in harmless), None)
-    advice = advice or "Check the card's clocks, then what else runs. `crunchbench watch` records both from now on."
+    advice = next(
+        (_ADVICE[check] for check in _ADVICE if check in moved and check not in harmless), None
+    )
+    advice = (
+        advice
+        or "Check the card's clocks, then what else runs. `crunchbench watch` records both from now on."
+    )
     notes = step.notes if step.coincided else []
     severity: Severity = "info" if is_work or recovered else "warning"
     return Finding("slowdown", severity, text, [times, *evidence, *notes], advice, step.tasks_after)

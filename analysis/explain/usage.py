@@ -51,9 +51,13 @@ def _ran_on_cpu(db: Connection, locate: Locate) -> Iterator[Finding]:
     )
     evidence = []
     for task in tasks[:3]:
-        device = json.loads(task["labels"] or "{}").get("device") or json.loads(task["details"] or "{}").get("device")
+        device = json.loads(task["labels"] or "{}").get("device") or json.loads(
+            task["details"] or "{}"
+        ).get("device")
         place = locate(task["name"], task["site_id"], None, device) or f"task {task['name']}"
-        evidence.append(f"{place}: asked for {task['requested'] or 'a GPU'}, ran on {device or 'a CPU device'}")
+        evidence.append(
+            f"{place}: asked for {task['requested'] or 'a GPU'}, ran on {device or 'a CPU device'}"
+        )
     if tasks:
         yield Finding(
             "gpu-not-used",
@@ -76,8 +80,16 @@ def what_files_cant_tell(db: Connection) -> Iterator[str]:
     if unproven:
         yield f"{count(unproven, 'job')} asked for a GPU, but the files can't tell whether it was used."
     if with_slots:
-        known = f" Where both are known, {cores:.1f} cores were busy on average." if cores is not None else ""
-        lacking = f" The files can't tell this for {count(untimed, 'job')}, having no CPU time." if untimed else ""
+        known = (
+            f" Where both are known, {cores:.1f} cores were busy on average."
+            if cores is not None
+            else ""
+        )
+        lacking = (
+            f" The files can't tell this for {count(untimed, 'job')}, having no CPU time."
+            if untimed
+            else ""
+        )
         rule = "ppn counts slots that were asked for, not cores that ran. Busy cores are CPU time divided by elapsed."
         yield rule + known + lacking
 
@@ -109,16 +121,33 @@ def _by_load(db: Connection) -> Iterator[Finding]:
         doing = f"running {short_app_name(card['app'])}" if card["app"] else "while it was working"
         doing += f", {card['level']} at a time" if card["level"] else ""
         evidence = [
-            f"mean load {card['load']:.0f} %" + (f" over {count(card['tasks'], 'task')}" if card["tasks"] else "")
+            f"mean load {card['load']:.0f} %"
+            + (f" over {count(card['tasks'], 'task')}" if card["tasks"] else "")
         ]
         if card["load"] < _IDLE:
-            advice = "Check which device the app names in its stderr, and that its driver is installed."
-            yield Finding("gpu-not-used", "warning", f"{name} sat idle, {doing}.", evidence, advice, card["tasks"])
+            advice = (
+                "Check which device the app names in its stderr, and that its driver is installed."
+            )
+            yield Finding(
+                "gpu-not-used",
+                "warning",
+                f"{name} sat idle, {doing}.",
+                evidence,
+                advice,
+                card["tasks"],
+            )
         elif card["load"] < _FULL:
-            is_full = (card["cpu_load"] or 0) >= _FULL or (card["other_cores"] or 0) >= (card["cores"] or 1e9) - 0.5
-            evidence += [f"CPU load {card['cpu_load']:.0f} %"] if card["cpu_load"] is not None else []
+            is_full = (card["cpu_load"] or 0) >= _FULL or (card["other_cores"] or 0) >= (
+                card["cores"] or 1e9
+            ) - 0.5
+            evidence += (
+                [f"CPU load {card['cpu_load']:.0f} %"] if card["cpu_load"] is not None else []
+            )
             more = f"{card['level'] + 1} at a time" if card["level"] else "one more task at a time"
-            tries = [f"try {more} (`crunchbench tune` measures it)", "free a CPU core to feed the card"]
+            tries = [
+                f"try {more} (`crunchbench tune` measures it)",
+                "free a CPU core to feed the card",
+            ]
             yield Finding(
                 "gpu-underused",
                 "info",
@@ -136,11 +165,16 @@ def _narrow_links(db: Connection) -> Iterator[Finding]:
         """FROM gpus WHERE until IS NULL AND host IN (FROM chosen_hosts)
         AND (pcie_gen < pcie_gen_max OR pcie_width < pcie_width_max)""",
     ):
-        now, most = (label("pcie", (card[f"pcie_gen{end}"], card[f"pcie_width{end}"])) for end in ("", "_max"))
+        now, most = (
+            label("pcie", (card[f"pcie_gen{end}"], card[f"pcie_width{end}"]))
+            for end in ("", "_max")
+        )
         checks = ["that it sits in a full-width slot, with no riser"] * (
             (card["pcie_width"] or 99) < (card["pcie_width_max"] or 0)
         )
-        checks += ["the slot's generation in the BIOS"] * ((card["pcie_gen"] or 99) < (card["pcie_gen_max"] or 0))
+        checks += ["the slot's generation in the BIOS"] * (
+            (card["pcie_gen"] or 99) < (card["pcie_gen_max"] or 0)
+        )
         yield Finding(
             "narrow-link",
             "warning",

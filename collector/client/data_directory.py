@@ -19,8 +19,14 @@ def candidates(platform: str = sys.platform) -> Iterator[Path]:
     elif platform == "darwin":
         yield Path("/Library/Application Support/BOINC Data")
     else:
-        yield from (Path("/var/lib/boinc-client"), Path("/var/lib/boinc"), Path("/var/snap/boinc/common"))
-        yield from (Path.home() / name for name in (".var/app/edu.berkeley.BOINC", "BOINC", ".BOINC"))
+        yield from (
+            Path("/var/lib/boinc-client"),
+            Path("/var/lib/boinc"),
+            Path("/var/snap/boinc/common"),
+        )
+        yield from (
+            Path.home() / name for name in (".var/app/edu.berkeley.BOINC", "BOINC", ".BOINC")
+        )
 
 
 def _registered() -> Iterator[Path]:
@@ -48,7 +54,9 @@ def find(platform: str = sys.platform) -> Path:
         except OSError:
             continue
     if refused:
-        raise CrunchbenchError(f"BOINC's data directory {refused} can't be read. {how_to_get_access(platform)}")
+        raise CrunchbenchError(
+            f"BOINC's data directory {refused} can't be read. {how_to_get_access(platform)}"
+        )
     raise CrunchbenchError(
         f"No BOINC data directory was found (looked in {', '.join(map(str, looked))}). BOINC Manager shows it "
         "near the top of Tools > Event Log, as 'Data directory'. Name it: crunchbench import FOLDER"

@@ -59,7 +59,9 @@ class EventLog:
         self._sharing = Sharing()
         self._paused: list[str] = []
         self._found: list[Observation] = []
-        self._cards: dict[tuple[float, str], dict[str, list[Card]]] = defaultdict(lambda: defaultdict(list))
+        self._cards: dict[tuple[float, str], dict[str, list[Card]]] = defaultdict(
+            lambda: defaultdict(list)
+        )
         self._computer: Computer | None = None
         self._first_at = self._last_at = self._started_at = 0.0
         self._blind_until = 0.0  # until then a task of unknown device may have been running
@@ -81,14 +83,21 @@ class EventLog:
             cards = _one_list(by_api)
             drivers = {card.gpu_index: card.driver for card in by_api["OpenCL"]}
             for position, card in enumerate(cards):
-                yield replace(card, position=position, driver=card.driver or drivers.get(card.gpu_index))
+                yield replace(
+                    card, position=position, driver=card.driver or drivers.get(card.gpu_index)
+                )
         for name, run in self._runs.items():
             task = run.task
             if task.finished_at is None and task.outcome is None:
                 task.outcome = "unfinished"
             if run.followed and task.started_at:
                 task.restarts = run.restarts
-            if task.started_at and task.finished_at and not run.interrupted and task.finished_at >= task.started_at:
+            if (
+                task.started_at
+                and task.finished_at
+                and not run.interrupted
+                and task.finished_at >= task.started_at
+            ):
                 task.elapsed_s = task.finished_at - task.started_at
             if task.outcome == "success":
                 task.exit_code = 0
@@ -104,7 +113,12 @@ class EventLog:
         task.resource, task.gpu_index = run.device
         if sum(seconds > 0 for seconds in share.seconds.values()) > 1:
             task.left_out = "moved between cards"
-        if run.followed and task.finished_at and task.started_at and task.started_at >= self._blind_until:
+        if (
+            run.followed
+            and task.finished_at
+            and task.started_at
+            and task.started_at >= self._blind_until
+        ):
             task.concurrency = share.concurrency
 
     def _run(self, name: str, message: Message) -> _Run:
@@ -131,12 +145,17 @@ class EventLog:
     def _client_started(self, found: re.Match[str], message: Message) -> None:
         self._stop_all(self._last_at)
         self._started_at, self._paused = message.at, []
-        self._computer = Computer(source=SOURCE, host=self._like.host, seen_at=message.at, boinc_version=found[1])
+        self._computer = Computer(
+            source=SOURCE, host=self._like.host, seen_at=message.at, boinc_version=found[1]
+        )
         self._found.append(self._computer)
 
     def _described(self, found: re.Match[str], message: Message) -> None:
         if self._computer and found[1]:
-            self._computer.cpu_cores, self._computer.cpu = int(found[1]), hardware.cpu_name(found[2])
+            self._computer.cpu_cores, self._computer.cpu = (
+                int(found[1]),
+                hardware.cpu_name(found[2]),
+            )
         elif self._computer:
             self._computer.os = found[3]
 
@@ -150,11 +169,21 @@ class EventLog:
         self._cards[self._started_at, vendor][found["api"] or "CUDA"].append(card)
 
     def _no_gpu(self, found: re.Match[str], message: Message) -> None:
-        self._found.append(Event(source=SOURCE, host=self._like.host, seen_at=message.at, kind="no gpu", text=found[0]))
+        self._found.append(
+            Event(
+                source=SOURCE,
+                host=self._like.host,
+                seen_at=message.at,
+                kind="no gpu",
+                text=found[0],
+            )
+        )
 
     def _project_listed(self, found: re.Match[str], message: Message) -> None:
         if message.project:
-            link = ProjectName(source=SOURCE, host=self._like.host, project=found[1], title=message.project)
+            link = ProjectName(
+                source=SOURCE, host=self._like.host, project=found[1], title=message.project
+            )
             self._found.append(replace(link, site_host=found[2]))
 
     def _assigned(self, found: re.Match[str], message: Message) -> None:
@@ -166,7 +195,9 @@ class EventLog:
         names = [card.name for card in listed if card.gpu_index == run.device[1]]
         run.task.gpu = names[0] if len(names) == 1 else None
         # A confirmation is of a task that runs already, perhaps since before the log began.
-        uncounted = unseen or (run.task.name in self._active and not self._sharing.is_running(run.task.name))
+        uncounted = unseen or (
+            run.task.name in self._active and not self._sharing.is_running(run.task.name)
+        )
         if "confirming" in found[0] and uncounted:
             self._blind_until = message.at
             self._go(run, message.at)
@@ -222,7 +253,10 @@ class EventLog:
         task.outcome = task.outcome or "error"
 
     def _aborted(self, found: re.Match[str], message: Message) -> None:
-        task, reason = (self._run(found["name"] or found["by_user"], message).task, found["reason"] or "by user")
+        task, reason = (
+            self._run(found["name"] or found["by_user"], message).task,
+            found["reason"] or "by user",
+        )
         code = next((code for sign, code in _ABORT_CODES.items() if re.search(sign, reason)), 194)
         task.exit_code, task.outcome, task.error = code, outcome_of_exit(code), found["reason"]
 
@@ -233,7 +267,13 @@ class EventLog:
                 run.task.outcome = run.task.outcome or "success"
 
 
-_ABORT_CODES = {"elapsed time": 197, "disk": 196, "memory|working set": 198, "deadline": 200, "by user": 203}
+_ABORT_CODES = {
+    "elapsed time": 197,
+    "disk": 196,
+    "memory|working set": 198,
+    "deadline": 200,
+    "by user": 203,
+}
 _ACTIONS: dict[str, Callable[[EventLog, re.Match[str], Message], None]] = {
     r"Starting BOINC client version (\S+)": EventLog._client_started,
     r"Exiting$": EventLog._suspended,
@@ -261,5 +301,7 @@ _ACTIONS: dict[str, Callable[[EventLog, re.Match[str], Message], None]] = {
 _RULES = [(re.compile(pattern), act) for pattern, act in _ACTIONS.items()]
 # One pass picks the rule, since most lines of a log match none.
 _ANY = re.compile(
-    "|".join(f"(?P<r{at}>{re.sub(r'[(][?]P<[a-z_]+>', '(?:', text)})" for at, text in enumerate(_ACTIONS))
+    "|".join(
+        f"(?P<r{at}>{re.sub(r'[(][?]P<[a-z_]+>', '(?:', text)})" for at, text in enumerate(_ACTIONS)
+    )
 )

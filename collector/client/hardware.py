@@ -9,7 +9,12 @@ from .. import limits, values
 from ..boinc_xml import Element
 from ..observations import Card, Computer
 
-NATIVE = {"coproc_cuda": "nvidia", "coproc_ati": "amd", "coproc_intel_gpu": "intel", "coproc_apple_gpu": "apple"}
+NATIVE = {
+    "coproc_cuda": "nvidia",
+    "coproc_ati": "amd",
+    "coproc_intel_gpu": "intel",
+    "coproc_apple_gpu": "apple",
+}
 
 _DESCRIPTION = re.compile(
     r"(?P<name>.{1,200}?) \((?:driver|CAL) version (?P<driver>.{0,80}?), (?P<rest>(?:device|CUDA|\d).*)"
@@ -31,12 +36,16 @@ def card_of(element: Element, like: Card) -> Card:
     opencl = element.first("coproc_opencl") if element.tag in NATIVE else element
     number = values.whole(element.get("drvVersion"))
     pci = element.first("pci_info")
-    domain, bus, device = (values.whole(pci.get(f"{part}_id")) for part in ("domain", "bus", "device"))
+    domain, bus, device = (
+        values.whole(pci.get(f"{part}_id")) for part in ("domain", "bus", "device")
+    )
     memory = values.real(element.get("totalGlobalMem") or opencl.get("global_mem_size"))
     return replace(
         like,
         name=(opencl.get("name") if element.tag == "coproc_ati" else None) or element.get("name"),
-        driver=values.version_from_number(str(number)) if number else opencl.get("opencl_driver_version"),
+        driver=values.version_from_number(str(number))
+        if number
+        else opencl.get("opencl_driver_version"),
         pci_address=f"{domain or 0:04x}:{bus:02x}:{device or 0:02x}.0" if bus else None,
         memory_mb=memory and round(memory / limits.MB),
     )
@@ -64,14 +73,18 @@ def described_card(description: str, like: Card) -> Card:
     size = re.search(r"([\d.]{1,12}) ?([MG])B", found["rest"])
     memory = size and (values.real(size[1]) or 0) * (1024 if size[2] == "G" else 1)
     driver = found["driver"] if found["driver"] not in ("", "unknown") else None
-    return replace(like, name=found["name"], driver=driver, memory_mb=round(memory) if memory else None)
+    return replace(
+        like, name=found["name"], driver=driver, memory_mb=round(memory) if memory else None
+    )
 
 
 def resources(text: str | None) -> tuple[str, float | None, int | None, float]:
     """Resource, GPU share, device and CPU cores from '0.2 CPUs + 1 NVIDIA GPU (device 0)'."""
     text = (text or "")[:200].replace(",", ".")
     cores = values.leading_number(text) if re.match(r"[\d.]+ ?C", text) else None
-    found = re.search(r"(?:^|\+ ?)([\d.]+) ?(?!CPU|C\b)([A-Za-z][\w/ -]*)(?:\((?:device |d)(\d+)\))?", text)
+    found = re.search(
+        r"(?:^|\+ ?)([\d.]+) ?(?!CPU|C\b)([A-Za-z][\w/ -]*)(?:\((?:device |d)(\d+)\))?", text
+    )
     if not found:
         return "cpu", None, None, cores or 1
     vendor = "nvidia" if found[2].strip() == "NV" else vendor_of(found[2].replace("/", " "))

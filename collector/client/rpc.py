@@ -40,7 +40,11 @@ class Client:
     """It connects when first asked, and again after any failure."""
 
     def __init__(
-        self, address: str = "localhost", port: int = PORT, password: str | None = None, timeout: float = 30
+        self,
+        address: str = "localhost",
+        port: int = PORT,
+        password: str | None = None,
+        timeout: float = 30,
     ) -> None:
         self.address, self.port, self.password, self.timeout = address, port, password, timeout
         self._socket: socket.socket | None = None
@@ -85,7 +89,9 @@ class Client:
         try:
             return boinc_xml.parse(text).first("boinc_gui_rpc_reply")
         except UnreadableError as error:
-            raise ClientError(f"The reply of the BOINC client at {self} can't be read: {error}.") from None
+            raise ClientError(
+                f"The reply of the BOINC client at {self} can't be read: {error}."
+            ) from None
 
     def _connect(self) -> socket.socket:
         # BOINC listens on IPv4 only, and Windows takes seconds to give up on localhost's IPv6 address.
@@ -93,18 +99,24 @@ class Client:
         self._socket = link = socket.create_connection((address, self.port), min(self.timeout, 10))
         if self.password:
             nonce = self.parsed(self._exchange(link, "<auth1/>")).get("nonce") or ""
-            proof = hashlib.md5((nonce + self.password).encode(errors="replace"), usedforsecurity=False).hexdigest()
+            proof = hashlib.md5(
+                (nonce + self.password).encode(errors="replace"), usedforsecurity=False
+            ).hexdigest()
             self._exchange(link, f"<auth2>\n<nonce_hash>{proof}</nonce_hash>\n</auth2>")
         return link
 
     def _exchange(self, link: socket.socket, request: str) -> str:
         link.settimeout(self.timeout)
-        link.sendall(f"<boinc_gui_rpc_request>\n{request}\n</boinc_gui_rpc_request>\n".encode() + _END)
+        link.sendall(
+            f"<boinc_gui_rpc_request>\n{request}\n</boinc_gui_rpc_request>\n".encode() + _END
+        )
         reply = decode(self._receive(link))
         if not (refusal := _REFUSAL.match(reply)):
             return reply
         if refusal[1] == "error":
-            raise ClientError(f"The BOINC client at {self} answered: {quoted(refusal[2].strip(), 200)}.")
+            raise ClientError(
+                f"The BOINC client at {self} answered: {quoted(refusal[2].strip(), 200)}."
+            )
         raise PasswordError(
             f"The BOINC client at {self} {'refused the' if self.password else 'needs a'} password. It is the text "
             f"in {PASSWORD_FILE}, in that client's data directory. Give it with --password-file, "
@@ -121,10 +133,14 @@ class Client:
                 raise ConnectionResetError
             reply += part
             if not _OPENING.startswith(reply[:100].lstrip()[: len(_OPENING)]):
-                raise ClientError(f"What answers at {self} is not a BOINC client. Check the address and the port.")
+                raise ClientError(
+                    f"What answers at {self} is not a BOINC client. Check the address and the port."
+                )
             if len(reply) > limits.REPLY_BYTES:
                 most = limits.REPLY_BYTES // limits.MB
-                raise ClientError(f"The reply of the BOINC client at {self} is above the limit of {most} MB.")
+                raise ClientError(
+                    f"The reply of the BOINC client at {self} is above the limit of {most} MB."
+                )
         return bytes(reply[:-1])
 
     def _why_unreachable(self, error: OSError) -> str:
@@ -148,10 +164,14 @@ def address_and_port(text: str) -> tuple[str, int]:
     """From HOST, HOST:PORT or [IPv6]:PORT."""
     label = r"[\w-]{1,63}"
     found = re.fullmatch(
-        rf"(?:({label}(?:\.{label}){{0,9}}\.?)|\[([\w:.%]{{2,60}})\])(?::(\d{{1,5}}))?", text.strip(), re.A
+        rf"(?:({label}(?:\.{label}){{0,9}}\.?)|\[([\w:.%]{{2,60}})\])(?::(\d{{1,5}}))?",
+        text.strip(),
+        re.A,
     )
     if not found or not 0 < int(found[3] or PORT) < 65536:
-        raise BadValueError(f"{quoted(text)} is not a client's address: write HOST or HOST:PORT, such as garage:31416")
+        raise BadValueError(
+            f"{quoted(text)} is not a client's address: write HOST or HOST:PORT, such as garage:31416"
+        )
     return found[1] or found[2], int(found[3] or PORT)
 
 
@@ -175,4 +195,6 @@ def find_password(file: Path | None = None, data_directory: Path | None = None) 
     """From the file that the user named, else the environment, else the client's own data directory."""
     if file:
         return password_in(file)
-    return os.environ.get(PASSWORD_VARIABLE, "").strip() or (local_password(data_directory) if data_directory else None)
+    return os.environ.get(PASSWORD_VARIABLE, "").strip() or (
+        local_password(data_directory) if data_directory else None
+    )

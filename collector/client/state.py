@@ -22,7 +22,9 @@ class Project:
     titles: dict[str | None, str | None] = field(default_factory=dict)
     versions: list[AppVersion] = field(default_factory=list)
     workunits: dict[str | None, Element] = field(default_factory=dict)
-    _by_number: dict[tuple[str | None, str | None], dict[str, AppVersion]] = field(default_factory=dict)
+    _by_number: dict[tuple[str | None, str | None], dict[str, AppVersion]] = field(
+        default_factory=dict
+    )
 
     def add(self, version: AppVersion) -> None:
         self.versions.append(version)
@@ -31,7 +33,13 @@ class Project:
     def version_of(self, task: Task) -> AppVersion | None:
         """A scheduler request names no app, so there the version must fit one app alone."""
         apps = self._by_number.get((task.version, task.plan_class), {})
-        return apps.get(task.app) if task.app else next(iter(apps.values())) if len(apps) == 1 else None
+        return (
+            apps.get(task.app)
+            if task.app
+            else next(iter(apps.values()))
+            if len(apps) == 1
+            else None
+        )
 
 
 def is_running(result: Element) -> bool:
@@ -48,12 +56,20 @@ def observations(
     started = values.moment(clock.get("client_start_time")) or now or saved_at
     host_info = state if state.tag == "host_info" else state.first("host_info")
     coprocs = state.first("coprocs") if state.has("coprocs") else host_info.first("coprocs")
-    cards = list(hardware.summarised_cards(coprocs, Card(source=SOURCE, host=host, seen_at=started)))
+    cards = list(
+        hardware.summarised_cards(coprocs, Card(source=SOURCE, host=host, seen_at=started))
+    )
     yield from cards
     if host_info.children:
-        release = [state.get(f"core_client_{part}") for part in ("major_version", "minor_version", "release")]
+        release = [
+            state.get(f"core_client_{part}")
+            for part in ("major_version", "minor_version", "release")
+        ]
         like = Computer(
-            source=SOURCE, host=host, seen_at=started, boinc_version=".".join(filter(None, release)) or None
+            source=SOURCE,
+            host=host,
+            seen_at=started,
+            boinc_version=".".join(filter(None, release)) or None,
         )
         yield hardware.computer(host_info, like)
 
@@ -69,12 +85,22 @@ def observations(
             projects[current.url] = current
             if current.url and (title := element.get("project_name")):
                 yield ProjectName(
-                    source=SOURCE, host=host, project=current.url, site_host=current.site_host, title=title
+                    source=SOURCE,
+                    host=host,
+                    project=current.url,
+                    site_host=current.site_host,
+                    title=title,
                 )
         elif element.tag == "app":
             current.titles[element.get("name")] = element.get("user_friendly_name")
         elif element.tag == "app_version" and (app := element.get("app_name")):
-            like_app = AppVersion(source=SOURCE, host=host, project=current.url, app=app, title=current.titles.get(app))
+            like_app = AppVersion(
+                source=SOURCE,
+                host=host,
+                project=current.url,
+                app=app,
+                title=current.titles.get(app),
+            )
             current.add(installed := app_version(element, like_app))
             yield replace(installed, seen_at=now or saved_at)
         elif element.tag == "workunit":
@@ -91,22 +117,40 @@ def observations(
     sharing = Counter(_device(result) for _, result in results if is_running(result))
     vendors = Counter(card.vendor for card in cards)
     for owner, result in results:
-        task, version = _task(result, owner, Task(source=SOURCE, host=host, host_assumed=assumed), now)
+        task, version = _task(
+            result, owner, Task(source=SOURCE, host=host, host_assumed=assumed), now
+        )
         if task.name in executing and version and version.gpu_usage and version.gpu_usage <= 1:
             task.configured_concurrency = tasks_for(version.gpu_usage)
         elif is_running(result) and task.resource not in ("cpu", None):
             # The share in the resources text is cached and can be stale, so the tasks are counted.
             known_card = task.gpu_index is not None or vendors[task.resource] <= 1
             task.configured_concurrency = sharing[_device(result)] if known_card else None
-        if vendors[task.resource] == 1 and task.outcome != "unfinished" and (task.finished_by or started) >= started:
+        if (
+            vendors[task.resource] == 1
+            and task.outcome != "unfinished"
+            and (task.finished_by or started) >= started
+        ):
             task.gpu = next(card.name for card in cards if card.vendor == task.resource)
         yield task
     for other in state.first("other_results").all("other_result"):
-        task = Task(source=SOURCE, host=host, host_assumed=assumed, project=project, site_host=current.site_host)
+        task = Task(
+            source=SOURCE,
+            host=host,
+            host_assumed=assumed,
+            project=project,
+            site_host=current.site_host,
+        )
         index = values.whole(other.get("app_version"))
         if index is not None and 0 <= index < len(current.versions):
             used = current.versions[index]
-            task = replace(task, app=used.app, version=used.version, plan_class=used.plan_class, resource=used.resource)
+            task = replace(
+                task,
+                app=used.app,
+                version=used.version,
+                plan_class=used.plan_class,
+                resource=used.resource,
+            )
         if name := other.get("name"):
             yield replace(task, name=name, outcome="unfinished")
 
@@ -128,17 +172,23 @@ def app_version(element: Element, like: AppVersion) -> AppVersion:
         like,
         version=values.version_from_number(element.get("version_num")),
         plan_class=element.get("plan_class"),
-        resource=(vendor_of(kind) or "gpu") if kind else values.resource_of(element.get("plan_class")) or "cpu",
+        resource=(vendor_of(kind) or "gpu")
+        if kind
+        else values.resource_of(element.get("plan_class")) or "cpu",
         gpu_usage=values.real(coproc.get("count")),
         cpu_usage=values.real(element.get("avg_ncpus")),
     )
 
 
-def _task(result: Element, project: Project, like: Task, now: float | None) -> tuple[Task, AppVersion | None]:
+def _task(
+    result: Element, project: Project, like: Task, now: float | None
+) -> tuple[Task, AppVersion | None]:
     workunit = project.workunits.get(result.get("wu_name"), Element(""))
     code = values.whole(result.get("exit_status"))
     code = code and values.exit_code(code)
-    number = result.get("version_num") or result.get("app_version_num") or workunit.get("version_num")
+    number = (
+        result.get("version_num") or result.get("app_version_num") or workunit.get("version_num")
+    )
     task = replace(
         like,
         project=project.url,
@@ -148,7 +198,9 @@ def _task(result: Element, project: Project, like: Task, now: float | None) -> t
         version=values.version_from_number(number),
         plan_class=result.get("plan_class"),
         flops_estimate=values.real(workunit.get("rsc_fpops_est")) or None,
-        outcome=outcome_of_state(values.whole(result.get("state")), code, result.has("ready_to_report")),
+        outcome=outcome_of_state(
+            values.whole(result.get("state")), code, result.has("ready_to_report")
+        ),
     )
     version = project.version_of(task)
     if version:
@@ -160,7 +212,12 @@ def _task(result: Element, project: Project, like: Task, now: float | None) -> t
     if task.outcome != "unfinished":
         task.exit_code = code
         task.stderr = stderr_of(result)
-        _set_times(task, result.get("final_elapsed_time"), result.get("final_cpu_time"), result.get("completed_time"))
+        _set_times(
+            task,
+            result.get("final_elapsed_time"),
+            result.get("final_cpu_time"),
+            result.get("completed_time"),
+        )
         task.finished_by = task.finished_by or now
     return task, version
 
@@ -193,5 +250,7 @@ def old_results(reply: Element, host: str, assumed: bool) -> Iterator[Task]:
             exit_code=values.exit_code(code),
             outcome=outcome_of_exit(code),
         )
-        _set_times(task, result.get("elapsed_time"), result.get("cpu_time"), result.get("completed_time"))
+        _set_times(
+            task, result.get("elapsed_time"), result.get("cpu_time"), result.get("completed_time")
+        )
         yield task

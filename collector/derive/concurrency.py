@@ -96,7 +96,9 @@ def _stretches(periods: list[_Period]) -> Iterator[_Stretch]:
         runs_before = np.cumsum([0, *(period.runs for period in history)])
         for places in groups_of(runs_before[:-1] // _RUNS_IN_A_STRETCH):
             first, end = places[0], places[-1] + 1
-            earliest = np.searchsorted(runs_before, runs_before[first] - _RUNS_OF_CONTEXT, "right") - 1
+            earliest = (
+                np.searchsorted(runs_before, runs_before[first] - _RUNS_OF_CONTEXT, "right") - 1
+            )
             latest = np.searchsorted(runs_before, runs_before[end] + _RUNS_OF_CONTEXT)
             yield _Stretch(history[first:end], history[max(earliest, 0) : latest])
 
@@ -129,7 +131,9 @@ def _fetch(db: Connection, stretches: list[_Stretch]) -> dict[int, Columns]:
     for places in groups_of(host_keys := columns.pop("host_key")):
         # As a complex number sorts by its real part first, runs that end together go by their start.
         order = np.argsort(columns["finish"][places] + 1j * columns["start"][places], kind="stable")
-        by_host[int(host_keys[places[0]])] = {name: column[places[order]] for name, column in columns.items()}
+        by_host[int(host_keys[places[0]])] = {
+            name: column[places[order]] for name, column in columns.items()
+        }
     return by_host
 
 

@@ -17,7 +17,9 @@ _NEIGHBOURS = 3
 def emptiness(record: Record, slots: int) -> Floats:
     """How far below the setting each task's count was, as a logarithm. 0 is full."""
     lack = np.log(slots / np.maximum(record.count, 1))
-    lost_in_handovers = np.minimum(thresholds.HANDOVER_LATEST_S / record.elapsed, thresholds.LEAST_COMPANY)
+    lost_in_handovers = np.minimum(
+        thresholds.HANDOVER_LATEST_S / record.elapsed, thresholds.LEAST_COMPANY
+    )
     return np.where(np.abs(lack) > thresholds.FULL_ENOUGH + lost_in_handovers, lack, 0)
 
 
@@ -39,7 +41,9 @@ def is_untypical(record: Record, lack: Floats) -> Flags:
     # When the faster of two unlike cards stops, those that are left are slower than the usual mix.
     kept_going = np.where(record.refilled, empty, 0)
     return (
-        _follows(quicker, empty, scatter) | _follows(slower, crowded, scatter) | _follows_over_many(slower, kept_going)
+        _follows(quicker, empty, scatter)
+        | _follows(slower, crowded, scatter)
+        | _follows_over_many(slower, kept_going)
     )
 
 
@@ -49,7 +53,9 @@ def _levels_nearby(logs: Floats, is_full: Flags) -> tuple[Floats, Floats]:
     width = min(_NEIGHBOURS, len(sums) - 1)
     means = (sums[width:] - sums[:-width]) / width
     passed = np.cumsum(is_full)
-    return means[np.clip(passed - width, 0, len(means) - 1)], means[np.minimum(passed, len(means) - 1)]
+    return means[np.clip(passed - width, 0, len(means) - 1)], means[
+        np.minimum(passed, len(means) - 1)
+    ]
 
 
 def _follows(change: Floats, cause: Floats, scatter: float) -> Flags:
@@ -65,7 +71,9 @@ def _follows_over_many(change: Floats, cause: Floats) -> Flags:
     score = window_sum(change * cause, thresholds.EMPTY_SLOT_WINDOW)
     variance = window_sum(np.square(change * cause), thresholds.EMPTY_SLOT_WINDOW)
     is_sure = score > thresholds.BEYOND_CHANCE * np.sqrt(np.abs(variance))
-    matters = score > thresholds.LEAST_MEAN_RELIEF * window_sum(np.square(cause), thresholds.EMPTY_SLOT_WINDOW)
+    matters = score > thresholds.LEAST_MEAN_RELIEF * window_sum(
+        np.square(cause), thresholds.EMPTY_SLOT_WINDOW
+    )
     return (cause > 0) & is_sure & matters
 
 

@@ -34,7 +34,9 @@ class Runs:
         def run_seconds_until(moments: Floats) -> Floats:
             return _seconds_since(starts, moments) - _seconds_since(finishes, moments)
 
-        during = run_seconds_until(others.finish - origin) - run_seconds_until(others.start - origin)
+        during = run_seconds_until(others.finish - origin) - run_seconds_until(
+            others.start - origin
+        )
         return np.round(during / (others.finish - others.start), 3)
 
     def count_near_end(self) -> Wholes:

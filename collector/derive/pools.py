@@ -66,4 +66,6 @@ def _handovers(runs: Runs, app: Wholes, shift_s: float = 0) -> Counter[tuple[int
     before = runs.predecessors(shift_s)
     crosses = (before >= 0) & (app[before] != app)
     giver, taker = app[before[crosses]], app[crosses]
-    return Counter(zip(np.minimum(giver, taker).tolist(), np.maximum(giver, taker).tolist(), strict=True))
+    return Counter(
+        zip(np.minimum(giver, taker).tolist(), np.maximum(giver, taker).tolist(), strict=True)
+    )

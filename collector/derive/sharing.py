@@ -36,7 +36,9 @@ class Sharing:
 
     @classmethod
     def unknown(cls, runs: int) -> "Sharing":
-        return cls(np.full(runs, np.nan), np.zeros(runs), np.full(runs, np.nan), np.zeros(runs, dtype=bool))
+        return cls(
+            np.full(runs, np.nan), np.zeros(runs), np.full(runs, np.nan), np.zeros(runs, dtype=bool)
+        )
 
     def fill(self, places: Wholes, source: "Sharing", chosen: Wholes | slice = slice(None)) -> None:
         for column in fields(self):
@@ -101,7 +103,9 @@ def _is_sample(record: Record, runs: Runs) -> bool:
     busy_s = (record.elapsed / np.maximum(record.count, 1)).sum()
     if busy_s >= thresholds.LEAST_FILLED * np.ptp(runs.finish):
         return False
-    return bool(record.refilled.mean() < thresholds.TELLING_REFILLS and (record.seen == 1).mean() > 1 / 2)
+    return bool(
+        record.refilled.mean() < thresholds.TELLING_REFILLS and (record.seen == 1).mean() > 1 / 2
+    )
 
 
 def settled(record: Record, took_over: Flags, idle_s: Floats) -> Sharing:
@@ -115,7 +119,9 @@ def settled(record: Record, took_over: Flags, idle_s: Floats) -> Sharing:
         if setting == 1:
             sharing.unlogged[spell] = empty_slots.unlogged_before(part.elapsed, idle_s[spell])
         else:
-            sharing.unlogged[spell] = empty_slots.unlogged_beside(part, setting, lack, took_over[spell])
+            sharing.unlogged[spell] = empty_slots.unlogged_beside(
+                part, setting, lack, took_over[spell]
+            )
             sharing.others[spell] = (setting - 1) * _share_of_others(part, setting)
     return sharing
 

@@ -62,7 +62,9 @@ def spells_of(slots: Wholes) -> list[slice]:
 def _often(reached: Flags) -> Flags:
     if len(reached) < thresholds.NEARBY_TASKS:
         return reached
-    return reached & (window_sum(reached, thresholds.NEARBY_TASKS) >= thresholds.LEAST_TASKS_AT_A_SETTING)
+    return reached & (
+        window_sum(reached, thresholds.NEARBY_TASKS) >= thresholds.LEAST_TASKS_AT_A_SETTING
+    )
 
 
 def _often_seen(record: Record, slots: int) -> int:
@@ -107,7 +109,9 @@ class _Gaps:
             return np.ones(len(self.first), dtype=bool)
         share = self._mean(self.record.refilled)
         refills = np.round(share * (self.end - self.first))
-        return (share >= thresholds.LEAST_REFILLS * usual) & (refills >= thresholds.LEAST_TASKS_AT_A_SETTING - 1)
+        return (share >= thresholds.LEAST_REFILLS * usual) & (
+            refills >= thresholds.LEAST_TASKS_AT_A_SETTING - 1
+        )
 
     def were_quicker(self, level: int) -> Flags:
         """Quicker than the nearest tasks at the full count, by as much as fewer tasks would be."""

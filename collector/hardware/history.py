@@ -40,10 +40,14 @@ def log(tool: str, source: Source, samples: Sequence[Sample]) -> Iterator[Card |
         steps = _steps([sample.at or saved_at for sample in dated])
         for sample in dated:
             if sample.has_sensors or sample.link:
-                yield sample.reading(tool, host, sample.at or saved_at, steps.get(sample.at or saved_at))
+                yield sample.reading(
+                    tool, host, sample.at or saved_at, steps.get(sample.at or saved_at)
+                )
     listed: list[Card] = []
     for stretch in _stretches(samples):
-        named = [card for card in map(at_its_best, stretch.values()) if card.name or card.pci_address]
+        named = [
+            card for card in map(at_its_best, stretch.values()) if card.name or card.pci_address
+        ]
         cards = [card.card(tool, host, 0, position) for position, card in enumerate(named)]
         if cards != listed:
             at, listed = min(own[0].at or saved_at for own in stretch.values()), cards
@@ -70,7 +74,9 @@ def _stretches(samples: Sequence[Sample]) -> Iterator[dict[str | None, list[Samp
     relinked = {id(sample) for sample in _new_links(samples)}
     for sample in [*sorted(samples, key=lambda sample: sample.at or 0), None]:
         # One poll lists each card once, so a card that comes again begins the next.
-        if polled and (not sample or _paused(polled[-1], sample) or any(s.key == sample.key for s in polled)):
+        if polled and (
+            not sample or _paused(polled[-1], sample) or any(s.key == sample.key for s in polled)
+        ):
             known = [each for each in polled if each.key in stretch]
             if any(id(each) in relinked or _changed(stretch[each.key][-1], each) for each in known):
                 yield stretch
@@ -92,8 +98,17 @@ def _new_links(samples: Sequence[Sample]) -> Iterator[Sample]:
         if sample.at and sample.link and sample.under_load:
             loaded[sample.key].append(sample)
     for own in loaded.values():
-        runs = [list(run) for _, run in groupby(sorted(own, key=lambda each: each.at or 0), lambda each: each.link)]
-        held = [run[0] for run in runs if len(run) >= 5 and (run[-1].at or 0) - (run[0].at or 0) >= _LINK_HELD_S]
+        runs = [
+            list(run)
+            for _, run in groupby(
+                sorted(own, key=lambda each: each.at or 0), lambda each: each.link
+            )
+        ]
+        held = [
+            run[0]
+            for run in runs
+            if len(run) >= 5 and (run[-1].at or 0) - (run[0].at or 0) >= _LINK_HELD_S
+        ]
         yield from (after for before, after in pairwise(held) if after.link != before.link)
 
 
@@ -102,9 +117,15 @@ def _paused(before: Sample, after: Sample) -> bool:
 
 
 def _changed(before: Sample, after: Sample) -> bool:
-    return (before.name, before.driver, before.power_limit_w) != (after.name, after.driver, after.power_limit_w)
+    return (before.name, before.driver, before.power_limit_w) != (
+        after.name,
+        after.driver,
+        after.power_limit_w,
+    )
 
 
 def refuse_too_many(cards: int) -> None:
     if cards > limits.CARDS_PER_HOST:
-        raise UnreadableError(f"it lists more than the limit of {limits.CARDS_PER_HOST} cards for one computer")
+        raise UnreadableError(
+            f"it lists more than the limit of {limits.CARDS_PER_HOST} cards for one computer"
+        )

@@ -20,7 +20,10 @@ class Link:
         return bool(self.gen or self.width)
 
     def __str__(self) -> str:
-        return " ".join([f"gen {self.gen}"] * bool(self.gen) + [f"x{self.width}"] * bool(self.width)) or "unknown"
+        return (
+            " ".join([f"gen {self.gen}"] * bool(self.gen) + [f"x{self.width}"] * bool(self.width))
+            or "unknown"
+        )
 
 
 @dataclass(frozen=True)
@@ -35,7 +38,8 @@ class Hop:
 def link_of(gen: float | None, width: float | None) -> Link:
     """Tools write 0, 63 or 255 where there is no link."""
     return Link(
-        int(gen) if gen and gen in _GENERATIONS.values() else None, int(width) if width and width in _WIDTHS else None
+        int(gen) if gen and gen in _GENERATIONS.values() else None,
+        int(width) if width and width in _WIDTHS else None,
     )
 
 
@@ -43,7 +47,9 @@ def link_in(text: str) -> Link:
     """From '8.0GT/s, x16' or 'Speed 8GT/s (ok), Width x16 (ok)'."""
     speed = re.search(r"(?<![\d.])(\d{1,3}(?:\.\d)?) ?GT/s", text, re.I)
     width = re.search(r"\bx(\d{1,3})\b", text, re.I)
-    return link_of(_GENERATIONS.get(float(speed[1])) if speed else None, int(width[1]) if width else None)
+    return link_of(
+        _GENERATIONS.get(float(speed[1])) if speed else None, int(width[1]) if width else None
+    )
 
 
 def slowest(links: Iterable[Link]) -> Link:
@@ -69,7 +75,12 @@ def slot_link(path: Sequence[Hop], name: str | None) -> tuple[Link, Link]:
     hops = [hop for hop in path if hop.maker != "virtual" and hop.now]
     if card.maker == "intel":
         # Arc cards hold a switch, inside which everything claims gen 1 x1. Integrated GPUs have no link.
-        while hops and card.now and hops[-1].maker == "intel" and (hops[-1].most or hops[-1].now) == Link(1, 1):
+        while (
+            hops
+            and card.now
+            and hops[-1].maker == "intel"
+            and (hops[-1].most or hops[-1].now) == Link(1, 1)
+        ):
             hops.pop()
     # Since Vega, an AMD card and the bridge above it report the link inside the card, always at full speed.
     has_switch = card.maker == "amd" and gpus.architecture(name or "") not in _AMD_WITHOUT_SWITCH
@@ -78,5 +89,9 @@ def slot_link(path: Sequence[Hop], name: str | None) -> tuple[Link, Link]:
         return Link(), Link()
     now = slowest(hop.now for hop in hops)
     # A link can be no better than either of its ends. Some idle NVIDIA cards lower even what they claim they can do.
-    ends = [hop.most for hop in hops if hop.now == now and not (hop.maker == "nvidia" and hop.most.gen == 1)]
+    ends = [
+        hop.most
+        for hop in hops
+        if hop.now == now and not (hop.maker == "nvidia" and hop.most.gen == 1)
+    ]
     return now, _each(ends, 0)

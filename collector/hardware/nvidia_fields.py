@@ -9,25 +9,45 @@ from .samples import Sample, held_back_by
 from .saved_text import figure
 
 TOOL = "nvidia-smi"
-HOLDING_BACK = ("sw_power_cap", "hw_slowdown", "sw_thermal_slowdown", "hw_thermal_slowdown", "hw_power_brake_slowdown")
+HOLDING_BACK = (
+    "sw_power_cap",
+    "hw_slowdown",
+    "sw_thermal_slowdown",
+    "hw_thermal_slowdown",
+    "hw_power_brake_slowdown",
+)
 
 
 def sample_of(fields: Mapping[str, str], at: float | None, mark: str | None = None) -> Sample:
     def number(*names: str) -> float | None:
-        return next((x for name in names if name in fields and (x := figure(fields[name], mark)) is not None), None)
+        return next(
+            (
+                x
+                for name in names
+                if name in fields and (x := figure(fields[name], mark)) is not None
+            ),
+            None,
+        )
 
     name = fields.get("name", "")
-    driver = re.match(r"\d+(?:\.\d+)+", fields.get("driver_version") or fields.get("kmd_version") or "")
+    driver = re.match(
+        r"\d+(?:\.\d+)+", fields.get("driver_version") or fields.get("kmd_version") or ""
+    )
     state = re.fullmatch(r"[Pp](\d\d?)", fields.get("pstate", ""))
     return Sample(
         at=at,
         vendor="nvidia",
-        name=None if name.lower() in values.MISSING or re.match(r"\[|Unknown Error|ERR!", name) else name,
+        name=None
+        if name.lower() in values.MISSING or re.match(r"\[|Unknown Error|ERR!", name)
+        else name,
         pci_address=values.pci_address(fields.get("pci.bus_id")),
         driver=driver[0] if driver else None,
         memory_mb=number("memory.total"),
         power_limit_w=number("enforced.power.limit", "power.limit"),
-        link=link_of(number("pcie.link.gen.current", "pcie.link.gen.gpucurrent"), number("pcie.link.width.current")),
+        link=link_of(
+            number("pcie.link.gen.current", "pcie.link.gen.gpucurrent"),
+            number("pcie.link.width.current"),
+        ),
         best_link=link_of(number("pcie.link.gen.max"), number("pcie.link.width.max")),
         power_state=int(state[1]) if state else None,
         load=number("utilization.gpu"),
@@ -39,7 +59,9 @@ def sample_of(fields: Mapping[str, str], at: float | None, mark: str | None = No
 
 
 def _held_back(fields: Mapping[str, str]) -> bool | None:
-    if re.fullmatch(r"0[xX][0-9a-fA-F]{1,16}", mask := fields.get("clocks_event_reasons.active", "")):
+    if re.fullmatch(
+        r"0[xX][0-9a-fA-F]{1,16}", mask := fields.get("clocks_event_reasons.active", "")
+    ):
         return held_back_by(int(mask, 16))
     said = {fields.get(f"clocks_event_reasons.{reason}", "").lower() for reason in HOLDING_BACK}
     return "active" in said if said & {"active", "not active"} else None

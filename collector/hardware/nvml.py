@@ -31,18 +31,29 @@ class Nvml:
     def samples(self) -> list[Sample]:
         count = min(self._ask("DeviceGetCount") or 0, limits.CARDS_PER_HOST)
         handles = [self._ask("DeviceGetHandleByIndex", index) for index in range(count)]
-        return [self._sample(index, handle) for index, handle in enumerate(handles) if handle is not None]
+        return [
+            self._sample(index, handle)
+            for index, handle in enumerate(handles)
+            if handle is not None
+        ]
 
     def _sample(self, index: int, handle: object) -> Sample:
         def get(what: str, *arguments: int) -> Any:
             return self._ask(f"DeviceGet{what}", handle, *arguments)
 
-        pci, memory, use, state = get("PciInfo"), get("MemoryInfo"), get("UtilizationRates"), get("PerformanceState")
+        pci, memory, use, state = (
+            get("PciInfo"),
+            get("MemoryInfo"),
+            get("UtilizationRates"),
+            get("PerformanceState"),
+        )
         reasons = get("CurrentClocksEventReasons")
         return Sample(
             vendor="nvidia",
             name=get("Name"),
-            pci_address=None if pci is None else values.pci_address(f"{pci.domain:04x}:{pci.bus:02x}:{pci.device:02x}"),
+            pci_address=None
+            if pci is None
+            else values.pci_address(f"{pci.domain:04x}:{pci.bus:02x}:{pci.device:02x}"),
             number=str(index),
             driver=self._ask("SystemGetDriverVersion"),
             memory_mb=None if memory is None else memory.total / limits.MB,
@@ -54,7 +65,9 @@ class Nvml:
             clock_mhz=get("ClockInfo", self._library.NVML_CLOCK_GRAPHICS),
             temperature_c=get("Temperature", self._library.NVML_TEMPERATURE_GPU),
             power_w=_watts(get("PowerUsage")),
-            held_back=held_back_by(get("CurrentClocksThrottleReasons") if reasons is None else reasons),
+            held_back=held_back_by(
+                get("CurrentClocksThrottleReasons") if reasons is None else reasons
+            ),
         )
 
     def _ask(self, function: str, *arguments: object) -> Any:

@@ -20,7 +20,9 @@ AMD_LISTS = ("/opt/amdgpu/share/libdrm/amdgpu.ids", "/usr/share/libdrm/amdgpu.id
 def model(vendor: int, device: int, revision: int | None) -> str | None:
     # AMD sells one chip as several models. Only its own list tells them apart, by revision.
     if MAKERS.get(vendor) == "amd" and revision is not None:
-        sold_as = re.search(rf"(?im)^{device:04x},[ \t]*{revision:02x},[ \t]*(.+)", _first(AMD_LISTS))
+        sold_as = re.search(
+            rf"(?im)^{device:04x},[ \t]*{revision:02x},[ \t]*(.+)", _first(AMD_LISTS)
+        )
         if sold_as:
             return sold_as[1].strip()
     devices = re.search(rf"(?m)^{vendor:04x}  .*\n((?:[\t#].*\n)*+)", _first(PCI_LISTS))

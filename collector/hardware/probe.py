@@ -33,10 +33,17 @@ class Probe:
         return self._nvml.trouble
 
     def cards(self, host: str, now: float) -> list[Card]:
-        return [sample.card("probe", host, now, position) for position, sample in enumerate(self.samples())]
+        return [
+            sample.card("probe", host, now, position)
+            for position, sample in enumerate(self.samples())
+        ]
 
     def readings(self, host: str, now: float, seconds: float) -> list[Reading]:
-        return [sample.reading("watch", host, now, seconds) for sample in self.samples() if sample.has_sensors]
+        return [
+            sample.reading("watch", host, now, seconds)
+            for sample in self.samples()
+            if sample.has_sensors
+        ]
 
     def samples(self) -> list[Sample]:
         found = self._nvml.samples()
@@ -61,7 +68,9 @@ class Probe:
 
 
 def computer(host: str, now: float) -> Computer:
-    return Computer(source="probe", host=host, seen_at=now, cpu=_cpu(), cpu_cores=os.cpu_count(), os=_system())
+    return Computer(
+        source="probe", host=host, seen_at=now, cpu=_cpu(), cpu_cores=os.cpu_count(), os=_system()
+    )
 
 
 @cache

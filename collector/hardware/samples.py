@@ -45,7 +45,10 @@ class Sample:
 
     @property
     def has_sensors(self) -> bool:
-        return any(value is not None for value in (self.load, self.clock_mhz, self.temperature_c, self.power_w))
+        return any(
+            value is not None
+            for value in (self.load, self.clock_mhz, self.temperature_c, self.power_w)
+        )
 
     def card(self, source: str, host: str, at: float, position: int) -> Card:
         memory = _within(self.memory_mb, 1e7)

@@ -22,7 +22,11 @@ def top_lines(source: Source) -> list[str]:
     """The lines in which a tool's output must begin. A batch job that ran the tool is not the tool's output."""
     filled = (line for line in source.opening.replace("\0", "").split("\n") if line.strip(" \t,;"))
     lines = [line[: limits.LINE_CHARS].strip() for line in islice(filled, _TOP_LINES)]
-    return [] if any(re.match(r"#\s+Job ID:|<stderr_txt>|<core_client", line) for line in lines) else lines
+    return (
+        []
+        if any(re.match(r"#\s+Job ID:|<stderr_txt>|<core_client", line) for line in lines)
+        else lines
+    )
 
 
 def begins_with(source: Source, pattern: str) -> bool:
@@ -44,7 +48,10 @@ def separator_in(line: str) -> str:
 
 def cells_of(line: str, separator: str) -> list[str]:
     try:
-        cells = [cell.strip() for cell in next(csv.reader([line], delimiter=separator, skipinitialspace=True))]
+        cells = [
+            cell.strip()
+            for cell in next(csv.reader([line], delimiter=separator, skipinitialspace=True))
+        ]
     except csv.Error:
         return []
     return cells
@@ -54,7 +61,9 @@ def rows(source: Source, separator: str) -> Iterator[tuple[int, list[str]]]:
     """Rows that hold something. A crash leaves a run of NULs where a line should have ended."""
     for number, line in numbered_lines(re.sub("\0+", "\x1e", source.text)):
         if number > limits.TABLE_ROWS:
-            raise UnreadableError(f"it has more than the limit of {limits.TABLE_ROWS:,} rows: split it")
+            raise UnreadableError(
+                f"it has more than the limit of {limits.TABLE_ROWS:,} rows: split it"
+            )
         for part in line.split("\x1e"):
             if not _FORUM_MARK.match(part) and any(cells := cells_of(part, separator)):
                 yield number, cells
@@ -64,7 +73,9 @@ def named_cells(headings: list[str], cells: list[str]) -> dict[str, str]:
     """Of two columns with one heading, the first counts."""
     wanted = max(at for at, heading in enumerate(headings, 1) if heading)
     if len(cells) < wanted or any(cells[len(headings) :]):
-        raise BadValueError(f"the row has {len(cells)} cells, not {wanted}: {quoted(', '.join(cells))}")
+        raise BadValueError(
+            f"the row has {len(cells)} cells, not {wanted}: {quoted(', '.join(cells))}"
+        )
     return dict(reversed(list(zip(headings, cells, strict=False))))
 
 

@@ -34,14 +34,21 @@ class Survey:
         """The computer, then each card: a heading and the lines below it."""
         cores = self.computer.cpu_cores
         cpu = f"CPU: {self.computer.cpu or 'unknown'}{f', {cores} threads' if cores else ''}"
-        return [(f"Computer {self.computer.host}", [cpu, f"System: {self.computer.os}"]), *map(_words, self.cards)]
+        return [
+            (f"Computer {self.computer.host}", [cpu, f"System: {self.computer.os}"]),
+            *map(_words, self.cards),
+        ]
 
     def notes(self) -> list[str]:
-        notes = [f"NVIDIA's driver did not answer ({self.trouble}). A restart often cures that."] * bool(self.trouble)
+        notes = [
+            f"NVIDIA's driver did not answer ({self.trouble}). A restart often cures that."
+        ] * bool(self.trouble)
         if not self.cards:
             notes.append("No GPU was found.")
         if not (self.computer.os or "").startswith("Linux"):
-            notes.append("On this system only NVIDIA's cards can be probed. `crunchbench import` learns of others.")
+            notes.append(
+                "On this system only NVIDIA's cards can be probed. `crunchbench import` learns of others."
+            )
         if any(map(_may_be_slowed, self.cards)):
             notes.append(
                 "An idle card slows its link to save power, so 'at least' is a lower bound. Probe again while "
@@ -85,7 +92,8 @@ def _settled(card: Sample) -> Link:
         return card.link
     gen, width, most = card.link.gen, card.link.width, card.best_link
     return Link(
-        gen if gen and gen >= (most.gen or 7) else None, width if width and width >= (most.width or 16) else None
+        gen if gen and gen >= (most.gen or 7) else None,
+        width if width and width >= (most.width or 16) else None,
     )
 
 
@@ -97,7 +105,10 @@ def _facts(card: Sample) -> dict[str, Any]:
     listed, read, settled = card.card("", "", 0, 0), card.reading("", "", 0, None), _settled(card)
     return {
         "name": card.name and gpus.model_name(card.name),
-        **{name: getattr(listed, name) for name in ("vendor", "pci_address", "driver", "memory_mb", "power_limit_w")},
+        **{
+            name: getattr(listed, name)
+            for name in ("vendor", "pci_address", "driver", "memory_mb", "power_limit_w")
+        },
         "pcie_gen": settled.gen,
         "pcie_width": settled.width,
         "pcie_gen_at_least": card.link.gen,
@@ -113,7 +124,9 @@ def _words(card: Sample) -> tuple[str, list[str]]:
     facts = _facts(card)
 
     def said(**wordings: str) -> str:
-        return ", ".join(words.format(facts[name]) for name, words in wordings.items() if facts[name] is not None)
+        return ", ".join(
+            words.format(facts[name]) for name, words in wordings.items() if facts[name] is not None
+        )
 
     link = str(card.link)
     if _may_be_slowed(card):
@@ -122,8 +135,15 @@ def _words(card: Sample) -> tuple[str, list[str]]:
         link += f"; the most possible is {card.best_link}"
     lines = {
         "PCIe link": link,
-        "Card": said(driver="driver {}", memory_mb="{:,.0f} MB", power_limit_w="power limit {:.0f} W"),
-        "Now": said(load="{:.0f} % load", clock_mhz="{:.0f} MHz", temperature_c="{:.0f} C", power_w="{:.0f} W"),
+        "Card": said(
+            driver="driver {}", memory_mb="{:,.0f} MB", power_limit_w="power limit {:.0f} W"
+        ),
+        "Now": said(
+            load="{:.0f} % load",
+            clock_mhz="{:.0f} MHz",
+            temperature_c="{:.0f} C",
+            power_w="{:.0f} W",
+        ),
     }
     maker = "Intel" if card.vendor == "intel" else (card.vendor or "").upper()
     heading = f"{facts['name'] or f'{maker} GPU of unknown model'}{said(pci_address=' at {}')}"

@@ -14,7 +14,9 @@ _DISPLAY, _ACCELERATOR = 0x03, 0x12
 def devices() -> list[Path]:
     """Each GPU's folder, which lies inside those of the bridges above it."""
     root = Path(os.environ.get("CRUNCHBENCH_SYSFS") or "/sys")
-    found = [device.resolve() for device in sorted(root.glob("bus/pci/devices/*")) if _is_gpu(device)]
+    found = [
+        device.resolve() for device in sorted(root.glob("bus/pci/devices/*")) if _is_gpu(device)
+    ]
     return found[: limits.CARDS_PER_HOST]
 
 
@@ -38,7 +40,9 @@ def sample(device: Path) -> Sample:
         best_link=most,
         load=_number(1, device / "gpu_busy_percent"),
         clock_mhz=_number(1e6, sensors / "freq1_input")
-        or _number(1, *device.glob("drm/card*/gt_act_freq_mhz"), device / "tile0/gt0/freq0/act_freq"),
+        or _number(
+            1, *device.glob("drm/card*/gt_act_freq_mhz"), device / "tile0/gt0/freq0/act_freq"
+        ),
         temperature_c=_number(1e3, sensors / "temp1_input", sensors / "temp2_input"),
         power_w=_number(1e6, sensors / "power1_average", sensors / "power1_input"),
     )
@@ -51,12 +55,18 @@ def joules(device: Path) -> float | None:
 
 def bridges(device: Path) -> list[Hop]:
     """From the CPU down to the card."""
-    return [_hop(folder) for folder in reversed(device.parents) if (folder / "current_link_speed").exists()]
+    return [
+        _hop(folder)
+        for folder in reversed(device.parents)
+        if (folder / "current_link_speed").exists()
+    ]
 
 
 def _is_gpu(device: Path) -> bool:
     kind, maker = (_id(device / "class") or 0) >> 16, _maker(device)
-    if maker not in pci_names.GPU_MAKERS or not (kind == _DISPLAY or (kind, maker) == (_ACCELERATOR, "amd")):
+    if maker not in pci_names.GPU_MAKERS or not (
+        kind == _DISPLAY or (kind, maker) == (_ACCELERATOR, "amd")
+    ):
         return False
     # A card that is lent to a virtual machine does no work for this one.
     return (device / "driver").resolve().name != "vfio-pci"
@@ -70,7 +80,9 @@ def _name(device: Path) -> str | None:
 
 def _hop(folder: Path) -> Hop:
     def link(which: str) -> Link:
-        return link_in(f"{_text(folder / f'{which}_link_speed')} x{_text(folder / f'{which}_link_width')}")
+        return link_in(
+            f"{_text(folder / f'{which}_link_speed')} x{_text(folder / f'{which}_link_width')}"
+        )
 
     return Hop(_maker(folder), link("current"), link("max"))
 
@@ -88,7 +100,9 @@ def _id(file: Path) -> int | None:
 
 def _number(unit: float, *files: Path) -> float | None:
     """From the first of these files that holds one."""
-    return next((value / unit for file in files if (value := values.real(_text(file))) is not None), None)
+    return next(
+        (value / unit for file in files if (value := values.real(_text(file))) is not None), None
+    )
 
 
 def _text(file: Path) -> str:

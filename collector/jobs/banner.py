@@ -11,7 +11,9 @@ MOST_JOBS = 100
 _MARK = r"^[> \t]{0,12}#[ \t]{0,20}"
 _DATE = rf"{_MARK}Date:[ \t]{{0,40}}+(?P<date>.{{1,100}})\n\s{{0,20}}?"
 BANNER = re.compile(rf"(?:{_DATE})?{_MARK}Job ID:[ \t]{{0,40}}(?P<id>\d\S{{0,300}})", re.M | re.I)
-FOOTER = re.compile(rf"{_MARK}End of output for job (?P<id>\d\S{{0,300}})(?:\s{{1,20}}?{_DATE})?", re.M | re.I)
+FOOTER = re.compile(
+    rf"{_MARK}End of output for job (?P<id>\d\S{{0,300}})(?:\s{{1,20}}?{_DATE})?", re.M | re.I
+)
 _LABELLED = re.compile(rf"{_MARK}(User|Resources):[ \t]{{0,40}}(\S.{{0,2000}})", re.M | re.I)
 
 
@@ -30,14 +32,20 @@ class Output:
 
     @property
     def asked(self) -> dict[str, str]:
-        return dict(item.strip().partition("=")[::2] for item in self.resources.lower().split(",") if "=" in item)
+        return dict(
+            item.strip().partition("=")[::2]
+            for item in self.resources.lower().split(",")
+            if "=" in item
+        )
 
 
 def outputs(text: str) -> list[Output]:
     """Usually one; several where files were pasted together."""
     starts = [found.start() for found in BANNER.finditer(text)]
     if len(starts) > MOST_JOBS:
-        raise UnreadableError(f"it holds more than the limit of {MOST_JOBS} jobs' output: import the jobs' own files")
+        raise UnreadableError(
+            f"it holds more than the limit of {MOST_JOBS} jobs' output: import the jobs' own files"
+        )
     found, line = [], 1
     for start, end in pairwise([0, *starts[1:], len(text)]):
         found.append(_output(text[start:end], line))

@@ -7,10 +7,21 @@ from pathlib import Path
 from .identity import JobId, job_id
 
 # Mail and forums make people add .txt to a name.
-_NAMED = re.compile(r"(?P<app>.+)\.(?P<stream>[oeOE])(?P<number>\d{1,12})(?:[-.](?P<index>\d{1,9}))?(?i:\.txt|\.log)?")
+_NAMED = re.compile(
+    r"(?P<app>.+)\.(?P<stream>[oeOE])(?P<number>\d{1,12})(?:[-.](?P<index>\d{1,9}))?(?i:\.txt|\.log)?"
+)
 _SPOOLED = re.compile(r"(?P<id>\d{1,12}(?:\[\d{1,9}\])?\.[\w.-]{1,253})\.(?P<stream>OU|ER)")
 _SLURM = re.compile(r"slurm-(?P<id>\d{1,12}(?:_\d{1,9})?)\.(?P<stream>out|err)")
-_OTHER = {"o": "e", "e": "o", "O": "E", "E": "O", "OU": "ER", "ER": "OU", "out": "err", "err": "out"}
+_OTHER = {
+    "o": "e",
+    "e": "o",
+    "O": "E",
+    "E": "O",
+    "OU": "ER",
+    "ER": "OU",
+    "out": "err",
+    "err": "out",
+}
 
 
 @dataclass(frozen=True)
@@ -24,7 +35,10 @@ class JobFile:
 
 def job_file(name: str) -> JobFile | None:
     if found := _NAMED.fullmatch(name):
-        job, app = JobId(f"{found['number']}[{found['index']}]" if found["index"] else found["number"]), found["app"]
+        job, app = (
+            JobId(f"{found['number']}[{found['index']}]" if found["index"] else found["number"]),
+            found["app"],
+        )
     elif found := _SPOOLED.fullmatch(name) or _SLURM.fullmatch(name):
         job, app = job_id(found["id"]), None
     else:

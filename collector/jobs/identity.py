@@ -11,7 +11,9 @@ from ..text import quoted
 
 PROJECT = "batch jobs"
 
-_JOB_ID = re.compile(r"(\d{1,12})(?:\[(\d{0,9})\]|[-_](\d{1,9}))?(?:\.([^\s@]{1,253}))?(?:@\S{1,253})?")
+_JOB_ID = re.compile(
+    r"(\d{1,12})(?:\[(\d{0,9})\]|[-_](\d{1,9}))?(?:\.([^\s@]{1,253}))?(?:@\S{1,253})?"
+)
 
 
 @dataclass(frozen=True)
@@ -36,10 +38,14 @@ def job_id(text: str) -> JobId:
 def new_job(kind: str, source: Source, job: JobId, started_at: float | None) -> Task:
     """Without a start it has no name, and the store joins it to the job of that number."""
     host, assumed = source.owner(job.server)
-    task = Task(source=kind, host=host, host_assumed=assumed, project=source.options.project or PROJECT)
+    task = Task(
+        source=kind, host=host, host_assumed=assumed, project=source.options.project or PROJECT
+    )
     task.site_id, task.started_at = job.number, started_at
     if started_at is not None:
         # Servers number their jobs afresh when reinstalled, and spell their own names long or short.
         server = f".{job.server.partition('.')[0].lower()}" if job.server else ""
-        task.name = f"{job.number}{server}@{datetime.fromtimestamp(started_at, UTC):%Y-%m-%dT%H:%M:%SZ}"
+        task.name = (
+            f"{job.number}{server}@{datetime.fromtimestamp(started_at, UTC):%Y-%m-%dT%H:%M:%SZ}"
+        )
     return task

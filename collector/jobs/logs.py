@@ -47,7 +47,11 @@ def scheduler_shown(text: str) -> str | None:
 
 
 def faults(facts: Facts) -> list[dict[str, Any]]:
-    return [each for each in facts.messages if data.rules("messages")[each["id"]]["finding"] != "harmless-message"]
+    return [
+        each
+        for each in facts.messages
+        if data.rules("messages")[each["id"]]["finding"] != "harmless-message"
+    ]
 
 
 def in_place(lines: dict[int, str], most: int = _KEPT_IN_PLACE) -> str:
@@ -60,7 +64,9 @@ def in_place(lines: dict[int, str], most: int = _KEPT_IN_PLACE) -> str:
 def fit_to_store(text: str, user: str | None) -> str:
     """Every line stays where it is, but for a printed environment and the user's name."""
     text = _ENVIRONMENT.sub("", text)
-    return (re.sub(rf"(?<![\w-]){re.escape(user)}(?![\w-])", "USER", text) if user else text).rstrip()
+    return (
+        re.sub(rf"(?<![\w-]){re.escape(user)}(?![\w-])", "USER", text) if user else text
+    ).rstrip()
 
 
 def note_device(task: Task, facts: Facts) -> None:
@@ -73,7 +79,9 @@ def note_device(task: Task, facts: Facts) -> None:
 def note_ending(task: Task, text: str, facts: Facts, calendar: Calendar) -> None:
     cancelled = _CANCELLED.search(text)
     if cancelled and task.finished_at is None:
-        with suppress(BadValueError):  # its format is the site's choice; the job was cancelled all the same
+        with suppress(
+            BadValueError
+        ):  # its format is the site's choice; the job was cancelled all the same
             task.finished_at = calendar.read(cancelled[1])
     # Scripts call nvidia-smi just to see, and go on without it.
     if any(each["id"] != "no-driver" for each in faults(facts)) or "PBS: job killed:" in text:
@@ -90,7 +98,10 @@ def note_amounts(task: Task, facts: Facts) -> None:
             task.elapsed_s = task.elapsed_s or values.seconds(used)
             task.requested_walltime_s = task.requested_walltime_s or values.real(allowed)
         elif "killed: cput" in fault["text"]:
-            task.cpu_s, task.requested_cpu_s = values.real(used), task.requested_cpu_s or values.real(allowed)
+            task.cpu_s, task.requested_cpu_s = (
+                values.real(used),
+                task.requested_cpu_s or values.real(allowed),
+            )
         elif "killed: mem" in fault["text"]:
             task.memory_bytes = request.size(used)
             task.requested_memory_bytes = task.requested_memory_bytes or request.size(allowed)

@@ -32,13 +32,21 @@ def note_record(task: Task, fields: Mapping[str, str], ended: bool) -> None:
     """`fields` has lower-case keys."""
     task.scheduler = dialect(fields)
     task.app = (fields.get("jobname") or fields.get("job_name") or "")[:256] or None
-    asked = {key.partition(".")[2]: value for key, value in fields.items() if key.startswith("resource_list.")}
+    asked = {
+        key.partition(".")[2]: value
+        for key, value in fields.items()
+        if key.startswith("resource_list.")
+    }
     request.note_request(task, asked)
-    task.requested_slots = task.requested_slots or request.count(fields.get("total_execution_slots"))
+    task.requested_slots = task.requested_slots or request.count(
+        fields.get("total_execution_slots")
+    )
     task.requested_nodes = task.requested_nodes or request.count(fields.get("unique_node_count"))
     task.elapsed_s = request.seconds(fields.get("resources_used.walltime"))
     if (task.elapsed_s or 0) > limits.SECONDS:
-        raise BadValueError(f"{quoted(fields['resources_used.walltime'])} is not a possible run time")
+        raise BadValueError(
+            f"{quoted(fields['resources_used.walltime'])} is not a possible run time"
+        )
     task.cpu_s = request.seconds(fields.get("resources_used.cput"))
     task.memory_bytes = request.size(fields.get("resources_used.mem"))
     if runs := request.count(fields.get("run_count") or fields.get("start_count")):
@@ -64,4 +72,8 @@ def _outcome(task: Task) -> str:
         (task.cpu_s, task.requested_cpu_s),
         (task.memory_bytes, task.requested_memory_bytes),
     )
-    return "error" if any(used and allowed and used >= allowed for used, allowed in limited) else "aborted"
+    return (
+        "error"
+        if any(used and allowed and used >= allowed for used, allowed in limited)
+        else "aborted"
+    )

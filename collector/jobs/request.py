@@ -28,10 +28,14 @@ def seconds(text: str | None) -> float | None:
 
 def size(text: str | None) -> float | None:
     """Bytes from 3500kb, 30GB or 12.27M. A w counts words of eight bytes."""
-    found = re.fullmatch(r"(\d{1,20}(?:\.\d{1,9})?) ?([kmgtp]?)([bw]?)", (text or "").strip().lower())
+    found = re.fullmatch(
+        r"(\d{1,20}(?:\.\d{1,9})?) ?([kmgtp]?)([bw]?)", (text or "").strip().lower()
+    )
     if not found:
         return None
-    amount = float(found[1]) * 1024.0 ** " kmgtp".index(found[2] or " ") * (8 if found[3] == "w" else 1)
+    amount = (
+        float(found[1]) * 1024.0 ** " kmgtp".index(found[2] or " ") * (8 if found[3] == "w" else 1)
+    )
     return float(round(amount)) if amount < _MOST_BYTES else None
 
 
@@ -59,9 +63,14 @@ def _add_up(spec: str) -> _Totals:
         parts = chunk.split(":")
         amounts = dict(part.partition("=")[::2] for part in parts if "=" in part)
         times = count(parts[0]) or 1
-        gpus = next((count(amounts[key]) for key in ("ngpus", "gpus", "gpu") if count(amounts.get(key))), None)
+        gpus = next(
+            (count(amounts[key]) for key in ("ngpus", "gpus", "gpu") if count(amounts.get(key))),
+            None,
+        )
         totals.nodes += times
-        totals.slots += times * (count(amounts.get("ppn") or amounts.get("ncpus") or amounts.get("lprocs")) or 1)
+        totals.slots += times * (
+            count(amounts.get("ppn") or amounts.get("ncpus") or amounts.get("lprocs")) or 1
+        )
         totals.gpus += times * (gpus or _gpus_promised(parts))
         totals.memory_bytes += times * (size(amounts.get("mem") or amounts.get("memory")) or 0)
     return totals
@@ -75,7 +84,9 @@ def note_request(task: Task, asked: Mapping[str, str]) -> None:
     # Some sites' filters leave the node request under nodect.
     spec = asked[key] if key else asked.get("nodect", "") if ":" in asked.get("nodect", "") else ""
     totals = _add_up(spec)
-    plain = [f"{name}={asked[name]}" for name in ("ncpus", "procs", "ngpus", "gpus") if name in asked]
+    plain = [
+        f"{name}={asked[name]}" for name in ("ncpus", "procs", "ngpus", "gpus") if name in asked
+    ]
     task.requested = (f"{key or 'nodes'}={spec}" if spec else ",".join(plain))[:300] or None
     task.requested_walltime_s = seconds(asked.get("walltime"))
     task.requested_cpu_s = seconds(asked.get("cput"))
@@ -84,7 +95,9 @@ def note_request(task: Task, asked: Mapping[str, str]) -> None:
     slots = max(totals.slots, count(asked.get("ncpus")) or 0, count(asked.get("procs")) or 0)
     task.requested_slots = values.whole(str(slots)) or None
     task.requested_nodes = (
-        count(asked.get("nodect")) or (values.whole(str(totals.nodes)) if key != "tasks" else 0) or None
+        count(asked.get("nodect"))
+        or (values.whole(str(totals.nodes)) if key != "tasks" else 0)
+        or None
     )
     stated = [count(asked[name]) for name in ("ngpus", "gpus", "gpu") if name in asked]
     features = re.split(r"[:,|]", asked.get("feature", "").lower())

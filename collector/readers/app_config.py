@@ -20,7 +20,13 @@ def recognises(source: Source) -> bool:
 def read(source: Source) -> Iterator[Found]:
     folder = source.folder
     project = source.options.project or (folder.name if folder.parent.name == "projects" else None)
-    like = AppVersion(source="app_config", host=source.owner()[0], project=project, seen_at=source.saved_at, app="")
+    like = AppVersion(
+        source="app_config",
+        host=source.owner()[0],
+        project=project,
+        seen_at=source.saved_at,
+        app="",
+    )
     for settings in source.xml.walk():
         if settings.tag == "app_info":
             for element in settings.all("app_version"):
@@ -28,7 +34,10 @@ def read(source: Source) -> Iterator[Found]:
                     yield app_version(element, replace(like, source="app_info", app=name))
         elif settings.tag == "app_config":
             for element in settings.all("app", "app_version"):
-                gpu, cpu = (values.real(element.first("gpu_versions").get(f"{of}_usage")) for of in ("gpu", "cpu"))
+                gpu, cpu = (
+                    values.real(element.first("gpu_versions").get(f"{of}_usage"))
+                    for of in ("gpu", "cpu")
+                )
                 if name := element.get("name") or element.get("app_name"):
                     yield replace(
                         like,

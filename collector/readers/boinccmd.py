@@ -77,7 +77,9 @@ def _blocks(text: str) -> Iterator[_Block]:
 def _task(block: _Block, like: Task, source: Source) -> Task:
     get = block.fields.get
     code = values.whole(get("exit_status") or get("exit status"))
-    task = replace(like, name=get("name"), project=get("project url") or get("project"), app=get("app name"))
+    task = replace(
+        like, name=get("name"), project=get("project url") or get("project"), app=get("app name")
+    )
     if block.section == "old":
         if code is None:
             raise BadValueError("the task has no exit status")
@@ -111,6 +113,8 @@ def _hardware(fields: dict[str, str], host: str, saved_at: float) -> Iterator[Fo
     )
     for label, description in fields.items():
         if label.endswith(" gpu") and description:
-            like = Card(source="boinccmd", host=host, seen_at=saved_at, vendor=vendor_of(label) or "gpu")
+            like = Card(
+                source="boinccmd", host=host, seen_at=saved_at, vendor=vendor_of(label) or "gpu"
+            )
             count = values.whole(fields.get(f"{label} count")) or 1
             yield from hardware.counted(hardware.described_card(description, like), count)

@@ -17,7 +17,9 @@ from ..text import numbered_lines, quoted
 KIND = "BoincTasks history"
 
 _TITLE = re.compile(r"(?im)^BoincTasks History[\t ,;]*+$")
-_ROW = re.compile(r"(?m)^ {0,8}\d+\t[^\t\n]*+\t[^\t\n]*+\t\d+\t[^\t\n]++\t[^\t\n]*+(?:\t-?\d++){6}\t[^\n]{0,400}-1x")
+_ROW = re.compile(
+    r"(?m)^ {0,8}\d+\t[^\t\n]*+\t[^\t\n]*+\t\d+\t[^\t\n]++\t[^\t\n]*+(?:\t-?\d++){6}\t[^\n]{0,400}-1x"
+)
 _FILLER = "-1x"
 # Higher states are BoincTasks' own, for a task that left the client between two looks. Their times are partial,
 # unless the client's list of old results made them good.
@@ -25,12 +27,18 @@ _LAST_BOINC_STATE, _RECOVERED = 7, 31
 
 
 def recognises(source: Source) -> bool:
-    return _is_json(source) or bool(_TITLE.search(source.opening, 0, 1000) or _ROW.search(source.opening, 0, 8000))
+    return _is_json(source) or bool(
+        _TITLE.search(source.opening, 0, 1000) or _ROW.search(source.opening, 0, 8000)
+    )
 
 
 def _is_json(source: Source) -> bool:
     start = source.opening[:2000]
-    return bool(re.match(r"\s*+\[\s*+\{", start)) and '"completedTime"' in start and '"result"' in start
+    return (
+        bool(re.match(r"\s*+\[\s*+\{", start))
+        and '"completedTime"' in start
+        and '"result"' in start
+    )
 
 
 def read(source: Source) -> Iterator[Found]:
@@ -56,7 +64,10 @@ def _from_rows(source: Source) -> Iterator[Found]:
             except BadValueError as error:
                 yield Problem(str(error), number)
         elif re.match(r"\d+[,;].*[,;]", line):
-            yield Problem("its columns are not separated by tabs. Import the file as BoincTasks wrote it", number)
+            yield Problem(
+                "its columns are not separated by tabs. Import the file as BoincTasks wrote it",
+                number,
+            )
         above = cells[0] or above
 
 
@@ -69,7 +80,9 @@ def _task(cells: list[str], like: Task) -> Task:
     elapsed, cpu, state, status, reported, completed = cells[6:12]
     if bad := [cell for cell in cells[6:12] if values.whole(cell) is None]:
         raise BadValueError(f"{quoted(bad[0])} is not a number")
-    task = replace(like, project=project or None, app=app or None, name=name, plan_class=plan_class or None)
+    task = replace(
+        like, project=project or None, app=app or None, name=name, plan_class=plan_class or None
+    )
     task.version = values.version_from_number(version)
     if cells[12] not in ("", _FILLER):
         # The device is the one at first sight, and a task may move, so only the kind is kept.
@@ -81,7 +94,9 @@ def _task(cells: list[str], like: Task) -> Task:
     # The exit status is the upper half of 32 bits; the lower is a signal.
     code, signal = divmod(values.exit_code(values.whole(status) or 0), 2**16)
     fault = code or signal
-    task.outcome = outcome_of_exit(fault) if number == _RECOVERED else outcome_of_state(number, fault)
+    task.outcome = (
+        outcome_of_exit(fault) if number == _RECOVERED else outcome_of_state(number, fault)
+    )
     if task.outcome == "unfinished":
         return task
     # Half of a Windows crash code is lost, so only BOINC's own small codes can be trusted.
@@ -98,20 +113,26 @@ def _from_json(source: Source) -> Iterator[Found]:
     try:
         items = json.loads(source.text)
     except json.JSONDecodeError as error:
-        raise UnreadableError("its JSON is damaged or cut short. Import its _backup1 file", error.lineno) from None
+        raise UnreadableError(
+            "its JSON is damaged or cut short. Import its _backup1 file", error.lineno
+        ) from None
     except (RecursionError, ValueError):
         raise UnreadableError("its JSON nests too deeply, or holds an enormous number") from None
     names: dict[tuple[str | None, ...], Found] = {}
     likes: dict[str | None, Task] = {}
     for position, item in enumerate(items, 1):
-        fields = {key: _text(value) for key, value in item.items()} if isinstance(item, dict) else {}
+        fields = (
+            {key: _text(value) for key, value in item.items()} if isinstance(item, dict) else {}
+        )
         get = fields.get
         if not get("result") or (code := values.whole(get("exit"))) is None:
             yield Problem(f"entry {position:,} has no task name or exit status")
             continue
         if (computer := get("computerName")) not in likes:
             likes[computer] = _like(source, computer)
-        task = replace(likes[computer], name=get("result"), project=get("projectUrl"), app=get("appName"))
+        task = replace(
+            likes[computer], name=get("result"), project=get("projectUrl"), app=get("appName")
+        )
         task.exit_code = values.exit_code(code)
         task.outcome = outcome_of_exit(task.exit_code)
         task.elapsed_s = values.seconds(get("elapsed")) or None
@@ -119,10 +140,16 @@ def _from_json(source: Source) -> Iterator[Found]:
         task.finished_by = values.moment(get("completedTime"))
         yield task
         host, project = task.host, task.project
-        if project and (title := get("projectName")) and not title.lower().startswith("initializing"):
+        if (
+            project
+            and (title := get("projectName"))
+            and not title.lower().startswith("initializing")
+        ):
             names[project, title] = ProjectName(source="boinctasks", project=project, title=title)
         if task.app and (title := get("appNameUF")) and title != task.app:
-            version = AppVersion(source="boinctasks", host=host, project=project, app=task.app, title=title)
+            version = AppVersion(
+                source="boinctasks", host=host, project=project, app=task.app, title=title
+            )
             names[host, project, task.app, title] = version
     yield from names.values()
 

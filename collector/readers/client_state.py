@@ -8,7 +8,14 @@ from ..source import Source
 
 KIND = "client state"
 
-_STATES = ("client_state", "scheduler_request", "results", "simple_gui_info", "projects", "host_info")
+_STATES = (
+    "client_state",
+    "scheduler_request",
+    "results",
+    "simple_gui_info",
+    "projects",
+    "host_info",
+)
 
 
 def recognises(source: Source) -> bool:
@@ -29,7 +36,10 @@ def read(source: Source) -> Iterator[Found]:
             parts.append(element)
         else:
             waiting.extend(reversed(element.children))
-    names = [(part if part.tag == "host_info" else part.first("host_info")).get("domain_name") for part in parts]
+    names = [
+        (part if part.tag == "host_info" else part.first("host_info")).get("domain_name")
+        for part in parts
+    ]
     project = source.options.project or source.project_in_name("sched_request_")
     several = len({*names} - {None}) > 1
     for part, name in zip(parts, names, strict=True):
@@ -45,4 +55,7 @@ def read(source: Source) -> Iterator[Found]:
         else:
             yield from state.observations(part, host, assumed, project, source.saved_at)
     if source.xml.end is None:
-        yield Problem("the file is cut short; what stands whole before the cut was read", source.text.count("\n") + 1)
+        yield Problem(
+            "the file is cut short; what stands whole before the cut was read",
+            source.text.count("\n") + 1,
+        )

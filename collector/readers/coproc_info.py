@@ -10,7 +10,12 @@ from ..source import Source
 
 KIND = "list of cards"
 
-_OPENCL = {"nvidia": "nvidia_opencl", "amd": "ati_opencl", "intel": "intel_gpu_opencl", "apple": "apple_gpu_opencl"}
+_OPENCL = {
+    "nvidia": "nvidia_opencl",
+    "amd": "ati_opencl",
+    "intel": "intel_gpu_opencl",
+    "apple": "apple_gpu_opencl",
+}
 
 
 def recognises(source: Source) -> bool:
@@ -19,7 +24,11 @@ def recognises(source: Source) -> bool:
 
 def read(source: Source) -> Iterator[Found]:
     coprocs = source.xml.first("coprocs")
-    like = Card(source="coproc_info", host=source.owner()[0], seen_at=source.client_started_at() or source.saved_at)
+    like = Card(
+        source="coproc_info",
+        host=source.owner()[0],
+        seen_at=source.client_started_at() or source.saved_at,
+    )
     for tag, vendor in hardware.NATIVE.items():
         native, opencl = coprocs.all(tag), coprocs.all(_OPENCL[vendor])
         drivers = [element.get("opencl_driver_version") for element in opencl]

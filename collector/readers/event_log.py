@@ -44,7 +44,13 @@ def recognises(source: Source) -> bool:
     logged = [found for line in lines if (found := _split(line))]
     # Some apps stamp their stderr alike, but with a level where the client puts the project.
     projects = {(found["project"] or "").strip().lower() for found in logged}
-    return len(logged) * 4 >= len(lines) > 0 and not projects <= {"normal", "debug", "critical", "info", "error"}
+    return len(logged) * 4 >= len(lines) > 0 and not projects <= {
+        "normal",
+        "debug",
+        "critical",
+        "info",
+        "error",
+    }
 
 
 def read(source: Source) -> Iterator[Found]:
@@ -52,7 +58,14 @@ def read(source: Source) -> Iterator[Found]:
     for number, line in numbered_lines(source.text):
         if found := _split(line):
             project = (found["project"] or "").strip()
-            lines.append((number, found["date"].strip(), project if project != "---" else "", found["text"].strip()))
+            lines.append(
+                (
+                    number,
+                    found["date"].strip(),
+                    project if project != "---" else "",
+                    found["text"].strip(),
+                )
+            )
             host = host or found.groupdict().get("host")
     calendar = source.options.calendar
     calendar = replace(calendar, order=calendar.order or order_shown({line[1] for line in lines}))
@@ -60,12 +73,16 @@ def read(source: Source) -> Iterator[Found]:
     try:
         messages, problems = _messages(lines, calendar)
     except UnreadableError as error:
-        readings = sorted((_messages(lines, replace(calendar, order=order)) for order in ("dmy", "mdy")), key=_gap)
+        readings = sorted(
+            (_messages(lines, replace(calendar, order=order)) for order in ("dmy", "mdy")), key=_gap
+        )
         messages, problems = readings[0]
         # A log runs from day to day, so a reading that jumps from month to month is the wrong one.
         if not _gap(readings[0]) < 5 * 86_400 < 25 * 86_400 < _gap(readings[1]):
             doubt = error
-            messages, problems = max(readings, key=lambda reading: [message.at for message in reading[0][:1]])
+            messages, problems = max(
+                readings, key=lambda reading: [message.at for message in reading[0][:1]]
+            )
     log = EventLog(*source.owner(host_named(messages) or host), source.options.project)
     for message in messages:
         log.feed(message)
@@ -78,7 +95,9 @@ def read(source: Source) -> Iterator[Found]:
     yield from observations
 
 
-def _messages(lines: list[tuple[int, str, str, str]], calendar: Calendar) -> tuple[list[Message], list[Problem]]:
+def _messages(
+    lines: list[tuple[int, str, str, str]], calendar: Calendar
+) -> tuple[list[Message], list[Problem]]:
     messages, problems, at, last_date = [], [], 0.0, None
     zones = _zones_unlike_ours(lines, calendar) if calendar.zone is None else {}
     if zones:
@@ -99,7 +118,9 @@ def _messages(lines: list[tuple[int, str, str, str]], calendar: Calendar) -> tup
     return messages, problems
 
 
-def _zones_unlike_ours(lines: list[tuple[int, str, str, str]], calendar: Calendar) -> dict[int, tzinfo]:
+def _zones_unlike_ours(
+    lines: list[tuple[int, str, str, str]], calendar: Calendar
+) -> dict[int, tzinfo]:
     """The zone from each start of the client on, if the log is from another zone than this machine's."""
     zones: dict[int, tzinfo] = {}
     start, elsewhere = 0, False
@@ -110,7 +131,10 @@ def _zones_unlike_ours(lines: list[tuple[int, str, str, str]], calendar: Calenda
             zones[start] = timezone(timedelta(hours=int(found[1])))
             with suppress(BadValueError):
                 # The client drops any half hour, so only a whole hour's difference is one.
-                elsewhere |= abs(calendar.read(date) - replace(calendar, zone=zones[start]).read(date)) >= 3600
+                elsewhere |= (
+                    abs(calendar.read(date) - replace(calendar, zone=zones[start]).read(date))
+                    >= 3600
+                )
     return zones if elsewhere else {}
 
 

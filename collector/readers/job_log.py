@@ -22,4 +22,6 @@ def recognises(source: Source) -> bool:
 
 def read(source: Source) -> Iterator[Found]:
     source.refuse_above(limits.JOB_LOG_BYTES, "a job log")
-    yield JobLog(source.path, *source.owner(), source.options.project or source.project_in_name("job_log_"))
+    yield JobLog(
+        source.path, *source.owner(), source.options.project or source.project_in_name("job_log_")
+    )

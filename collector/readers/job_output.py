@@ -15,7 +15,9 @@ from ..stderr.facts import examine
 
 KIND = "batch job output"
 
-_SIGN = re.compile(r"PBS: job killed: |mom_priv/jobs/\d|slurmstepd(?:-[\w.-]{1,64})?: | CANCELLED AT \d{4}-")
+_SIGN = re.compile(
+    r"PBS: job killed: |mom_priv/jobs/\d|slurmstepd(?:-[\w.-]{1,64})?: | CANCELLED AT \d{4}-"
+)
 
 
 def _plain(text: str) -> str:
@@ -45,14 +47,18 @@ def read(source: Source) -> Iterator[Found]:
     partner = source.sibling(file.partner) if file else None
     stdout, stderr = (partner, source) if file and file.is_stderr else (source, partner)
     if stderr and stderr.path.stat().st_size > limits.STDERR_BYTES:
-        raise UnreadableError(f"{stderr.path.name} is larger than the limit of {limits.STDERR_BYTES // limits.MB} MB")
+        raise UnreadableError(
+            f"{stderr.path.name} is larger than the limit of {limits.STDERR_BYTES // limits.MB} MB"
+        )
     outputs = banner.outputs(_plain(stdout.text) if stdout else "")
     errors = _plain(stderr.text) if stderr and len(outputs) == 1 else ""
     for output in outputs:
         try:
             task = _from_banner(source, file if len(outputs) == 1 else None, output, errors)
         except BadValueError as error:
-            yield Problem(f"in the job's banner or footer: {error}", output.line if source is stdout else None)
+            yield Problem(
+                f"in the job's banner or footer: {error}", output.line if source is stdout else None
+            )
             continue
         _note_logs(task, source, output, errors, with_amounts=source is stderr)
         yield task
@@ -81,7 +87,9 @@ def _from_banner(source: Source, file: JobFile | None, output: banner.Output, er
     return task
 
 
-def _note_logs(task: Task, source: Source, output: banner.Output, errors: str, with_amounts: bool) -> None:
+def _note_logs(
+    task: Task, source: Source, output: banner.Output, errors: str, with_amounts: bool
+) -> None:
     in_output, in_errors = examine(output.text), examine(errors)
     for text, facts in ((output.text, in_output), (errors, in_errors)):
         logs.note_device(task, facts)
@@ -94,7 +102,11 @@ def _note_logs(task: Task, source: Source, output: banner.Output, errors: str, w
     # Where errors were joined to the output, only their lines are kept: the rest is the user's results.
     joined = {output.line + each["line"] - 1: each["text"] for each in logs.faults(in_output)}
     if joined and not logs.faults(in_errors):
-        errors = f"{errors.rstrip()}\n" + "\n".join(joined.values()) if errors.strip() else logs.in_place(joined)
+        errors = (
+            f"{errors.rstrip()}\n" + "\n".join(joined.values())
+            if errors.strip()
+            else logs.in_place(joined)
+        )
     task.stderr = logs.fit_to_store(errors, output.user) or None
 
 
@@ -112,7 +124,14 @@ def _pasted_lines(source: Source) -> Iterator[Task]:
         task = new_job("job output", source, job, None)
         if not job.number:
             task.site_id = None
-            task.name = source.options.task or f"#job-{hashlib.sha256(''.join(text.split()).encode()).hexdigest()[:12]}"
-        task.app, task.scheduler, task.outcome = named[job][0] if named else None, "pbs", "unfinished"
+            task.name = (
+                source.options.task
+                or f"#job-{hashlib.sha256(''.join(text.split()).encode()).hexdigest()[:12]}"
+            )
+        task.app, task.scheduler, task.outcome = (
+            named[job][0] if named else None,
+            "pbs",
+            "unfinished",
+        )
         _note_logs(task, source, banner.Output("", 1), text, with_amounts=True)
         yield task

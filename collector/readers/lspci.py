@@ -17,7 +17,9 @@ from ..text import numbered_lines
 KIND = "lspci list"
 
 _ADDRESS = r"(?:[0-9a-f]{4,8}:)?[0-9a-f]{2}:[01][0-9a-f]\.[0-7]"
-_DEVICE = re.compile(rf"({_ADDRESS}) ([A-Z3][\w ,/()+.-]{{2,60}}(?: \[\w{{4}}\])?|[0-9a-f]{{4}}): (.+)")
+_DEVICE = re.compile(
+    rf"({_ADDRESS}) ([A-Z3][\w ,/()+.-]{{2,60}}(?: \[\w{{4}}\])?|[0-9a-f]{{4}}): (.+)"
+)
 _QUOTED = re.compile(rf'({_ADDRESS}) "([^"]*)" "([^"]*)" "([^"]*)"')
 _SLOT = re.compile(rf"(?:Slot|Device): ({_ADDRESS})$")
 _GPU_CLASS = re.compile(r"VGA compatible|3D controller|Display controller|(?:Class )?03[08][02]$")
@@ -44,7 +46,10 @@ class _Device:
     def maker(self) -> str | None:
         if ids := re.match(r"([0-9a-f]{4})\b", self.description):
             return MAKERS.get(int(ids[1], 16))
-        return next((maker for maker, sign in _MAKERS.items() if re.match(sign, self.description, re.I)), None)
+        return next(
+            (maker for maker, sign in _MAKERS.items() if re.match(sign, self.description, re.I)),
+            None,
+        )
 
     @property
     def is_gpu(self) -> bool:
@@ -53,8 +58,14 @@ class _Device:
 
     @property
     def name(self) -> str | None:
-        text = re.sub(rf"(?i)^(?:{_MAKERS[self.maker or 'virtual']})(?: Corporation| Inc)?", "", self.description)
-        text = re.sub(r"\[\w{4}(?::\w{4})?\]|\((?:rev|prog-if) .*|^[0-9a-f]{4}[: ][0-9a-f]{4}", "", text)
+        text = re.sub(
+            rf"(?i)^(?:{_MAKERS[self.maker or 'virtual']})(?: Corporation| Inc)?",
+            "",
+            self.description,
+        )
+        text = re.sub(
+            r"\[\w{4}(?::\w{4})?\]|\((?:rev|prog-if) .*|^[0-9a-f]{4}[: ][0-9a-f]{4}", "", text
+        )
         return with_maker(self.maker, text.strip())
 
     @property
@@ -67,7 +78,9 @@ class _Device:
 
 
 def recognises(source: Source) -> bool:
-    return begins_with(source, rf"{_DEVICE.pattern}|{_QUOTED.pattern}|Slot:\s+{_ADDRESS}$|Lnk(?:Cap|Sta):\s")
+    return begins_with(
+        source, rf"{_DEVICE.pattern}|{_QUOTED.pattern}|Slot:\s+{_ADDRESS}$|Lnk(?:Cap|Sta):\s"
+    )
 
 
 def read(source: Source) -> Iterator[Found]:
@@ -76,20 +89,38 @@ def read(source: Source) -> Iterator[Found]:
     if not any(device.address for device in devices):
         now, most = devices[0].hop.now, devices[0].hop.most
         shown = f"now {now}, at most {most}"
-        yield Problem(f"it shows a link ({shown}) but not whose it is, so no card has it: {_WHOLE_OUTPUT}")
+        yield Problem(
+            f"it shows a link ({shown}) but not whose it is, so no card has it: {_WHOLE_OUTPUT}"
+        )
         if now:
             yield Sample(link=now).reading("lspci", source.owner()[0], source.saved_at, None)
     history.refuse_too_many(len(cards))
     bridges = {device.address: device for device in devices if device.buses}.values()
     samples = []
     for card in cards:
-        above = sorted((bridge for bridge in bridges if bridge.leads_to(card)), key=lambda bridge: bridge.buses.start)
+        above = sorted(
+            (bridge for bridge in bridges if bridge.leads_to(card)),
+            key=lambda bridge: bridge.buses.start,
+        )
         now, most = slot_link([device.hop for device in (*above, card)], card.name)
         if card.denied:
-            yield Problem(f"lspci was not allowed to read this card's link: {_WHOLE_OUTPUT}", card.line)
+            yield Problem(
+                f"lspci was not allowed to read this card's link: {_WHOLE_OUTPUT}", card.line
+            )
         elif card.hop.now and not now:
-            yield Problem(f"this link may be the one inside the card, and was left out: {_WHOLE_OUTPUT}", card.line)
-        samples.append(Sample(vendor=card.maker, name=card.name, pci_address=card.address, link=now, best_link=most))
+            yield Problem(
+                f"this link may be the one inside the card, and was left out: {_WHOLE_OUTPUT}",
+                card.line,
+            )
+        samples.append(
+            Sample(
+                vendor=card.maker,
+                name=card.name,
+                pci_address=card.address,
+                link=now,
+                best_link=most,
+            )
+        )
     yield from history.snapshot("lspci", source, samples)
 
 
@@ -99,7 +130,11 @@ def _devices(source: Source) -> list[_Device]:
         line, device = " ".join(line[:400].split()), devices[-1]
         if found := _DEVICE.match(line) or _QUOTED.match(line) or _SLOT.match(line):
             address, *rest = found.groups()
-            devices.append(_Device(number, values.pci_address(address) or "", "".join(rest[:1]), " ".join(rest[1:])))
+            devices.append(
+                _Device(
+                    number, values.pci_address(address) or "", "".join(rest[:1]), " ".join(rest[1:])
+                )
+            )
         elif found := re.match(r"Lnk(Cap|Sta): (.*)", line):
             # After a grep, the lines of devices that were filtered out may follow.
             device.links.setdefault(found[1], link_in(found[2]))

@@ -31,13 +31,26 @@ _FIELDS = {
     "clocks.gr": ("clocks/graphics", "clocks/graphics clock"),
     "power.draw": ("power readings/power draw",),
     "power.draw.average": ("power readings/average power draw",),
-    "power.draw.instant": ("power readings/instantaneous power draw", "power readings/instant power draw"),
+    "power.draw.instant": (
+        "power readings/instantaneous power draw",
+        "power readings/instant power draw",
+    ),
     "power.limit": ("power readings/power limit",),
-    "enforced.power.limit": ("power readings/enforced power limit", "power readings/current power limit"),
-    **{f"clocks_event_reasons.{why}": (f"clocks event reasons/{why.replace('_', ' ')}",) for why in HOLDING_BACK},
+    "enforced.power.limit": (
+        "power readings/enforced power limit",
+        "power readings/current power limit",
+    ),
+    **{
+        f"clocks_event_reasons.{why}": (f"clocks event reasons/{why.replace('_', ' ')}",)
+        for why in HOLDING_BACK
+    },
 }
 _FIELD_OF = {label: field for field, labels in _FIELDS.items() for label in labels}
-_REPORT_FIELDS = {"timestamp": "timestamp", "driver version": "driver_version", "kmd version": "kmd_version"}
+_REPORT_FIELDS = {
+    "timestamp": "timestamp",
+    "driver version": "driver_version",
+    "kmd version": "kmd_version",
+}
 
 _Gpu = tuple[int | None, dict[str, str]]
 
@@ -57,10 +70,18 @@ def read(source: Source) -> Iterator[Found]:
         except BadValueError as error:
             yield Problem(str(error), line)
     if not listed:
-        brief = "this short form of nvidia-smi's output has no PCIe link" if begins_with(source, _TABLE) else None
-        raise UnreadableError(f"{brief or 'it describes no GPU in full'}: save the output of `nvidia-smi -q`")
+        brief = (
+            "this short form of nvidia-smi's output has no PCIe link"
+            if begins_with(source, _TABLE)
+            else None
+        )
+        raise UnreadableError(
+            f"{brief or 'it describes no GPU in full'}: save the output of `nvidia-smi -q`"
+        )
     if is_xml and source.xml.end is None:
-        yield Problem("the file ends in the middle of a report", source.text.rstrip().count("\n") + 1)
+        yield Problem(
+            "the file ends in the middle of a report", source.text.rstrip().count("\n") + 1
+        )
     yield from history.log(TOOL, source, samples)
 
 
@@ -81,7 +102,9 @@ def _text_gpus(source: Source) -> list[_Gpu]:
             report[_REPORT_FIELDS[label.lower()]], fields = value.strip(), None
         elif fields is not None:
             if (heading, label) == ("FB Memory Usage", "Total"):
-                fields.pop("memory.total", None)  # the parts of a split card (MIG) come before the whole
+                fields.pop(
+                    "memory.total", None
+                )  # the parts of a split card (MIG) come before the whole
             _keep(fields, heading, label, value)
     return gpus
 
@@ -94,7 +117,10 @@ def _xml_gpus(source: Source) -> Iterator[_Gpu]:
             report[_REPORT_FIELDS[label]] = element.raw.strip()
         elif element.tag == "gpu" and element.end is not None and not element.has("gpu"):
             line, counted = line + source.text.count("\n", counted, element.start), element.start
-            fields = {**report, "pci.bus_id": source.text[element.start : element.start + 40].partition(">")[0]}
+            fields = {
+                **report,
+                "pci.bus_id": source.text[element.start : element.start + 40].partition(">")[0],
+            }
             # A card that is split into parts (MIG) lists each part's memory before its own.
             element.first("mig_devices").children.clear()
             for parent in element.walk():
@@ -104,7 +130,9 @@ def _xml_gpus(source: Source) -> Iterator[_Gpu]:
 
 
 def _keep(fields: dict[str, str], heading: str, label: str, value: str) -> None:
-    heading, label = (text.lower().replace("_", " ").replace("throttle", "event") for text in (heading, label))
+    heading, label = (
+        text.lower().replace("_", " ").replace("throttle", "event") for text in (heading, label)
+    )
     label = label.removeprefix("clocks event reason ")
     if field := _FIELD_OF.get(f"{heading.removeprefix('gpu ')}/{label}") or _FIELD_OF.get(label):
         fields.setdefault(field, value.strip())

@@ -19,8 +19,15 @@ _OWN_FIELD = re.compile(
     r"|driver_version|pstate"
 )
 _PLAIN_FIELDS = {"timestamp", "index", "name", "uuid", "serial", "count"}
-_ALIASES = {"gpu_name": "name", "gpu_bus_id": "pci.bus_id", "gpu_uuid": "uuid", "gpu_serial": "serial"}
-_ROW = re.compile(r"\d{4}/\d\d/\d\d \d\d:\d\d:\d\d\.\d{3}, |.*\d (?:%|MiB|W|MHz), .*\d (?:%|MiB|W|MHz)(?:,|$)")
+_ALIASES = {
+    "gpu_name": "name",
+    "gpu_bus_id": "pci.bus_id",
+    "gpu_uuid": "uuid",
+    "gpu_serial": "serial",
+}
+_ROW = re.compile(
+    r"\d{4}/\d\d/\d\d \d\d:\d\d:\d\d\.\d{3}, |.*\d (?:%|MiB|W|MHz), .*\d (?:%|MiB|W|MHz)(?:,|$)"
+)
 _ADD_BUS_ID = "add timestamp and pci.bus_id to --query-gpu"
 
 
@@ -50,15 +57,21 @@ def read(source: Source) -> Iterator[Found]:
                 continue
             index = fields.get("index", "")
             own = fields.get("uuid") or fields.get("pci.bus")
-            sample.number = index[:8] or str(numbers.setdefault(own or sample.name or "", len(numbers)))
+            sample.number = index[:8] or str(
+                numbers.setdefault(own or sample.name or "", len(numbers))
+            )
             told_apart = told_apart or bool(index or own or sample.pci_address)
             samples.append(sample)
     if not samples:
         yield Problem("it has no rows of values")
     elif samples[0].at is None and len(samples) > len({sample.key for sample in samples}):
-        yield Problem(f"its rows have no time, so only the last of each card was kept: {_ADD_BUS_ID}")
+        yield Problem(
+            f"its rows have no time, so only the last of each card was kept: {_ADD_BUS_ID}"
+        )
     elif not told_apart and _interleaved(samples):
-        raise UnreadableError(f"it seems to hold several cards, and no column tells them apart: {_ADD_BUS_ID}")
+        raise UnreadableError(
+            f"it seems to hold several cards, and no column tells them apart: {_ADD_BUS_ID}"
+        )
     yield from history.log(TOOL, source, samples)
 
 
@@ -67,9 +80,15 @@ def _first_row(source: Source) -> str | None:
     table = [(line, cells_of(line, separator_in(line))) for line in top_lines(source)]
     if header := next((line for line, cells in table if _is_header(cells)), None):
         return header
-    wide = [(line, cells) for line, cells in table if sum(map(bool, cells)) > 1 and "nvidia-smi" not in line]
+    wide = [
+        (line, cells)
+        for line, cells in table
+        if sum(map(bool, cells)) > 1 and "nvidia-smi" not in line
+    ]
     for line, cells in wide[:1]:
-        as_given = len(cells) == len(source.options.columns) and any(cell[:1].isdigit() for cell in cells)
+        as_given = len(cells) == len(source.options.columns) and any(
+            cell[:1].isdigit() for cell in cells
+        )
         if as_given or _ROW.match(line[:200]):
             return line
     return None
@@ -86,7 +105,11 @@ def _is_header(cells: list[str]) -> bool:
     # A user's own table of tasks may have a column such as driver_version among others.
     others = [field for field in map(_field, cells) if field and field not in _PLAIN_FIELDS]
     own = [field for field in others if _OWN_FIELD.fullmatch(field)]
-    return bool(own) and (own == others or any("." in field for field in own)) and " " not in "".join(others)
+    return (
+        bool(own)
+        and (own == others or any("." in field for field in own))
+        and " " not in "".join(others)
+    )
 
 
 def _given_headings(source: Source, cells: int) -> list[str]:
@@ -99,7 +122,9 @@ def _given_headings(source: Source, cells: int) -> list[str]:
     if len(columns) != cells:
         raise UnreadableError(f"its rows have {cells} cells, but --columns names {len(columns)}")
     if not any(_OWN_FIELD.fullmatch(_field(column)) for column in columns):
-        raise UnreadableError("--columns takes the names that --query-gpu does, such as utilization.gpu")
+        raise UnreadableError(
+            "--columns takes the names that --query-gpu does, such as utilization.gpu"
+        )
     return [_field(column) for column in columns]
 
 

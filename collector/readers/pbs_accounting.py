@@ -14,7 +14,9 @@ from ..text import quoted
 KIND = "PBS accounting log"
 
 # grep puts a file name first. The stamp has no zone, so the record's own Unix times are used.
-_RECORD = re.compile(r"^[ \t]{0,20}(?:[^\s;]{1,300}:)?[\d/.-]{8,10} [\d:.]{5,15};([A-Za-z]);([^;\n]{1,300});", re.M)
+_RECORD = re.compile(
+    r"^[ \t]{0,20}(?:[^\s;]{1,300}:)?[\d/.-]{8,10} [\d:.]{5,15};([A-Za-z]);([^;\n]{1,300});", re.M
+)
 _KEY = re.compile(r'(?:^| )([A-Za-z][\w.-]{0,80})=(?:"[^"]{0,4000}")?')
 
 
@@ -35,7 +37,9 @@ def read(source: Source) -> Iterator[Found]:
             if not found or found[1] != "E" or (job := job_id(found[2])).is_whole_array:
                 continue
             fields = _fields(line[found.end() :])
-            task = _job(new_job("accounting log", source, job, values.moment(fields.get("start"))), fields)
+            task = _job(
+                new_job("accounting log", source, job, values.moment(fields.get("start"))), fields
+            )
         except BadValueError as error:
             yield Problem(str(error), number)
             continue

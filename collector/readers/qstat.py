@@ -31,7 +31,9 @@ def recognises(source: Source) -> bool:
 
 
 def read(source: Source) -> Iterator[Found]:
-    for line, name, fields in _json_records(source) if _is_json(source) else _text_records(source.text):
+    for line, name, fields in (
+        _json_records(source) if _is_json(source) else _text_records(source.text)
+    ):
         try:
             if task := _job(source, name, fields):
                 yield task
@@ -67,19 +69,31 @@ def _json_records(source: Source) -> Iterator[_Record]:
     for name, job in jobs.items():
         fields: dict[str, str] = {}
         for key, value in job.items():
-            inner = {f"{key}.{each}": part for each, part in value.items()} if isinstance(value, dict) else {key: value}
-            fields |= {each.lower(): str(part) for each, part in inner.items() if isinstance(part, str | int | float)}
+            inner = (
+                {f"{key}.{each}": part for each, part in value.items()}
+                if isinstance(value, dict)
+                else {key: value}
+            )
+            fields |= {
+                each.lower(): str(part)
+                for each, part in inner.items()
+                if isinstance(part, str | int | float)
+            }
         yield None, name, fields
 
 
 def _job(source: Source, name: str, fields: dict[str, str]) -> Task | None:
     def moment(*keys: str) -> float | None:
-        return next((source.options.calendar.read(fields[key]) for key in keys if fields.get(key)), None)
+        return next(
+            (source.options.calendar.read(fields[key]) for key in keys if fields.get(key)), None
+        )
 
     if (job := job_id(name)).is_whole_array:
         return None
     task = new_job("qstat", source, job, moment("start_time", "stime"))
-    ended = fields.get("job_state", "").upper() in _ENDED or ("job_state" not in fields and "exit_status" in fields)
+    ended = fields.get("job_state", "").upper() in _ENDED or (
+        "job_state" not in fields and "exit_status" in fields
+    )
     record.note_record(task, fields, ended)
     if ended:
         task.finished_at = moment("comp_time", "obittime")

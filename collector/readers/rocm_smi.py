@@ -32,14 +32,20 @@ def recognises(source: Source) -> bool:
 def read(source: Source) -> Iterator[Found]:
     report = _from_json(source) if _is_json(source) else _from_text(source)
     driver = report.get("system", {}).get("driver version")
-    samples = [_sample(key[4:], fields, driver) for key, fields in report.items() if re.fullmatch(r"card\d{1,4}", key)]
+    samples = [
+        _sample(key[4:], fields, driver)
+        for key, fields in report.items()
+        if re.fullmatch(r"card\d{1,4}", key)
+    ]
     if not samples:
         raise UnreadableError("it lists no card: save the output of `rocm-smi -a --json`")
     yield from history.snapshot("rocm-smi", source, samples)
 
 
 def _is_json(source: Source) -> bool:
-    return re.search(f"(?m)^{_JSON}", "\n".join(line[:200] for line in top_lines(source))) is not None
+    return (
+        re.search(f"(?m)^{_JSON}", "\n".join(line[:200] for line in top_lines(source))) is not None
+    )
 
 
 def _from_json(source: Source) -> _Report:
@@ -49,11 +55,17 @@ def _from_json(source: Source) -> _Report:
         # Warnings and a shell's prompt may stand on either side.
         report, _ = json.JSONDecoder().raw_decode(source.text, start.start() if start else 0)
     except json.JSONDecodeError as error:
-        raise UnreadableError(f"its JSON is cut short or damaged: {error.msg}", error.lineno) from None
+        raise UnreadableError(
+            f"its JSON is cut short or damaged: {error.msg}", error.lineno
+        ) from None
     except (RecursionError, ValueError):
         raise UnreadableError("its JSON is not as rocm-smi writes it") from None
     return {
-        name: {key.lower().rstrip(": "): value for key, value in fields.items() if isinstance(value, str)}
+        name: {
+            key.lower().rstrip(": "): value
+            for key, value in fields.items()
+            if isinstance(value, str)
+        }
         for name, fields in (report.items() if isinstance(report, dict) else ())
         if isinstance(fields, dict)
     }
@@ -90,9 +102,13 @@ def _concise_row(line: str) -> dict[str, str]:
 
 def _sample(number: str, fields: dict[str, str], driver: str | None) -> Sample:
     def figure(*keys: str) -> float | None:
-        return next((x for key in keys if (x := values.leading_number(fields.get(key))) is not None), None)
+        return next(
+            (x for key in keys if (x := values.leading_number(fields.get(key))) is not None), None
+        )
 
-    names = (with_maker("amd", fields.get(key)) for key in ("card series", "device name", "gfx version"))
+    names = (
+        with_maker("amd", fields.get(key)) for key in ("card series", "device name", "gfx version")
+    )
     levels = [text for key, text in fields.items() if key.isdecimal() and "GT/s" in text]
     starred = best(link_in(level) for level in levels if "*" in level)
     memory = figure("vram total memory (b)")

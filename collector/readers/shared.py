@@ -20,6 +20,8 @@ def read(source: Source) -> Iterator[Found]:
 
     if header := table.find_header(source):
         if mark := header.columns.get(strangers.MARK):
-            rows = (row for line, row in table.rows(source.text, header.separator) if line > header.line)
+            rows = (
+                row for line, row in table.rows(source.text, header.separator) if line > header.line
+            )
             strangers.check_format("".join(next(rows, [])[mark.at :][:1]) or strangers.FORMAT)
         yield from strangers.confined(table.tasks(source, header, Task(source="shared")))

@@ -10,8 +10,35 @@ from ..text import decode
 
 KIND = "web page"
 
-_HTML_ROOTS = {None, "html", "head", "meta", "title", "body", "br", "b", "p", "div", "center", "h1", "h2"}
-_HTML_ROOTS |= {"table", "thead", "tbody", "tr", "td", "th", "link", "script", "style", "form", "span", "a"}
+_HTML_ROOTS = {
+    None,
+    "html",
+    "head",
+    "meta",
+    "title",
+    "body",
+    "br",
+    "b",
+    "p",
+    "div",
+    "center",
+    "h1",
+    "h2",
+}
+_HTML_ROOTS |= {
+    "table",
+    "thead",
+    "tbody",
+    "tr",
+    "td",
+    "th",
+    "link",
+    "script",
+    "style",
+    "form",
+    "span",
+    "a",
+}
 _MARKUP = re.compile(r"<!doctype html|<(?:html|head|title|table|tr|td)[\s>]", re.I)
 _SIGN = re.compile(
     r"(?:result|results|workunit|show_host_detail|host_app_versions|rss_main|login_action)\.php|pb_boinc"
@@ -24,7 +51,9 @@ _SIGN = re.compile(
 def recognises(source: Source) -> bool:
     if _is_archive(source):
         return True
-    if (source.root_tag and source.root_tag.lower()) not in _HTML_ROOTS or not _MARKUP.search(source.opening, 0, 4000):
+    if (source.root_tag and source.root_tag.lower()) not in _HTML_ROOTS or not _MARKUP.search(
+        source.opening, 0, 4000
+    ):
         return False
     if _SIGN.search(source.opening):
         return True
@@ -42,7 +71,9 @@ def read(source: Source) -> Iterable[Found]:
 
     source.refuse_above(limits.PAGE_BYTES, "a page")
     parsed = page.parse(_unpacked(source) if _is_archive(source) else source.text)
-    return contents.of_page(parsed, contents.Setting(source.options, source.saved_at, source.owner)).found
+    return contents.of_page(
+        parsed, contents.Setting(source.options, source.saved_at, source.owner)
+    ).found
 
 
 def _is_archive(source: Source) -> bool:
@@ -59,6 +90,10 @@ def _unpacked(source: Source) -> str:
     if len(re.findall(rb"(?i)multipart/|message/", data)) > limits.NESTING:
         raise UnreadableError(f"its parts nest deeper than the limit of {limits.NESTING}")
     for part in message_from_bytes(data).walk():
-        if part.get_content_type() == "text/html" and isinstance(html := part.get_payload(decode=True), bytes):
-            return f"<!-- saved from url=(0){part.get('Content-Location', '')} -->{decode(html)}".replace("\r\n", "\n")
+        if part.get_content_type() == "text/html" and isinstance(
+            html := part.get_payload(decode=True), bytes
+        ):
+            return f"<!-- saved from url=(0){part.get('Content-Location', '')} -->{decode(html)}".replace(
+                "\r\n", "\n"
+            )
     raise UnreadableError("it holds no page. Save the page again as 'Webpage, HTML only'")

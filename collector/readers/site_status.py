@@ -11,7 +11,9 @@ KIND = "task status XML"
 
 def recognises(source: Source) -> bool:
     # A client's list of tasks has the same root, but no server state.
-    return source.root_tag == "results" and bool(re.search(r"<server_state>|<error>(?:ID|name) ", source.opening))
+    return source.root_tag == "results" and bool(
+        re.search(r"<server_state>|<error>(?:ID|name) ", source.opening)
+    )
 
 
 def read(source: Source) -> Iterable[Found]:

@@ -17,7 +17,17 @@ _SIGN = re.compile(
 )
 _SHORT_PAGE = 6000
 # What the table reader makes of a site's own headings.
-_SITE_COLUMNS = {"name", "site_id", "host", "finished_by", "outcome", "elapsed_s", "cpu_s", "credit", "app"}
+_SITE_COLUMNS = {
+    "name",
+    "site_id",
+    "host",
+    "finished_by",
+    "outcome",
+    "elapsed_s",
+    "cpu_s",
+    "credit",
+    "app",
+}
 
 
 def recognises(source: Source) -> bool:
@@ -38,7 +48,9 @@ def recognises(source: Source) -> bool:
         return True
     if len(text) >= _SHORT_PAGE:
         return False
-    is_empty_list = NO_TASKS.search(text) or (pasted_rows.header_in(text) and not re.search(r"\t\d", text))
+    is_empty_list = NO_TASKS.search(text) or (
+        pasted_rows.header_in(text) and not re.search(r"\t\d", text)
+    )
     return bool(is_empty_list or refusal_in("", text.split("\n")))
 
 
@@ -60,4 +72,6 @@ def read(source: Source) -> Iterable[Found]:
 
     source.refuse_above(limits.PAGE_BYTES, "a pasted page")
     text = "\n".join(line for _, line in numbered_lines(source.text))
-    return contents.of_text(text, contents.Setting(source.options, source.saved_at, source.owner)).found
+    return contents.of_text(
+        text, contents.Setting(source.options, source.saved_at, source.owner)
+    ).found

@@ -41,14 +41,24 @@ def read(source: Source) -> Iterator[Found]:
     host, assumed = source.owner()
     starts = [found.start() for found in re.finditer("<core_client_version>", text)][1:]
     if starts and source.options.task:
-        raise UnreadableError(f"it holds the stderr of {len(starts) + 1} tasks, and --task names one")
+        raise UnreadableError(
+            f"it holds the stderr of {len(starts) + 1} tasks, and --task names one"
+        )
     for start, end in pairwise([0, *starts, len(text)]):
         log = text[start:end].rstrip()
-        task = Task(source="stderr", host=host, host_assumed=assumed, project=source.options.project, stderr=log)
+        task = Task(
+            source="stderr",
+            host=host,
+            host_assumed=assumed,
+            project=source.options.project,
+            stderr=log,
+        )
         if (named := source.options.task) and named.isdecimal():
             task.site_id = named
         else:
-            task.name = named or f"#stderr-{hashlib.sha256(''.join(log.split()).encode()).hexdigest()[:12]}"
+            task.name = (
+                named or f"#stderr-{hashlib.sha256(''.join(log.split()).encode()).hexdigest()[:12]}"
+            )
         yield task
 
 

@@ -36,7 +36,9 @@ def read(source: Source) -> Iterator[Found]:
         if found["type"] == "gpu":
             # The other backends give their own version, not the driver's.
             driver = found["driver"] if found["backend"] == "opencl" else None
-            sample = Sample(vendor=vendor_of(name) or vendor_of(found["platform"]), name=name, driver=driver)
+            sample = Sample(
+                vendor=vendor_of(name) or vendor_of(found["platform"]), name=name, driver=driver
+            )
             platforms[found["backend"], found["platform"]].append(sample)
         elif found["type"] == "cpu":
             cpu = cpu or name

@@ -35,7 +35,9 @@ def find_header(source: Source) -> Header | None:
     for separator in ",;\t|":
         try:
             for line, row in islice(rows(source.opening, separator), _TITLE_ROWS):
-                if 1 < len(row) <= limits.TABLE_COLUMNS and headings.is_header(columns := headings.columns_in(row)):
+                if 1 < len(row) <= limits.TABLE_COLUMNS and headings.is_header(
+                    columns := headings.columns_in(row)
+                ):
                     found.append(Header(separator, line, row, columns))
         except UnreadableError:
             continue
@@ -52,14 +54,17 @@ def rows(text: str, separator: str) -> Iterator[tuple[int, list[str]]]:
                 yield line, row
             line = reader.line_num + 1
     except csv.Error as error:
-        raise UnreadableError(f"it is not a readable table ({error}): is a quotation mark left open?", line) from None
+        raise UnreadableError(
+            f"it is not a readable table ({error}): is a quotation mark left open?", line
+        ) from None
 
 
 def _lines(text: str) -> Iterator[str]:
     for number, line in enumerate(re.finditer(r".+\n?|\n", text), 1):
         if line.end() - line.start() > limits.TABLE_LINE_CHARS:
             raise UnreadableError(
-                f"the line is longer than the limit of {limits.TABLE_LINE_CHARS:,} characters", number
+                f"the line is longer than the limit of {limits.TABLE_LINE_CHARS:,} characters",
+                number,
             )
         yield line[0]
 
@@ -73,17 +78,27 @@ def read(source: Source) -> Iterator[Found]:
 
 def tasks(source: Source, header: Header, like: Task) -> Iterator[Task | Problem]:
     def body() -> Iterator[tuple[int, list[str]]]:
-        return ((line, row) for line, row in rows(source.text, header.separator) if line > header.line)
+        return (
+            (line, row) for line, row in rows(source.text, header.separator) if line > header.line
+        )
 
     opening = [dict(enumerate(map(str.strip, row))) for _, row in islice(body(), 200)]
     columns = _by_content(header, opening)
     for name in ("version", "gpu", "concurrency"):
-        filled = [cell for row in opening if name in columns and (cell := row.get(columns[name].at))]
+        filled = [
+            cell for row in opening if name in columns and (cell := row.get(columns[name].at))
+        ]
         if 1 < len(filled) == len(set(filled)) <= len(opening) / 2:
             heading = quoted(columns[name].heading.strip())
-            yield Problem(f"{heading} is empty, so unknown, in most rows. If it repeats, fill it down")
+            yield Problem(
+                f"{heading} is empty, so unknown, in most rows. If it repeats, fill it down"
+            )
     used = {column.at for column in columns.values()}
-    if unused := [repr(text.strip()[:40]) for at, text in enumerate(header.titles) if at not in used and text.strip()]:
+    if unused := [
+        repr(text.strip()[:40])
+        for at, text in enumerate(header.titles)
+        if at not in used and text.strip()
+    ]:
         yield Problem(f"columns not used: {', '.join(unused[:12])}")
 
     def cells(places: list[int]) -> Iterator[str]:
@@ -91,14 +106,22 @@ def tasks(source: Source, header: Header, like: Task) -> Iterator[Task | Problem
 
     calendar = source.options.calendar
     if calendar.order is None:
-        calendar = replace(calendar, order=order_shown(cells([columns[n].at for n in headings.DATES if n in columns])))
+        calendar = replace(
+            calendar,
+            order=order_shown(cells([columns[n].at for n in headings.DATES if n in columns])),
+        )
     numbers = [column.at for name, column in columns.items() if headings.is_numeric(name)]
     mark = source.options.decimal or values.decimal_mark(cells(numbers))
     if mark is None and header.separator == "," and not any("," in cell for cell in cells(numbers)):
         mark = "."
     for line, row in body():
-        if any("\n" in cell and header.separator in cell for cell in (row[at] for at in used if at < len(row))):
-            raise UnreadableError("a quotation mark is left open, and swallows the rows after it", line)
+        if any(
+            "\n" in cell and header.separator in cell
+            for cell in (row[at] for at in used if at < len(row))
+        ):
+            raise UnreadableError(
+                "a quotation mark is left open, and swallows the rows after it", line
+            )
     yield from sheet.Sheet(columns, calendar, mark, like).read(body(), len(header.titles))
 
 
@@ -114,7 +137,10 @@ def _by_content(header: Header, opening: list[dict[int, str]]) -> dict[str, head
         if word in ("date", "day", "datum") and "finished_at" in columns:
             # The day and the time of day can have a column each.
             if re.fullmatch(r"(?i)\d\d?:\d\d(:\d\d)?( ?[ap]m)?", "".join(cells("finished_at")[:1])):
-                columns["time"], columns["finished_at"] = columns["finished_at"], headings.Column(at, heading)
+                columns["time"], columns["finished_at"] = (
+                    columns["finished_at"],
+                    headings.Column(at, heading),
+                )
         elif word in ("result", "ergebnis"):
             said = [cell for row in opening if (cell := row.get(at))]
             if said and all(map(wording.status, said)):
@@ -128,9 +154,15 @@ def _by_content(header: Header, opening: list[dict[int, str]]) -> dict[str, head
                 columns.setdefault("gpu", column)
     # "Task" and "Result" can head the kind of task, or how it ended.
     if {"name", "elapsed_s"} <= columns.keys() and "name" not in columns["name"].heading.lower():
-        timed = {(name, time) for name, time in zip(cells("name"), cells("elapsed_s"), strict=True) if name and time}
+        timed = {
+            (name, time)
+            for name, time in zip(cells("name"), cells("elapsed_s"), strict=True)
+            if name and time
+        }
         names = {name for name, _ in timed}
-        if any(re.search(r"_\d\d?$|^\d+$", name) for name in names):  # BOINC's names, or row numbers
+        if any(
+            re.search(r"_\d\d?$|^\d+$", name) for name in names
+        ):  # BOINC's names, or row numbers
             return columns
         if names and all(map(wording.status, names)):
             columns.setdefault("outcome", columns.pop("name"))

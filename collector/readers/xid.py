@@ -81,6 +81,8 @@ def _time(prefix: str, source: Source, saved_at: float, last: float) -> float | 
     year = datetime.fromtimestamp(saved_at, UTC).year
     for each in range(year + 1, year - 5, -1):
         with suppress(BadValueError):
-            if (at := calendar.read(f"{found['day']} {each} {found['clock']}", last)) <= saved_at + 86_400:
+            if (
+                at := calendar.read(f"{found['day']} {each} {found['clock']}", last)
+            ) <= saved_at + 86_400:
                 return at
     raise BadValueError(f"{found[0]!r} is not a date")

@@ -31,10 +31,14 @@ class Address:
     query: dict[str, str] = field(default_factory=dict)  # a classic list's user, state and app
 
     def host_page(self) -> str:
-        return self.base + (f"host/{self.host}" if self.drupal else f"show_host_detail.php?hostid={self.host}")
+        return self.base + (
+            f"host/{self.host}" if self.drupal else f"show_host_detail.php?hostid={self.host}"
+        )
 
     def apps_page(self) -> str:
-        return self.base + (f"host/{self.host}/apps" if self.drupal else f"host_app_versions.php?hostid={self.host}")
+        return self.base + (
+            f"host/{self.host}/apps" if self.drupal else f"host_app_versions.php?hostid={self.host}"
+        )
 
     def task_page(self, task: str) -> str:
         return self.base + (f"task/{task}" if self.drupal else f"result.php?resultid={task}")
@@ -62,7 +66,11 @@ def origin_of(url: str) -> str:
         host, port = parts.hostname or "", parts.port
     except ValueError:
         return ""
-    if parts.scheme not in ("http", "https") or not re.fullmatch(r"[\w.:-]{1,253}", host) or "\\" in parts.netloc:
+    if (
+        parts.scheme not in ("http", "https")
+        or not re.fullmatch(r"[\w.:-]{1,253}", host)
+        or "\\" in parts.netloc
+    ):
         return ""
     usual = port in (None, 443 if parts.scheme == "https" else 80)
     return f"{parts.scheme}://{f'[{host}]' if ':' in host else host}{'' if usual else f':{port}'}"
@@ -76,12 +84,24 @@ def address_of(url: str) -> Address:
     origin, path = origin_of(url) if parts.netloc else "", re.sub(r"//+", "/", parts.path)
     if found := _DRUPAL.search(path):
         folder = _LANGUAGE.sub("/", f"{path[: found.start()]}/")
-        kind = {"tasks": "list", "apps": "apps"}.get(found["part"]) if found["kind"] != "workunit" else None
-        host, task = (found["number"] if found["kind"] == each else None for each in ("host", "task"))
-        return Address(origin and origin + folder, kind or found["kind"], True, host, task, found["view"] or "")
+        kind = (
+            {"tasks": "list", "apps": "apps"}.get(found["part"])
+            if found["kind"] != "workunit"
+            else None
+        )
+        host, task = (
+            found["number"] if found["kind"] == each else None for each in ("host", "task")
+        )
+        return Address(
+            origin and origin + folder, kind or found["kind"], True, host, task, found["view"] or ""
+        )
     folder, _, script = path.rpartition("/")
     base = origin and f"{origin}{folder if '.' in script or not script else path}/"
-    numbers = {name: value for name, value in parse_qsl(parts.query) if re.fullmatch(r"[1-9][0-9]{0,17}", value)}
+    numbers = {
+        name: value
+        for name, value in parse_qsl(parts.query)
+        if re.fullmatch(r"[1-9][0-9]{0,17}", value)
+    }
     return Address(
         base,
         _CLASSIC.get(script, "site"),

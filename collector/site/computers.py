@@ -21,8 +21,12 @@ Facts = dict[str, list[str]]
 
 _MAKERS = r"(?:NVIDIA|AMD|ATI|CAL|INTEL|Intel|APPLE|Apple)\b"
 _OLD_CARD = re.compile(r"(?:\[(?P<count>\d{1,4})\] ?)?(?P<name>.+?) ?\((?P<memory>\d{1,9} ?MB)\)")
-_NEW_CARD = re.compile(r"(?P<count>\d{1,4}) (?P<name>[^;]*)(?:; (?P<memory>[\d.]{1,12} ?[MG]B) RAM)?")
-_APP_VERSION = re.compile(r"(.+) v?(\d+\.\d\d) ([a-z][\w.-]*)(?: (\((?!ID )[^()]*\)))?(?: \(ID \d+\))?", re.I)
+_NEW_CARD = re.compile(
+    r"(?P<count>\d{1,4}) (?P<name>[^;]*)(?:; (?P<memory>[\d.]{1,12} ?[MG]B) RAM)?"
+)
+_APP_VERSION = re.compile(
+    r"(.+) v?(\d+\.\d\d) ([a-z][\w.-]*)(?: (\((?!ID )[^()]*\)))?(?: \(ID \d+\))?", re.I
+)
 
 
 def facts_in(lines: list[str]) -> Facts | None:
@@ -40,7 +44,11 @@ def listed_in(page: Page) -> Iterator[tuple[str, Facts]]:
         if {"host", "cpu", "os"} <= set(columns):
             header = columns
         elif len(header) == len(row.cells):
-            facts = {name: cell.lines for name, cell in zip(header, row.cells, strict=True) if name and cell.lines}
+            facts = {
+                name: cell.lines
+                for name, cell in zip(header, row.cells, strict=True)
+                if name and cell.lines
+            }
             if host := number_in(facts.get("host", [""])[0]):
                 yield host, facts
 
@@ -52,7 +60,11 @@ def hardware_of(facts: Facts, site_host: str | None, saved_at: float) -> Iterato
         seen_at = Calendar(UTC).read(facts.get("contact", [""])[0])
     cpu = " ".join(facts.get("cpu", [])[:3])
     cores = re.search(r"\((\d{1,5}) \w+\)$", cpu)
-    model = re.sub(r"^(?:GenuineIntel|AuthenticAMD|CentaurHauls|HygonGenuine) ", "", cpu[: cores and cores.start()])
+    model = re.sub(
+        r"^(?:GenuineIntel|AuthenticAMD|CentaurHauls|HygonGenuine) ",
+        "",
+        cpu[: cores and cores.start()],
+    )
     yield Computer(
         source="site",
         site_host=site_host,
@@ -60,10 +72,14 @@ def hardware_of(facts: Facts, site_host: str | None, saved_at: float) -> Iterato
         cpu=hardware.cpu_name(model),
         cpu_cores=values.whole(cores[1] if cores else facts.get("cpu_cores", [""])[0]),
         os=" ".join(facts.get("os", [])[:2]) or None,
-        boinc_version=found[0] if (found := re.match(r"\d[\d.]*", facts.get("boinc_version", [""])[0])) else None,
+        boinc_version=found[0]
+        if (found := re.match(r"\d[\d.]*", facts.get("boinc_version", [""])[0]))
+        else None,
     )
     listed: Counter[str | None] = Counter()
-    for card in _cards(facts.get("gpus", []), Card(source="site", site_host=site_host, seen_at=seen_at)):
+    for card in _cards(
+        facts.get("gpus", []), Card(source="site", site_host=site_host, seen_at=seen_at)
+    ):
         if listed[card.vendor] < limits.CARDS_PER_HOST:
             yield replace(card, position=listed[card.vendor])
         listed[card.vendor] += 1
@@ -97,9 +113,14 @@ def app_versions_in(lines: list[str], site_host: str | None, saved_at: float) ->
             app = _heading(lines[max(0, field.line - 9) : field.line - 1])
             current = None
             if "app" in app:
-                current = AppVersion(source="site", site_host=site_host, seen_at=saved_at, app=app["app"])
+                current = AppVersion(
+                    source="site", site_host=site_host, seen_at=saved_at, app=app["app"]
+                )
                 current.version, current.plan_class = app.get("version"), app.get("plan_class")
-                current.resource, current.tasks_completed = app.get("resource"), values.whole(str(amount))
+                current.resource, current.tasks_completed = (
+                    app.get("resource"),
+                    values.whole(str(amount)),
+                )
                 versions.append(current)
         elif field.name == "gflops" and current:
             current.gflops = amount

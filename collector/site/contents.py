@@ -40,15 +40,23 @@ class Contents:
 
 def of_page(page: Page, setting: Setting) -> Contents:
     shown, asked = identity.of_page(page), setting.asked
-    shown = replace(shown, host=shown.host or asked.host, task=task_page.number_in_heading(page.title) or shown.task)
+    shown = replace(
+        shown,
+        host=shown.host or asked.host,
+        task=task_page.number_in_heading(page.title) or shown.task,
+    )
     if (rows := list(table_rows.entries_in(page))) or any(map(table_rows.header_of, page.rows)):
         # The oldest workunit pages name the app once, above their list.
         above = labels.by_name(labels.fields_in(line for line in page.lines if "\t" in line))
         usual = {"app": above["app"].values[0]} if "app" in above else {}
         usual |= {"host": shown.host} if shown.host else {}
-        rows = [replace(row, says=usual | row.says) if isinstance(row, Entry) else row for row in rows]
+        rows = [
+            replace(row, says=usual | row.says) if isinstance(row, Entry) else row for row in rows
+        ]
         contents = Contents("list", _tasks(rows, "site list", setting))
-    elif entry := task_page.entry_of(page.lines, "".join(page.preformatted[-1:]), shown.task or asked.task):
+    elif entry := task_page.entry_of(
+        page.lines, "".join(page.preformatted[-1:]), shown.task or asked.task
+    ):
         contents = Contents("task", _tasks([entry], "site page", setting))
     elif listed := list(computers.listed_in(page)):
         hardware = (computers.hardware_of(facts, host, setting.saved_at) for host, facts in listed)
@@ -76,16 +84,23 @@ def of_text(text: str, setting: Setting) -> Contents:
     return replace(contents, found=placed(contents.found, shown, setting))
 
 
-def _tasks(rows: Iterable[Entry | Problem], source: str, setting: Setting) -> list[Observation | Problem]:
+def _tasks(
+    rows: Iterable[Entry | Problem], source: str, setting: Setting
+) -> list[Observation | Problem]:
     rows = list(rows)
     entries = [row for row in rows if isinstance(row, Entry)]
-    return [*tasks_of(entries, source, setting.options.calendar), *(row for row in rows if isinstance(row, Problem))]
+    return [
+        *tasks_of(entries, source, setting.options.calendar),
+        *(row for row in rows if isinstance(row, Problem)),
+    ]
 
 
 def _without_tasks(page: Page, lines: list[str], shown: Identity, setting: Setting) -> Contents:
     if facts := computers.facts_in(lines):
         strangers = "owner" in facts and "private" not in facts
-        return Contents("host", list(computers.hardware_of(facts, shown.host, setting.saved_at)), strangers)
+        return Contents(
+            "host", list(computers.hardware_of(facts, shown.host, setting.saved_at)), strangers
+        )
     if versions := computers.app_versions_in(lines, shown.host, setting.saved_at):
         return Contents("apps", list(versions))
     if any(map(NO_TASKS.match, lines)):
@@ -93,7 +108,9 @@ def _without_tasks(page: Page, lines: list[str], shown: Identity, setting: Setti
     raise refusal_in(page.title, lines, page.asks_password) or UnreadableError(_UNKNOWN)
 
 
-def placed(found: list[Observation | Problem], shown: Identity, setting: Setting) -> list[Observation | Problem]:
+def placed(
+    found: list[Observation | Problem], shown: Identity, setting: Setting
+) -> list[Observation | Problem]:
     """The same with their project and host, after the names of the project."""
     options = setting.options
     project = setting.asked.address or shown.address or shown.title or options.project
@@ -109,5 +126,9 @@ def placed(found: list[Observation | Problem], shown: Identity, setting: Setting
                 each.host_assumed = assumed
     title = shown.title or options.project
     addresses = dict.fromkeys(filter(None, (setting.asked.address, shown.address)))
-    names = [ProjectName(source="site", project=address, title=title) for address in addresses if title and seen]
+    names = [
+        ProjectName(source="site", project=address, title=title)
+        for address in addresses
+        if title and seen
+    ]
     return [*names, *found]

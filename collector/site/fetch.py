@@ -42,7 +42,9 @@ def fetch(
         raise CrunchbenchError(f"The pause must be between 0 and {LONGEST_WAIT_S} seconds.")
     address = _address(url, versions)
     with closing(Visitor(address.base, login, pause, progress)) as visitor:
-        trip = Trip(database, address, visitor, ImportOptions(None if versions else host, project), progress)
+        trip = Trip(
+            database, address, visitor, ImportOptions(None if versions else host, project), progress
+        )
         try:
             if versions:
                 _fetch_versions(trip, everything)
@@ -61,8 +63,12 @@ def _address(url: str, versions: bool) -> Address:
     url = url.strip()
     address = address_of(url if "://" in url else f"https://{url}")
     if not address.base:
-        raise CrunchbenchError("That is not a web address. Copy it from your browser's address bar.")
-    has_list = address.host or (address.kind == "list" and (address.drupal or "userid" in address.query))
+        raise CrunchbenchError(
+            "That is not a web address. Copy it from your browser's address bar."
+        )
+    has_list = address.host or (
+        address.kind == "list" and (address.drupal or "userid" in address.query)
+    )
     if not versions and not has_list:
         raise CrunchbenchError(
             "That is not the address of a computer or of a task list. On the project's site, open your account, "
@@ -75,7 +81,9 @@ def _fetch_versions(trip: Trip, everything: bool) -> None:
     report, base = trip.report, trip.address.base
     project, names = known.without_version(trip.database, base, trip.options.project)
     if not names:
-        trip.note(f"No task of {project or 'this project'} lacks a version. If you expected some, import the job log.")
+        trip.note(
+            f"No task of {project or 'this project'} lacks a version. If you expected some, import the job log."
+        )
     misses = 0
     for batch in batches([name for name in names if "," not in name]):
         trip.progress(f"Asking for versions: {report.asked:,} of {len(names):,} tasks")
@@ -89,5 +97,7 @@ def _fetch_versions(trip: Trip, everything: bool) -> None:
         report.versions += sum(task.version is not None for task in held)
         misses = 0 if held else misses + 1
         if misses == _MOST_MISSES and report.asked < len(names) and not everything:
-            trip.note(f"The {len(names) - report.asked:,} older tasks were not asked for; --all asks for them too.")
+            trip.note(
+                f"The {len(names) - report.asked:,} older tasks were not asked for; --all asks for them too."
+            )
             break

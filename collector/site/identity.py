@@ -32,11 +32,21 @@ def of_page(page: Page) -> Identity:
     links = [(link, address_of(link.href)) for link in page.links]
     own = next((address for link, address in links if "canonical" in link.role), address_of(""))
     # A page links to other sites too; these links are to its own.
-    bases = [address.base for link, address in links if "rss_main.php" in link.href or _is_brand(link)]
+    bases = [
+        address.base for link, address in links if "rss_main.php" in link.href or _is_brand(link)
+    ]
     bases += [own.base] if own.kind != "site" else []
     bases += [address.base for _, address in links if address.kind != "site"]
-    titles = [link.title.removesuffix("RSS 2.0").strip() for link in page.links if "rss_main.php" in link.href]
-    titles += [link.text for link in page.links if _is_brand(link) and link.text.lower() not in ("home", "boinc")]
+    titles = [
+        link.title.removesuffix("RSS 2.0").strip()
+        for link in page.links
+        if "rss_main.php" in link.href
+    ]
+    titles += [
+        link.text
+        for link in page.links
+        if _is_brand(link) and link.text.lower() not in ("home", "boinc")
+    ]
     titles += [page.title.rpartition(" | ")[2]] if " | " in page.title else []
     # The links that filter a list repeat its computer, in any language.
     filters = {address.host for _, address in links if address.kind == "list" and address.host}
@@ -60,6 +70,11 @@ def of_text(text: str) -> Identity:
     own = next((address for address in addresses if address.kind != "site"), address_of(""))
     names = (line.rpartition(" | ")[2].strip() for line in top.split("\n")[:12])
     title = next(
-        (name for name in names if project_key(name) in known_projects() or re.fullmatch(r"(?i)\w+@home", name)), None
+        (
+            name
+            for name in names
+            if project_key(name) in known_projects() or re.fullmatch(r"(?i)\w+@home", name)
+        ),
+        None,
     )
     return Identity(own.base or None, title, host_in_heading(top) or own.host, own.task)

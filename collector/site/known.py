@@ -29,8 +29,12 @@ def is_settled(task: Task) -> bool:
 
 def _project_called(db: Connection, *spellings: str | None) -> str | None:
     rows = db.execute("SELECT alias, project FROM project_keys").fetchall()
-    names = known_projects() | {project_key(each): project for alias, project in rows for each in (project, alias)}
-    return next((names[key] for each in spellings if each and (key := project_key(each)) in names), None)
+    names = known_projects() | {
+        project_key(each): project for alias, project in rows for each in (project, alias)
+    }
+    return next(
+        (names[key] for each in spellings if each and (key := project_key(each)) in names), None
+    )
 
 
 def tasks_of(path: Path, address: str, title: str | None, site_host: str | None) -> Known:
@@ -46,7 +50,9 @@ def tasks_of(path: Path, address: str, title: str | None, site_host: str | None)
         ).fetchall()
     for site_id, *marks in rows:
         known.listed.add(site_id)
-        for ids, mark in zip((known.on_host, known.named, known.settled, known.detailed), marks, strict=True):
+        for ids, mark in zip(
+            (known.on_host, known.named, known.settled, known.detailed), marks, strict=True
+        ):
             if mark:
                 ids.add(site_id)
     return known
@@ -59,7 +65,10 @@ def without_version(path: Path, address: str, project: str | None) -> tuple[str 
     with database.reading(path) as db:
         name = _project_called(db, project or address)
         if name is None:
-            others = sorted({row[0] for row in db.execute(f"SELECT DISTINCT project {lacking}").fetchall()} - {UNKNOWN})
+            others = sorted(
+                {row[0] for row in db.execute(f"SELECT DISTINCT project {lacking}").fetchall()}
+                - {UNKNOWN}
+            )
             if others and (project or len(others) > 1):
                 raise CrunchbenchError(
                     f"The database has no project {project or address}. Say which one the site is for, with "

@@ -20,13 +20,19 @@ class Field:
 
 @cache
 def _fields() -> dict[str, str]:
-    return {label: row["field"] for row in table("site_labels") for label in row["labels"].split("|")}
+    return {
+        label: row["field"] for row in table("site_labels") for label in row["labels"].split("|")
+    }
 
 
 @cache
 def pattern(*fields: str) -> str:
     """A pattern for the labels of these fields, or of all."""
-    labels = sorted((label for label, name in _fields().items() if not fields or name in fields), key=len, reverse=True)
+    labels = sorted(
+        (label for label, name in _fields().items() if not fields or name in fields),
+        key=len,
+        reverse=True,
+    )
     spelt = (r"[ \xa0\n-]{1,3}".join(map(re.escape, label.split())) for label in labels)
     return rf"(?i:{'|'.join(spelt)})(?![\w@])"
 
@@ -58,7 +64,10 @@ def fields_in(lines: Iterable[str], first_line: int = 1) -> Iterator[Field]:
     for number, line in enumerate(lines, first_line):
         if found := _leading().match(line):
             yield current
-            current, line = Field(_field_called(found[1]), number, certain=bool(found[2])), line[found.end() :]
+            current, line = (
+                Field(_field_called(found[1]), number, certain=bool(found[2])),
+                line[found.end() :],
+            )
         elif "\t" in line.strip():
             yield current
             current, line = Field(None, number), ""
@@ -71,6 +80,10 @@ def by_name(fields: Iterable[Field]) -> dict[str, Field]:
     """The first of each field that has a value; a certain one before any other."""
     best: dict[str, Field] = {}
     for each in fields:
-        if each.name and each.values and (each.name not in best or each.certain > best[each.name].certain):
+        if (
+            each.name
+            and each.values
+            and (each.name not in best or each.certain > best[each.name].certain)
+        ):
             best[each.name] = Field(each.name, each.line, each.values[:_MOST_LINES], each.certain)
     return best

@@ -21,7 +21,9 @@ class Login:
         """From a browser's Cookie header, or an account key, which classic servers take as their `auth` cookie."""
         text = re.sub(r"(?i)^cookie:\s*", "", text.strip().strip("'\""))
         if not re.fullmatch(r"[ -~]{1,8000}", text):
-            raise CrunchbenchError("The cookie or account key must be one line of plain characters. Copy it again.")
+            raise CrunchbenchError(
+                "The cookie or account key must be one line of plain characters. Copy it again."
+            )
         return cls(text if "=" in text else f"auth={text}")
 
     @classmethod

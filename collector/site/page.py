@@ -17,7 +17,24 @@ TAGS = 200_000
 
 _UNSEEN = frozenset({"script", "style", "select", "textarea", "template", "svg", "button"})
 _ENDS_LINE = frozenset(
-    {"br", "p", "div", "li", "ul", "ol", "dt", "dd", "center", "form", "hr", "nav", "h1", "h2", "h3", "h4"}
+    {
+        "br",
+        "p",
+        "div",
+        "li",
+        "ul",
+        "ol",
+        "dt",
+        "dd",
+        "center",
+        "form",
+        "hr",
+        "nav",
+        "h1",
+        "h2",
+        "h3",
+        "h4",
+    }
 )
 _INVISIBLE = dict.fromkeys(map(ord, "\u00ad\u200b\u200e\u200f\ufeff\0"))
 
@@ -91,8 +108,14 @@ def parse(html: str) -> Page:
         )
     # Rows cut out of a page need their table back, or the parser drops their cells.
     first = re.search(r"<(/?)(table|tr|td|th)\b", html, re.I)
-    lost = "" if not first or first[2].lower() == "table" else "<table><td>" if first[1] else "<table>"
-    html = re.sub(r"^\s*<\?xml[^>]{0,200}>", "", html.replace("\0", "")).encode(errors="replace").decode()
+    lost = (
+        "" if not first or first[2].lower() == "table" else "<table><td>" if first[1] else "<table>"
+    )
+    html = (
+        re.sub(r"^\s*<\?xml[^>]{0,200}>", "", html.replace("\0", ""))
+        .encode(errors="replace")
+        .decode()
+    )
     walk = _Walk(_lines_of_rows(html))
     walk.visit(_ShallowSoup(f"<html>{lost}{html}", "lxml", multi_valued_attributes=None))
     walk.end_row()
@@ -165,7 +188,12 @@ class _Walk:
             str(tag.get(name, "")) for name in ("href", "title", "class", "rel", "color", "type")
         )
         if href:
-            link = Link(href.strip()[:2000], tidied(next(tag.stripped_strings, "")), tidied(title), f"{style} {rel}")
+            link = Link(
+                href.strip()[:2000],
+                tidied(next(tag.stripped_strings, "")),
+                tidied(title),
+                f"{style} {rel}",
+            )
             self.page.links.append(link)
             if tag.name == "a":
                 self._open_cell().links.append(link)

@@ -35,31 +35,52 @@ class Paging:
         if address.host and (address.kind != "list" or trip.visitor.login):
             self._read_computer()
         # While this file exists the list has a gap, so meeting known tasks is no reason to stop.
-        gap = spool.folder(trip.database) / f"fetch-{hashlib.sha256(address.first_list().encode()).hexdigest()[:16]}"
+        gap = (
+            spool.folder(trip.database)
+            / f"fetch-{hashlib.sha256(address.first_list().encode()).hexdigest()[:16]}"
+        )
         may_stop = not self.everything and not gap.exists()
         for tasks, page, has_more in self._pages(address.first_list()):
             if has_more:
                 gap.touch()
-            fresh = {task.site_id: task for task in tasks if task.site_id and task.site_id not in self._listed}
+            fresh = {
+                task.site_id: task
+                for task in tasks
+                if task.site_id and task.site_id not in self._listed
+            }
             self._listed |= fresh.keys()
-            self._nameless |= {key: None for key, task in fresh.items() if not task.name and key not in had.named}
+            self._nameless |= {
+                key: None for key, task in fresh.items() if not task.name and key not in had.named
+            }
             trip.report.pages += 1
             trip.report.tasks = len(self._listed)
             trip.report.new_tasks += len(fresh.keys() - had.listed)
             trip.progress(f"Page {trip.report.pages:,}: {len(self._listed):,} tasks")
             wanted = [
-                key for key, task in fresh.items() if self.details and task.finished_by and key not in had.detailed
+                key
+                for key, task in fresh.items()
+                if self.details and task.finished_by and key not in had.detailed
             ]
             self._read_details(wanted)
-            if has_more and may_stop and fresh and not wanted and self._nothing_older_is_new(tasks, page, had):
-                trip.note("It stopped at a page of settled tasks that you have already; --all reads every page.")
+            if (
+                has_more
+                and may_stop
+                and fresh
+                and not wanted
+                and self._nothing_older_is_new(tasks, page, had)
+            ):
+                trip.note(
+                    "It stopped at a page of settled tasks that you have already; --all reads every page."
+                )
                 break
         self._learn_names()
         gap.unlink(missing_ok=True)
 
     def _read_computer(self) -> None:
         trip, address = self.trip, self.trip.address
-        with suppress(RefusedError):  # the list matters more, and if that is refused too, it says why
+        with suppress(
+            RefusedError
+        ):  # the list matters more, and if that is refused too, it says why
             held, _, _ = trip.read(address.host_page(), "host")
             if held.strangers and trip.visitor.login and not address.drupal:
                 trip.visitor.login = None
@@ -84,10 +105,14 @@ class Paging:
             seen |= ids
             url = _next_page(page, reply.url) if ids else None
             if url and repeats >= _MOST_REPEATS:
-                raise CrunchbenchError(f"{origin_of(url)} gives the same tasks on every page. {SAVE_INSTEAD}")
+                raise CrunchbenchError(
+                    f"{origin_of(url)} gives the same tasks on every page. {SAVE_INSTEAD}"
+                )
             yield held.tasks, page, url is not None
         if url:
-            raise CrunchbenchError(f"The list is longer than the limit of {MOST_PAGES:,} pages. Fetch one app's list.")
+            raise CrunchbenchError(
+                f"The list is longer than the limit of {MOST_PAGES:,} pages. Fetch one app's list."
+            )
 
     def _nothing_older_is_new(self, tasks: list[Task], page: Page, had: known.Known) -> bool:
         address = self.trip.address
@@ -96,7 +121,9 @@ class Paging:
         if address.drupal and int(tasks[0].site_id or 0) < int(tasks[-1].site_id or 0):
             return False  # the site has not put the newest first
         # The user may have imported the first pages by hand. Of the totals shown, one counts some tasks twice.
-        totals = [int(total) for total in re.findall(r"\bAlle? \((\d{1,9})\)", "\n".join(page.lines))]
+        totals = [
+            int(total) for total in re.findall(r"\bAlle? \((\d{1,9})\)", "\n".join(page.lines))
+        ]
         return address.filtered or min(totals, default=0) <= len(had.on_host | self._listed)
 
     def _read_details(self, ids: list[str]) -> None:
@@ -108,7 +135,9 @@ class Paging:
             except MissingError:
                 if (missing := missing + 1) == len(ids) > _MOST_REPEATS:
                     raise
-                trip.note("Some tasks were deleted from the site before their details could be read.")
+                trip.note(
+                    "Some tasks were deleted from the site before their details could be read."
+                )
                 continue
             if held.tasks:
                 trip.report.details += 1
@@ -124,7 +153,11 @@ class Paging:
                 trip.progress(f"Asking for the names of {len(self._nameless):,} tasks")
                 found = trip.statuses("ids", batch)
                 # The list has the versions, and rightly none for an anonymous platform.
-                self._got_names(trip.keep([replace(t, version=None) if isinstance(t, Task) else t for t in found]))
+                self._got_names(
+                    trip.keep(
+                        [replace(t, version=None) if isinstance(t, Task) else t for t in found]
+                    )
+                )
             return
         with suppress(RefusedError):
             for tasks, _, _ in self._pages(trip.address.first_list(names=True)):
@@ -132,7 +165,9 @@ class Paging:
                 if not self._nameless or not any(task.name for task in tasks):
                     break
         if self._nameless:
-            trip.note(f"The site gave no names for {len(self._nameless):,} tasks, so they can't join a job log's.")
+            trip.note(
+                f"The site gave no names for {len(self._nameless):,} tasks, so they can't join a job log's."
+            )
 
     def _got_names(self, tasks: list[Task]) -> None:
         for task in tasks:
@@ -152,6 +187,8 @@ def _next_page(page: Page, url: str) -> str | None:
     later = [
         target
         for link in page.links
-        if (target := resolved(url, link.href)) and place(target) > place(url) and address_of(target) == here
+        if (target := resolved(url, link.href))
+        and place(target) > place(url)
+        and address_of(target) == here
     ]
     return min(later, key=place, default=None)

@@ -22,30 +22,45 @@ _TAB = r" {0,40}+\t {0,40}+"
 _WORDS = r"\s{1,40}+(?P<status>[^\W\d][^\d\n]{1,120}?)"
 _OLD_WORDS = rf"\s{{1,40}}+(?P<status>(?:{OVER})?[^\W\d]\D{{1,120}}?)"
 _AFTER_DATES = [
-    re.compile(rf"{_WORDS}(?P<numbers>(?:{_TAB}{_GROUPED}(?= *+(?:[\t\n]|$))){{3,4}})(?P<app>.{{0,400}})"),
+    re.compile(
+        rf"{_WORDS}(?P<numbers>(?:{_TAB}{_GROUPED}(?= *+(?:[\t\n]|$))){{3,4}})(?P<app>.{{0,400}})"
+    ),
     re.compile(
         rf"{_OLD_WORDS}(?P<numbers>(?:{_NEXT_LINE}{_GROUPED}(?=[ \t]*+(?:\n|$))){{3}})"
         rf"(?:{_NEXT_LINE}|$)(?P<app>.{{0,400}})"
     ),
-    re.compile(rf"{_WORDS}(?P<numbers>(?: {{1,40}}+{_SPACED}(?!\S)){{3}}(?: +[\d,]+\.\d\d(?!\S))?)(?P<app>.{{0,400}})"),
+    re.compile(
+        rf"{_WORDS}(?P<numbers>(?: {{1,40}}+{_SPACED}(?!\S)){{3}}(?: +[\d,]+\.\d\d(?!\S))?)(?P<app>.{{0,400}})"
+    ),
 ]
-_MORE_OF_APP = re.compile(rf"{_NEXT_LINE}((?:{wording.PLATFORM}|{wording.ANONYMOUS}.{{0,40}}))[ \t]*+(?=\n|$)", re.I)
+_MORE_OF_APP = re.compile(
+    rf"{_NEXT_LINE}((?:{wording.PLATFORM}|{wording.ANONYMOUS}.{{0,40}}))[ \t]*+(?=\n|$)", re.I
+)
 _LEADING_CELL = re.compile(r"\d{1,18}|\S{1,500}_\d{1,3}")
 _NUMBERS = ("elapsed_s", "cpu_s", "claimed", "credit")
 
 
 def has_rows(text: str) -> bool:
     """True if the first row stands under a list's headings, or starts as a list's rows do."""
-    first = next((found for found in _DATES.finditer(text) if found[1] != "---" and _after(text, found)), None)
+    first = next(
+        (found for found in _DATES.finditer(text) if found[1] != "---" and _after(text, found)),
+        None,
+    )
     if first is None:
         return False
     above = text[: first.start()]
-    return header_in(above) is not None or all(cell.isdecimal() for cell in _leading_cells(above)[1:])
+    return header_in(above) is not None or all(
+        cell.isdecimal() for cell in _leading_cells(above)[1:]
+    )
 
 
 def header_in(text: str) -> list[str] | None:
     """The columns of the last list that the text has the headings of."""
-    found = list(re.finditer(rf"{labels.pattern('sent')}\s{{1,40}}+{labels.pattern('reported')}(?!\s*+[:\d-])", text))
+    found = list(
+        re.finditer(
+            rf"{labels.pattern('sent')}\s{{1,40}}+{labels.pattern('reported')}(?!\s*+[:\d-])", text
+        )
+    )
     if not found:
         return None
     at = found[-1].start()
@@ -68,7 +83,9 @@ def entries_in(text: str) -> Iterator[Entry | Problem]:
         if dates[1] == "---" and not (rest and wording.status(rest["status"])):
             continue
         if not rest:
-            yield Problem("the row is cut short: a status and three numbers should follow its dates", line)
+            yield Problem(
+                "the row is cut short: a status and three numbers should follow its dates", line
+            )
             continue
         done = rest.end()
         says = {"reported": dates[2], "status": " ".join(rest["status"].split())}
@@ -81,9 +98,14 @@ def entries_in(text: str) -> Iterator[Entry | Problem]:
         else:
             says["app"] = app
         numbers = _numbers(rest["numbers"])
-        if rest.re is _AFTER_DATES[-1] and numbers[-1].isdecimal() and re.match(r" +\d+(?!\S)", rest["app"]):
+        if (
+            rest.re is _AFTER_DATES[-1]
+            and numbers[-1].isdecimal()
+            and re.match(r" +\d+(?!\S)", rest["app"])
+        ):
             yield Problem(
-                "spaces stand both between its numbers and inside them. Save the page, or paste it with its tabs", line
+                "spaces stand both between its numbers and inside them. Save the page, or paste it with its tabs",
+                line,
             )
             continue
         if len(numbers) == 4 and not app and numbers[-1] == "---":
@@ -91,7 +113,9 @@ def entries_in(text: str) -> Iterator[Entry | Problem]:
         stated = [name for name in header or () if name in _NUMBERS]
         names = stated if len(stated) == len(numbers) else number_columns(len(numbers), old)
         says |= dict(zip(names, numbers, strict=True))
-        yield Entry(line, ({"host": host} if host else {}) | says | _identity(_leading_cells(above), header))
+        yield Entry(
+            line, ({"host": host} if host else {}) | says | _identity(_leading_cells(above), header)
+        )
     yield from _damaged_rows(text[done:], text.count("\n", 0, done) + 1)
 
 
@@ -117,7 +141,11 @@ def _leading_cells(above: str) -> list[str]:
     cells = own.replace("|", " ").lstrip("> ").split()
     if len(cells) < 2 or own.startswith("\t"):
         for line in reversed([line.strip() for line in lines if line.strip()]):
-            if len(cells) >= 3 or (cells and not cells[0].isdecimal()) or not _LEADING_CELL.fullmatch(line):
+            if (
+                len(cells) >= 3
+                or (cells and not cells[0].isdecimal())
+                or not _LEADING_CELL.fullmatch(line)
+            ):
                 break
             cells.insert(0, line)
     return cells

@@ -17,23 +17,32 @@ _CAUSES = {
 
 class RefusalError(UnreadableError):
     def __init__(self, kind: str, detail: str = "") -> None:
-        super().__init__(_CAUSES[kind].format(detail=f", which says {quoted(detail)}" if detail else ""))
+        super().__init__(
+            _CAUSES[kind].format(detail=f", which says {quoted(detail)}" if detail else "")
+        )
         self.kind, self.detail = kind, detail
 
 
 @cache
 def _patterns() -> list[tuple[str, bool, re.Pattern[str]]]:
-    return [(row["kind"], bool(row["plain"]), re.compile(row["pattern"], re.I)) for row in table("site_refusals")]
+    return [
+        (row["kind"], bool(row["plain"]), re.compile(row["pattern"], re.I))
+        for row in table("site_refusals")
+    ]
 
 
 def refusal_in(title: str, lines: list[str], asks_password: bool = False) -> RefusalError | None:
     lines = [" ".join(line.split()) for line in lines[:500] if line.strip()]
     title = title.partition(" | ")[0]
     for kind, plain, pattern in _patterns():
-        at = next((at for at, line in enumerate(lines) if not plain and pattern.fullmatch(line)), None)
+        at = next(
+            (at for at, line in enumerate(lines) if not plain and pattern.fullmatch(line)), None
+        )
         if at is not None:
             # Classic servers give the reason under a heading that is always the same.
-            return RefusalError(kind, lines[at] if "not found" in lines[at] else "".join(lines[at + 1 : at + 2]))
+            return RefusalError(
+                kind, lines[at] if "not found" in lines[at] else "".join(lines[at + 1 : at + 2])
+            )
         if pattern.fullmatch(title):
             return RefusalError(kind, title)
     return RefusalError("login") if asks_password else None

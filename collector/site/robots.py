@@ -12,7 +12,9 @@ _MOST_CHARS = 512 * 1024
 
 @dataclass
 class Robots:
-    rules: list[tuple[str, bool]] = field(default_factory=list)  # a path's pattern, and whether it is allowed
+    rules: list[tuple[str, bool]] = field(
+        default_factory=list
+    )  # a path's pattern, and whether it is allowed
     delay: float = 0
 
     @classmethod
@@ -24,7 +26,9 @@ class Robots:
             name, _, value = (part.strip() for part in line.partition("#")[0].partition(":"))
             name = name.lower()
             if name == "user-agent":
-                agents = (set() if after_rule else agents) | ({value.lower().partition("/")[0]} & {AGENT, "*"})
+                agents = (set() if after_rule else agents) | (
+                    {value.lower().partition("/")[0]} & {AGENT, "*"}
+                )
                 after_rule = False
             elif name in ("allow", "disallow", "crawl-delay"):
                 after_rule = True
@@ -39,7 +43,11 @@ class Robots:
         """The longest rule that fits decides; in a tie, the one that allows."""
         parts = urlsplit(url)
         path = unquote(f"{parts.path or '/'}{'?' if parts.query else ''}{parts.query}")
-        fitting = [(len(rule), allowed) for rule, allowed in self.rules if fnmatchcase(path, _as_glob(rule))]
+        fitting = [
+            (len(rule), allowed)
+            for rule, allowed in self.rules
+            if fnmatchcase(path, _as_glob(rule))
+        ]
         return max(fitting, default=(0, True))[1]
 
 

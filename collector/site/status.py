@@ -47,11 +47,17 @@ def _task(result: Element) -> Task:
         task.outcome = "aborted" if stated == "aborted" else "error"
     else:
         task.outcome = "success"
-        task.validation = "invalid" if outcome == _VALIDATE_ERROR else _VALIDATIONS.get(validation or 0)
+        task.validation = (
+            "invalid" if outcome == _VALIDATE_ERROR else _VALIDATIONS.get(validation or 0)
+        )
     task.finished_by = values.moment(result.get("received_time"))
     task.elapsed_s = values.seconds(result.get("elapsed_time")) or None
     task.cpu_s = values.seconds(result.get("cpu_time")) if task.elapsed_s else None
     credit = values.real(result.get("granted_credit"))
-    if credit is not None and 0 <= credit < 1e12 and (credit or task.validation in ("valid", "invalid")):
+    if (
+        credit is not None
+        and 0 <= credit < 1e12
+        and (credit or task.validation in ("valid", "invalid"))
+    ):
         task.credit = credit
     return task

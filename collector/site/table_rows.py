@@ -21,7 +21,11 @@ def header_of(row: Row) -> Columns | None:
         return None
     columns = [labels.field_of(cell.text) for cell in row.cells]
     named = set(columns)
-    fits = named & {"task", "name"} and named & {"status", "outcome"} and named & {"elapsed_s", "cpu_s"}
+    fits = (
+        named & {"task", "name"}
+        and named & {"status", "outcome"}
+        and named & {"elapsed_s", "cpu_s"}
+    )
     return columns if fits else None
 
 
@@ -36,14 +40,19 @@ def entries_in(page: Page) -> Iterator[Entry | Problem]:
         columns = _by_shape([cell.text for cell in row.cells])
         if len(header) == len(row.cells):
             # Einstein@Home's last heading is a menu, and a translation may be new to us.
-            guesses = [name if name not in header else None for name in columns or [None] * len(header)]
+            guesses = [
+                name if name not in header else None for name in columns or [None] * len(header)
+            ]
             columns = [name or guess for name, guess in zip(header, guesses, strict=True)]
         cells = {name: cell for name, cell in zip(columns, row.cells, strict=False) if name}
         linked = row.line is not None and _linked(row.cells[0], "task")
         if cells and (linked or len(header) == len(row.cells) or _has_known_status(cells)):
             yield _entry(row, cells)
         elif linked and (header or len(row.cells) > 4):
-            yield Problem(f"the row of task {linked.task} is cut short, or its columns are not a task list's", row.line)
+            yield Problem(
+                f"the row of task {linked.task} is cut short, or its columns are not a task list's",
+                row.line,
+            )
 
 
 def _has_known_status(cells: dict[str, Cell]) -> bool:
@@ -54,36 +63,51 @@ def _by_shape(texts: list[str]) -> Columns:
     """Every list has a task, two dates, a status in words, three or four numbers, and then perhaps the app."""
     numeric = [bool(_NUMBER.fullmatch(text)) for text in texts]
     worded = [
-        bool(re.fullmatch(r"\D{2,100}", text)) and not number for text, number in zip(texts, numeric, strict=True)
+        bool(re.fullmatch(r"\D{2,100}", text)) and not number
+        for text, number in zip(texts, numeric, strict=True)
     ]
-    at = next((at for at in range(len(texts) - 3) if worded[at] and all(numeric[at + 1 : at + 4])), None)
+    at = next(
+        (at for at in range(len(texts) - 3) if worded[at] and all(numeric[at + 1 : at + 4])), None
+    )
     if at is None:
         return []
     dates = [place for place in range(at) if re.fullmatch(DATE, texts[place])]
     old = bool(dates) and dates[-1] == at - 3 and worded[at - 2]
-    four = at + 4 < len(texts) and numeric[at + 4] and (at + 5 < len(texts) or "-" not in texts[at + 4])
+    four = (
+        at + 4 < len(texts)
+        and numeric[at + 4]
+        and (at + 5 < len(texts) or "-" not in texts[at + 4])
+    )
     states = ["server_state", "outcome", "client_state"] if old else ["status"]
     before: Columns = [None] * (at + 1 - len(states))
     if len(before) > 2:
         before[0], before[-2], before[-1] = "task", "sent", "reported"
     elif before:
         before[-1] = "reported"
-    return [*before, *states, *number_columns(3 + four, old), "app", *[None] * len(texts)][: len(texts)]
+    return [*before, *states, *number_columns(3 + four, old), "app", *[None] * len(texts)][
+        : len(texts)
+    ]
 
 
 def _linked(cell: Cell, kind: str) -> Address | None:
-    return next((address for link in cell.links if (address := address_of(link.href)).kind == kind), None)
+    return next(
+        (address for link in cell.links if (address := address_of(link.href)).kind == kind), None
+    )
 
 
 def _entry(row: Row, cells: dict[str, Cell]) -> Entry:
     says = {name: cell.text for name, cell in cells.items()}
     if "reported" in cells and cells["reported"].coloured:
         del says["reported"]
-    if host := next((address.host for cell in row.cells[1:] if (address := _linked(cell, "host"))), None):
+    if host := next(
+        (address.host for cell in row.cells[1:] if (address := _linked(cell, "host"))), None
+    ):
         says["host"] = host
     if cell := cells.get("task") or cells.get("name"):
         link = _linked(cell, "task")
-        site_id = (link and link.task) or (cell.text if cell.text.isdecimal() and number_in(cell.text) else None)
+        site_id = (link and link.task) or (
+            cell.text if cell.text.isdecimal() and number_in(cell.text) else None
+        )
         says.pop("name", None)
         if site_id:
             says["site_id"] = site_id
@@ -97,5 +121,7 @@ def _name(cell: Cell, site_id: str | None) -> str | None:
     shown = "".join(cell.lines)
     if shown and shown != site_id and not re.search(r"\.\.\.|…", shown):
         return shown
-    tips = (re.fullmatch(r"(?:Name: )?(\S+_\d+)|Name: (\S+)", link.title[:1000]) for link in cell.links)
+    tips = (
+        re.fullmatch(r"(?:Name: )?(\S+_\d+)|Name: (\S+)", link.title[:1000]) for link in cell.links
+    )
     return next((tip[1] or tip[2] for tip in tips if tip), None)

@@ -8,16 +8,22 @@ from ..readers.stderr import cleaned
 from . import labels
 from .tasks import Entry, number_in
 
-_FOOTER = re.compile(r"\s*+(?:©|\(c\) ?\d{4}|Copyright ©|Powered by BOINC|Return to .{1,60} main page|Main page\b)")
+_FOOTER = re.compile(
+    r"\s*+(?:©|\(c\) ?\d{4}|Copyright ©|Powered by BOINC|Return to .{1,60} main page|Main page\b)"
+)
 _GOES_ON = re.compile(rf"{wording.PLATFORM}|{wording.ANONYMOUS}|v\d+\.\d\d", re.I)
 
 
 def number_in_heading(text: str) -> str | None:
-    found = re.fullmatch(rf"\s*+{labels.pattern('task')} ([1-9]\d{{0,17}})(?: \|.*)?\s*", text[:200])
+    found = re.fullmatch(
+        rf"\s*+{labels.pattern('task')} ([1-9]\d{{0,17}})(?: \|.*)?\s*", text[:200]
+    )
     return found[1] if found else None
 
 
-def entry_of(lines: list[str], stderr: str, site_id: str | None = None, first_line: int | None = None) -> Entry | None:
+def entry_of(
+    lines: list[str], stderr: str, site_id: str | None = None, first_line: int | None = None
+) -> Entry | None:
     """The task, if these are the lines of a task's page."""
     everything = list(labels.fields_in(lines, first_line or 1))
     anywhere = labels.by_name(everything)
@@ -33,7 +39,11 @@ def entry_of(lines: list[str], stderr: str, site_id: str | None = None, first_li
         says["app"] = " ".join(app[:2])
     if not number_in(says.get("host")):
         says.pop("host", None)
-    if site_id := site_id or next(filter(None, map(number_in_heading, lines)), None) or number_in(says.get("task")):
+    if (
+        site_id := site_id
+        or next(filter(None, map(number_in_heading, lines)), None)
+        or number_in(says.get("task"))
+    ):
         says["site_id"] = site_id
     return Entry(first_line and name.line, says, cleaned(stderr).lstrip("\n") or None)
 
@@ -64,13 +74,17 @@ def _end_of_fields(lines: list[str], start: int) -> int:
 
 
 def _end_of_stderr(lines: list[str], start: int) -> int:
-    enveloped = False  # inside the client's envelope, only its end is one: apps print copyright lines too
+    enveloped = (
+        False  # inside the client's envelope, only its end is one: apps print copyright lines too
+    )
     for at in range(start, len(lines)):
         line = lines[at].strip()
         enveloped |= line.startswith("<![CDATA[")
         if line in ("]]>", "</stderr_txt>]]>"):
             return at + 1
-        if number_in_heading(line) and any(labels.field_of(each) == "name" for each in lines[at + 1 : at + 4]):
+        if number_in_heading(line) and any(
+            labels.field_of(each) == "name" for each in lines[at + 1 : at + 4]
+        ):
             return at
         if not enveloped and _FOOTER.match(line):
             return at

@@ -65,7 +65,12 @@ def _task(entry: Entry, source: str, mark: str | None, calendar: Calendar) -> Ta
         raise BadValueError(
             f"{quoted(words)} is not a known status. Set the site's language to English or German, and save it again"
         )
-    task = Task(source=source, site_id=says.get("site_id"), site_host=number_in(says.get("host")), stderr=entry.stderr)
+    task = Task(
+        source=source,
+        site_id=says.get("site_id"),
+        site_host=number_in(says.get("host")),
+        stderr=entry.stderr,
+    )
     task.outcome, task.validation = status
     task.name = says.get("name")
     if len(task.name or "") > 1000:
@@ -73,10 +78,14 @@ def _task(entry: Entry, source: str, mark: str | None, calendar: Calendar) -> Ta
     if not task.name and not task.site_id:
         task.name = f"#row-{hashlib.sha256(repr(sorted(says.items())).encode()).hexdigest()[:12]}"
     app = wording.application(says.get("app", ""))
-    task.app, task.version, task.plan_class, task.resource = map(app.get, ("app", "version", "plan_class", "resource"))
+    task.app, task.version, task.plan_class, task.resource = map(
+        app.get, ("app", "version", "plan_class", "resource")
+    )
     if not wording.was_reported(words):
         return task
-    if re.search(r"\d", reported := says.get("reported", "")) and not re.match(r"(?:1 Jan 1970|31 Dec 1969)", reported):
+    if re.search(r"\d", reported := says.get("reported", "")) and not re.match(
+        r"(?:1 Jan 1970|31 Dec 1969)", reported
+    ):
         task.finished_by = calendar.read(reported)
     # A task that never ran shows zeros.
     task.elapsed_s = _seconds(says.get("elapsed_s"), mark) or None
@@ -107,7 +116,9 @@ def _add_credit(task: Task, text: str | None, mark: str | None) -> None:
     credit = None if _is_blank(text) else _number(text or "", mark)
     if credit is not None and not 0 <= credit <= _MOST_CREDIT:
         raise BadValueError(f"{quoted(text or '')} is not a possible credit")
-    if task.outcome == "success" and task.validation is None:  # the oldest lists show validation by the credit alone
+    if (
+        task.outcome == "success" and task.validation is None
+    ):  # the oldest lists show validation by the credit alone
         task.validation = "valid" if credit else "pending" if (text or "").isalpha() else None
     # Einstein@Home shows 0 for credit that is still to come.
     task.credit = credit if task.validation in ("valid", "invalid") else credit or None

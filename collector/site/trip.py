@@ -49,12 +49,16 @@ class Trip:
         asked = Identity(self.address.base, host=self.address.host, task=task)
         return Setting(self.options, float(int(time.time())), asked=asked)
 
-    def read(self, url: str, kind: str, task: str | None = None) -> tuple[Contents, page.Page, Reply]:
+    def read(
+        self, url: str, kind: str, task: str | None = None
+    ) -> tuple[Contents, page.Page, Reply]:
         """A page of the expected kind, kept."""
         reply = self.visitor.get(url)
         held, parsed = self._understood(reply, task)
         if held.kind != kind:
-            raise RefusedError(f"{origin_of(reply.url)} answered with another page than was asked for. {SAVE_INSTEAD}")
+            raise RefusedError(
+                f"{origin_of(reply.url)} answered with another page than was asked for. {SAVE_INSTEAD}"
+            )
         self.keep(held.found)
         return held, parsed, reply
 
@@ -67,13 +71,21 @@ class Trip:
             if refusal.kind == "login":
                 raise self.visitor.login_wanted(reply.url) from None
             if refusal.kind == "maintenance":
-                raise CrunchbenchError(f"{site} is down for maintenance. Try again later.") from None
+                raise CrunchbenchError(
+                    f"{site} is down for maintenance. Try again later."
+                ) from None
             if refusal.kind == "error":
                 said = f"{site} answered with an error page: {refusal.detail[:100]!r}."
-                raise MissingError(f"{said} Check the address in your browser. {SAVE_INSTEAD}") from None
-            raise RefusedError(f"{site} keeps programs out with a check for robots. {SAVE_INSTEAD}") from None
+                raise MissingError(
+                    f"{said} Check the address in your browser. {SAVE_INSTEAD}"
+                ) from None
+            raise RefusedError(
+                f"{site} keeps programs out with a check for robots. {SAVE_INSTEAD}"
+            ) from None
         except UnreadableError:
-            raise RefusedError(f"{site} answered with a page that crunchbench can't read. {SAVE_INSTEAD}") from None
+            raise RefusedError(
+                f"{site} answered with a page that crunchbench can't read. {SAVE_INSTEAD}"
+            ) from None
 
     def statuses(self, by: str, tasks: list[str]) -> list[Observation | Problem]:
         """What result_status.php says of these ids or names; not kept yet."""

@@ -60,8 +60,14 @@ class _Session(requests.Session):
 class Visitor:
     """The login goes to addresses under `base` and to no others. Requests without it obey robots.txt."""
 
-    def __init__(self, base: str, login: Login | None, pause: float, progress: Callable[[str], None]) -> None:
-        if login and base.startswith("http:") and urlsplit(base).hostname not in ("localhost", "127.0.0.1", "::1"):
+    def __init__(
+        self, base: str, login: Login | None, pause: float, progress: Callable[[str], None]
+    ) -> None:
+        if (
+            login
+            and base.startswith("http:")
+            and urlsplit(base).hostname not in ("localhost", "127.0.0.1", "::1")
+        ):
             raise CrunchbenchError(
                 f"Your login would travel unencrypted to {base}. Use the site's https:// address. {SAVE_INSTEAD}"
             )
@@ -83,7 +89,9 @@ class Visitor:
         if reply.status == 401 or _is_login(reply.location):
             raise self.login_wanted(reply.url)
         if reply.status in (404, 410):
-            raise MissingError(f"{site} has no page {urlsplit(reply.url).path}. Check the address. {SAVE_INSTEAD}")
+            raise MissingError(
+                f"{site} has no page {urlsplit(reply.url).path}. Check the address. {SAVE_INSTEAD}"
+            )
         if reply.status != 200:
             advice = SAVE_INSTEAD if self.login else f"{_LOG_IN} {SAVE_INSTEAD}"
             raise RefusedError(f"{site} refused the request (HTTP {reply.status}). {advice}")
@@ -117,7 +125,9 @@ class Visitor:
             if reply.status not in _REDIRECTS or _is_login(reply.location):
                 return reply
             if not (target := resolved(url, reply.location)):
-                raise RefusedError(f"{origin_of(url)} redirects to something that is no web address. {SAVE_INSTEAD}")
+                raise RefusedError(
+                    f"{origin_of(url)} redirects to something that is no web address. {SAVE_INSTEAD}"
+                )
             url = target
         raise RefusedError(f"{origin_of(url)} redirects in a circle. {SAVE_INSTEAD}")
 
@@ -139,9 +149,13 @@ class Visitor:
             try:
                 reply = self._request(url, login)
             except requests.exceptions.SSLError:
-                raise CrunchbenchError(f"The certificate of {site} could not be verified. {SAVE_INSTEAD}") from None
+                raise CrunchbenchError(
+                    f"The certificate of {site} could not be verified. {SAVE_INSTEAD}"
+                ) from None
             except (OSError, ValueError, urllib3.exceptions.HTTPError) as error:
-                slow = isinstance(error, requests.Timeout | TimeoutError | urllib3.exceptions.TimeoutError)
+                slow = isinstance(
+                    error, requests.Timeout | TimeoutError | urllib3.exceptions.TimeoutError
+                )
                 fault = "did not answer in time" if slow else "could not be reached, or broke off"
             else:
                 if reply.status not in _PASSING:
@@ -150,20 +164,28 @@ class Visitor:
                 if reply.status == 429:
                     self._pause = min(self._pause * 2, max(self._pause, 60))
             if asked > LONGEST_WAIT_S:
-                raise CrunchbenchError(f"{site} asks for a wait of {asked / 60:,.0f} minutes. Try again after that.")
+                raise CrunchbenchError(
+                    f"{site} asks for a wait of {asked / 60:,.0f} minutes. Try again after that."
+                )
             wait = max(asked, min(self._pause * 2**attempt, LONGEST_WAIT_S))
             if attempt < TRIES:
                 self._progress(f"{site} {fault}; trying again in {wait:.0f} s")
-        raise CrunchbenchError(f"{site} {fault}, {TRIES} times running. Try again later. {SAVE_INSTEAD}")
+        raise CrunchbenchError(
+            f"{site} {fault}, {TRIES} times running. Try again later. {SAVE_INSTEAD}"
+        )
 
     def _request(self, url: str, login: Login | None) -> Reply:
         self.requests += 1
         self._session.cookies.clear()  # cookies don't tell ports apart, and a site may set the login as one
         headers = {"Cookie": login.cookie} if login else {}
         deadline, body = time.monotonic() + 4 * TIMEOUT_S, bytearray()
-        with self._session.get(url, headers=headers, timeout=TIMEOUT_S, stream=True, allow_redirects=False) as response:
+        with self._session.get(
+            url, headers=headers, timeout=TIMEOUT_S, stream=True, allow_redirects=False
+        ) as response:
             # read1 returns what has come, so that a trickle can't outlast the deadline.
-            while response.status_code == 200 and (chunk := response.raw.read1(65_536, decode_content=True)):
+            while response.status_code == 200 and (
+                chunk := response.raw.read1(65_536, decode_content=True)
+            ):
                 body += chunk
                 if len(body) > limits.PAGE_BYTES:
                     raise CrunchbenchError(
@@ -171,17 +193,30 @@ class Visitor:
                     )
                 if time.monotonic() > deadline:
                     raise TimeoutError
-        text, location = decode(bytes(body)).replace("\r\n", "\n"), response.headers.get("Location", "")
+        text, location = (
+            decode(bytes(body)).replace("\r\n", "\n"),
+            response.headers.get("Location", ""),
+        )
         if self._secret:
             text, location = self._secret.hidden_in(text), self._secret.hidden_in(location)
-        return Reply(url, response.status_code, text, location, _seconds_until(response.headers.get("Retry-After", "")))
+        return Reply(
+            url,
+            response.status_code,
+            text,
+            location,
+            _seconds_until(response.headers.get("Retry-After", "")),
+        )
 
 
 def resolved(url: str, link: str) -> str | None:
     """Where a link leads, with no user name or fragment; None unless it is a web address."""
     with suppress(ValueError):
         parts = urlsplit(target := urljoin(url, link))
-        if link and (site := origin_of(target)) and not {"..", "%2e%2e"} & set(parts.path.lower().split("/")):
+        if (
+            link
+            and (site := origin_of(target))
+            and not {"..", "%2e%2e"} & set(parts.path.lower().split("/"))
+        ):
             return f"{site}{parts.path or '/'}{'?' if parts.query else ''}{parts.query}"
     return None
 

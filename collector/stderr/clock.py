@@ -5,7 +5,9 @@ from dataclasses import dataclass
 from datetime import date
 
 # The pattern starts at the first colon, since a literal start lets the search skip ahead.
-_STAMP = re.compile(r":(?<=(\d\d):)(\d\d):(\d\d)(?:\]\[(\d{1,10})\]|(?:\.\d{1,6})? \((\d{1,10})\)[: ])")
+_STAMP = re.compile(
+    r":(?<=(\d\d):)(\d\d):(\d\d)(?:\]\[(\d{1,10})\]|(?:\.\d{1,6})? \((\d{1,10})\)[: ])"
+)
 _DAY = re.compile(r"(\d{4})-(\d\d)-(\d\d) $")
 
 
@@ -24,7 +26,9 @@ def stamps(text: str) -> list[Stamp]:
         if plain and (day := _day_before(text, match.start() - 2)):
             first_day = first_day or day - days
             days = day - first_day
-        elif of_day < last - 3700:  # a smaller step back is the clock being set, or summer time ending
+        elif (
+            of_day < last - 3700
+        ):  # a smaller step back is the clock being set, or summer time ending
             days += 1
         last = of_day
         found.append(Stamp(match.start(), days * 86_400 + of_day, bracketed or plain))

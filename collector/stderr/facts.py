@@ -14,9 +14,7 @@ from . import brp, clock
 # The client keeps the last 63 KiB of a longer log.
 _CAP = 63 * 1024
 _CPU = re.compile(r"\bCPU\b|Xeon|Core\(TM\)|EPYC|Ryzen|Emulation")
-_ANY_ERROR = (
-    r"(?im)^.{0,60}\b(?:error|fatal|exception|sigsegv)\b(?: ?[:!-]| while | during | at \S{1,200}:\d| -?\d{1,5}:)"
-)
+_ANY_ERROR = r"(?im)^.{0,60}\b(?:error|fatal|exception|sigsegv)\b(?: ?[:!-]| while | during | at \S{1,200}:\d| -?\d{1,5}:)"
 
 
 @dataclass
@@ -54,7 +52,9 @@ def _compiled(pattern: str) -> re.Pattern[str]:
 
 def app_of(text: str) -> str | None:
     apps = data.rules("stderr_apps")
-    return next((key for key, app in apps.items() if _compiled(app["recognise"]).search(text)), None)
+    return next(
+        (key for key, app in apps.items() if _compiled(app["recognise"]).search(text)), None
+    )
 
 
 def examine(text: str) -> Facts:
@@ -83,7 +83,9 @@ def _apply_rules(app: dict[str, Any], text: str, facts: Facts) -> None:
         constants: dict[str, Any] = {"pattern": rule} if isinstance(rule, str) else dict(rule)
         first_device = constants.pop("first_device", app.get("first_device", 0))
         for match in _compiled(constants.pop("pattern")).finditer(text):
-            groups: dict[str, Any] = {name: value.strip() for name, value in match.groupdict().items() if value}
+            groups: dict[str, Any] = {
+                name: value.strip() for name, value in match.groupdict().items() if value
+            }
             if "gpu_index" in groups:
                 groups["gpu_index"] = max(0, int(groups["gpu_index"]) - first_device)
             if "gpu" in groups:
@@ -102,7 +104,9 @@ def _apply_rules(app: dict[str, Any], text: str, facts: Facts) -> None:
     if found.get("resource") == "cpu":
         found.pop("gpu_index", None)
     elif "gpu" in found or "vendor" in found:
-        found.setdefault("resource", gpus.vendor_of(f"{found.get('vendor', '')} {found.get('gpu', '')}") or "gpu")
+        found.setdefault(
+            "resource", gpus.vendor_of(f"{found.get('vendor', '')} {found.get('gpu', '')}") or "gpu"
+        )
     if len(cards) > 1:
         found["left_out"] = "moved between cards"
     for name, value in found.items():
@@ -118,7 +122,9 @@ def _count_starts(app: dict[str, Any], text: str, stamps: list[clock.Stamp], fac
     # Banners can be missing, and so can stamps: the most that any sign shows is right.
     signs = []
     if stamps:
-        facts.details["processes"] = processes = list(dict.fromkeys(stamp.process for stamp in stamps))[:100]
+        facts.details["processes"] = processes = list(
+            dict.fromkeys(stamp.process for stamp in stamps)
+        )[:100]
         facts.span_s = stamps[-1].seconds - stamps[0].seconds if len(stamps) > 1 else None
         signs.append(0 if app.get("child_processes") else len(processes) - 1)
     for sign, first in (("start", 1), ("resume", 0)):
@@ -132,7 +138,9 @@ def _read_envelope(text: str, facts: Facts) -> re.Match[str] | None:
     head = text.partition("<stderr_txt>")[0][:4000]
     if found := re.search(r"<core_client_version>\s*([\d.]{1,20})", head):
         facts.details["client_version"] = found[1]
-    unclosed = ("<stderr_txt>" in text and "</stderr_txt>" not in text) or ("<![CDATA[" in head and "]]>" not in text)
+    unclosed = ("<stderr_txt>" in text and "</stderr_txt>" not in text) or (
+        "<![CDATA[" in head and "]]>" not in text
+    )
     facts.truncated = unclosed or _CAP - 512 <= len(text) <= _CAP + 4096
     message = re.search(r"<message>\s*+([^<]{1,1000})", head)
     said = message[1] if message else "" if "<stderr_txt>" in text else head
@@ -148,7 +156,9 @@ def _read_envelope(text: str, facts: Facts) -> re.Match[str] | None:
     elif found := re.search(r"process got signal (\d\d?)", said):
         facts.signal, facts.exit_code = int(found[1]), None
     else:
-        facts.exit_code = next((code for sign, code in _STOPPED.items() if re.search(sign, said)), facts.exit_code)
+        facts.exit_code = next(
+            (code for sign, code in _STOPPED.items() if re.search(sign, said)), facts.exit_code
+        )
     if facts.exit_code or message or facts.signal:
         facts.outcome = outcome_of_exit(facts.exit_code or 1)
     return message
@@ -163,7 +173,9 @@ _STOPPED = {
 }
 
 
-def _find_messages(app: dict[str, Any], text: str, message: re.Match[str] | None, facts: Facts) -> None:
+def _find_messages(
+    app: dict[str, Any], text: str, message: re.Match[str] | None, facts: Facts
+) -> None:
     """Note the known lines, and take the first fault that is not harmless as the error."""
     known: dict[int, str] = {}  # by the start of the line
     is_boinc = "error" in app or "<stderr_txt>" in text or "boinc_finish" in text
@@ -180,7 +192,9 @@ def _find_messages(app: dict[str, Any], text: str, message: re.Match[str] | None
             else:
                 groups = {name: value for name, value in match.groupdict().items() if value}
                 line = text.count("\n", 0, start) + 1
-                facts.messages.append({"id": key, "line": line, "text": _line(text, start), "count": 1, **groups})
+                facts.messages.append(
+                    {"id": key, "line": line, "text": _line(text, start), "count": 1, **groups}
+                )
     if facts.outcome == "success":
         return
     faults = [start for start, finding in known.items() if finding != "harmless-message"]
@@ -188,12 +202,20 @@ def _find_messages(app: dict[str, Any], text: str, message: re.Match[str] | None
     for pattern in (*patterns, _ANY_ERROR):
         # Without a failure to account for, the mere word "error" is no evidence of one.
         if pattern is not _ANY_ERROR or (facts.outcome == "error" and not faults):
-            starts = (_line_start(text, match.start()) for match in _compiled(pattern).finditer(text))
-            faults += [start for start in [next((s for s in starts if s not in known), None)] if start is not None]
+            starts = (
+                _line_start(text, match.start()) for match in _compiled(pattern).finditer(text)
+            )
+            faults += [
+                start
+                for start in [next((s for s in starts if s not in known), None)]
+                if start is not None
+            ]
     if faults or message:
         start = min(faults) if faults else message.start(1) if message else 0
         facts.error = re.sub(
-            r"^\[[\d:]+\]\[\d+\]\[\w+ ?\] |^[\d:. -]{8,26} \(\d+\):? |</message>", "", _line(text, start)
+            r"^\[[\d:]+\]\[\d+\]\[\w+ ?\] |^[\d:. -]{8,26} \(\d+\):? |</message>",
+            "",
+            _line(text, start),
         )
         facts.error_line = text.count("\n", 0, start) + 1
 

@@ -7,7 +7,9 @@ _HOME = re.compile(
     r"([^/\\\n\"'<>:]{1,64}(?=[/\\])|(?<=\\)[^/\\\n\"'<>:]{1,64}(?=[\"']|$)|[\w.-]{1,64})",
     re.M,
 )
-_WORD = r"(?:authenticator|passw(?:or)?d|(?:account|api)[_ -]?key|weak[_ ]?auth|secret|token|\bauth)"
+_WORD = (
+    r"(?:authenticator|passw(?:or)?d|(?:account|api)[_ -]?key|weak[_ ]?auth|secret|token|\bauth)"
+)
 _BEFORE_A_SECRET = (
     rf"{_WORD}[\"']?(?:[ \t]{{0,8}}[=:][ \t]{{0,8}}|>| (?=[0-9a-f_]{{16}}))",
     rf"(?:<|&lt;)\w{{0,30}}{_WORD}(?:>|&gt;)\s{{0,8}}",
@@ -16,7 +18,9 @@ _BEFORE_A_SECRET = (
 _SECRET = re.compile(rf"(?i)((?:{'|'.join(_BEFORE_A_SECRET)})[\"']?)[^\s<&\"']+")
 _SIGNS_OF_SECRETS = ("auth", "passw", "key", "token", "secret", "bearer", "attach")
 _LOGIN = re.compile(r"://[^\s/@]{1,200}@")
-_MAIL = re.compile(r"(?<![\w.+-])[\w.+-]{1,64}+@[\w-]{1,63}+(?:\.[\w-]{1,63}){0,4}\.[A-Za-z]{2,10}\b")
+_MAIL = re.compile(
+    r"(?<![\w.+-])[\w.+-]{1,64}+@[\w-]{1,63}+(?:\.[\w-]{1,63}){0,4}\.[A-Za-z]{2,10}\b"
+)
 _ADDRESS = re.compile(r"\.\d{1,3}\.\d{1,3}\.\d{1,3}(?![\w.])")
 
 
@@ -41,4 +45,6 @@ def _without_addresses(line: str) -> str:
     # Version numbers can have four parts too.
     if re.search(r"(?i)version|driver|revision", line):
         return line
-    return re.sub(r"(?<![\w.])(?!127\.)(?:(?:1?\d?\d|2[0-4]\d|25[0-5])\.){3}\d{1,3}(?![\w.])", "ADDRESS", line)
+    return re.sub(
+        r"(?<![\w.])(?!127\.)(?:(?:1?\d?\d|2[0-4]\d|25[0-5])\.){3}\d{1,3}(?![\w.])", "ADDRESS", line
+    )

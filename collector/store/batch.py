@@ -25,7 +25,9 @@ class Batch(ExitStack):
     def add_fields(self, table: str, fields: dict[str, Any]) -> None:
         if table not in self._files:
             self._files[table] = self.enter_context((self.folder / table).open("wb"))
-        self._files[table].write(json.dumps(fields, ensure_ascii=False).encode(errors="replace") + b"\n")
+        self._files[table].write(
+            json.dumps(fields, ensure_ascii=False).encode(errors="replace") + b"\n"
+        )
 
     @contextmanager
     def whole_or_nothing(self) -> Iterator[None]:
@@ -49,11 +51,19 @@ class Batch(ExitStack):
             rows = "read_json($1, format = 'newline_delimited', columns = $2, maximum_object_size = 33554432)"
             parameters = (glob.escape(file.name), column_types(db, table))
             if table != Task.TABLE:
-                added += one(db, f"INSERT INTO {table} FROM {rows} EXCEPT FROM {table}", *parameters)
+                added += one(
+                    db, f"INSERT INTO {table} FROM {rows} EXCEPT FROM {table}", *parameters
+                )
                 continue
-            db.execute(f"INSERT INTO incoming SELECT * REPLACE (md5(stderr) AS stderr) FROM {rows}", parameters)
+            db.execute(
+                f"INSERT INTO incoming SELECT * REPLACE (md5(stderr) AS stderr) FROM {rows}",
+                parameters,
+            )
             added += one(db, f"INSERT INTO {table} FROM incoming EXCEPT FROM {table}")
-            if one(db, "SELECT count(*) FROM incoming ANTI JOIN stderr_texts ON stderr = digest WHERE stderr > ''"):
+            if one(
+                db,
+                "SELECT count(*) FROM incoming ANTI JOIN stderr_texts ON stderr = digest WHERE stderr > ''",
+            ):
                 db.execute(
                     f"""INSERT INTO stderr_texts SELECT DISTINCT md5(stderr), stderr FROM {rows}
                     WHERE stderr IS NOT NULL AND md5(stderr) NOT IN (SELECT digest FROM stderr_texts)""",

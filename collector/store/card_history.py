@@ -72,15 +72,23 @@ def lives_of(cards: Iterable[Card]) -> list[Life]:
     lives: list[Life] = []
     present: list[Life] = []
     for (when, _, source), listed in groupby(tidied(cards), Sighting.listing):
-        by_vendor = {vendor: list(own) for vendor, own in groupby(listed, lambda card: card.vendor or "gpu")}
+        by_vendor = {
+            vendor: list(own) for vendor, own in groupby(listed, lambda card: card.vendor or "gpu")
+        }
         listed_by_boinc = any(life.now.in_use for life in present)
         for life in present:
             if life.vendor not in by_vendor:
-                _other_vendors_listed(life, [card for own in by_vendor.values() for card in own], when)
+                _other_vendors_listed(
+                    life, [card for own in by_vendor.values() for card in own], when
+                )
         for vendor, own in by_vendor.items():
             known = [life for life in present if life.vendor == vendor and life.until is None]
             new = _vendor_listed(own, known, when)
-            if listed_by_boinc and source not in BOINC and all(life.until is None for life in present):
+            if (
+                listed_by_boinc
+                and source not in BOINC
+                and all(life.until is None for life in present)
+            ):
                 # Such as an integrated GPU. Counting it would halve the tasks per card.
                 for life in new:
                     life.now.in_use = False if life.now.in_use is None else life.now.in_use
@@ -92,7 +100,9 @@ def lives_of(cards: Iterable[Card]) -> list[Life]:
 
 def _other_vendors_listed(life: Life, cards: list[Sighting], when: float) -> None:
     source = cards[0].source
-    replaced = life.now.pci_address and any(card.pci_address == life.now.pci_address for card in cards)
+    replaced = life.now.pci_address and any(
+        card.pci_address == life.now.pci_address for card in cards
+    )
     if replaced or (source in BOINC and source in _COMPLETE and life.now.gpu_index is not None):
         life.until = when
     elif source in BOINC:
@@ -105,14 +115,21 @@ def _vendor_listed(cards: list[Sighting], known: list[Life], when: float) -> lis
     matched = _match(cards, known)
     strangers = [card for at, card in enumerate(cards) if at not in matched]
     for life in (life for life in known if life not in matched.values()):
-        replaced = any(_same_place(card, life.now) for card in strangers) or (strangers and source in BOINC)
+        replaced = any(_same_place(card, life.now) for card in strangers) or (
+            strangers and source in BOINC
+        )
         # BOINC leaves out a card that has no driver for computing.
-        would_be_listed = source in _COMPLETE and (source not in BOINC or life.now.gpu_index is not None)
+        would_be_listed = source in _COMPLETE and (
+            source not in BOINC or life.now.gpu_index is not None
+        )
         if replaced or would_be_listed:
             life.until = when
         elif source in BOINC:
             _update(life, Sighting(source=source, in_use=False), when)
-    paired = [(card, matched.get(at) or Life(card.vendor or "gpu", [State(when)])) for at, card in enumerate(cards)]
+    paired = [
+        (card, matched.get(at) or Life(card.vendor or "gpu", [State(when)]))
+        for at, card in enumerate(cards)
+    ]
     twins = _twins(paired, before)
     for card, life in paired:
         _update(life, card, when, twins.pop(life, None))
@@ -121,13 +138,21 @@ def _vendor_listed(cards: list[Sighting], known: list[Life], when: float) -> lis
     return [life for _, life in paired if life not in before]
 
 
-def _twins(paired: list[tuple[Sighting, Life]], before: dict[Life, State]) -> dict[Life, frozenset[Life]]:
+def _twins(
+    paired: list[tuple[Sighting, Life]], before: dict[Life, State]
+) -> dict[Life, frozenset[Life]]:
     """The cards that could as well have been paired the other way round."""
     twins: dict[Life, frozenset[Life]] = {}
     for card, life in paired:
         if life in before and _joins(card, before[life]):
-            group = {other for other, state in before.items() if _joins(card, state) and other.until is None}
-            group |= {its for each, its in paired if its not in before and _joins(each, before[life])}
+            group = {
+                other
+                for other, state in before.items()
+                if _joins(card, state) and other.until is None
+            }
+            group |= {
+                its for each, its in paired if its not in before and _joins(each, before[life])
+            }
             if len(group) > 1:
                 twins |= {each: twins.get(each, frozenset()) | group for each in group}
     return twins
@@ -138,19 +163,27 @@ def _agree(one: object, other: object) -> bool:
 
 
 def _same_model(card: Sighting, state: State) -> bool:
-    return not card.name or not state.name or gpus.may_be_same(card.name, state.name, card.rough or state.roughly_named)
+    return (
+        not card.name
+        or not state.name
+        or gpus.may_be_same(card.name, state.name, card.rough or state.roughly_named)
+    )
 
 
 def _same_place(card: Sighting, state: State) -> bool:
     if card.pci_address and state.pci_address:
         # The same model at another address, with none left at this one, is a card that was moved.
-        return card.pci_address == state.pci_address or (card.name is not None and card.name == state.name)
+        return card.pci_address == state.pci_address or (
+            card.name is not None and card.name == state.name
+        )
     return card.gpu_index is not None and card.gpu_index == state.gpu_index
 
 
 def _joins(card: Sighting, state: State) -> bool:
     """Whether taking these for one card would tie a number to an address on the model's word alone."""
-    seen, known = ((each.gpu_index is not None, each.pci_address is not None) for each in (card, state))
+    seen, known = (
+        (each.gpu_index is not None, each.pci_address is not None) for each in (card, state)
+    )
     return {seen, known} == {(True, False), (False, True)} and _same_model(card, state)
 
 
@@ -159,7 +192,10 @@ def _match(cards: list[Sighting], lives: list[Life]) -> dict[int, Life]:
 
     def doubt(at: int, state: State) -> tuple[bool, ...]:
         card = cards[at]
-        same = (getattr(card, fact) is not None and getattr(card, fact) == getattr(state, fact) for fact in _SIGNS)
+        same = (
+            getattr(card, fact) is not None and getattr(card, fact) == getattr(state, fact)
+            for fact in _SIGNS
+        )
         alike = gpus.architecture(card.name or "") == gpus.architecture(state.name or "")
         return (*(not each for each in same), state.in_use is False, not alike)
 

@@ -64,7 +64,11 @@ def writing(path: Path, will_derive: bool = False) -> Iterator[Connection]:
         with _connect(path) as db:
             version = _version(db, path)
             with spool.taken(path) as spooled:
-                if version < SCHEMA_VERSION or spooled or not (will_derive or derive.is_current(db)):
+                if (
+                    version < SCHEMA_VERSION
+                    or spooled
+                    or not (will_derive or derive.is_current(db))
+                ):
                     with transaction(db):
                         _migrate(db, version)
                         if spooled:
@@ -132,7 +136,9 @@ def _version(db: Connection, path: Path) -> int:
     except (duckdb.CatalogException, duckdb.BinderException, ValueError):
         if not one(db, "SELECT count(*) FROM information_schema.tables"):
             return 0
-        raise CrunchbenchError(f"{path} is not a crunchbench database. Name another file with --db.") from None
+        raise CrunchbenchError(
+            f"{path} is not a crunchbench database. Name another file with --db."
+        ) from None
     if version > SCHEMA_VERSION:
         raise CrunchbenchError(
             f"The database {path} was written by a newer crunchbench (schema {version}; this one knows "
@@ -160,18 +166,24 @@ def _explained(path: Path) -> Iterator[None]:
         told = str(error).partition("\n")[0]
         cause = told.replace(str(path.absolute()), "")
         if re.search(r"(?i)no space|not enough space|disk.{0,8}full|too large|quota", cause):
-            advice = "The disk is full. Free some space and run the command again; nothing was lost."
+            advice = (
+                "The disk is full. Free some space and run the command again; nothing was lost."
+            )
         elif isinstance(error, duckdb.OutOfMemoryException):
             advice = "There was not enough memory or disk space. Import fewer files at a time."
         elif re.search(r"(?i)version number|newer version", cause):
             advice = "It may come from a newer release. Upgrade crunchbench to open it."
-        elif re.search(r"(?i)not a valid|corrupt|checksum|could not read|serializ|wal\b|sqlite", cause):
+        elif re.search(
+            r"(?i)not a valid|corrupt|checksum|could not read|serializ|wal\b|sqlite", cause
+        ):
             advice = (
                 "The file is damaged, or is not a crunchbench database. Restore a backup, or move it "
                 "aside and run `crunchbench import` again."
             )
         elif isinstance(error, OSError | duckdb.IOException):
-            advice = "Check that you may write to it and to its folder, or name another file with --db."
+            advice = (
+                "Check that you may write to it and to its folder, or name another file with --db."
+            )
         else:
             raise
         raise CrunchbenchError(f"Can't use the database {path}. {advice} ({told})") from None

@@ -15,7 +15,9 @@ def everything(db: Connection, first_new_job: int | None = None) -> None:
     if not is_current(db):
         for table in ("stderr_facts", "task_overlaps", "overlap_inputs", "project_keys"):
             db.execute(f"DROP TABLE IF EXISTS {table}")
-        if setting(db, "derived_with"):  # otherwise every line was loaded just now, under these rules
+        if setting(
+            db, "derived_with"
+        ):  # otherwise every line was loaded just now, under these rules
             job_logs.apply_name_rules(db)
         remember(db, "derived_with", _rules_digest())
     if identities.resolve_projects(db):

@@ -27,7 +27,9 @@ def _is_address(alias: str) -> bool:
 
 def resolve_projects(db: Connection) -> bool:
     """Fill project_keys(alias, project). True if that changed the project of a known alias."""
-    distinct = " UNION ".join(f"SELECT DISTINCT project FROM {table}" for table in (*TABLES, "job_log"))
+    distinct = " UNION ".join(
+        f"SELECT DISTINCT project FROM {table}" for table in (*TABLES, "job_log")
+    )
     aliases = sorted(alias for (alias,) in db.execute(distinct).fetchall() if alias)
     links = db.execute("SELECT DISTINCT project, title FROM seen_projects ORDER BY ALL").fetchall()
     names = dict(known_projects())
@@ -63,8 +65,12 @@ def resolve_projects(db: Connection) -> bool:
 
 def resolve_hosts(db: Connection) -> None:
     """Fill host_keys(alias, host) and site_hosts(project, site_host, host)."""
-    db.execute("""CREATE OR REPLACE TEMP TABLE job_log_kinds AS SELECT DISTINCT host, project, family FROM job_log""")
-    others = " UNION ".join(f"SELECT DISTINCT host, project, site_host FROM {table}" for table in _OTHER_TABLES)
+    db.execute(
+        """CREATE OR REPLACE TEMP TABLE job_log_kinds AS SELECT DISTINCT host, project, family FROM job_log"""
+    )
+    others = " UNION ".join(
+        f"SELECT DISTINCT host, project, site_host FROM {table}" for table in _OTHER_TABLES
+    )
     seen = db.execute(
         f"""SELECT host, coalesce(k.project, '{UNKNOWN}'), site_host, 0 AS doubt, 1 AS tasks
         FROM ({others}) o LEFT JOIN project_keys k ON k.alias = o.project
@@ -76,7 +82,9 @@ def resolve_hosts(db: Connection) -> None:
     sites: dict[tuple[str, str], str] = {}
     for host, project, site_host, *_ in sorted(seen, key=lambda row: row[0] is None):
         if site_host:
-            label = f"computer {site_host}" if project == UNKNOWN else f"{project} computer {site_host}"
+            label = (
+                f"computer {site_host}" if project == UNKNOWN else f"{project} computer {site_host}"
+            )
             sites.setdefault((project, site_host), host or label)
     renames = dict(db.execute("SELECT alias, host FROM host_renames").fetchall())
     aliases = sorted({row[0] for row in seen if row[0]} | set(sites.values()) | set(renames))
@@ -119,7 +127,11 @@ def resolve_apps(db: Connection) -> None:
     spellings = [(not from_client, project, app) for _, project, app, _, _, from_client in listed]
     spellings += [(True, project, title) for _, project, _, title, *_ in listed if title]
     for _, project, _, app, others, from_client, _ in stated:
-        links += [((project, other.lower()), app) for other in others or () if from_client and other != app]
+        links += [
+            ((project, other.lower()), app)
+            for other in others or ()
+            if from_client and other != app
+        ]
         spellings += [(not from_client or other != app, project, other) for other in others or ()]
     short_names = _sole(links)
 
@@ -129,18 +141,29 @@ def resolve_apps(db: Connection) -> None:
 
     # Shown: BOINC's own name, else the user's spelling, else a guess from task names, else a stranger's.
     shown: dict[tuple[str, str], str] = {}
-    own = {(row[1], app) for row in stated if not row[0].startswith("shared-") for app in row[4] or ()}
+    own = {
+        (row[1], app) for row in stated if not row[0].startswith("shared-") for app in row[4] or ()
+    }
     own |= {(row[1], app) for row in listed for app in row[2:4]}
     spelt = [row[1:] for row in sorted(spellings)]
     ordered = [app for app in spelt if app in own] + sorted(kind[1:] for kind in kinds) + spelt
-    keys = {(project, alias): shown.setdefault(key(project, alias), alias) for project, alias in ordered}
-    put(db, "app_keys", "project VARCHAR, alias VARCHAR, app VARCHAR", [(*k, app) for k, app in keys.items()])
+    keys = {
+        (project, alias): shown.setdefault(key(project, alias), alias) for project, alias in ordered
+    }
+    put(
+        db,
+        "app_keys",
+        "project VARCHAR, alias VARCHAR, app VARCHAR",
+        [(*k, app) for k, app in keys.items()],
+    )
 
     learnt = _sole((row[:3], keys[row[1], row[3]]) for row in stated if row[3])
     apps = {kind: learnt.get(kind, keys[kind[1:]]) for kind in kinds}
     used = defaultdict(set)
     for host, project, family, app, _, _, resource in stated:
-        used[host, project, keys[project, app] if app else apps[host, project, family]].add(resource)
+        used[host, project, keys[project, app] if app else apps[host, project, family]].add(
+            resource
+        )
     for host, project, app, _, resource, _ in listed:
         used[host, project, keys[project, app]].add(resource)
     resources = {

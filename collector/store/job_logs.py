@@ -51,7 +51,13 @@ def stage(db: Connection, log: JobLog, table: str, scratch: Path) -> Staged:
             repr((log.host, log.host_assumed, log.project, first_line)).encode()
         ).hexdigest()
         wide = first_line[:2] in (b"\xff\xfe", b"\xfe\xff")
-        marks = [] if wide else records(db, "FROM job_log_marks WHERE log = ? AND bytes <= ?", staged.identity, size)
+        marks = (
+            []
+            if wide
+            else records(
+                db, "FROM job_log_marks WHERE log = ? AND bytes <= ?", staged.identity, size
+            )
+        )
         with ThreadPoolExecutor(1) as beside:
             scan = beside.submit(_scan, file, size, marks[0] if marks else None, staged)
             is_new = not marks or not scan.result()
@@ -60,7 +66,9 @@ def stage(db: Connection, log: JobLog, table: str, scratch: Path) -> Staged:
         if staged.bytes == size and sound == staged.lines:
             staged.tasks = staged.lines
             return staged
-        start, first, staged.tasks = (known["bytes"], known["lines"] + 1, known["tasks"]) if known else (0, 1, 0)
+        start, first, staged.tasks = (
+            (known["bytes"], known["lines"] + 1, known["tasks"]) if known else (0, 1, 0)
+        )
         file.seek(start)
         with (scratch / table).open("wb") as clean:
             staged.problems = rewrite(file, size - start, first, clean)
@@ -68,7 +76,9 @@ def stage(db: Connection, log: JobLog, table: str, scratch: Path) -> Staged:
     return staged
 
 
-def _scan(file: IO[bytes], size: int, mark: dict[str, int] | None, staged: Staged) -> dict[str, int] | None:
+def _scan(
+    file: IO[bytes], size: int, mark: dict[str, int] | None, staged: Staged
+) -> dict[str, int] | None:
     """Count and digest the whole lines. Return the mark if the log still starts as it did then."""
     digest, rest, known = hashlib.sha256(), b"", None
     file.seek(0)
@@ -100,7 +110,12 @@ def _read(db: Connection, path: Path, table: str, rewritten: bool) -> int | None
             glob.escape(str(path.absolute())),
             _WORDS,
         )
-    except (duckdb.InvalidInputException, duckdb.ConversionException, duckdb.IOException, UnicodeError):
+    except (
+        duckdb.InvalidInputException,
+        duckdb.ConversionException,
+        duckdb.IOException,
+        UnicodeError,
+    ):
         if rewritten:
             raise
         return None
@@ -127,7 +142,9 @@ def insert(db: Connection, staged: Staged) -> int:
     ).fetchall()
     db.execute(f"DROP TABLE {staged.table}")
     mark = [staged.identity, staged.bytes, staged.digest, staged.lines, staged.tasks]
-    if not one(db, "SELECT count(*) FROM job_log_marks WHERE log = ? AND digest = ?", mark[0], mark[2]):
+    if not one(
+        db, "SELECT count(*) FROM job_log_marks WHERE log = ? AND digest = ?", mark[0], mark[2]
+    ):
         db.execute("DELETE FROM job_log_marks WHERE log = ?", mark[:1])
         db.execute("INSERT INTO job_log_marks VALUES (?, ?, ?, ?, ?)", mark)
     return int(result[0][0])

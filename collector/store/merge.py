@@ -25,9 +25,7 @@ UNMATCHED_ROWS = f"""
             ON log_host = j.host AND log_project IS NOT DISTINCT FROM j.project AND k.family = j.family
         GROUP BY ALL) USING (host, app)
     WHERE {_NAMELESS} AND coalesce(finished_at, finished_by) BETWEEN first - 60 AND last + 60"""
-_FROM_STDERR = (
-    "gpu gpu_index driver pcie_gen pcie_width version plan_class resource restarts bundle exit_code error left_out"
-)
+_FROM_STDERR = "gpu gpu_index driver pcie_gen pcie_width version plan_class resource restarts bundle exit_code error left_out"
 
 
 def _best(field: str, first: str = "0", among: str = "true", value: str | None = None) -> str:
@@ -55,7 +53,10 @@ _FAILURES_SEEN = f"""coalesce(CASE WHEN bool_or({_SETTLED})
 _CHOICE = {
     "failures_seen": _FAILURES_SEEN,
     # A batch job's output looks the same however it ended, so there any sign of failure wins.
-    "outcome": _best("outcome", "(outcome != 'unfinished')::INT + (scheduler IS NOT NULL AND outcome = 'error')::INT"),
+    "outcome": _best(
+        "outcome",
+        "(outcome != 'unfinished')::INT + (scheduler IS NOT NULL AND outcome = 'error')::INT",
+    ),
     "validation": _best("validation", "validation != 'pending'"),
     "credit": _best("credit", "coalesce(validation != 'pending', false)"),
     "elapsed_s": _timing("elapsed_s"),
@@ -79,13 +80,25 @@ def weigh_evidence(db: Connection) -> None:
         "gpu_keys",
         "spelling VARCHAR, gpu VARCHAR, vendor VARCHAR, is_code_name BOOLEAN",
         [
-            (text, name := gpus.model_name(text), gpus.vendor_of(text) or "gpu", gpus.is_code_name(name))
+            (
+                text,
+                name := gpus.model_name(text),
+                gpus.vendor_of(text) or "gpu",
+                gpus.is_code_name(name),
+            )
             for (text,) in db.execute(spellings).fetchall()
             if text
         ],
     )
-    classes = db.execute("SELECT plan_class FROM seen_tasks UNION SELECT plan_class FROM stderr_facts").fetchall()
-    put(db, "class_keys", "plan_class VARCHAR, resource VARCHAR", [(c, values.resource_of(c)) for (c,) in classes])
+    classes = db.execute(
+        "SELECT plan_class FROM seen_tasks UNION SELECT plan_class FROM stderr_facts"
+    ).fetchall()
+    put(
+        db,
+        "class_keys",
+        "plan_class VARCHAR, resource VARCHAR",
+        [(c, values.resource_of(c)) for (c,) in classes],
+    )
     db.execute(
         f"""CREATE OR REPLACE TEMP TABLE placed AS
         SELECT * REPLACE ({_SHOWS_FAILURES} AS failures_seen) FROM placed_tasks"""
@@ -103,7 +116,9 @@ def weigh_evidence(db: Connection) -> None:
         ) JOIN stderr_facts f ON digest = stderr"""
     )
     names = [field.name for field in fields(Task) if field.name not in _IDENTITY]
-    counts = db.execute(f"SELECT {', '.join(f'count({name})' for name in names)} FROM placed").fetchall()[0]
+    counts = db.execute(
+        f"SELECT {', '.join(f'count({name})' for name in names)} FROM placed"
+    ).fetchall()[0]
     choice = _CHOICE | {"stderr": "min(stderr) FILTER (source = 'stderr')"}
     # Most fields are empty in most databases, and weighing them would cost as much as the rest.
     chosen = [
@@ -137,8 +152,12 @@ def weigh_evidence(db: Connection) -> None:
 
 def _define_placed_tasks(db: Connection) -> None:
     """Every observation of a task, under the project and name that identify that task."""
-    app_projects = " ".join(f"WHEN {literal(app)} THEN {literal(row['project'])}" for app, row in known_apps().items())
-    trust = " ".join(f"WHEN '{source}' THEN {len(SOURCES) - at}" for at, source in enumerate(SOURCES))
+    app_projects = " ".join(
+        f"WHEN {literal(app)} THEN {literal(row['project'])}" for app, row in known_apps().items()
+    )
+    trust = " ".join(
+        f"WHEN '{source}' THEN {len(SOURCES) - at}" for at, source in enumerate(SOURCES)
+    )
     fits = "j.finished_at - s.finished_at >= -2 AND abs(j.elapsed_s - s.elapsed_s) <= 1"
     db.execute(
         f"""CREATE OR REPLACE VIEW placed_tasks AS

@@ -20,14 +20,34 @@ def matching_names(db: Connection, kind: str, name: str) -> list[str]:
     word = name.strip().lower()
     if kind == "host":
         pairs = "SELECT alias, host FROM host_keys UNION SELECT site_host, host FROM site_hosts"
-        return sorted({host for alias, host in db.execute(pairs).fetchall() if word in (alias.lower(), host.lower())})
+        return sorted(
+            {
+                host
+                for alias, host in db.execute(pairs).fetchall()
+                if word in (alias.lower(), host.lower())
+            }
+        )
     if kind == "project":
         keys = {project_key(word), project_key(known_projects().get(project_key(word), word))}
-        pairs = "SELECT alias, project FROM project_keys UNION SELECT project, project FROM families"
-        return sorted({project for alias, project in db.execute(pairs).fetchall() if project_key(alias) in keys})
+        pairs = (
+            "SELECT alias, project FROM project_keys UNION SELECT project, project FROM families"
+        )
+        return sorted(
+            {
+                project
+                for alias, project in db.execute(pairs).fetchall()
+                if project_key(alias) in keys
+            }
+        )
     short = known_apps().get(word, {"app": word})["app"].lower()
     pairs = "SELECT DISTINCT alias, app FROM app_keys"
-    return sorted({app for alias, app in db.execute(pairs).fetchall() if short_app_name(alias).lower() == short})
+    return sorted(
+        {
+            app
+            for alias, app in db.execute(pairs).fetchall()
+            if short_app_name(alias).lower() == short
+        }
+    )
 
 
 @dataclass(frozen=True)
@@ -83,7 +103,10 @@ def noted_plan_class(rules: list[NoteRule]) -> str:
     """A note of a version ends the plan class that an earlier note gave to an earlier version."""
     with_class = {rule.id for rule in rules if rule.key == "plan_class"}
     ended = [
-        replace(r, key="plan_class", value="") if r.key == "version" and r.id not in with_class else r for r in rules
+        replace(r, key="plan_class", value="")
+        if r.key == "version" and r.id not in with_class
+        else r
+        for r in rules
     ]
     return f"nullif({noted(ended, 'plan_class')}, '')"
 
@@ -91,15 +114,28 @@ def noted_plan_class(rules: list[NoteRule]) -> str:
 def noted_labels(rules: list[NoteRule]) -> str:
     """The other keys, as a JSON object."""
     as_json = [
-        NoteRule(rule.id, rule.key, f"{json.dumps(rule.key)}:{json.dumps(rule.value)}", rule.touches, rule.within)
+        NoteRule(
+            rule.id,
+            rule.key,
+            f"{json.dumps(rule.key)}:{json.dumps(rule.value)}",
+            rule.touches,
+            rule.within,
+        )
         for rule in rules
         if rule.key not in FIELDS
     ]
     members = [noted(as_json, key) for key in sorted({rule.key for rule in as_json})]
-    return f"'{{' || nullif(concat_ws(',', {', '.join(members)}), '') || '}}'" if members else "NULL::VARCHAR"
+    return (
+        f"'{{' || nullif(concat_ws(',', {', '.join(members)}), '') || '}}'"
+        if members
+        else "NULL::VARCHAR"
+    )
 
 
 def straddles(rules: list[NoteRule], stated: dict[str, str]) -> str:
     """True for a task that ran across the edge of a note, unless evidence settles what the note is about."""
-    edges = [f"({rule.touches} AND NOT ({rule.within}) AND {stated.get(rule.key, 'NULL')} IS NULL)" for rule in rules]
+    edges = [
+        f"({rule.touches} AND NOT ({rule.within}) AND {stated.get(rule.key, 'NULL')} IS NULL)"
+        for rule in rules
+    ]
     return " OR ".join(edges) or "false"

@@ -31,7 +31,9 @@ _LOGS = f"""
 
 def update(db: Connection) -> None:
     _fold_old_readings(db)
-    db.execute(f"CREATE OR REPLACE TABLE sensed (id BIGINT, {' DOUBLE, '.join(_SENSORS)} DOUBLE, hottest_c DOUBLE)")
+    db.execute(
+        f"CREATE OR REPLACE TABLE sensed (id BIGINT, {' DOUBLE, '.join(_SENSORS)} DOUBLE, hottest_c DOUBLE)"
+    )
     logs = records(db, _LOGS)
     for log in logs:
         tasks = _tasks_on(db, log, logs)
@@ -45,14 +47,18 @@ def update(db: Connection) -> None:
             columns = {name: np.asarray(column) for name, column in readings.items()}
             means = _during(columns, tasks["start"], tasks["finish"])
             db.register("means", {"id": tasks["id"], **means})
-            known = ", ".join(f"CASE WHEN isfinite({name}) THEN round({name}, 2) END" for name in means)
+            known = ", ".join(
+                f"CASE WHEN isfinite({name}) THEN round({name}, 2) END" for name in means
+            )
             # A task that this log missed is left for another log.
             covered = " OR ".join(f"isfinite({name})" for name in _SENSORS)
             db.execute(f"INSERT INTO sensed SELECT id, {known} FROM means WHERE {covered}")
             db.unregister("means")
 
 
-def _tasks_on(db: Connection, log: dict[str, Any], logs: list[dict[str, Any]]) -> dict[str, NDArray[Any]]:
+def _tasks_on(
+    db: Connection, log: dict[str, Any], logs: list[dict[str, Any]]
+) -> dict[str, NDArray[Any]]:
     """Tasks that are known to have run on this log's card: by its address, or because there was no other."""
     rivals = [
         f"finish > {other['since']} AND start < {other['until']}"
@@ -79,14 +85,23 @@ def _tasks_on(db: Connection, log: dict[str, Any], logs: list[dict[str, Any]]) -
 
 
 def _during(log: dict[str, _Floats], start: _Floats, finish: _Floats) -> dict[str, _Floats]:
-    means = {name: _mean(log["seen_at"], log["seconds"], log[name], start, finish) for name in _SENSORS}
+    means = {
+        name: _mean(log["seen_at"], log["seconds"], log[name], start, finish) for name in _SENSORS
+    }
     ends = log["seen_at"]
-    first, last = np.searchsorted(ends, start, "right"), np.searchsorted(_begins(ends, log["seconds"]), finish)
-    hottest = np.fmax.reduceat(np.append(log["temperature_c"], np.nan), np.column_stack([first, last]).ravel())[::2]
+    first, last = (
+        np.searchsorted(ends, start, "right"),
+        np.searchsorted(_begins(ends, log["seconds"]), finish),
+    )
+    hottest = np.fmax.reduceat(
+        np.append(log["temperature_c"], np.nan), np.column_stack([first, last]).ravel()
+    )[::2]
     return means | {"hottest_c": np.where(last > first, hottest, np.nan)}
 
 
-def _mean(ends: _Floats, seconds: _Floats, values: _Floats, start: _Floats, finish: _Floats) -> _Floats:
+def _mean(
+    ends: _Floats, seconds: _Floats, values: _Floats, start: _Floats, finish: _Floats
+) -> _Floats:
     """One sensor's mean over each task, weighted by time. Gaps count for nothing."""
     read = np.isfinite(values)
     if not read.any():
@@ -113,7 +128,8 @@ def _fold_old_readings(db: Connection) -> None:
     latest = "(SELECT max(seen_at)::BIGINT FROM seen_readings WHERE source = 'watch')"
     old = f"source = 'watch' AND seen_at::BIGINT // {_FOLD_TO_S} < ({latest} - {_FOLD_AFTER_S}) // {_FOLD_TO_S}"
     means = ", ".join(
-        f"round(sum({name} * seconds) / sum(seconds) FILTER ({name} IS NOT NULL), 2) AS {name}" for name in _SENSORS
+        f"round(sum({name} * seconds) / sum(seconds) FILTER ({name} IS NOT NULL), 2) AS {name}"
+        for name in _SENSORS
     )
     db.execute(
         f"""INSERT INTO seen_readings BY NAME

@@ -14,7 +14,9 @@ BOINC = (*SUMMARIES, "event log", "coproc_info")
 
 @dataclass(kw_only=True)
 class Sighting(Card):
-    rough: bool = False  # named from a list of PCI ids, which words models otherwise than drivers do
+    rough: bool = (
+        False  # named from a list of PCI ids, which words models otherwise than drivers do
+    )
 
     def listing(self) -> tuple[float, bool, str]:
         return self.seen_at or 0, self.source in SUMMARIES, self.source
@@ -22,11 +24,22 @@ class Sighting(Card):
 
 def tidied(cards: Iterable[Card]) -> list[Sighting]:
     """By listing, vendor and position, each card once. The order in which they came makes no difference."""
-    seen = [Sighting(**vars(card), rough=card.source == "lspci" or "[" in (card.name or "")) for card in cards]
+    seen = [
+        Sighting(**vars(card), rough=card.source == "lspci" or "[" in (card.name or ""))
+        for card in cards
+    ]
     for card in seen:
         card.name = card.name and gpus.model_name(card.name)
     _spell_drivers_alike(seen)
-    seen.sort(key=lambda card: (card.listing(), card.vendor or "gpu", card.position, _worth(card), repr(card)))
+    seen.sort(
+        key=lambda card: (
+            card.listing(),
+            card.vendor or "gpu",
+            card.position,
+            _worth(card),
+            repr(card),
+        )
+    )
     return list({(card.listing(), card.vendor, _place(card)): card for card in seen}.values())
 
 

@@ -6,7 +6,17 @@ from typing import Any
 
 from duckdb import DuckDBPyConnection as Connection
 
-__all__ = ["Connection", "column_types", "literal", "one", "prepared", "put", "records", "remember", "setting"]
+__all__ = [
+    "Connection",
+    "column_types",
+    "literal",
+    "one",
+    "prepared",
+    "put",
+    "records",
+    "remember",
+    "setting",
+]
 
 
 def prepared(db: Connection) -> Connection:

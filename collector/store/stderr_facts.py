@@ -22,7 +22,9 @@ def update(db: Connection) -> None:
         return
     from ..stderr.facts import examine
 
-    waiting = db.execute("SELECT digest, text FROM stderr_texts ANTI JOIN stderr_facts USING (digest)")
+    waiting = db.execute(
+        "SELECT digest, text FROM stderr_texts ANTI JOIN stderr_facts USING (digest)"
+    )
     rows = []
     while texts := waiting.fetchmany(200):
         for digest, text in texts:

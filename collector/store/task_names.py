@@ -69,5 +69,9 @@ def _filled_in(template: str, pattern: str) -> str:
         if word:
             parts.append(f"left({cut}, {length})" if length else cut)
         else:
-            parts.append(f"regexp_extract(name, {literal('^' + pattern)}, {group})" if group else literal(text))
+            parts.append(
+                f"regexp_extract(name, {literal('^' + pattern)}, {group})"
+                if group
+                else literal(text)
+            )
     return " || ".join(parts) or "NULL"

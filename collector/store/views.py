@@ -100,10 +100,21 @@ def define_public(db: Connection) -> None:
 
 def _define_tasks(db: Connection) -> None:
     rules = note_rules(db)
-    vendors = {rule.value: gpus.vendor_of(rule.value) or "gpu" for rule in rules if rule.key == "gpu"}
-    noted_vendor = "".join(f" WHEN {literal(name)} THEN '{vendor}'" for name, vendor in vendors.items())
-    stated = {"version": "version", "plan_class": "plan_class", "gpu": "stated_gpu", "concurrency": "concurrency"}
-    per_card = "coalesce(concurrency, noted_concurrency, estimated_concurrency, configured_concurrency)"
+    vendors = {
+        rule.value: gpus.vendor_of(rule.value) or "gpu" for rule in rules if rule.key == "gpu"
+    }
+    noted_vendor = "".join(
+        f" WHEN {literal(name)} THEN '{vendor}'" for name, vendor in vendors.items()
+    )
+    stated = {
+        "version": "version",
+        "plan_class": "plan_class",
+        "gpu": "stated_gpu",
+        "concurrency": "concurrency",
+    }
+    per_card = (
+        "coalesce(concurrency, noted_concurrency, estimated_concurrency, configured_concurrency)"
+    )
     # Whoever states how many ran at a time knows better. A measured count may be one of a drought.
     slots = "coalesce(estimated_concurrency, concurrency_on_host)"
     had_empty_slot = f"""is_untypical AND coalesce(noted_concurrency >= {slots}, true) AND (concurrency IS NULL

@@ -23,7 +23,9 @@ class MalformedError(CrunchbenchError):
 
 def share_for(tasks: int) -> float:
     """Rounded down, since three times 0.34 is more than one card."""
-    return next(share for scale in (100, 1000) if tasks_for(share := scale // tasks / scale) == tasks)
+    return next(
+        share for scale in (100, 1000) if tasks_for(share := scale // tasks / scale) == tasks
+    )
 
 
 class AppConfig:
@@ -31,11 +33,15 @@ class AppConfig:
         self.text, self.app = text if text and text.strip() else _EMPTY, app
         self._root = boinc_xml.parse(self.text).first("app_config")
         if self._root.end is None or any(each.end is None for each in self._root.children):
-            raise MalformedError("its tags are not all closed, or it is not plain text that starts with <app_config>")
+            raise MalformedError(
+                "its tags are not all closed, or it is not plain text that starts with <app_config>"
+            )
         if not self.text.endswith("</app_config>", 0, self._root.end):
             raise MalformedError("it has no closing </app_config>")
         self._apps = [each for each in self._root.all("app") if each.get("name") == app]
-        self._versions = [each for each in self._root.all("app_version") if each.get("app_name") == app]
+        self._versions = [
+            each for each in self._root.all("app_version") if each.get("app_name") == app
+        ]
 
     @property
     def limits(self) -> dict[str, int]:
@@ -44,7 +50,9 @@ class AppConfig:
             "max_concurrent": self._apps[-1].get("max_concurrent") if self._apps else None,
             "project_max_concurrent": self._root.get("project_max_concurrent"),
         }
-        return {name: limit for name, text in found.items() if (limit := values.whole(text) or 0) > 0}
+        return {
+            name: limit for name, text in found.items() if (limit := values.whole(text) or 0) > 0
+        }
 
     @property
     def overriding(self) -> list[Element]:
@@ -64,7 +72,9 @@ class AppConfig:
             if not self._apps:
                 edits.append(self._at_end(self._root, self._app_lines(usage)))
             elif (half := self._apps[-1].first("gpu_versions")).end:
-                edits.append((half.start, half.end, "".join(line.strip() for line in _gpu_versions(usage))))
+                edits.append(
+                    (half.start, half.end, "".join(line.strip() for line in _gpu_versions(usage)))
+                )
             else:
                 edits.append(self._at_end(self._apps[-1], _indented(_gpu_versions(usage), 2)))
         return self._edited(edits)
@@ -75,23 +85,40 @@ class AppConfig:
         lines = self._app_lines(common)
         for plan_class, usage in before.items():
             if usage != common:
-                facts = {"app_name": self.app, "plan_class": plan_class, "ngpus": usage.gpus, "avg_ncpus": usage.cpus}
-                lines += ["<app_version>", *(_leaf(*fact) for fact in facts.items()), "</app_version>"]
+                facts = {
+                    "app_name": self.app,
+                    "plan_class": plan_class,
+                    "ngpus": usage.gpus,
+                    "avg_ncpus": usage.cpus,
+                }
+                lines += [
+                    "<app_version>",
+                    *(_leaf(*fact) for fact in facts.items()),
+                    "</app_version>",
+                ]
         at = self.text.index(">", self._root.start) + 1
         return self._edited([(at, at, self._joined(["", *lines, ""]))])
 
     def lines_of_app(self) -> str:
         """The blocks that are about this app, to show to the user."""
-        blocks = [f"  {self.text[each.start : each.end]}" for each in (*self._apps, *self.overriding)]
+        blocks = [
+            f"  {self.text[each.start : each.end]}" for each in (*self._apps, *self.overriding)
+        ]
         return "\n".join(["<app_config>", *blocks, "</app_config>"]).replace("\r", "").expandtabs(2)
 
     def _app_lines(self, usage: Usage) -> list[str]:
-        return _indented(["<app>", *_indented([_leaf("name", self.app), *_gpu_versions(usage)]), "</app>"])
+        return _indented(
+            ["<app>", *_indented([_leaf("name", self.app), *_gpu_versions(usage)]), "</app>"]
+        )
 
     def _at_end(self, parent: Element, lines: list[str]) -> _Edit:
         closing = self.text.rindex("</", parent.start, parent.end)
         at = len(self.text[:closing].rstrip(" \t"))
-        return at, at, self._joined([*([] if self.text.endswith("\n", 0, at) else [""]), *lines, ""])
+        return (
+            at,
+            at,
+            self._joined([*([] if self.text.endswith("\n", 0, at) else [""]), *lines, ""]),
+        )
 
     def _joined(self, lines: list[str]) -> str:
         return ("\r\n" if "\r\n" in self.text else "\n").join(lines)
@@ -118,7 +145,9 @@ def _is_whole(app: Element) -> bool:
 
 
 def _leaf(tag: str, value: object) -> str:
-    text = f"{value:.6f}".rstrip("0").rstrip(".") if isinstance(value, float) else escape(str(value))
+    text = (
+        f"{value:.6f}".rstrip("0").rstrip(".") if isinstance(value, float) else escape(str(value))
+    )
     return f"<{tag}>{text.encode('ascii', 'xmlcharrefreplace').decode()}</{tag}>"
 
 

@@ -64,7 +64,9 @@ class Journal:
     # Files are held as Latin-1, which has one character for each byte. None is no file.
     original: str | None
     modified_ns: int | None = None
-    written: list[str | None] = field(default_factory=list)  # the last two; a crash can leave either in the file
+    written: list[str | None] = field(
+        default_factory=list
+    )  # the last two; a crash can leave either in the file
     apply: bool = False
     edited: bool = False  # the user changed the file, and `original` is now theirs
     spent_s: float = 0
@@ -97,8 +99,14 @@ def load(folder: Path) -> Journal | None:
 
 def _journal(saved: dict[str, Any]) -> Journal:
     journal = Journal(**saved)
-    journal.before = {name: Usage(float(each["gpus"]), float(each["cpus"])) for name, each in saved["before"].items()}
-    journal.blocks = [Block(**each | {"tasks": [Timed(**task) for task in each["tasks"]]}) for each in saved["blocks"]]
+    journal.before = {
+        name: Usage(float(each["gpus"]), float(each["cpus"]))
+        for name, each in saved["before"].items()
+    }
+    journal.blocks = [
+        Block(**each | {"tasks": [Timed(**task) for task in each["tasks"]]})
+        for each in saved["blocks"]
+    ]
     journal.dropped = {int(setting): reason for setting, reason in saved["dropped"].items()}
     for content in (journal.original, *journal.written):
         (content or "").encode("latin-1")
@@ -182,7 +190,9 @@ def unfinished(database: Path) -> list[Path]:
             if re.fullmatch(rf"{re.escape(database.name)}\.tune-[0-9a-f]{{8}}", path.name):
                 folders.append(Path(os.fsdecode(path.read_bytes())))
     folders += data_directory.candidates()
-    return list(dict.fromkeys(folder.resolve() for folder in folders if os.path.isfile(folder / NAME)))
+    return list(
+        dict.fromkeys(folder.resolve() for folder in folders if os.path.isfile(folder / NAME))
+    )
 
 
 class BusyError(CrunchbenchError):

@@ -25,7 +25,9 @@ class EditedError(CrunchbenchError):
 def content_of(path: Path) -> str | None:
     try:
         if path.exists() and not (path.is_file() and path.stat().st_size <= limits.MB):
-            raise CrunchbenchError(f"{path} is not a plain file of at most 1 MB. Move it away, and try again.")
+            raise CrunchbenchError(
+                f"{path} is not a plain file of at most 1 MB. Move it away, and try again."
+            )
         return path.read_bytes().decode("latin-1")
     except FileNotFoundError:
         return None
@@ -49,12 +51,16 @@ class Keeper:
 
     def is_ours(self, content: str | None) -> bool:
         known = [self.journal.original, *self.journal.written]
-        return content in known or (content is not None and any(each and is_torn(content, each) for each in known))
+        return content in known or (
+            content is not None and any(each and is_torn(content, each) for each in known)
+        )
 
     def check(self) -> None:
         if content_of(self.path) != self._expected:
             self._changed = True
-            raise EditedError(f"{self.path} was changed during the experiment, so the experiment has stopped.")
+            raise EditedError(
+                f"{self.path} was changed during the experiment, so the experiment has stopped."
+            )
 
     def set(self, tasks: int) -> None:
         self.check()
@@ -64,7 +70,9 @@ class Keeper:
         self.check()  # saving can take seconds on a busy disk
         self._write(content)
         in_effect = self._reread()
-        if not in_effect or any(not _same(usage.gpus, share_for(tasks)) for usage in in_effect.values()):
+        if not in_effect or any(
+            not _same(usage.gpus, share_for(tasks)) for usage in in_effect.values()
+        ):
             raise CrunchbenchError(
                 f"The client at {self.client} did not take the setting from {self.path}. Look in BOINC Manager's "
                 "Event Log for a complaint about that file, and check that --data-dir is this client's."
@@ -117,7 +125,11 @@ class Keeper:
 
     def _not_set_by_original(self) -> dict[str, Usage]:
         original = self._original()
-        return {name: usage for name, usage in self.journal.before.items() if not original.sets_share(name)}
+        return {
+            name: usage
+            for name, usage in self.journal.before.items()
+            if not original.sets_share(name)
+        }
 
     def _spell_out_defaults(self, unset: dict[str, Usage]) -> None:
         """Removing a share from the file does not undo it, so the client must first read the old values."""
@@ -126,7 +138,9 @@ class Keeper:
             pairs = [(in_effect[name], usage) for name, usage in unset.items() if name in in_effect]
             return all(_same(now.gpus, then.gpus) for now, then in pairs)
 
-        self.client.ask("<get_cc_config/>")  # write nothing for a client that can't be told to read it
+        self.client.ask(
+            "<get_cc_config/>"
+        )  # write nothing for a client that can't be told to read it
         # The user's own lines go along, so that their limits hold meanwhile, unless the client can't read them.
         for config in (self._original(), AppConfig(None, self.journal.app)):
             content = config.with_defaults(self.journal.before)
@@ -140,7 +154,9 @@ class Keeper:
 
     def _reread(self) -> dict[str, Usage]:
         self.client.ask("<read_cc_config/>")
-        return target.usage_of(target.described(self.client), self.journal.project, self.journal.app)
+        return target.usage_of(
+            target.described(self.client), self.journal.project, self.journal.app
+        )
 
     def _write(self, content: str | None) -> None:
         if content == (existing := content_of(self.path)):
@@ -157,7 +173,9 @@ class Keeper:
                 if existing is None:  # the client runs as another user, and must be able to read it
                     self.path.chmod(0o664)
         except OSError as error:
-            raise CrunchbenchError(f"Can't write {self.path}: {error.strerror}. {remedy(error)}") from None
+            raise CrunchbenchError(
+                f"Can't write {self.path}: {error.strerror}. {remedy(error)}"
+            ) from None
         finally:
             self._expected = content_of(self.path)
         sync_folder(self.path.parent)

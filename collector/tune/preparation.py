@@ -22,12 +22,16 @@ class Ready:
     warnings: list[str]
 
 
-def prepare(client: Client, folder: Path, app: str, project: str | None, settings: Sequence[int]) -> Ready:
+def prepare(
+    client: Client, folder: Path, app: str, project: str | None, settings: Sequence[int]
+) -> Ready:
     found = target.find(client, app, project)
     client.ask("<get_cc_config/>")  # it needs the password, as rereading the file will
     file = target.config_file(folder, found.project)
     if not file.parent.is_dir():
-        raise CrunchbenchError(f"{file.parent} does not exist. Give the data directory of {client} with --data-dir.")
+        raise CrunchbenchError(
+            f"{file.parent} does not exist. Give the data directory of {client} with --data-dir."
+        )
     original = content_of(file)
     for path in (folder, file.parent if original is None else file):
         if not os.access(path, os.W_OK):
@@ -35,16 +39,26 @@ def prepare(client: Client, folder: Path, app: str, project: str | None, setting
     try:
         config = AppConfig(original, found.app)
     except (MalformedError, UnreadableError) as error:
-        raise CrunchbenchError(f"{file} can't be edited safely: {error}. Mend it, and try again.") from None
-    journal = Journal(str(client), found.project, found.app, list(settings), 0, 0, found.usage, original)
+        raise CrunchbenchError(
+            f"{file} can't be edited safely: {error}. Mend it, and try again."
+        ) from None
+    journal = Journal(
+        str(client), found.project, found.app, list(settings), 0, 0, found.usage, original
+    )
     journal.modified_ns = None if original is None else file.stat().st_mtime_ns
     warnings = _respect_limits(journal, config, found.cards or 1)
     if config.overriding:
-        warnings.append("Your app_version block sets ngpus, which overrides gpu_usage, so that is changed too.")
+        warnings.append(
+            "Your app_version block sets ngpus, which overrides gpu_usage, so that is changed too."
+        )
     if journal.current not in settings:
-        warnings.append(f"Your own setting, {journal.current} at a time, is not in --try, so it won't be compared.")
+        warnings.append(
+            f"Your own setting, {journal.current} at a time, is not in --try, so it won't be compared."
+        )
     if found.queued < 2 * max(settings) * (found.cards or 1):
-        warnings.append(f"Tasks in the queue: {found.queued}. While too few are left to fill the cards, tune waits.")
+        warnings.append(
+            f"Tasks in the queue: {found.queued}. While too few are left to fill the cards, tune waits."
+        )
     return Ready(journal, found, file, warnings)
 
 
@@ -54,9 +68,13 @@ def _respect_limits(journal: Journal, config: AppConfig, cards: int) -> list[str
         return []
     name, limit = min(config.limits.items(), key=lambda each: each[1])
     cap = f"your {name} of {limit}"
-    journal.dropped = {each: f"{cap} keeps it from taking hold" for each in journal.settings if each > limit}
+    journal.dropped = {
+        each: f"{cap} keeps it from taking hold" for each in journal.settings if each > limit
+    }
     if len(journal.settings) - len(journal.dropped) < 2:
-        raise CrunchbenchError(f"In app_config.xml, {cap} leaves fewer than two settings to try. Raise it first.")
+        raise CrunchbenchError(
+            f"In app_config.xml, {cap} leaves fewer than two settings to try. Raise it first."
+        )
     return [
         f"{each} at a time is left out: {cap} does not allow it."
         if each > limit
@@ -71,4 +89,6 @@ def check_unchanged(keeper: Keeper) -> None:
     journal = keeper.journal
     usage = target.usage_of(target.described(keeper.client), journal.project, journal.app)
     if content_of(keeper.path) != journal.original or usage != journal.before:
-        raise CrunchbenchError("The app's settings have changed since the plan was shown. Run the command again.")
+        raise CrunchbenchError(
+            "The app's settings have changed since the plan was shown. Run the command again."
+        )

@@ -28,7 +28,9 @@ class Look:
     at: float
     running: dict[str, Running] = field(default_factory=dict)  # the app's GPU tasks
     others: list[Card] = field(default_factory=list)  # where other apps' tasks run
-    waiting: set[str] = field(default_factory=set)  # the makes of card for which the app has tasks ready
+    waiting: set[str] = field(
+        default_factory=set
+    )  # the makes of card for which the app has tasks ready
     begun: set[str] = field(default_factory=set)  # the app's tasks that have run at all
     ended: list[Task] = field(default_factory=list)  # since the last look
 
@@ -46,7 +48,11 @@ class Queue:
     def look(self, now: float) -> Look:
         first = not self.host
         results = self.client.ask("<get_results/>").first("results").all("result")
-        held = {each.get("name") or "": each for each in results if each.get("project_url") == self.project}
+        held = {
+            each.get("name") or "": each
+            for each in results
+            if each.get("project_url") == self.project
+        }
         new = held.keys() - self._known.keys()
         if first or new:
             self._learn(now, first)
@@ -60,7 +66,9 @@ class Queue:
                 look.others.append((resource, device))
         if gone := self._unfinished - held.keys():
             # A task can finish and be reported between two looks.
-            old = state.old_results(self.client.ask("<get_old_results/>").first("old_results"), self.host, False)
+            old = state.old_results(
+                self.client.ask("<get_old_results/>").first("old_results"), self.host, False
+            )
             for task in old:
                 if task.name in gone and task.project == self.project:
                     self._end(look, task)
@@ -84,10 +92,17 @@ class Queue:
 
     def _note(self, look: Look, result: Element, card: Card, is_new: bool) -> None:
         name, code = result.get("name") or "", values.whole(result.get("exit_status"))
-        outcome = outcome_of_state(values.whole(result.get("state")), code, result.has("ready_to_report"))
+        outcome = outcome_of_state(
+            values.whole(result.get("state")), code, result.has("ready_to_report")
+        )
         if outcome != "unfinished":
             if name in self._unfinished or is_new:
-                ending = Task(source="watch", name=name, outcome=outcome, exit_code=code and values.exit_code(code))
+                ending = Task(
+                    source="watch",
+                    name=name,
+                    outcome=outcome,
+                    exit_code=code and values.exit_code(code),
+                )
                 ending.elapsed_s = values.seconds(result.get("final_elapsed_time")) or None
                 ending.cpu_s = values.seconds(result.get("final_cpu_time"))
                 self._end(look, ending)
@@ -96,7 +111,9 @@ class Queue:
         if result.has("active_task"):
             look.begun.add(name)
         if state.is_running(result):
-            look.running[name] = Running(card, values.seconds(result.first("active_task").get("elapsed_time")) or 0)
+            look.running[name] = Running(
+                card, values.seconds(result.first("active_task").get("elapsed_time")) or 0
+            )
         elif result.get("state") == _DOWNLOADED and not any(
             result.has(tag) for tag in ("suspended_via_gui", "project_suspended_via_gui")
         ):
@@ -106,8 +123,17 @@ class Queue:
         self._unfinished.discard(ending.name or "")
         if ending.exit_code == _DOWNLOAD_FAILED:  # it never came near the card
             return
-        facts = {name: getattr(ending, name) for name in ("outcome", "exit_code", "elapsed_s", "cpu_s")}
+        facts = {
+            name: getattr(ending, name) for name in ("outcome", "exit_code", "elapsed_s", "cpu_s")
+        }
         known = self._known[ending.name or ""]
         look.ended.append(
-            replace(known, source="watch", configured_concurrency=None, gpu_index=None, finished_by=look.at, **facts)
+            replace(
+                known,
+                source="watch",
+                configured_concurrency=None,
+                gpu_index=None,
+                finished_by=look.at,
+                **facts,
+            )
         )

@@ -45,7 +45,9 @@ class Runner:
         self.journal = self.keeper.journal
         self._queue = Queue(self.keeper.client, self.journal.project, self.journal.app)
         self._cards: set[Card] = set()
-        self._most_shared: dict[str, int] = {}  # the highest setting that each running task has seen
+        self._most_shared: dict[
+            str, int
+        ] = {}  # the highest setting that each running task has seen
         self._task_s = 0.0
         self._last = self._queue.look(self.clock.now())
         self._sensed_at = self._saved_at = self._last.at
@@ -71,13 +73,21 @@ class Runner:
             if visit.does_not_hold:
                 self._drop(setting, self._why_not_held(look))
             elif visit.is_complete:
-                block.complete, block.tasks, block.watts = True, visit.timed(), fmean(watts) if watts else None
+                block.complete, block.tasks, block.watts = (
+                    True,
+                    visit.timed(),
+                    fmean(watts) if watts else None,
+                )
             for state in visit.waiting_for(_TELL_AFTER_S) - told:
                 told.add(state)
-                self.say(f"Waiting, since {_WAITING[state]}. This does not count against the setting.")
+                self.say(
+                    f"Waiting, since {_WAITING[state]}. This does not count against the setting."
+                )
 
     def _next_look(self) -> Look:
-        longest = max((each.elapsed_s for each in self._last.running.values()), default=_LONGEST_S * 6)
+        longest = max(
+            (each.elapsed_s for each in self._last.running.values()), default=_LONGEST_S * 6
+        )
         pause = min(_LONGEST_S, max(_SHORTEST_S, (self._task_s or longest) / _LOOKS_A_TASK))
         # Long enough for the client to be restarted, which it needs to be at times.
         deadline = self.clock.now() + max(20, 24 * pause)
@@ -92,7 +102,10 @@ class Runner:
                     raise
         # A night asleep is not time spent on the experiment.
         self.journal.spent_s += min(max(0, look.at - self._last.at), 300)
-        self._task_s = next((t.elapsed_s for t in look.ended if t.outcome == "success" and t.elapsed_s), self._task_s)
+        self._task_s = next(
+            (t.elapsed_s for t in look.ended if t.outcome == "success" and t.elapsed_s),
+            self._task_s,
+        )
         if look.at - self._saved_at > _SAVE_EVERY_S:
             self._saved_at = look.at
             self.journal.save(self.keeper.data_directory)
@@ -104,11 +117,22 @@ class Runner:
             return []
         self._sensed_at = now = self._last.at
         samples = [each for each in self.sensors() if each.has_sensors]
-        readings = [each.reading("watch", self._queue.host, now, min(seconds, 60)) for each in samples]
+        readings = [
+            each.reading("watch", self._queue.host, now, min(seconds, 60)) for each in samples
+        ]
         makes = {make for make, _ in self._cards}
-        power = [read.power_w for each, read in zip(samples, readings, strict=True) if each.vendor in makes]
+        power = [
+            read.power_w
+            for each, read in zip(samples, readings, strict=True)
+            if each.vendor in makes
+        ]
         # Tools number cards differently, so power is known only if it is known for just the cards at work.
-        if power and len(power) == len(self._cards) and all(power) and not any(visit.states.values()):
+        if (
+            power
+            and len(power) == len(self._cards)
+            and all(power)
+            and not any(visit.states.values())
+        ):
             watts.append(sum(each or 0 for each in power))
         return list(readings)
 
@@ -116,7 +140,9 @@ class Runner:
         for task in look.ended:
             setting = max(self._most_shared.pop(task.name or "", 0), block.setting)
             if task.outcome == "error":
-                next(each for each in reversed(self.journal.blocks) if each.setting == setting).failed += 1
+                next(
+                    each for each in reversed(self.journal.blocks) if each.setting == setting
+                ).failed += 1
                 self._failed(task, setting)
         for name in look.running:
             self._most_shared[name] = max(self._most_shared.get(name, 0), block.setting)

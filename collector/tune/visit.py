@@ -11,7 +11,13 @@ from ..observations import Task
 from .journal import Block, Timed
 from .queue import Card, Look
 
-SWITCH, DRY, TAKEN, PAUSED, MISCOUNTED = "switch", "queue dry", "card shared", "paused", "setting not held"
+SWITCH, DRY, TAKEN, PAUSED, MISCOUNTED = (
+    "switch",
+    "queue dry",
+    "card shared",
+    "paused",
+    "setting not held",
+)
 
 # The client takes a second or two to replace a task, and counts time in whole seconds.
 _HANDOVER_S = 2
@@ -36,7 +42,9 @@ class Visit:
     def __init__(self, block: Block, wanted: int, cards: set[Card], last: Look) -> None:
         """`wanted` tasks a card. `cards` are those that have run the app; it grows as more are seen."""
         self.block, self.wanted, self.cards, self._last = block, wanted, cards, last
-        self.states: dict[Card, str | None] = {}  # None where the card runs just the number asked for
+        self.states: dict[
+            Card, str | None
+        ] = {}  # None where the card runs just the number asked for
         self._runs: dict[str, Run] = {}
         self._begun = last.begun | last.running.keys()
         self._away_since: dict[Card, float] = {}
@@ -123,18 +131,29 @@ class Visit:
     def does_not_hold(self) -> bool:
         """Tasks that began under this setting have come and gone, with work waiting, at another number."""
         mostly = (3 * self.wanted + self.block.setting) * len(self.cards)
-        return self._overridden >= max(3, self.block.setting) or self.block.left_out.get(MISCOUNTED, 0) > mostly
+        return (
+            self._overridden >= max(3, self.block.setting)
+            or self.block.left_out.get(MISCOUNTED, 0) > mostly
+        )
 
     def waiting_for(self, seconds: float) -> set[str]:
         """The outside reasons that have kept a card from the setting for that long."""
-        away = (card for card, since in self._away_since.items() if self._last.at - since >= seconds)
+        away = (
+            card for card, since in self._away_since.items() if self._last.at - since >= seconds
+        )
         return {state for card in away if (state := self.states[card])}
 
     def chosen(self, card: Card) -> list[Run]:
-        return [run for run in self._runs.values() if run.card == card and not run.spoiled][: self.wanted]
+        return [run for run in self._runs.values() if run.card == card and not run.spoiled][
+            : self.wanted
+        ]
 
     def finished_cards(self) -> list[Card]:
-        return [card for card in self.cards if sum(bool(run.task) for run in self.chosen(card)) == self.wanted]
+        return [
+            card
+            for card in self.cards
+            if sum(bool(run.task) for run in self.chosen(card)) == self.wanted
+        ]
 
     @property
     def is_complete(self) -> bool:
@@ -143,7 +162,9 @@ class Visit:
             return False
         patience = 3 * fmean(each.elapsed_s for each in self.timed())
         now = self._last.at
-        return all(now - self._away_since.get(card, now) > patience for card in self.cards.difference(done))
+        return all(
+            now - self._away_since.get(card, now) > patience for card in self.cards.difference(done)
+        )
 
     def timed(self) -> list[Timed]:
         return [

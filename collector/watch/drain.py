@@ -27,7 +27,9 @@ class Drain:
             if self.child.returncode:
                 self._next = time.monotonic() + _RETRY_AFTER_S
                 cause = output.rpartition("\n")[2] or "The program that stores it was stopped."
-                self._tell(f"{cause} What was recorded is kept in {spool.folder(self._database)} meanwhile.")
+                self._tell(
+                    f"{cause} What was recorded is kept in {spool.folder(self._database)} meanwhile."
+                )
             self.child = None
         if not self.child and time.monotonic() >= self._next:
             self._next = time.monotonic() + _CHECK_EVERY_S

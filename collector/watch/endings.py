@@ -24,7 +24,11 @@ class Endings:
         new = {}
         for task in found:
             # The event log names projects by title and has only rough times.
-            if isinstance(task, Task) and task.outcome not in (None, "unfinished") and task.source != "event log":
+            if (
+                isinstance(task, Task)
+                and task.outcome not in (None, "unfinished")
+                and task.source != "event log"
+            ):
                 if (key := key_of(task.project, task.name)) not in self.elapsed:
                     new[key] = task
                 self.elapsed[key] = task.elapsed_s or self.elapsed.get(key)
@@ -33,12 +37,16 @@ class Endings:
         return list(new.values())
 
 
-def gap_text(since: float, until: float, cause: str, ended: int, restarted: bool, has_job_log: bool) -> str:
+def gap_text(
+    since: float, until: float, cause: str, ended: int, restarted: bool, has_job_log: bool
+) -> str:
     start, end = (datetime.fromtimestamp(moment, UTC) for moment in (since, until))
     end_text = f"{end:%H:%M:%S}" if start.date() == end.date() else f"{end:%Y-%m-%d %H:%M:%S}"
     text = f"Nothing was seen from {start:%Y-%m-%d %H:%M:%S} to {end_text} UTC: {cause}."
     if ended:
-        tasks = "1 task that ended then was" if ended == 1 else f"{ended:,} tasks that ended then were"
+        tasks = (
+            "1 task that ended then was" if ended == 1 else f"{ended:,} tasks that ended then were"
+        )
         text += f" {tasks} found afterwards, and may lack card, concurrency and stderr."
     if restarted or until - since > _OLD_RESULTS_S:
         text += f" {'Failed tasks' if has_job_log else 'Tasks'} that were reported in that time may be missing."

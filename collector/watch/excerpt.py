@@ -8,7 +8,9 @@ from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 _LISTED = re.compile(r"<(result|old_result|workunit|file|file_info|other_result|ip_result)>")
-_FACTS = re.compile(r"<(name|result_name|project_url|state|exit_status|final_elapsed_time)>([^<]{0,600})")
+_FACTS = re.compile(
+    r"<(name|result_name|project_url|state|exit_status|final_elapsed_time)>([^<]{0,600})"
+)
 _NAME = re.compile(r"<name>([^<]{0,600})")
 _WORKUNIT_NAME = re.compile(r"<wu_name>([^<]{0,600})")
 _END_OF_CDATA = re.compile(r"\]\]>\s{0,8}</stderr_out>")
@@ -49,7 +51,13 @@ def excerpt(text: str, wanted: Callable[[Glance], bool]) -> tuple[str, int]:
 def _glance(text: str, start: int, end: int) -> Glance:
     facts = dict(reversed(_FACTS.findall(text, start, end)))
     name = facts.get("name") or facts.get("result_name", "")
-    return Glance(name, *(facts.get(tag, "") for tag in ("project_url", "state", "exit_status", "final_elapsed_time")))
+    return Glance(
+        name,
+        *(
+            facts.get(tag, "")
+            for tag in ("project_url", "state", "exit_status", "final_elapsed_time")
+        ),
+    )
 
 
 def _blocks(text: str) -> Iterator[tuple[str, int, int, int]]:

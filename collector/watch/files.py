@@ -20,14 +20,18 @@ _STDERRS_REMEMBERED = 20_000
 
 
 class Files:
-    def __init__(self, folder: Path, host: str, log_marks: dict[str, int] | None, tell: Callable[[str], None]) -> None:
+    def __init__(
+        self, folder: Path, host: str, log_marks: dict[str, int] | None, tell: Callable[[str], None]
+    ) -> None:
         """`log_marks` says how far each job log has been read. With none, what they hold so far is left to `import`."""
         self.folder, self._host, self._tell = folder, host, tell
         self._stamps: dict[str, tuple[int, int]] = {}
         self._taken: dict[tuple[str, str], None] = {}
         self._told: set[str] = set()
         self._refused: set[str] = set()
-        sizes = {name: size for name, (_, size) in self._listing().items() if name.startswith("job_log_")}
+        sizes = {
+            name: size for name, (_, size) in self._listing().items() if name.startswith("job_log_")
+        }
         self.log_marks = sizes if log_marks is None else log_marks
 
     def look(self) -> list[Observation]:
@@ -58,7 +62,8 @@ class Files:
         try:
             for name in sorted(os.listdir(self.folder)):
                 if name in (data_directory.STATE_FILE, "coproc_info.xml") or (
-                    name.startswith(("job_log_", "sched_request_")) and name.endswith((".txt", ".xml"))
+                    name.startswith(("job_log_", "sched_request_"))
+                    and name.endswith((".txt", ".xml"))
                 ):
                     try:
                         status = (self.folder / name).stat()
@@ -69,13 +74,17 @@ class Files:
             self._complain(self.folder, error)
         return listing
 
-    def _tried(self, name: str, read: Callable[[Source], Iterator[Observation]]) -> list[Observation] | None:
+    def _tried(
+        self, name: str, read: Callable[[Source], Iterator[Observation]]
+    ) -> list[Observation] | None:
         try:
             found = list(read(Source(self.folder / name, ImportOptions(host=self._host))))
         except FileNotFoundError:  # the client replaces its state file by renaming
             return None
         except OSError as error:
-            if name in self._refused:  # Windows refuses a file for the moment that the client writes it
+            if (
+                name in self._refused
+            ):  # Windows refuses a file for the moment that the client writes it
                 self._complain(self.folder / name, error)
             self._refused.add(name)
             return None
@@ -89,8 +98,14 @@ class Files:
         cause = (error.strerror if isinstance(error, OSError) else None) or str(error)
         if cause not in self._told:
             self._told.add(cause)
-            advice = f" {data_directory.how_to_get_access()}" if isinstance(error, PermissionError) else ""
-            self._tell(f"Can't read {path}: {cause}. Tasks are still recorded, but may lack their stderr.{advice}")
+            advice = (
+                f" {data_directory.how_to_get_access()}"
+                if isinstance(error, PermissionError)
+                else ""
+            )
+            self._tell(
+                f"Can't read {path}: {cause}. Tasks are still recorded, but may lack their stderr.{advice}"
+            )
 
     def _cards(self, source: Source) -> Iterator[Observation]:
         return (card for card in coproc_info.read(source) if isinstance(card, Observation))
@@ -108,8 +123,16 @@ class Files:
         if not tasks:
             return
         root = boinc_xml.parse(text)
-        whole = root.first("client_state") if root.has("client_state") else root.first("scheduler_request")
-        project = source.project_in_name("sched_request_") or source.path.stem.partition("sched_request_")[2] or None
+        whole = (
+            root.first("client_state")
+            if root.has("client_state")
+            else root.first("scheduler_request")
+        )
+        project = (
+            source.project_in_name("sched_request_")
+            or source.path.stem.partition("sched_request_")[2]
+            or None
+        )
         for task in state.observations(whole, self._host, False, project, source.saved_at):
             if isinstance(task, Task) and task.outcome != "unfinished":
                 yield task
@@ -121,7 +144,9 @@ class Files:
         name = source.path.name
         with source.path.open("rb") as file:
             mark = self.log_marks.get(name, 0)
-            mark = mark if mark <= file.seek(0, os.SEEK_END) else 0  # else the log has been started afresh
+            mark = (
+                mark if mark <= file.seek(0, os.SEEK_END) else 0
+            )  # else the log has been started afresh
             file.seek(mark)
             added = file.read(_LOG_BYTES_AT_ONCE)
         # A line that is still being written waits for the next poll.
@@ -130,7 +155,9 @@ class Files:
         for problem in rewrite(io.BytesIO(added), size, 1, clean := io.BytesIO())[:1]:
             self._tell(f"{source.path}: {problem.cause}")
         for line in clean.getvalue().split(b"\n")[:-1]:
-            words = [word.replace(SPACE, b" ").decode(errors="replace") for word in line.split(b" ")]
+            words = [
+                word.replace(SPACE, b" ").decode(errors="replace") for word in line.split(b" ")
+            ]
             stamp, _, cpu, flops, task, elapsed, status = words[::2]  # the other words label these
             yield Task(
                 source="job log",

@@ -31,7 +31,11 @@ _NOT_WATCHING, _NO_ANSWER = "watch was not running", "the client did not answer"
 
 class Follower:
     def __init__(
-        self, target: Target, database: Path, tell: Callable[[str], None], clock: Callable[[], float] = time.time
+        self,
+        target: Target,
+        database: Path,
+        tell: Callable[[str], None],
+        clock: Callable[[], float] = time.time,
     ) -> None:
         self.target, self._database, self._tell, self._clock = target, database, tell, clock
         self._memory = Memory(database, target.client)
@@ -88,7 +92,9 @@ class Follower:
         own_name = client.ask("<get_host_info/>").first("host_info").get("domain_name")
         host = self.target.host or own_name or (this_machine() if client.is_local else None)
         if not host:
-            raise ClientError(f"The client at {client} does not say what its computer is called. Give --host.")
+            raise ClientError(
+                f"The client at {client} does not say what its computer is called. Give --host."
+            )
         self._holdings, self._messages = Holdings(client, host), Messages(client)
         self._found += self._messages.backlog(host)
         folder = self.target.data_directory(own_name, self._messages.data_directory)
@@ -128,7 +134,14 @@ class Follower:
             if task := self._holdings.task(key):
                 run.app, run.cores = task.app, self._holdings.cores(task) or run.cores
         load = psutil.cpu_percent() if self.is_here else None
-        poll = Poll(now, None if self._gap_cause else before, active, self._messages.starts, self._messages.ends, load)
+        poll = Poll(
+            now,
+            None if self._gap_cause else before,
+            active,
+            self._messages.starts,
+            self._messages.ends,
+            load,
+        )
         self._found += self._tracker.advance(poll, self.endings.elapsed)
         if before and self._gap_cause:
             self._report_gap(min(before, now), max(before, now), self._gap_cause)
@@ -143,7 +156,9 @@ class Follower:
         if theirs and not asked_at - 2 <= theirs - self._ahead <= self._clock() + 2:
             self._ahead = theirs - asked_at
         self._looked_at, self._is_stale = asked_at + self._ahead, False
-        self._look_after = self._looked_at + min((time.thread_time() - began) / _WHOLE_STATE_BUDGET, 60)
+        self._look_after = self._looked_at + min(
+            (time.thread_time() - began) / _WHOLE_STATE_BUDGET, 60
+        )
 
     def _add(self, found: list[Observation]) -> None:
         self._found += found
@@ -157,7 +172,13 @@ class Follower:
         for result in results.all("result") if active.keys() - self.notes.runs.keys() else ():
             key = key_of(result.get("project_url"), result.get("name"))
             run, slot = active.get(key), values.whole(result.first("active_task").get("slot"))
-            if run and run.cards and not run.devices and slot is not None and key not in self.notes.runs:
+            if (
+                run
+                and run.cards
+                and not run.devices
+                and slot is not None
+                and key not in self.notes.runs
+            ):
                 self._found += files.placed(run.name, slot)
 
     def _report_gap(self, since: float, until: float, cause: str) -> None:
@@ -165,5 +186,9 @@ class Follower:
         cause = "the client was restarted" if restarted and cause == _NO_ANSWER else cause
         ended = sum(moment >= since for moment in self._ended_unseen)
         text = gap_text(since, until, cause, ended, restarted, self._files is not None)
-        self._found.append(Event(source="watch", host=self.notes.host, seen_at=round(since, 1), kind="gap", text=text))
+        self._found.append(
+            Event(
+                source="watch", host=self.notes.host, seen_at=round(since, 1), kind="gap", text=text
+            )
+        )
         self._tell(f"{self.name}: {text}")

@@ -48,7 +48,9 @@ class Holdings:
         self.clock = values.moment(whole.first("time_stats").get("now"))
         found = list(state.observations(whole, self._host, False, None, now))
         # A setting seen at one moment is no measure of a run, and this excerpt lacks the neighbours.
-        tasks = [replace(each, configured_concurrency=None) for each in found if isinstance(each, Task)]
+        tasks = [
+            replace(each, configured_concurrency=None) for each in found if isinstance(each, Task)
+        ]
         tasks += state.old_results(old.first("old_results"), self._host, False)
         for task in tasks:
             if task.outcome == "unfinished":
@@ -57,7 +59,9 @@ class Holdings:
                 self._tasks.pop(key_of(task.project, task.name), None)
         return [*self._changed([each for each in found if not isinstance(each, Task)]), *tasks]
 
-    def _news(self, request: str, known: set[object], sign: Callable[[Glance], object]) -> tuple[Element, set[object]]:
+    def _news(
+        self, request: str, known: set[object], sign: Callable[[Glance], object]
+    ) -> tuple[Element, set[object]]:
         listed = set()
 
         def is_new(task: Glance) -> bool:
@@ -68,7 +72,9 @@ class Holdings:
 
     def _changed(self, facts: list[Observation]) -> list[Observation]:
         apps = [each for each in facts if isinstance(each, AppVersion)]
-        self._cores = {(app.project, app.app, app.version, app.plan_class): app.cpu_usage for app in apps}
+        self._cores = {
+            (app.project, app.app, app.version, app.plan_class): app.cpu_usage for app in apps
+        }
         stated = {repr(replace(each, seen_at=None)): each for each in facts}
         new = {type(each) for text, each in stated.items() if text not in self._facts}
         self._facts = set(stated)

@@ -28,7 +28,9 @@ class Memory:
     def __init__(self, database: Path, client: Client) -> None:
         # Addresses are never stored.
         place = f"{'local' if client.is_local else client.address.lower()} {client.port}"
-        self._path = Path(f"{database}.watch") / f"{hashlib.sha256(place.encode()).hexdigest()[:16]}.json"
+        self._path = (
+            Path(f"{database}.watch") / f"{hashlib.sha256(place.encode()).hexdigest()[:16]}.json"
+        )
         self._lock = FileLock(self._path.with_suffix(".lock"), thread_local=False)
         try:
             self._path.parent.mkdir(parents=True, exist_ok=True)

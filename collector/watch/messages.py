@@ -8,7 +8,9 @@ from ..client.rpc import Client
 from ..observations import Observation
 
 _EDGE = re.compile(r"Starting task (\S+)|Computation for task (\S+) finished")
-_CHANGE = re.compile(r"Computation for task|Scheduler request completed|Re-reading cc_config|.{0,600}\baborted by")
+_CHANGE = re.compile(
+    r"Computation for task|Scheduler request completed|Re-reading cc_config|.{0,600}\baborted by"
+)
 _KEPT_S = 60
 
 
@@ -43,6 +45,10 @@ class Messages:
         return any(_CHANGE.match(message.text) for message in messages)
 
     def _new(self) -> list[events.Message]:
-        reply = self._client.ask(f"<get_messages>\n<seqno>{self._last}</seqno>\n</get_messages>").first("msgs")
-        self._last = max([self._last, *(values.whole(each.get("seqno")) or 0 for each in reply.all("msg"))])
+        reply = self._client.ask(
+            f"<get_messages>\n<seqno>{self._last}</seqno>\n</get_messages>"
+        ).first("msgs")
+        self._last = max(
+            [self._last, *(values.whole(each.get("seqno")) or 0 for each in reply.all("msg"))]
+        )
         return list(events.rpc_messages(reply))

@@ -24,7 +24,9 @@ class Run:
 
     # As at the last poll.
     running: bool = False
-    devices: list[int] = field(default_factory=list)  # empty where the client has one GPU of the kind
+    devices: list[int] = field(
+        default_factory=list
+    )  # empty where the client has one GPU of the kind
     process: int | None = None
     elapsed_s: float = 0
 
@@ -68,8 +70,12 @@ class Run:
             task.left_out = "moved between cards"
         elif elapsed_s is not None and self.uncounted_s > 0.02 * elapsed_s:
             task.left_out = "the client's clock stalled"
-        seen_enough = elapsed_s is not None and self.seen_s > 0 and self.seen_s >= LEAST_SEEN * elapsed_s
-        task.restarts = self.restarts if self.restarts or (seen_enough and self.started_at) else None
+        seen_enough = (
+            elapsed_s is not None and self.seen_s > 0 and self.seen_s >= LEAST_SEEN * elapsed_s
+        )
+        task.restarts = (
+            self.restarts if self.restarts or (seen_enough and self.started_at) else None
+        )
         if seen_enough:
             task.concurrency = round(self.sharing / self.seen_s, 2) if one_card else None
             task.other_cores = round(self.other_cores / self.seen_s, 2)
@@ -78,6 +84,11 @@ class Run:
         return task
 
     def _alongside(self) -> str:
-        means = [(round(total / self.seen_s, 1), kind) for kind, total in Counter(self.others).most_common()]
+        means = [
+            (round(total / self.seen_s, 1), kind)
+            for kind, total in Counter(self.others).most_common()
+        ]
         named = [f"{mean:g} x {kind}" for mean, kind in means if mean]
-        return ", ".join(named[:_KINDS_NAMED] + ["others"] * (len(named) > _KINDS_NAMED)) or "nothing"
+        return (
+            ", ".join(named[:_KINDS_NAMED] + ["others"] * (len(named) > _KINDS_NAMED)) or "nothing"
+        )

@@ -35,8 +35,13 @@ class Sensors:
 
     def _if_changed(self, cards: list[Card]) -> list[Card]:
         """A link that slows whenever its card idles has not changed."""
-        lasting = [replace(card, seen_at=None, pcie_gen=None, pcie_width=None, under_load=None) for card in cards]
-        links = self._links | {card.position: (card.pcie_gen, card.pcie_width) for card in cards if card.under_load}
+        lasting = [
+            replace(card, seen_at=None, pcie_gen=None, pcie_width=None, under_load=None)
+            for card in cards
+        ]
+        links = self._links | {
+            card.position: (card.pcie_gen, card.pcie_width) for card in cards if card.under_load
+        }
         changed = (lasting, links) != (self._cards, self._links)
         self._cards, self._links = lasting, links
         return cards if changed else []

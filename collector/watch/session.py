@@ -20,7 +20,9 @@ _LAST_POLL_S = 5
 
 
 class Session:
-    def __init__(self, database: Path, tell: Callable[[str], None], show: Callable[[list[str]], None]) -> None:
+    def __init__(
+        self, database: Path, tell: Callable[[str], None], show: Callable[[list[str]], None]
+    ) -> None:
         """`tell` gets each message, and `show` the status. Both are called from the caller's own thread."""
         self._database, self._tell, self._show = database, tell, show
         self._inbox: queue.SimpleQueue[str | BaseException] = queue.SimpleQueue()
@@ -37,19 +39,29 @@ class Session:
         """Until the time is up or KeyboardInterrupt is raised."""
         with ExitStack() as stack:
             for target in targets:
-                self._followers.append(stack.enter_context(closing(Follower(target, self._database, self._inbox.put))))
+                self._followers.append(
+                    stack.enter_context(closing(Follower(target, self._database, self._inbox.put)))
+                )
             probe = stack.enter_context(Probe())
             if probe.trouble and any(target.client.is_local for target in targets):
                 self._tell(f"NVIDIA's cards can't be sampled: {probe.trouble}")
-            sensors, drain = Sensors(probe), stack.enter_context(closing(Drain(self._database, self._tell)))
+            sensors, drain = (
+                Sensors(probe),
+                stack.enter_context(closing(Drain(self._database, self._tell))),
+            )
             threads = [
-                threading.Thread(target=self._poll, args=(each, interval), daemon=True) for each in self._followers
+                threading.Thread(target=self._poll, args=(each, interval), daemon=True)
+                for each in self._followers
             ]
             try:
                 with suppress(KeyboardInterrupt):
                     for thread in threads:
                         thread.start()
-                    self._attend(sensors, drain, time.monotonic() + (float("inf") if seconds is None else seconds))
+                    self._attend(
+                        sensors,
+                        drain,
+                        time.monotonic() + (float("inf") if seconds is None else seconds),
+                    )
             finally:
                 self._stop.set()
                 deadline = time.monotonic() + _LAST_POLL_S
@@ -79,7 +91,11 @@ class Session:
             self._show([*map(_status, self._followers), *map(_card_status, sensors.latest)])
 
     def _warn_of_namesakes(self) -> None:
-        names = Counter(each.name.lower() for each in self._followers if each.is_connected and not each.target.host)
+        names = Counter(
+            each.name.lower()
+            for each in self._followers
+            if each.is_connected and not each.target.host
+        )
         for name in {name for name, clients in names.items() if clients > 1} - self._namesakes:
             self._namesakes.add(name)
             self._tell(
@@ -110,7 +126,14 @@ def _status(follower: Follower) -> str:
 
 
 def _card_status(reading: Reading) -> str:
-    link = reading.pcie_gen and reading.pcie_width and f"PCIe {reading.pcie_gen} x{reading.pcie_width}"
-    figures = {"% load": reading.load, "MHz": reading.clock_mhz, "C": reading.temperature_c, "W": reading.power_w}
+    link = (
+        reading.pcie_gen and reading.pcie_width and f"PCIe {reading.pcie_gen} x{reading.pcie_width}"
+    )
+    figures = {
+        "% load": reading.load,
+        "MHz": reading.clock_mhz,
+        "C": reading.temperature_c,
+        "W": reading.power_w,
+    }
     known = [f"{value:.0f} {unit}" for unit, value in figures.items() if value is not None]
     return f"  card {reading.card}: {', '.join([*known, link] if link else known)}"

@@ -16,7 +16,9 @@ class Target:
     host: str | None = None
     folder: Path | None = None
 
-    def log_in(self, tell: Callable[[str], None], prompt: Callable[[str], str] | None = None) -> None:
+    def log_in(
+        self, tell: Callable[[str], None], prompt: Callable[[str], str] | None = None
+    ) -> None:
         """Check that the client answers, and settle on a password that it takes."""
         given = self.client.password
         passwords = [given]
@@ -31,7 +33,9 @@ class Target:
                 refusals.append(refusal)
                 continue
             if given and not password:
-                tell(f"The client at {self.client} refused the password. Being local, it can be watched without one.")
+                tell(
+                    f"The client at {self.client} refused the password. Being local, it can be watched without one."
+                )
             return
         self.client.password = given
         if not prompt:
@@ -53,7 +57,9 @@ class Target:
             return self.folder
         for folder in [*([Path(announced)] if announced else []), *self._usual_folders()]:
             try:
-                if (folder / data_directory.STATE_FILE).is_file() and _same(own_name, Folders().host(folder)):
+                if (folder / data_directory.STATE_FILE).is_file() and _same(
+                    own_name, Folders().host(folder)
+                ):
                     return folder
             except OSError:
                 continue
@@ -75,11 +81,21 @@ def targets(
     password_files: Sequence[Path] = (),
 ) -> list[Target]:
     """The options pair with the clients in order. One password file serves all, and folders go to the local ones."""
-    found = [Target(Client(*rpc.address_and_port(address))) for address in addresses] or [Target(Client())]
-    local = found if len(folders) == len(found) else [target for target in found if target.client.is_local]
+    found = [Target(Client(*rpc.address_and_port(address))) for address in addresses] or [
+        Target(Client())
+    ]
+    local = (
+        found
+        if len(folders) == len(found)
+        else [target for target in found if target.client.is_local]
+    )
     files: Sequence[Path | None] = password_files or [None]
     files = [*files] * len(found) if len(files) == 1 else files
-    counts = {"--host": (hosts, found), "--data-dir": (folders, local), "--password-file": (files, found)}
+    counts = {
+        "--host": (hosts, found),
+        "--data-dir": (folders, local),
+        "--password-file": (files, found),
+    }
     for option, (given, takers) in counts.items():
         if given and len(given) != len(takers):
             raise CrunchbenchError(f"Give {option} once for each --client, in the same order.")
@@ -92,7 +108,9 @@ def targets(
     return found
 
 
-def log_in(chosen: Sequence[Target], tell: Callable[[str], None], prompt: Callable[[str], str] | None) -> None:
+def log_in(
+    chosen: Sequence[Target], tell: Callable[[str], None], prompt: Callable[[str], str] | None
+) -> None:
     """One computer of a farm may be switched off, but not all of them."""
     absent = []
     for target in chosen:

@@ -23,7 +23,9 @@ class Poll:
     at: float
     since: float | None  # the poll before, unless a gap lies between
     active: dict[str, Run]
-    starts: Mapping[str, float] = field(default_factory=dict)  # these two: from the event log, by task name
+    starts: Mapping[str, float] = field(
+        default_factory=dict
+    )  # these two: from the event log, by task name
     ends: Mapping[str, float] = field(default_factory=dict)
     cpu_load: float | None = None
 
@@ -45,11 +47,15 @@ def active_runs(results: Element) -> dict[str, Run]:
         text = result.get("resources") or ""
         resource, _, device, cores = hardware.resources(text)
         several = re.search(r"\(devices ([\d, ]{1,200})\)", text)
-        devices = [int(each) for each in re.findall(r"\d{1,3}", several[1])] if several else [device]
+        devices = (
+            [int(each) for each in re.findall(r"\d{1,3}", several[1])] if several else [device]
+        )
         run = Run(
             project=result.get("project_url"),
             name=name,
-            version=values.version_from_number(result.get("version_num") or active.get("app_version_num")),
+            version=values.version_from_number(
+                result.get("version_num") or active.get("app_version_num")
+            ),
             plan_class=result.get("plan_class"),
             resource=resource,
             cores=cores,
@@ -72,7 +78,9 @@ class Tracker:
         spans = [] if poll.since is None else self._spans(poll, poll.since)
         starts = {span.key: span.start for span in spans}
         stops = {span.key: span.stop for span in spans}
-        begun = [key for key, run in poll.active.items() if self._update(key, run, poll, starts.get(key))]
+        begun = [
+            key for key, run in poll.active.items() if self._update(key, run, poll, starts.get(key))
+        ]
         self._count(spans, poll)
         tasks = [self.runs[key].task(like) for key in begun]
         for task in tasks:
@@ -125,7 +133,12 @@ class Tracker:
         if new.running:
             run.restarts += new.process != run.process and (not first or run.elapsed_s > 0)
             run.process, run.devices, run.resource = new.process, new.devices, new.resource
-        run.running, run.elapsed_s, run.cores, run.app = new.running, new.elapsed_s, new.cores, new.app or run.app
+        run.running, run.elapsed_s, run.cores, run.app = (
+            new.running,
+            new.elapsed_s,
+            new.cores,
+            new.app or run.app,
+        )
         return first
 
     def _count(self, spans: list[_Span], poll: Poll) -> None:
@@ -149,7 +162,12 @@ class Tracker:
 
 
 def _goes_on(old: Run | None, new: Run) -> bool:
-    return old is not None and old.running and new.running and (old.process, old.cards) == (new.process, new.cards)
+    return (
+        old is not None
+        and old.running
+        and new.running
+        and (old.process, old.cards) == (new.process, new.cards)
+    )
 
 
 def _edges(spans: list[_Span]) -> Iterator[tuple[float, bool, int, str]]:
@@ -167,7 +185,13 @@ class _Company:
 
     @staticmethod
     def _group(run: Run, span: _Span) -> tuple[str, tuple[str, ...], float, float, float]:
-        return short_app_name(run.app or "unknown app"), tuple(span.cards), run.cores, span.start, span.stop
+        return (
+            short_app_name(run.app or "unknown app"),
+            tuple(span.cards),
+            run.cores,
+            span.start,
+            span.stop,
+        )
 
     def credit(self, run: Run, span: _Span) -> None:
         own = self._group(run, span)
@@ -176,7 +200,15 @@ class _Company:
             seconds = (tasks - (group == own)) * (min(stop, span.stop) - max(start, span.start))
             if seconds > 0:
                 shared = not set(cards).isdisjoint(span.cards)
-                place = "CPU" if not cards else "same card" if shared else "other card" if span.cards else "GPU"
+                place = (
+                    "CPU"
+                    if not cards
+                    else "same card"
+                    if shared
+                    else "other card"
+                    if span.cards
+                    else "GPU"
+                )
                 kind = f"{app} ({place})"
                 run.others[kind] = run.others.get(kind, 0) + seconds
                 run.other_cores += cores * seconds

@@ -23,7 +23,9 @@ def _keep_database(ctx: click.Context, _: click.Parameter, path: str | None) -> 
 def database_option(command: _F) -> _F:
     """--db, which may stand before or after the command's name."""
     text = "The database. Default: CRUNCHBENCH_DB, else a file in your data folder."
-    return click.option("--db", metavar="PATH", expose_value=False, callback=_keep_database, help=text)(command)
+    return click.option(
+        "--db", metavar="PATH", expose_value=False, callback=_keep_database, help=text
+    )(command)
 
 
 def database() -> Database:
@@ -31,15 +33,23 @@ def database() -> Database:
 
     ctx = click.get_current_context()
     db = Database(ctx.meta.get("db"))
-    if ctx.command.name != "tune" and not ctx.meta.get("reminded") and (unfinished := reminder(db.path)):
+    if (
+        ctx.command.name != "tune"
+        and not ctx.meta.get("reminded")
+        and (unfinished := reminder(db.path))
+    ):
         ctx.meta["reminded"] = True
         say(unfinished)
     return db
 
 
 def format_option(*choices: str) -> Callable[[_F], _F]:
-    kinds = click.Choice(choices or ("text", "json", "csv", "markdown", "bbcode"), case_sensitive=False)
-    return click.option("--format", "format", type=kinds, default="text", help="How to print the result.")
+    kinds = click.Choice(
+        choices or ("text", "json", "csv", "markdown", "bbcode"), case_sensitive=False
+    )
+    return click.option(
+        "--format", "format", type=kinds, default="text", help="How to print the result."
+    )
 
 
 def zone_option(command: _F) -> _F:
@@ -54,8 +64,14 @@ def filter_options(command: _F) -> _F:
         click.option("--project", help="Only this project, by name or address."),
         click.option("--app", help="Only this app, such as BRP7."),
         click.option("--gpu", help='Only this card, such as "GTX 1080".'),
-        click.option("--from", "--since", "since", metavar="DATE", help="From this date, such as 2026-03-01."),
-        click.option("--until", metavar="DATE", help="Up to the start of this date, or to a time: 2026-03-08T18:00."),
+        click.option(
+            "--from", "--since", "since", metavar="DATE", help="From this date, such as 2026-03-01."
+        ),
+        click.option(
+            "--until",
+            metavar="DATE",
+            help="Up to the start of this date, or to a time: 2026-03-08T18:00.",
+        ),
         zone_option,
     ]
     for option in reversed(options):

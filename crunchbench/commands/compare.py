@@ -16,11 +16,19 @@ Examples:
 
 @click.command("compare", epilog=EXAMPLES)
 @click.option(
-    "--by", metavar="FACTOR", help="version (the default), gpu, pcie, concurrency, driver, host, or a noted key."
+    "--by",
+    metavar="FACTOR",
+    help="version (the default), gpu, pcie, concurrency, driver, host, or a noted key.",
 )
-@click.option("--split", metavar="DATE", help="Compare before this date with after it, whatever changed.")
-@click.option("--pool", type=click.Choice(["gpu", "architecture"]), help="Combine the results of many hosts.")
-@click.option("--baseline", metavar="LEVEL", help="Compare the others against this one, such as 1.52 or 3x16.")
+@click.option(
+    "--split", metavar="DATE", help="Compare before this date with after it, whatever changed."
+)
+@click.option(
+    "--pool", type=click.Choice(["gpu", "architecture"]), help="Combine the results of many hosts."
+)
+@click.option(
+    "--baseline", metavar="LEVEL", help="Compare the others against this one, such as 1.52 or 3x16."
+)
 @click.option(
     "--margin",
     type=click.FloatRange(0, 50),
@@ -38,14 +46,21 @@ Examples:
 @format_option()
 @database_option
 def command(
-    by: str | None, margin: float, chart: Path | None, chart_kind: str | None, format: str, **options: Any
+    by: str | None,
+    margin: float,
+    chart: Path | None,
+    chart_kind: str | None,
+    format: str,
+    **options: Any,
 ) -> None:
     """Say whether a change made it faster, and how sure that is.
 
     Each version is compared with the one before it, on the same card with the same settings.
     """
     if by and options["split"]:
-        raise click.UsageError("--split compares two periods, whatever changed, so it takes no --by.")
+        raise click.UsageError(
+            "--split compares two periods, whatever changed, so it takes no --by."
+        )
     result = database().compare(by or "version", margin=margin / 100, **options)
     show(result, format)
     if format == "csv":

@@ -13,7 +13,13 @@ Examples:
 
 
 @click.command("demo", epilog=EXAMPLES)
-@click.option("--chart", type=FILE, default="crunchbench-demo.png", show_default=True, help="Where to draw the chart.")
+@click.option(
+    "--chart",
+    type=FILE,
+    default="crunchbench-demo.png",
+    show_default=True,
+    help="Where to draw the chart.",
+)
 @click.option(
     "--keep",
     type=click.Path(exists=False, path_type=Path),
@@ -46,14 +52,18 @@ def command(chart: Path, keep: Path | None, format: str) -> None:
         "And the built-in Intel GPU?": db.compare("gpu", host="workshop"),
     }
     blocks: list[Block] = [
-        Paragraph("All of this is simulated: a small farm on Einstein@Home, in BOINC's own file formats.")
+        Paragraph(
+            "All of this is simulated: a small farm on Einstein@Home, in BOINC's own file formats."
+        )
     ]
     blocks += [Heading("Is the new app faster on my card?"), *document(main)]
     for question, answers in stories.items():
         blocks += [Heading(question), Notes([each.headline for each in answers])]
     everything = [each for answers in (main, *stories.values()) for each in answers]
     show(
-        Comparisons(everything, notes=["The data is simulated."]) if format == "json" else render(blocks, "text"),
+        Comparisons(everything, notes=["The data is simulated."])
+        if format == "json"
+        else render(blocks, "text"),
         format,
     )
     main.chart(chart, caption="Simulated data")
@@ -61,7 +71,9 @@ def command(chart: Path, keep: Path | None, format: str) -> None:
         try:
             shutil.copytree(db.path.parent, keep)
         except OSError as error:
-            raise CrunchbenchError(f"Can't make the folder {keep}: {error.strerror}. Name a new one.") from None
+            raise CrunchbenchError(
+                f"Can't make the folder {keep}: {error.strerror}. Name a new one."
+            ) from None
     click.echo(err=True)
     say(f"The chart is in {chart}")
     if keep:

@@ -15,7 +15,11 @@ Examples:
 
 @click.command("export", epilog=EXAMPLES)
 @click.argument("file", type=FILE)
-@click.option("--share", is_flag=True, help="Make it fit to post in public: no names, paths, logs or exact times.")
+@click.option(
+    "--share",
+    is_flag=True,
+    help="Make it fit to post in public: no names, paths, logs or exact times.",
+)
 @filter_options
 @database_option
 def command(file: Path, share: bool, **filters: Any) -> None:
@@ -25,4 +29,6 @@ def command(file: Path, share: bool, **filters: Any) -> None:
     tasks = database().export(file, share=share, **filters)
     say(f"Wrote {count(tasks, 'task')} to {file}")
     if share:
-        say("Pseudonyms stand for hosts and tasks. Cards, drivers, versions and days are as they were.")
+        say(
+            "Pseudonyms stand for hosts and tasks. Cards, drivers, versions and days are as they were."
+        )

@@ -23,10 +23,24 @@ Examples:
 @click.command("fetch", epilog=EXAMPLES)
 @click.argument("url")
 @click.option("--details", is_flag=True, help="Also read each task's own page, for its stderr.")
-@click.option("--versions", is_flag=True, help="Instead of a list, ask for the versions of your job log's tasks.")
-@click.option("--all", "everything", is_flag=True, help="Go on to the end, past tasks that are known already.")
-@click.option("--login", "ask", is_flag=True, help="Ask for your cookie or account key, without showing it.")
-@click.option("--pause", type=float, default=3.0, metavar="SECONDS", help="The wait between requests. Default: 3.")
+@click.option(
+    "--versions",
+    is_flag=True,
+    help="Instead of a list, ask for the versions of your job log's tasks.",
+)
+@click.option(
+    "--all", "everything", is_flag=True, help="Go on to the end, past tasks that are known already."
+)
+@click.option(
+    "--login", "ask", is_flag=True, help="Ask for your cookie or account key, without showing it."
+)
+@click.option(
+    "--pause",
+    type=float,
+    default=3.0,
+    metavar="SECONDS",
+    help="The wait between requests. Default: 3.",
+)
 @click.option("--host", help="Your name for the computer.")
 @click.option("--project", help="The project, where its address doesn't show which of yours it is.")
 @format_option("text", "json")
@@ -42,7 +56,9 @@ def command(url: str, ask: bool, format: str, **options: Any) -> None:
     if options["details"] and options["versions"]:
         raise click.UsageError("Use --details and --versions in separate runs.")
     if ask:
-        login: Login | None = Login.of(click.prompt("Cookie or account key", hide_input=True, err=True))
+        login: Login | None = Login.of(
+            click.prompt("Cookie or account key", hide_input=True, err=True)
+        )
     elif login := Login.from_environment():
         say("Using the login from the environment.")
     with progress() as tell:

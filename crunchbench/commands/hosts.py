@@ -16,7 +16,12 @@ _LIST = """SELECT host, cpu, (SELECT string_agg(coalesce(name, 'unknown'), ', ' 
 
 @click.command("hosts", epilog=EXAMPLES)
 @click.option(
-    "--rename", "--merge", "names", nargs=2, metavar="OLD NEW", help="If NEW is another host, the two become one."
+    "--rename",
+    "--merge",
+    "names",
+    nargs=2,
+    metavar="OLD NEW",
+    help="If NEW is another host, the two become one.",
 )
 @format_option()
 @database_option

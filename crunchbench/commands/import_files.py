@@ -32,13 +32,26 @@ _LINES_SHOWN = 20
 @zone_option
 @click.option("--task", help="The name or number of the task that a pasted stderr belongs to.")
 @click.option(
-    "--date-order", type=click.Choice(["dmy", "mdy"]), help="Whether 01/02/2026 has the day or the month first."
+    "--date-order",
+    type=click.Choice(["dmy", "mdy"]),
+    help="Whether 01/02/2026 has the day or the month first.",
 )
-@click.option("--decimal", type=click.Choice(["point", "comma"]), help="The decimal mark, if a table doesn't show it.")
-@click.option("--columns", metavar="A,B,...", default="", help="The fields of an nvidia-smi CSV that has no header.")
+@click.option(
+    "--decimal",
+    type=click.Choice(["point", "comma"]),
+    help="The decimal mark, if a table doesn't show it.",
+)
+@click.option(
+    "--columns",
+    metavar="A,B,...",
+    default="",
+    help="The fields of an nvidia-smi CSV that has no header.",
+)
 @format_option("text", "json")
 @database_option
-def command(paths: tuple[str, ...], decimal: str | None, columns: str, format: str, **options: Any) -> None:
+def command(
+    paths: tuple[str, ...], decimal: str | None, columns: str, format: str, **options: Any
+) -> None:
     """Read files and folders into the database.
 
     With no PATH, this computer's BOINC data directory is read. Importing a file again does no harm.
@@ -46,7 +59,9 @@ def command(paths: tuple[str, ...], decimal: str | None, columns: str, format: s
     mark = decimal and {"point": ".", "comma": ","}[decimal]
     fields = [name.strip() for name in columns.split(",") if name.strip()]
     with progress() as tell:
-        report = database().import_files(*paths, decimal=mark, columns=fields, progress=tell, **options)
+        report = database().import_files(
+            *paths, decimal=mark, columns=fields, progress=tell, **options
+        )
     tell_of(report, format)
     if report.failed:
         click.get_current_context().exit(1)
@@ -65,7 +80,9 @@ def tell_of(report: "ImportReport", format: str = "text") -> None:
             say(f"Warning: {problem}")
     for file, problems in per_file.items():
         if problems > _LINES_SHOWN:
-            say(f"Warning: {file}: {problems - _LINES_SHOWN:,} more like these (--format json lists them)")
+            say(
+                f"Warning: {file}: {problems - _LINES_SHOWN:,} more like these (--format json lists them)"
+            )
     for skipped in report.skipped:
         say(f"Skipped {skipped}")
     for failed in report.failed:
@@ -74,7 +91,10 @@ def tell_of(report: "ImportReport", format: str = "text") -> None:
         show(json.dumps(asdict(replace(report, files=dict(report.files))), indent=2), format)
         return
     kinds = listing([f"{kind} ({files:,})" for kind, files in report.files.items() if files])
-    say(f"Read {count(sum(report.files.values()), 'file')}{': ' if kinds else ''}{kinds}.", err=False)
+    say(
+        f"Read {count(sum(report.files.values()), 'file')}{': ' if kinds else ''}{kinds}.",
+        err=False,
+    )
     say(
         f"Tasks: {report.new_tasks:,} new, {report.known_tasks:,} known already; {report.total_tasks:,} in all.",
         err=False,

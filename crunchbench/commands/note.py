@@ -21,7 +21,9 @@ Examples:
 @click.option("--remove", type=int, metavar="NUMBER", help="Remove this note.")
 @format_option("text", "json", "csv")
 @database_option
-def command(facts: tuple[str, ...], listing: bool, remove: int | None, format: str, **scope: Any) -> None:
+def command(
+    facts: tuple[str, ...], listing: bool, remove: int | None, format: str, **scope: Any
+) -> None:
     """State what no file records, for a period.
 
     A note holds for the tasks that ran wholly in its period. The keys are version, plan_class, gpu, pcie,
@@ -41,9 +43,13 @@ def command(facts: tuple[str, ...], listing: bool, remove: int | None, format: s
         say(f"Note {remove} is removed.")
         return
     if not all("=" in fact for fact in facts):
-        raise click.UsageError('Write each fact as KEY=VALUE, in quotes if it has a space: gpu="GTX 1080"')
+        raise click.UsageError(
+            'Write each fact as KEY=VALUE, in quotes if it has a space: gpu="GTX 1080"'
+        )
     if facts and not (scope["since"] or scope["until"]):
-        raise click.UsageError("A note needs a date, as in: crunchbench note --from 2026-03-01 version=1.52")
+        raise click.UsageError(
+            "A note needs a date, as in: crunchbench note --from 2026-03-01 version=1.52"
+        )
     notes = [db.note(dict(fact.split("=", 1) for fact in facts), **scope)] if facts else db.notes()
     rows = [
         [
@@ -59,14 +65,20 @@ def command(facts: tuple[str, ...], listing: bool, remove: int | None, format: s
     if format == "json":
         show(json.dumps({"notes": as_plain(notes)}, indent=2), format)
     elif facts and format == "text":
-        ends = [f"{word} {scope[end]}" for word, end in (("from", "since"), ("until", "until")) if scope[end]]
+        ends = [
+            f"{word} {scope[end]}"
+            for word, end in (("from", "since"), ("until", "until"))
+            if scope[end]
+        ]
         said, period = rows[0][1], " ".join(ends if scope["until"] else [*ends, "on"])
         say(
             f"Note {notes[0].id}: {said}, {period}. It covers {count(notes[0].tasks, 'task')} so far.",
             err=False,
         )
         if len(notes[0].apps) > 1:
-            say(f"Warning: they belong to several apps: {', '.join(notes[0].apps[:8])}. --app limits a note to one.")
+            say(
+                f"Warning: they belong to several apps: {', '.join(notes[0].apps[:8])}. --app limits a note to one."
+            )
     elif rows or format == "csv":
         show(Rows(["note", "says", "from", "until", "about", "tasks"], rows), format)
     else:

@@ -37,7 +37,8 @@ def command(host: str | None, seconds: int, format: str) -> None:
         show(json.dumps(found.to_dict(), indent=2), format)
         return
     parts = [
-        [wrapped(heading), *(wrapped(line, "  ", "    ") for line in lines)] for heading, lines in found.describe()
+        [wrapped(heading), *(wrapped(line, "  ", "    ") for line in lines)]
+        for heading, lines in found.describe()
     ]
     show("\n\n".join(map("\n".join, parts)), format)
     for note in found.notes():

@@ -14,7 +14,12 @@ Examples:
 
 @click.command("report", epilog=EXAMPLES)
 @click.option(
-    "-o", "--output", type=FILE, default="crunchbench-report.html", show_default=True, help="The page to write."
+    "-o",
+    "--output",
+    type=FILE,
+    default="crunchbench-report.html",
+    show_default=True,
+    help="The page to write.",
 )
 @filter_options
 @database_option

@@ -33,7 +33,11 @@ def _duration(_: click.Context, __: click.Parameter, text: str | None) -> float 
 
 @click.command("watch", epilog=EXAMPLES)
 @click.option(
-    "--client", "clients", multiple=True, metavar="HOST[:PORT]", help="Give it for each client. Default: the local one."
+    "--client",
+    "clients",
+    multiple=True,
+    metavar="HOST[:PORT]",
+    help="Give it for each client. Default: the local one.",
 )
 @click.option(
     "--data-dir",
@@ -43,12 +47,34 @@ def _duration(_: click.Context, __: click.Parameter, text: str | None) -> float 
     type=click.Path(path_type=Path),
     help="A local client's data directory, if it is not found.",
 )
-@click.option("--host", "hosts", multiple=True, metavar="NAME", help="Record under this name, not the client's own.")
-@click.option("--password-file", "password_files", multiple=True, type=FILE, help="A copy of gui_rpc_auth.cfg.")
 @click.option(
-    "--interval", type=click.FloatRange(0.1, 10), default=2.0, metavar="SECONDS", help="Between polls. Default: 2."
+    "--host",
+    "hosts",
+    multiple=True,
+    metavar="NAME",
+    help="Record under this name, not the client's own.",
 )
-@click.option("--for", "seconds", metavar="DURATION", callback=_duration, help="Stop after this long: 90m, 8h, 2d.")
+@click.option(
+    "--password-file",
+    "password_files",
+    multiple=True,
+    type=FILE,
+    help="A copy of gui_rpc_auth.cfg.",
+)
+@click.option(
+    "--interval",
+    type=click.FloatRange(0.1, 10),
+    default=2.0,
+    metavar="SECONDS",
+    help="Between polls. Default: 2.",
+)
+@click.option(
+    "--for",
+    "seconds",
+    metavar="DURATION",
+    callback=_duration,
+    help="Stop after this long: 90m, 8h, 2d.",
+)
 @database_option
 def command(
     clients: tuple[str, ...],

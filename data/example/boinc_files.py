@@ -24,7 +24,9 @@ def write_data_directory(folder: Path, host: Host, runs: list[Run]) -> None:
     }
     folder.mkdir(parents=True)
     for name, lines in files.items():
-        (folder / name).write_text("".join(f"{line}\n" for line in lines), encoding="utf-8", newline="\n")
+        (folder / name).write_text(
+            "".join(f"{line}\n" for line in lines), encoding="utf-8", newline="\n"
+        )
 
 
 def _job_log(runs: list[Run]) -> Iterator[str]:
@@ -40,18 +42,27 @@ def _event_log(host: Host, runs: list[Run]) -> Iterator[str]:
     opening = ["Starting BOINC client version 7.6.6 for x86_64-pc-linux-gnu"]
     for card in host.cards:
         kind = "CUDA: NVIDIA GPU" if card.is_nvidia else "OpenCL: Intel GPU"
-        driver = f"{DRIVER}, CUDA version 7.5" if card.is_nvidia else "1.0.2, device version OpenCL 1.2"
-        opening.append(f"{kind} {card.index}: {card.model} (driver version {driver}, 2048MB, 1990MB available)")
+        driver = (
+            f"{DRIVER}, CUDA version 7.5" if card.is_nvidia else "1.0.2, device version OpenCL 1.2"
+        )
+        opening.append(
+            f"{kind} {card.index}: {card.model} (driver version {driver}, 2048MB, 1990MB available)"
+        )
     opening += [f"Host name: {host.name}", f"Processor: 4 GenuineIntel {host.cpu}"]
     events = [(host.start, "---", text) for text in opening]
     for run in runs:
         vendor, version = "NVIDIA" if run.card.is_nvidia else "intel_gpu", run.version
         ending = (
-            f"Output file {run.name}_0 for task {run.name} absent" if run.failed else f"Started upload of {run.name}_0"
+            f"Output file {run.name}_0 for task {run.name} absent"
+            if run.failed
+            else f"Started upload of {run.name}_0"
         )
         using = f"{APP} version {version.number} ({version.plan_class})"
         lines = [
-            (0, f"[coproc] Assigning {1 / run.card.at_a_time:f} of {vendor} instance {run.card.index} to {run.name}"),
+            (
+                0,
+                f"[coproc] Assigning {1 / run.card.at_a_time:f} of {vendor} instance {run.card.index} to {run.name}",
+            ),
             (0, f"Starting task {run.name}"),
             (
                 0,
@@ -80,7 +91,9 @@ def _coproc(card: Card, count: int) -> str:
 def _host_info(host: Host) -> Iterator[str]:
     yield f"<host_info><domain_name>{host.name}</domain_name><p_ncpus>4</p_ncpus><p_model>{host.cpu}</p_model>"
     yield "<os_name>Linux</os_name><os_version>3.16.0</os_version><coprocs>"
-    for make in ([card for card in host.cards if card.is_nvidia == nvidia] for nvidia in (True, False)):
+    for make in (
+        [card for card in host.cards if card.is_nvidia == nvidia] for nvidia in (True, False)
+    ):
         if make:
             yield _coproc(make[0], len(make))
     yield "</coprocs></host_info>"
@@ -88,7 +101,11 @@ def _host_info(host: Host) -> Iterator[str]:
 
 
 def _app_versions(host: Host) -> Iterator[str]:
-    versions = {(version.number, version.plan_class): card for card in host.cards for version in card.versions}
+    versions = {
+        (version.number, version.plan_class): card
+        for card in host.cards
+        for version in card.versions
+    }
     for (number, plan_class), card in versions.items():
         yield f"<app_version><app_name>{APP}</app_name><version_num>{number}</version_num>"
         yield f"<plan_class>{plan_class}</plan_class><avg_ncpus>0.200000</avg_ncpus><coproc>"

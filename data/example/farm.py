@@ -54,10 +54,21 @@ class Run:
 
 
 def _trying_cuda55(
-    name: str, model: str, at_a_time: int, old: float, new: float, failures: int = 0, days_alone: int = 0
+    name: str,
+    model: str,
+    at_a_time: int,
+    old: float,
+    new: float,
+    failures: int = 0,
+    days_alone: int = 0,
 ) -> Host:
-    versions = Version(152, "cuda32", old, old / 12), Version(157, "cuda55", new, old / 13, failures)
-    return Host(name, (Card(f"GeForce {model}", at_a_time, versions, (2, 16), days_alone=days_alone),))
+    versions = (
+        Version(152, "cuda32", old, old / 12),
+        Version(157, "cuda55", new, old / 13, failures),
+    )
+    return Host(
+        name, (Card(f"GeForce {model}", at_a_time, versions, (2, 16), days_alone=days_alone),)
+    )
 
 
 def _gtx_750_ti(index: int, link: tuple[int, int], old: float, new: float) -> Card:
@@ -93,7 +104,8 @@ def simulate(host: Host) -> list[Run]:
     for card in host.cards:
         failures = {version: version.failures for version in card.versions}
         free_at = [
-            host.start + 60 + slot * card.versions[0].hours * HOUR / card.at_a_time for slot in range(card.at_a_time)
+            host.start + 60 + slot * card.versions[0].hours * HOUR / card.at_a_time
+            for slot in range(card.at_a_time)
         ]
         together_from = host.start + card.days_alone * DAY
         free_at[1:] = [end if card.days_alone else at for at in free_at[1:]]
@@ -101,14 +113,29 @@ def simulate(host: Host) -> list[Run]:
             if start >= together_from:
                 free_at = [start if at == end else at for at in free_at]
             slot = free_at.index(start)
-            version = card.versions[int((start - host.start) / (end - host.start) * len(card.versions))]
+            version = card.versions[
+                int((start - host.start) / (end - host.start) * len(card.versions))
+            ]
             series = chance.choice(list(SERIES))
-            size = SERIES[series] * chance.gauss(1, 0.015) * (_ALONE if start < together_from else 1)
+            size = (
+                SERIES[series] * chance.gauss(1, 0.015) * (_ALONE if start < together_from else 1)
+            )
             failed = failures[version] > 0
             failures[version] -= failed
             elapsed = chance.uniform(12, 29) if failed else version.hours * HOUR * size
             cpu = elapsed * version.cpu_hours / version.hours * chance.gauss(1, 0.03)
             name = f"{series}_{FARM.index(host):02}{len(runs) % 13}D1_{len(runs)}_1"
-            runs.append(Run(name, card, version, slot + 4 * host.cards.index(card), start, elapsed, cpu, failed))
+            runs.append(
+                Run(
+                    name,
+                    card,
+                    version,
+                    slot + 4 * host.cards.index(card),
+                    start,
+                    elapsed,
+                    cpu,
+                    failed,
+                )
+            )
             free_at[slot] = round(start + elapsed) + 1
     return runs

@@ -14,7 +14,9 @@ import time
 from pathlib import Path
 
 LAB = Path("../../lab")
-CHANNEL = 1024  # shared memory is a row of these; the first byte of each says that it holds a message
+CHANNEL = (
+    1024  # shared memory is a row of these; the first byte of each says that it holds a message
+)
 COMMANDS, STATUS = 0, 5 * CHANNEL
 
 
@@ -38,13 +40,23 @@ def copies_on(device):
 
 
 def main():
-    seconds, exit_code, speeds = float(sys.argv[1]), int(sys.argv[2]), [float(each) for each in sys.argv[3:]]
+    seconds, exit_code, speeds = (
+        float(sys.argv[1]),
+        int(sys.argv[2]),
+        [float(each) for each in sys.argv[3:]],
+    )
     name, device, client = told("result_name"), told("gpu_device_num"), os.getppid()
     checkpoint, mark = Path("checkpoint"), LAB / f"running-{device}-{os.getpid()}"
     done = float(checkpoint.read_text() or 0) if checkpoint.exists() else 0.0
 
     def log(event):
-        line = {"name": name, "event": event, "at": time.time(), "device": int(device), "version": told("app_version")}
+        line = {
+            "name": name,
+            "event": event,
+            "at": time.time(),
+            "device": int(device),
+            "version": told("app_version"),
+        }
         with (LAB / "truth.jsonl").open("a") as file:
             file.write(json.dumps(line) + "\n")
 
@@ -65,7 +77,9 @@ def main():
             if not paused:
                 copies = copies_on(device) if speeds else 1
                 done += step * (speeds[min(copies, len(speeds)) - 1] / copies if speeds else 1)
-            command = memory[COMMANDS + 1 : CHANNEL].partition(b"\0")[0] if memory[COMMANDS] else b""
+            command = (
+                memory[COMMANDS + 1 : CHANNEL].partition(b"\0")[0] if memory[COMMANDS] else b""
+            )
             if command:
                 memory[COMMANDS] = 0
                 paused = b"<suspend" in command or (paused and b"<resume" not in command)

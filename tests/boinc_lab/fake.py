@@ -40,7 +40,11 @@ class Server:
                 received = b""
                 if (reply := self.answer(request, session)) is None:
                     return
-                link.sendall(reply if isinstance(reply, bytes) else tags(boinc_gui_rpc_reply=reply).encode() + b"\x03")
+                link.sendall(
+                    reply
+                    if isinstance(reply, bytes)
+                    else tags(boinc_gui_rpc_reply=reply).encode() + b"\x03"
+                )
 
     def hang_up(self):
         while self._links:
@@ -75,7 +79,13 @@ class FakeClient(Server):
     """With a `folder` it keeps a data directory too. With a `password` it asks for it, as a remote client does."""
 
     def __init__(self, folder=None, gpus=2, password=None, host="garage", logs_tasks=True):
-        self.folder, self.gpus, self.password, self.host, self.logs_tasks = folder, gpus, password, host, logs_tasks
+        self.folder, self.gpus, self.password, self.host, self.logs_tasks = (
+            folder,
+            gpus,
+            password,
+            host,
+            logs_tasks,
+        )
         self.now = 1_780_000_000.0
         self.jobs, self._processes = {}, 100
         if folder:
@@ -113,14 +123,24 @@ class FakeClient(Server):
         self._log(f"Computation for task {name} finished")
         if self.folder and not exit_code:
             with (self.folder / "job_log_lab.example.txt").open("a") as log:
-                log.write(f"{self.now:.0f} ue 9.0 ct 1.000000 fe 1000 nm {name} et {job.elapsed:f} es 0\n")
+                log.write(
+                    f"{self.now:.0f} ue 9.0 ct 1.000000 fe 1000 nm {name} et {job.elapsed:f} es 0\n"
+                )
 
     def report(self):
-        ended = [self.jobs.pop(name) for name, job in list(self.jobs.items()) if job.exit_code is not None]
+        ended = [
+            self.jobs.pop(name)
+            for name, job in list(self.jobs.items())
+            if job.exit_code is not None
+        ]
         self.old += ended
         if self.folder:
-            request = tags(authenticator="fake-account-key") + "".join(self._result(job, True) for job in ended)
-            (self.folder / "sched_request_lab.example.xml").write_text(tags(scheduler_request=request))
+            request = tags(authenticator="fake-account-key") + "".join(
+                self._result(job, True) for job in ended
+            )
+            (self.folder / "sched_request_lab.example.xml").write_text(
+                tags(scheduler_request=request)
+            )
         self._log("Scheduler request completed")
 
     def _log(self, text):
@@ -138,15 +158,29 @@ class FakeClient(Server):
 
     def _result(self, job, in_file=False):
         ended = job.exit_code is not None
-        text = tags(name=job.name, wu_name=f"wu_{job.name}", version_num=job.version, plan_class="cuda55" * job.gpu)
-        text += tags(exit_status=job.exit_code or 0, state=2 if not ended else 3 if job.exit_code else 5)
+        text = tags(
+            name=job.name,
+            wu_name=f"wu_{job.name}",
+            version_num=job.version,
+            plan_class="cuda55" * job.gpu,
+        )
+        text += tags(
+            exit_status=job.exit_code or 0, state=2 if not ended else 3 if job.exit_code else 5
+        )
         if ended:
-            text += tags(final_elapsed_time=job.elapsed, final_cpu_time=1, completed_time=job.ended_at)
+            text += tags(
+                final_elapsed_time=job.elapsed, final_cpu_time=1, completed_time=job.ended_at
+            )
         if in_file:
-            return tags(result=text + (tags(stderr_out=f"\n<![CDATA[\n{job.stderr}\n]]>\n") if job.stderr else ""))
+            return tags(
+                result=text
+                + (tags(stderr_out=f"\n<![CDATA[\n{job.stderr}\n]]>\n") if job.stderr else "")
+            )
         running = job.since is not None
         if job.process and not ended:
-            active = tags(active_task_state=int(running), scheduler_state=1 + running, slot=0, pid=job.process)
+            active = tags(
+                active_task_state=int(running), scheduler_state=1 + running, slot=0, pid=job.process
+            )
             text += tags(active_task=active + tags(elapsed_time=self._elapsed(job)))
         if job.gpu:
             place = f" (device{'s' * (len(job.devices) > 1)} {', '.join(map(str, job.devices))})"
@@ -158,17 +192,35 @@ class FakeClient(Server):
         return tags(host_info=tags(domain_name=self.host, coprocs=cards))
 
     def _state(self, in_file=False):
-        text = self._host_info() + tags(time_stats=tags(client_start_time=self.started_at, now=self.now))
+        text = self._host_info() + tags(
+            time_stats=tags(client_start_time=self.started_at, now=self.now)
+        )
         text += tags(project=tags(master_url=URL, project_name="Lab"))
-        for app, version, gpu in sorted({(job.app, job.version, job.gpu) for job in self.jobs.values()}):
-            uses = tags(plan_class="cuda55", avg_ncpus=0.2, coproc=tags(type="NVIDIA", count=1)) if gpu else ""
+        for app, version, gpu in sorted(
+            {(job.app, job.version, job.gpu) for job in self.jobs.values()}
+        ):
+            uses = (
+                tags(plan_class="cuda55", avg_ncpus=0.2, coproc=tags(type="NVIDIA", count=1))
+                if gpu
+                else ""
+            )
             text += tags(app_version=tags(app_name=app, version_num=version) + uses)
-        text += "".join(tags(workunit=tags(name=f"wu_{job.name}", app_name=job.app)) for job in self.jobs.values())
-        return tags(client_state=text + "".join(self._result(job, in_file) for job in self.jobs.values()))
+        text += "".join(
+            tags(workunit=tags(name=f"wu_{job.name}", app_name=job.app))
+            for job in self.jobs.values()
+        )
+        return tags(
+            client_state=text + "".join(self._result(job, in_file) for job in self.jobs.values())
+        )
 
     def _old_result(self, job):
-        names = tags(project_url=URL, result_name=job.name, app_name=job.app, exit_status=job.exit_code)
-        return tags(old_result=names + tags(elapsed_time=job.elapsed, cpu_time=1, completed_time=job.ended_at))
+        names = tags(
+            project_url=URL, result_name=job.name, app_name=job.app, exit_status=job.exit_code
+        )
+        return tags(
+            old_result=names
+            + tags(elapsed_time=job.elapsed, cpu_time=1, completed_time=job.ended_at)
+        )
 
     def _answer(self, request, session):
         if not self.is_up:

@@ -52,7 +52,9 @@ class Lab:
     def __init__(self, folder, gpus=2, named_cards=False, log_flags=()):
         self._program = shutil.which("boinc")
         if not self._program or sys.platform != "linux":
-            pytest.skip("the BOINC client is not installed (on Debian: apt-get install boinc-client)")
+            pytest.skip(
+                "the BOINC client is not installed (on Debian: apt-get install boinc-client)"
+            )
         self.folder = Path(folder).absolute()
         (self.folder / "lab").mkdir(parents=True)
         if named_cards:
@@ -72,19 +74,27 @@ class Lab:
         if not (compiler := shutil.which("cc") or shutil.which("gcc")):
             pytest.skip("there is no C compiler to build the stand-in for NVIDIA's driver")
         library = self.folder / "lab" / "libcuda.so"
-        subprocess.run([compiler, "-shared", "-fPIC", f"-DGPUS={gpus}", "-o", library, _HERE / "cuda.c"], check=True)
+        subprocess.run(
+            [compiler, "-shared", "-fPIC", f"-DGPUS={gpus}", "-o", library, _HERE / "cuda.c"],
+            check=True,
+        )
 
     def _furnish(self, fake_gpus, log_flags):
         self.project_folder.mkdir(parents=True)
-        versions = [(APP, _number(version), plan_class) for version, plan_class in PLAN_CLASSES.items()]
+        versions = [
+            (APP, _number(version), plan_class) for version, plan_class in PLAN_CLASSES.items()
+        ]
         files = {
             "gui_rpc_auth.cfg": PASSWORD + "\n",
             "cc_config.xml": settings.cc_config(fake_gpus, log_flags),
             "nvc_config.xml": settings.nvc_config(self.url + "nothing"),
             "global_prefs_override.xml": settings.preferences(),
             f"account_{self.project_folder.name}.xml": settings.account(self.url, ACCOUNT_KEY),
-            self.project_folder / "app_info.xml": settings.app_info([*versions, (CPU_APP, 100, "")]),
-            self.project_folder / "app": f"#!{sys.executable} -IS\n" + (_HERE / "app.py").read_text(),
+            self.project_folder / "app_info.xml": settings.app_info(
+                [*versions, (CPU_APP, 100, "")]
+            ),
+            self.project_folder / "app": f"#!{sys.executable} -IS\n"
+            + (_HERE / "app.py").read_text(),
         }
         for name, text in files.items():
             (self.folder / name).write_text(text)
@@ -104,9 +114,22 @@ class Lab:
 
     def start(self):
         # No proxy variable gets through, so the client can reach only the addresses in its files.
-        environment = {"PATH": os.defpath, "HOME": str(self.folder), "LD_LIBRARY_PATH": str(self.folder / "lab")}
-        command = [self._program, "--dir", self.folder, "--gui_rpc_port", str(self.port), "--redirectio"]
-        self.process = subprocess.Popen(command, cwd=self.folder, env=environment, stdin=subprocess.DEVNULL)
+        environment = {
+            "PATH": os.defpath,
+            "HOME": str(self.folder),
+            "LD_LIBRARY_PATH": str(self.folder / "lab"),
+        }
+        command = [
+            self._program,
+            "--dir",
+            self.folder,
+            "--gui_rpc_port",
+            str(self.port),
+            "--redirectio",
+        ]
+        self.process = subprocess.Popen(
+            command, cwd=self.folder, env=environment, stdin=subprocess.DEVNULL
+        )
         self.project.platform = wait_for(self._platform, what="the client to answer")
 
     def _platform(self):
@@ -135,14 +158,25 @@ class Lab:
     def log(self):
         return (self.folder / "stdoutdae.txt").read_text(errors="replace")
 
-    def queue(self, count, version="1.52", seconds=5, exit_code=0, speeds=(), report_immediately=False, send=True):
+    def queue(
+        self,
+        count,
+        version="1.52",
+        seconds=5,
+        exit_code=0,
+        speeds=(),
+        report_immediately=False,
+        send=True,
+    ):
         """Give the client tasks, and return their names. The version "cpu" is a CPU app.
 
         `speeds` is the card's total speed with 1, 2, ... tasks on it; without it, sharing slows nothing.
         With send=False they wait in the project until the client next calls.
         """
         app, number, plan_class = (
-            (CPU_APP, 100, "") if version == "cpu" else (APP, _number(version), PLAN_CLASSES[version])
+            (CPU_APP, 100, "")
+            if version == "cpu"
+            else (APP, _number(version), PLAN_CLASSES[version])
         )
         names = [f"{app}_{at}_0" for at in range(self._queued, self._queued + count)]
         self._queued += count
@@ -151,7 +185,10 @@ class Lab:
             self.project.add(name, app, number, plan_class, arguments, report_immediately)
         if send:
             self.update()
-            wait_for(lambda: {*names} <= {*self.results(), *self.project.reported}, what="the tasks to arrive")
+            wait_for(
+                lambda: {*names} <= {*self.results(), *self.project.reported},
+                what="the tasks to arrive",
+            )
         return names
 
     def update(self):
@@ -170,7 +207,10 @@ class Lab:
 
     def results(self):
         """The tasks that the client holds, as get_results gives them, by name."""
-        return {each.get("name"): each for each in self.rpc.ask("<get_results/>").first("results").all("result")}
+        return {
+            each.get("name"): each
+            for each in self.rpc.ask("<get_results/>").first("results").all("result")
+        }
 
     def running(self):
         return [name for name, truth in self.truth().items() if truth.spans[-1][1] is None]
@@ -179,7 +219,8 @@ class Lab:
         def finished():
             held = self.results()
             return all(
-                held[name].has("ready_to_report") if name in held else name in self.project.reported for name in names
+                held[name].has("ready_to_report") if name in held else name in self.project.reported
+                for name in names
             )
 
         wait_for(finished, seconds, "the tasks to finish")
@@ -187,7 +228,9 @@ class Lab:
     def truth(self):
         tasks, path = {}, self.folder / "lab" / "truth.jsonl"
         for line in map(json.loads, path.read_text().split("\n")[:-1] if path.exists() else ()):
-            task = tasks.setdefault(line["name"], Truth(f"{int(line['version']) / 100:.2f}", set(), []))
+            task = tasks.setdefault(
+                line["name"], Truth(f"{int(line['version']) / 100:.2f}", set(), [])
+            )
             task.devices.add(line["device"])
             task.ended = line["event"] == "end"
             if line["event"] == "start":
@@ -202,7 +245,11 @@ class Lab:
         for task in tasks.values():
             spans[max(task.devices)] += [(start, stop or time.time()) for start, stop in task.spans]
         return {
-            name: sum(max(0, min(b, d) - max(a, c)) for a, b in task.spans for c, d in spans[max(task.devices)])
+            name: sum(
+                max(0, min(b, d) - max(a, c))
+                for a, b in task.spans
+                for c, d in spans[max(task.devices)]
+            )
             / sum(b - a for a, b in task.spans)
             for name, task in tasks.items()
             if task.ended and max(task.devices) >= 0

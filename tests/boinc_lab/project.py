@@ -51,7 +51,9 @@ class Project:
         with self._lock:
             tasks, self.waiting = "".join(self.waiting), []
             self.reported += names
-        acknowledged = "".join(f"<result_ack>\n<name>{name}</name>\n</result_ack>\n" for name in names)
+        acknowledged = "".join(
+            f"<result_ack>\n<name>{name}</name>\n</result_ack>\n" for name in names
+        )
         return f"""<scheduler_reply>
 <scheduler_version>721</scheduler_version>
 <master_url>{self.url}</master_url>

@@ -14,7 +14,11 @@ from crunchbench.collector.store.database import SCHEMA_VERSION
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder:
-        results = result("a_1_0") + result("a_2_0", state=2) + result("a_3_0", 3, 5, 1, "Error: simulated")
+        results = (
+            result("a_1_0")
+            + result("a_2_0", state=2)
+            + result("a_3_0", 3, 5, 1, "Error: simulated")
+        )
         Path(folder, "client_state.xml").write_text(state_file(results))
         Path(folder, EINSTEIN_LOG).write_text(job_log((40, 1000, 2))[0])
         db = crunchbench.Database(Path(folder, ".db", "kept.duckdb"))

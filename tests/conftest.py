@@ -29,6 +29,12 @@ if hasattr(time, "tzset"):
     time.tzset()
 
 
+def pytest_addoption(parser):
+    parser.addoption(
+        "--rewrite-goldens", action="store_true", help="write today's results to the golden files"
+    )
+
+
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_makereport():
     report = yield

@@ -7,7 +7,7 @@ from pathlib import Path
 import atheris
 
 with atheris.instrument_imports(include=["crunchbench"]):
-    from samples import PARSERS, SAMPLES, parse_all, read_all
+    from samples import FILES, PARSERS, parse_all, read_all
 
     from crunchbench.collector import readers
 
@@ -24,7 +24,8 @@ def attempt(data: bytes) -> None:
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder:
         (seeds := Path(folder, "seeds")).mkdir()
-        for number, (_, text) in enumerate(SAMPLES + PARSERS):
-            (seeds / str(number)).write_bytes(text.encode())
+        samples = [path.read_bytes() for path in FILES] + [text.encode() for _, text in PARSERS]
+        for number, sample in enumerate(samples):
+            (seeds / str(number)).write_bytes(sample)
         atheris.Setup([*sys.argv, "-timeout=10", "-rss_limit_mb=1500", str(seeds)], attempt)
         atheris.Fuzz()

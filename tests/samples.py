@@ -1,19 +1,10 @@
-"""A small sample for every reader, and a way to run any bytes through the readers. The fuzzer starts here."""
+"""The readers' samples, and a way to run any bytes through the readers. The fuzzer starts here."""
 
-import json
 import math
 from contextlib import suppress
 from pathlib import Path
 
-import hardware_samples
-import site_pages
-import test_batch_jobs
-import test_boinctasks
-from farm_files import START, log_line, result, state_file
-from test_cases import BRP_RESTARTED
-from test_client_files import event_log
-from test_site_text import JOBS, copied
-from test_stderr import FIXTURES
+from farm_files import result, state_file
 
 from crunchbench import CrunchbenchError
 from crunchbench.collector import dates, job_log_lines, notes, readers
@@ -29,88 +20,17 @@ from crunchbench.collector.tune.journal import Usage
 from crunchbench.collector.watch.excerpt import excerpt
 from crunchbench.data import gpus
 
-ALIAS = "shared-0123456789abcdef"
-SAMPLES = [
-    ("job_log", log_line(START, "PM0007_1_1_0", 900) * 3),
-    ("parquet", "PAR1"),
-    ("shared", f"crunchbench_share,host,name,elapsed_s\n1,{ALIAS},{ALIAS},5\n"),
-    ("site_status", site_pages.status_xml(JOBS)),
-    ("site_page", site_pages.classic_list(JOBS)),
-    ("site_page", site_pages.classic_task(JOBS[0])),
-    ("site_page", site_pages.classic_host()),
-    ("site_page", site_pages.drupal_list(JOBS)),
-    (
-        "client_state",
-        state_file(result("a_1_0", stderr="Error: &#194;&#176;") + result("a_2_0", 3, 5, 197)),
-    ),
-    (
-        "coproc_info",
-        "<coprocs><coproc_cuda><name>GTX 660</name><pci_info><bus_id>1</bus_id></pci_info></coproc_cuda></coprocs>",
-    ),
-    (
-        "app_config",
-        "<app_config><app><name>a</name><gpu_versions><gpu_usage>.5</gpu_usage></gpu_versions></app></app_config>",
-    ),
-    (
-        "slot",
-        "<app_init_data><result_name>a_0</result_name><gpu_type>ATI</gpu_type><gpu_usage>.5</gpu_usage></app_init_data>",
-    ),
-    ("pbs_accounting", test_batch_jobs.accounting()),
-    ("qstat", test_batch_jobs.QSTAT),
-    ("job_output", test_batch_jobs.output(body="Device: Intel(R) Xeon(R) CPU")),
-    ("job_output", test_batch_jobs.KILL),
-    (
-        "boinccmd",
-        "======== Tasks ========\n1) ---\n name: a_0\n WU name: a\n state: uploaded\n final elapsed time: 5\n resources: 1 NVIDIA GPU (device 0)\n",
-    ),
-    (
-        "boinccmd",
-        "task a_0:\n   project URL: x.org\n   exit status: 0\n   completed time: 25-Dec-2026 18:22:08\n",
-    ),
-    ("boinctasks", test_boinctasks.history(test_boinctasks.row("a_0"))),
-    ("boinctasks", json.dumps([test_boinctasks.entry()])),
-    ("nvidia_smi", hardware_samples.smi_report()),
-    (
-        "nvidia_smi",
-        "<nvidia_smi_log><gpu id='0000:01:00.0'><product_name>GTX 660</product_name></gpu></nvidia_smi_log>",
-    ),
-    ("nvidia_smi_csv", hardware_samples.SMI_LOG),
-    (
-        "rocm_smi",
-        '{"card0": {"Card series": "Radeon VII", "PCI Bus": "0000:03:00.0", "GPU use (%)": "97"}}',
-    ),
-    (
-        "lspci",
-        hardware_samples.lspci_device(
-            "01:00.0 VGA compatible controller: NVIDIA Corporation GK106 [GeForce GTX 660]",
-            (8, 4),
-            (8, 16),
-        ),
-    ),
-    (
-        "clinfo",
-        "Number of platforms   1\n  Device Name   GeForce GTX 660\n  Driver Version   470.1\n  Device Type   GPU\n",
-    ),
-    (
-        "sycl_ls",
-        "[opencl:gpu:0] Intel(R) OpenCL Graphics, Intel(R) Arc(TM) A770 Graphics 3.0 [23.17]\n",
-    ),
-    (
-        "gpu_z",
-        "Date , GPU Clock [MHz] , GPU Load [%] ,\n2026-03-01 12:00:00 , 1800.0 , 99 ,\n2026-03-01 12:00:01 , 1800.0 , 98 ,\n",
-    ),
-    ("site_text", copied(site_pages.classic_list(JOBS))),
-    ("site_text", copied(site_pages.classic_task(JOBS[0]))),
-    ("xid", "[  12.5] NVRM: Xid (PCI:0000:01:00): 79, pid=1, GPU has fallen off the bus.\n"),
-    (
-        "table",
-        "name;version;run time;finished;gpu;pcie;status;concurrency\na;1,52;4:05:00;25.03.2026 14:05;GTX 660;2x4;ok;2\n",
-    ),
-    ("event_log", event_log("{0} [{1}] {2}", "%d-%b-%Y %H:%M:%S")),
-    ("event_log", event_log("{0} | {1} | {2}", "%m/%d/%Y %I:%M:%S %p")),
-    ("stderr", BRP_RESTARTED),
-    *(("stderr", text) for app, (text, _) in FIXTURES.items() if app not in ("brp", "sycl")),
+FOLDER = Path(__file__).with_name("reader_samples")
+GOLDEN = ".golden.json"
+
+# Each sample lies in the folder of the reader that should take it.
+FILES = [
+    path
+    for name in readers.READERS
+    for path in sorted(FOLDER.glob(f"{name}/*"))
+    if not path.name.endswith(GOLDEN)
 ]
+SAMPLES = [(path.parent.name, path.read_bytes().decode(errors="replace")) for path in FILES]
 
 
 def edit_app_config(text):

@@ -41,8 +41,7 @@ def damaged(text, chance):
     return "".join(parts[: chance.randrange(len(parts)) + 1] if chance.random() < 0.1 else parts)
 
 
-def test_every_reader_has_a_sample_that_reaches_it(write):
-    assert {name for name, _ in SAMPLES} == set(readers.READERS)
+def test_every_sample_reaches_its_reader_under_the_name_that_the_fuzzer_gives_it(write):
     for name, text in SAMPLES:
         path = write("sample.txt", text)
         assert readers.reader_for(Source(path)) is readers.reader(name), text

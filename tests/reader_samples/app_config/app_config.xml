@@ -1,0 +1,1 @@
+<app_config><app><name>a</name><gpu_versions><gpu_usage>.5</gpu_usage></gpu_versions></app></app_config>

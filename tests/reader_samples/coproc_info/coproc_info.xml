@@ -1,0 +1,1 @@
+<coprocs><coproc_cuda><name>GTX 660</name><pci_info><bus_id>1</bus_id></pci_info></coproc_cuda></coprocs>

@@ -1,0 +1,1 @@
+<nvidia_smi_log><gpu id='0000:01:00.0'><product_name>GTX 660</product_name></gpu></nvidia_smi_log>

@@ -1,0 +1,1 @@
+<app_init_data><result_name>a_0</result_name><gpu_type>ATI</gpu_type><gpu_usage>.5</gpu_usage></app_init_data>

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from pathlib import Path
 
-from .jobs.files import stderr_file
+from .batch_jobs.files import stderr_file
 from .observations import Task
 from .source import Source
 

@@ -5,7 +5,7 @@ from itertools import permutations
 import pytest
 
 from crunchbench.collector import readers
-from crunchbench.collector.jobs import files, request
+from crunchbench.collector.batch_jobs import files, request
 from crunchbench.collector.observations import Problem, Task
 from crunchbench.collector.source import ImportOptions, Source
 

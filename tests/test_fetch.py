@@ -11,7 +11,7 @@ from site_pages import Job
 from site_server import serving
 
 from crunchbench.collector import limits
-from crunchbench.collector.site import visitor
+from crunchbench.collector.site import http
 from crunchbench.collector.site.addresses import address_of
 from crunchbench.collector.site.fetch import fetch
 from crunchbench.collector.site.login import Login
@@ -27,7 +27,7 @@ def waits(monkeypatch):
     """The pauses that a fetch would have made."""
     made = []
     monkeypatch.setattr(
-        visitor,
+        http,
         "time",
         SimpleNamespace(sleep=made.append, time=time.time, monotonic=time.monotonic),
     )
@@ -191,7 +191,7 @@ def test_a_failure_is_named_and_the_pages_before_it_are_kept(site, run, db, repl
 
 
 def test_a_silent_server_times_out(site, db, monkeypatch):
-    monkeypatch.setattr(visitor, "TIMEOUT_S", 0.05)
+    monkeypatch.setattr(http, "TIMEOUT_S", 0.05)
     done = Event()
     site.before = lambda path: done.wait(5) and None
     assert "did not answer in time" in fetch(db.path, site.list).failure
@@ -267,7 +267,7 @@ def test_the_login_is_not_used_for_someone_elses_computer(site, db):
 
 def test_a_login_is_never_sent_unencrypted():
     with pytest.raises(CrunchbenchError, match="unencrypted"):
-        visitor.Visitor("http://sim.example/", Login.of(KEY), 0, print)
+        http.HttpClient("http://sim.example/", Login.of(KEY), 0, print)
 
 
 def test_a_login_that_is_no_header_is_refused_unshown():

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from .. import values
 from .links import link_of
 from .samples import Sample, held_back_by
-from .saved_text import figure
+from .tool_output import figure
 
 TOOL = "nvidia-smi"
 HOLDING_BACK = (

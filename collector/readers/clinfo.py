@@ -9,7 +9,7 @@ from .. import limits, values
 from ..hardware import opencl
 from ..hardware.pci_names import with_maker
 from ..hardware.samples import Sample
-from ..hardware.saved_text import begins_with
+from ..hardware.tool_output import begins_with
 from ..observations import Found
 from ..source import Source
 from ..text import numbered_lines

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from ...errors import BadValueError
 from ..hardware import history
 from ..hardware.samples import Sample
-from ..hardware.saved_text import (
-    Clock,
+from ..hardware.tool_output import (
+    LogClock,
     cells_of,
     figure,
     named_cells,
@@ -49,7 +49,7 @@ def recognises(source: Source) -> bool:
 
 def read(source: Source) -> Iterator[Found]:
     headings: list[str] = []
-    samples, clock, fahrenheit = [], Clock(source), False
+    samples, clock, fahrenheit = [], LogClock(source), False
     for line, cells in rows(source, separator_in(_header(source) or "")):
         # Each start of GPU-Z appends a header, with the sensors of the card then chosen.
         if _is_header(cells):

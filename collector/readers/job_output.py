@@ -6,9 +6,9 @@ from collections.abc import Iterator
 
 from ...errors import BadValueError, UnreadableError
 from .. import limits
-from ..jobs import banner, logs, request
-from ..jobs.files import JobFile, job_file
-from ..jobs.identity import JobId, job_id, new_job
+from ..batch_jobs import banner, logs, request
+from ..batch_jobs.files import JobFile, job_file
+from ..batch_jobs.job_ids import JobId, job_id, new_job
 from ..observations import Found, Problem, Task
 from ..source import Source
 from ..stderr.facts import examine

@@ -9,7 +9,7 @@ from ..hardware import history
 from ..hardware.links import Hop, Link, link_in, slot_link
 from ..hardware.pci_names import GPU_MAKERS, MAKERS, with_maker
 from ..hardware.samples import Sample
-from ..hardware.saved_text import begins_with
+from ..hardware.tool_output import begins_with
 from ..observations import Found, Problem
 from ..source import Source
 from ..text import numbered_lines

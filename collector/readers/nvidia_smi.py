@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from ...errors import BadValueError, UnreadableError
 from ..hardware import history
 from ..hardware.nvidia_fields import HOLDING_BACK, TOOL, sample_of
-from ..hardware.saved_text import Clock, begins_with
+from ..hardware.tool_output import LogClock, begins_with
 from ..observations import Found, Problem
 from ..source import Source
 from ..text import numbered_lines
@@ -61,7 +61,7 @@ def recognises(source: Source) -> bool:
 
 def read(source: Source) -> Iterator[Found]:
     is_xml = source.root_tag == "nvidia_smi_log" or begins_with(source, _XML)
-    samples, clock, listed = [], Clock(source), False
+    samples, clock, listed = [], LogClock(source), False
     for line, fields in _xml_gpus(source) if is_xml else _text_gpus(source):
         listed = True
         try:

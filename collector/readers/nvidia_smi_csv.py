@@ -8,7 +8,7 @@ from ...errors import BadValueError, UnreadableError
 from ..hardware import history
 from ..hardware.nvidia_fields import TOOL, sample_of
 from ..hardware.samples import Sample
-from ..hardware.saved_text import Clock, cells_of, named_cells, rows, separator_in, top_lines
+from ..hardware.tool_output import LogClock, cells_of, named_cells, rows, separator_in, top_lines
 from ..observations import Found, Problem
 from ..source import Source
 
@@ -40,7 +40,7 @@ def read(source: Source) -> Iterator[Found]:
     separator = separator_in(first)
     start = cells_of(first, separator)
     headings = [] if _is_header(start) else _given_headings(source, len(start))
-    samples, clock, started = [], Clock(source), False
+    samples, clock, started = [], LogClock(source), False
     numbers: dict[str, int] = {}
     told_apart = False
     for line, cells in rows(source, separator):

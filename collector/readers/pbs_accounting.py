@@ -5,8 +5,8 @@ from collections.abc import Iterator
 
 from ...errors import BadValueError
 from .. import values
-from ..jobs import record
-from ..jobs.identity import job_id, new_job
+from ..batch_jobs import record
+from ..batch_jobs.job_ids import job_id, new_job
 from ..observations import Found, Problem, Task
 from ..source import Source
 from ..text import quoted

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 
 from ...errors import BadValueError, UnreadableError
 from .. import limits
-from ..jobs import record
-from ..jobs.identity import job_id, new_job
+from ..batch_jobs import record
+from ..batch_jobs.job_ids import job_id, new_job
 from ..observations import Found, Problem, Task
 from ..source import Source
 

@@ -11,7 +11,7 @@ from ..hardware import history
 from ..hardware.links import best, link_in
 from ..hardware.pci_names import with_maker
 from ..hardware.samples import Sample
-from ..hardware.saved_text import begins_with, top_lines
+from ..hardware.tool_output import begins_with, top_lines
 from ..observations import Found
 from ..source import Source
 from ..text import numbered_lines

@@ -72,7 +72,7 @@ def read(source: Source) -> Iterable[Found]:
     source.refuse_above(limits.PAGE_BYTES, "a page")
     parsed = page.parse(_unpacked(source) if _is_archive(source) else source.text)
     return contents.of_page(
-        parsed, contents.Setting(source.options, source.saved_at, source.owner)
+        parsed, contents.Context(source.options, source.saved_at, source.owner)
     ).found
 
 

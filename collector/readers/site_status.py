@@ -20,5 +20,5 @@ def read(source: Source) -> Iterable[Found]:
     from ..site import contents, status
     from ..site.identity import Identity
 
-    setting = contents.Setting(source.options, source.saved_at, source.owner)
-    return contents.placed(list(status.tasks_in(source.xml)), Identity(), setting)
+    context = contents.Context(source.options, source.saved_at, source.owner)
+    return contents.placed(list(status.tasks_in(source.xml)), Identity(), context)

@@ -73,5 +73,5 @@ def read(source: Source) -> Iterable[Found]:
     source.refuse_above(limits.PAGE_BYTES, "a pasted page")
     text = "\n".join(line for _, line in numbered_lines(source.text))
     return contents.of_text(
-        text, contents.Setting(source.options, source.saved_at, source.owner)
+        text, contents.Context(source.options, source.saved_at, source.owner)
     ).found

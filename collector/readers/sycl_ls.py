@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from ...data.gpus import vendor_of
 from ..hardware import opencl
 from ..hardware.samples import Sample
-from ..hardware.saved_text import begins_with
+from ..hardware.tool_output import begins_with
 from ..observations import Found, Problem
 from ..source import Source
 from ..text import numbered_lines

@@ -8,7 +8,7 @@ from datetime import UTC, datetime
 
 from ...errors import BadValueError
 from .. import values
-from ..hardware.saved_text import begins_with, top_lines
+from ..hardware.tool_output import begins_with, top_lines
 from ..observations import Event, Found, Problem
 from ..source import Source
 from ..text import numbered_lines

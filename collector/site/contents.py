@@ -18,7 +18,7 @@ _UNKNOWN = "it is a page of a project's site, but not a task list, task, workuni
 
 
 @dataclass(frozen=True)
-class Setting:
+class Context:
     """What is known of a page from outside it."""
 
     options: ImportOptions
@@ -38,8 +38,8 @@ class Contents:
         return [each for each in self.found if isinstance(each, Task)]
 
 
-def of_page(page: Page, setting: Setting) -> Contents:
-    shown, asked = identity.of_page(page), setting.asked
+def of_page(page: Page, context: Context) -> Contents:
+    shown, asked = identity.of_page(page), context.asked
     shown = replace(
         shown,
         host=shown.host or asked.host,
@@ -53,20 +53,20 @@ def of_page(page: Page, setting: Setting) -> Contents:
         rows = [
             replace(row, says=usual | row.says) if isinstance(row, Entry) else row for row in rows
         ]
-        contents = Contents("list", _tasks(rows, "site list", setting))
+        contents = Contents("list", _tasks(rows, "site list", context))
     elif entry := task_page.entry_of(
         page.lines, "".join(page.preformatted[-1:]), shown.task or asked.task
     ):
-        contents = Contents("task", _tasks([entry], "site page", setting))
+        contents = Contents("task", _tasks([entry], "site page", context))
     elif listed := list(computers.listed_in(page)):
-        hardware = (computers.hardware_of(facts, host, setting.saved_at) for host, facts in listed)
+        hardware = (computers.hardware_of(facts, host, context.saved_at) for host, facts in listed)
         contents = Contents("host", [each for found in hardware for each in found])
     else:
-        contents = _without_tasks(page, page.lines, shown, setting)
-    return replace(contents, found=placed(contents.found, shown, setting))
+        contents = _without_tasks(page, page.lines, shown, context)
+    return replace(contents, found=placed(contents.found, shown, context))
 
 
-def of_text(text: str, setting: Setting) -> Contents:
+def of_text(text: str, context: Context) -> Contents:
     text = text.replace("\xa0", " ").replace("\u200b", "").replace("\xad", "")
     if not re.search(r"(?m)^[^>\n]", text):  # quoted in a forum or a mail
         text = re.sub(r"(?m)^> ?", "", text)
@@ -77,31 +77,31 @@ def of_text(text: str, setting: Setting) -> Contents:
     if pages and not any(isinstance(row, Entry) for row in rows):
         rows = []
     if rows or pages or pasted_rows.header_in(text):
-        found = _tasks(rows, "site list", setting) + _tasks(pages, "site page", setting)
+        found = _tasks(rows, "site list", context) + _tasks(pages, "site page", context)
         contents = Contents("list" if rows or not pages else "task", found)
     else:
-        contents = _without_tasks(Page(), lines, shown, setting)
-    return replace(contents, found=placed(contents.found, shown, setting))
+        contents = _without_tasks(Page(), lines, shown, context)
+    return replace(contents, found=placed(contents.found, shown, context))
 
 
 def _tasks(
-    rows: Iterable[Entry | Problem], source: str, setting: Setting
+    rows: Iterable[Entry | Problem], source: str, context: Context
 ) -> list[Observation | Problem]:
     rows = list(rows)
     entries = [row for row in rows if isinstance(row, Entry)]
     return [
-        *tasks_of(entries, source, setting.options.calendar),
+        *tasks_of(entries, source, context.options.calendar),
         *(row for row in rows if isinstance(row, Problem)),
     ]
 
 
-def _without_tasks(page: Page, lines: list[str], shown: Identity, setting: Setting) -> Contents:
+def _without_tasks(page: Page, lines: list[str], shown: Identity, context: Context) -> Contents:
     if facts := computers.facts_in(lines):
         strangers = "owner" in facts and "private" not in facts
         return Contents(
-            "host", list(computers.hardware_of(facts, shown.host, setting.saved_at)), strangers
+            "host", list(computers.hardware_of(facts, shown.host, context.saved_at)), strangers
         )
-    if versions := computers.app_versions_in(lines, shown.host, setting.saved_at):
+    if versions := computers.app_versions_in(lines, shown.host, context.saved_at):
         return Contents("apps", list(versions))
     if any(map(NO_TASKS.match, lines)):
         return Contents("list", [])
@@ -109,11 +109,11 @@ def _without_tasks(page: Page, lines: list[str], shown: Identity, setting: Setti
 
 
 def placed(
-    found: list[Observation | Problem], shown: Identity, setting: Setting
+    found: list[Observation | Problem], shown: Identity, context: Context
 ) -> list[Observation | Problem]:
     """The same with their project and host, after the names of the project."""
-    options = setting.options
-    project = setting.asked.address or shown.address or shown.title or options.project
+    options = context.options
+    project = context.asked.address or shown.address or shown.title or options.project
     seen = [each for each in found if isinstance(each, Observation)]
     one_host = len({each.site_host for each in seen}) == 1
     for each in seen:
@@ -121,11 +121,11 @@ def placed(
         if each.site_host:
             each.host = options.host if one_host else None
         else:
-            each.host, assumed = setting.owner()
+            each.host, assumed = context.owner()
             if isinstance(each, Task):
                 each.host_assumed = assumed
     title = shown.title or options.project
-    addresses = dict.fromkeys(filter(None, (setting.asked.address, shown.address)))
+    addresses = dict.fromkeys(filter(None, (context.asked.address, shown.address)))
     names = [
         ProjectName(source="site", project=address, title=title)
         for address in addresses

@@ -8,12 +8,12 @@ from pathlib import Path
 from ...errors import CrunchbenchError
 from ..observations import ProjectName, Task
 from ..source import ImportOptions
-from . import known
+from . import stored
 from .addresses import Address, address_of
+from .fetch_run import FetchReport, FetchRun, batches
+from .http import LONGEST_WAIT_S, HttpClient
 from .login import Login
 from .paging import Paging
-from .trip import FetchReport, Trip, batches
-from .visitor import LONGEST_WAIT_S, Visitor
 
 PAUSE_S = 3.0
 # A site deletes its oldest tasks first. After this many batches of which it held none, it holds no older ones.
@@ -41,21 +41,21 @@ def fetch(
     if not (math.isfinite(pause) and 0 <= pause <= LONGEST_WAIT_S):
         raise CrunchbenchError(f"The pause must be between 0 and {LONGEST_WAIT_S} seconds.")
     address = _address(url, versions)
-    with closing(Visitor(address.base, login, pause, progress)) as visitor:
-        trip = Trip(
-            database, address, visitor, ImportOptions(None if versions else host, project), progress
+    with closing(HttpClient(address.base, login, pause, progress)) as http:
+        run = FetchRun(
+            database, address, http, ImportOptions(None if versions else host, project), progress
         )
         try:
             if versions:
-                _fetch_versions(trip, everything)
+                _fetch_versions(run, everything)
             else:
-                Paging(trip, details, everything).run()
+                Paging(run, details, everything).run()
         except KeyboardInterrupt:
-            trip.report.interrupted = True
+            run.report.interrupted = True
         except CrunchbenchError as error:
-            trip.report.failure = str(error)
-    trip.report.requests = visitor.requests
-    return trip.report
+            run.report.failure = str(error)
+    run.report.requests = http.requests
+    return run.report
 
 
 def _address(url: str, versions: bool) -> Address:
@@ -77,27 +77,27 @@ def _address(url: str, versions: bool) -> Address:
     return address
 
 
-def _fetch_versions(trip: Trip, everything: bool) -> None:
-    report, base = trip.report, trip.address.base
-    project, names = known.without_version(trip.database, base, trip.options.project)
+def _fetch_versions(run: FetchRun, everything: bool) -> None:
+    report, base = run.report, run.address.base
+    project, names = stored.without_version(run.database, base, run.options.project)
     if not names:
-        trip.note(
+        run.note(
             f"No task of {project or 'this project'} lacks a version. If you expected some, import the job log."
         )
     misses = 0
     for batch in batches([name for name in names if "," not in name]):
-        trip.progress(f"Asking for versions: {report.asked:,} of {len(names):,} tasks")
-        found = trip.statuses("names", batch)
+        run.progress(f"Asking for versions: {report.asked:,} of {len(names):,} tasks")
+        found = run.statuses("names", batch)
         held = [each for each in found if isinstance(each, Task)]
         if held and project:  # the site knows the project's tasks, so this is its address
             found.insert(0, ProjectName(source="site", project=base, title=project))
-        trip.keep(found)
+        run.keep(found)
         report.asked += len(batch)
         report.tasks += len(held)
         report.versions += sum(task.version is not None for task in held)
         misses = 0 if held else misses + 1
         if misses == _MOST_MISSES and report.asked < len(names) and not everything:
-            trip.note(
+            run.note(
                 f"The {len(names) - report.asked:,} older tasks were not asked for; --all asks for them too."
             )
             break

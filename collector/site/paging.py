@@ -10,11 +10,11 @@ from urllib.parse import parse_qs, urlsplit
 from ...errors import CrunchbenchError
 from ..observations import Task
 from ..store import spool
-from . import known
+from . import stored
 from .addresses import address_of, origin_of
+from .fetch_run import FetchRun, batches
+from .http import SAVE_INSTEAD, MissingError, RefusedError, resolved
 from .page import Page
-from .trip import Trip, batches
-from .visitor import SAVE_INSTEAD, MissingError, RefusedError, resolved
 
 MOST_PAGES = 5000
 # New work pushes rows down, so a page can repeat the one before. This many in a row is a loop.
@@ -23,20 +23,20 @@ _MOST_REPEATS = 3
 
 @dataclass
 class Paging:
-    trip: Trip
+    fetch_run: FetchRun
     details: bool
     everything: bool
     _listed: set[str] = field(default_factory=set)
     _nameless: dict[str, None] = field(default_factory=dict)  # ids, in the list's order
 
     def run(self) -> None:
-        trip, address = self.trip, self.trip.address
-        had = known.tasks_of(trip.database, address.base, trip.options.project, address.host)
-        if address.host and (address.kind != "list" or trip.visitor.login):
+        run, address = self.fetch_run, self.fetch_run.address
+        had = stored.tasks_of(run.database, address.base, run.options.project, address.host)
+        if address.host and (address.kind != "list" or run.http.login):
             self._read_computer()
         # While this file exists the list has a gap, so meeting known tasks is no reason to stop.
         gap = (
-            spool.folder(trip.database)
+            spool.folder(run.database)
             / f"fetch-{hashlib.sha256(address.first_list().encode()).hexdigest()[:16]}"
         )
         may_stop = not self.everything and not gap.exists()
@@ -52,10 +52,10 @@ class Paging:
             self._nameless |= {
                 key: None for key, task in fresh.items() if not task.name and key not in had.named
             }
-            trip.report.pages += 1
-            trip.report.tasks = len(self._listed)
-            trip.report.new_tasks += len(fresh.keys() - had.listed)
-            trip.progress(f"Page {trip.report.pages:,}: {len(self._listed):,} tasks")
+            run.report.pages += 1
+            run.report.tasks = len(self._listed)
+            run.report.new_tasks += len(fresh.keys() - had.listed)
+            run.progress(f"Page {run.report.pages:,}: {len(self._listed):,} tasks")
             wanted = [
                 key
                 for key, task in fresh.items()
@@ -69,7 +69,7 @@ class Paging:
                 and not wanted
                 and self._nothing_older_is_new(tasks, page, had)
             ):
-                trip.note(
+                run.note(
                     "It stopped at a page of settled tasks that you have already; --all reads every page."
                 )
                 break
@@ -77,18 +77,18 @@ class Paging:
         gap.unlink(missing_ok=True)
 
     def _read_computer(self) -> None:
-        trip, address = self.trip, self.trip.address
+        run, address = self.fetch_run, self.fetch_run.address
         with suppress(
             RefusedError
         ):  # the list matters more, and if that is refused too, it says why
-            held, _, _ = trip.read(address.host_page(), "host")
-            if held.strangers and trip.visitor.login and not address.drupal:
-                trip.visitor.login = None
-                trip.note(
+            held, _, _ = run.read(address.host_page(), "host")
+            if held.strangers and run.http.login and not address.drupal:
+                run.http.login = None
+                run.note(
                     f"The site does not show computer {address.host} as yours, so your login was not used further."
                 )
             if address.kind != "list":
-                trip.read(address.apps_page(), "apps")
+                run.read(address.apps_page(), "apps")
 
     def _pages(self, first: str) -> Iterator[tuple[list[Task], Page, bool]]:
         url: str | None = first
@@ -97,7 +97,7 @@ class Paging:
         for _ in range(MOST_PAGES):
             if url is None:
                 return
-            held, page, reply = self.trip.read(url, "list")
+            held, page, reply = self.fetch_run.read(url, "list")
             if held.found and not held.tasks:
                 raise CrunchbenchError(f"No row of the task list could be read. {SAVE_INSTEAD}")
             ids = {task.site_id for task in held.tasks}
@@ -114,9 +114,9 @@ class Paging:
                 f"The list is longer than the limit of {MOST_PAGES:,} pages. Fetch one app's list."
             )
 
-    def _nothing_older_is_new(self, tasks: list[Task], page: Page, had: known.Known) -> bool:
-        address = self.trip.address
-        if not all(task.site_id in had.settled and known.is_settled(task) for task in tasks):
+    def _nothing_older_is_new(self, tasks: list[Task], page: Page, had: stored.StoredTasks) -> bool:
+        address = self.fetch_run.address
+        if not all(task.site_id in had.settled and stored.is_settled(task) for task in tasks):
             return False
         if address.drupal and int(tasks[0].site_id or 0) < int(tasks[-1].site_id or 0):
             return False  # the site has not put the newest first
@@ -127,45 +127,45 @@ class Paging:
         return address.filtered or min(totals, default=0) <= len(had.on_host | self._listed)
 
     def _read_details(self, ids: list[str]) -> None:
-        trip, missing = self.trip, 0
+        run, missing = self.fetch_run, 0
         for site_id in ids:
-            trip.progress(f"Page {trip.report.pages:,}: task {site_id}")
+            run.progress(f"Page {run.report.pages:,}: task {site_id}")
             try:
-                held, _, _ = trip.read(trip.address.task_page(site_id), "task", site_id)
+                held, _, _ = run.read(run.address.task_page(site_id), "task", site_id)
             except MissingError:
                 if (missing := missing + 1) == len(ids) > _MOST_REPEATS:
                     raise
-                trip.note(
+                run.note(
                     "Some tasks were deleted from the site before their details could be read."
                 )
                 continue
             if held.tasks:
-                trip.report.details += 1
+                run.report.details += 1
                 self._nameless.pop(site_id, None)
 
     def _learn_names(self) -> None:
         """Only by their names do tasks join those of a job log. A classic list in order of time has none."""
-        trip = self.trip
-        if trip.address.drupal:
+        run = self.fetch_run
+        if run.address.drupal:
             return
         with suppress(RefusedError):
             for batch in batches(list(self._nameless)):
-                trip.progress(f"Asking for the names of {len(self._nameless):,} tasks")
-                found = trip.statuses("ids", batch)
+                run.progress(f"Asking for the names of {len(self._nameless):,} tasks")
+                found = run.statuses("ids", batch)
                 # The list has the versions, and rightly none for an anonymous platform.
                 self._got_names(
-                    trip.keep(
+                    run.keep(
                         [replace(t, version=None) if isinstance(t, Task) else t for t in found]
                     )
                 )
             return
         with suppress(RefusedError):
-            for tasks, _, _ in self._pages(trip.address.first_list(names=True)):
+            for tasks, _, _ in self._pages(run.address.first_list(names=True)):
                 self._got_names(tasks)
                 if not self._nameless or not any(task.name for task in tasks):
                     break
         if self._nameless:
-            trip.note(
+            run.note(
                 f"The site gave no names for {len(self._nameless):,} tasks, so they can't join a job log's."
             )
 

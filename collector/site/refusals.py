@@ -15,7 +15,7 @@ _CAUSES = {
 }
 
 
-class RefusalError(UnreadableError):
+class RefusalPageError(UnreadableError):
     def __init__(self, kind: str, detail: str = "") -> None:
         super().__init__(
             _CAUSES[kind].format(detail=f", which says {quoted(detail)}" if detail else "")
@@ -31,7 +31,9 @@ def _patterns() -> list[tuple[str, bool, re.Pattern[str]]]:
     ]
 
 
-def refusal_in(title: str, lines: list[str], asks_password: bool = False) -> RefusalError | None:
+def refusal_in(
+    title: str, lines: list[str], asks_password: bool = False
+) -> RefusalPageError | None:
     lines = [" ".join(line.split()) for line in lines[:500] if line.strip()]
     title = title.partition(" | ")[0]
     for kind, plain, pattern in _patterns():
@@ -40,9 +42,9 @@ def refusal_in(title: str, lines: list[str], asks_password: bool = False) -> Ref
         )
         if at is not None:
             # Classic servers give the reason under a heading that is always the same.
-            return RefusalError(
+            return RefusalPageError(
                 kind, lines[at] if "not found" in lines[at] else "".join(lines[at + 1 : at + 2])
             )
         if pattern.fullmatch(title):
-            return RefusalError(kind, title)
-    return RefusalError("login") if asks_password else None
+            return RefusalPageError(kind, title)
+    return RefusalPageError("login") if asks_password else None

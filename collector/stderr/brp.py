@@ -4,7 +4,7 @@ import re
 from bisect import bisect_right
 from dataclasses import dataclass
 
-from .clock import Stamp
+from .stamps import Stamp
 
 _EVENT = re.compile(
     r"\] (?:(?P<start>Starting data processing)|(?P<skip>Output file: .{1,200} already exists - skipping pass)"

@@ -9,7 +9,8 @@ from ... import data
 from ...data import gpus
 from .. import values
 from ..client.outcomes import outcome_of_exit
-from . import brp, clock
+from . import brp
+from .stamps import Stamp, stamps_in
 
 # The client keeps the last 63 KiB of a longer log.
 _CAP = 63 * 1024
@@ -62,7 +63,7 @@ def examine(text: str) -> Facts:
     key = app_of(text)
     app = data.rules("stderr_apps")[key] if key else {}
     facts.program = app.get("name")
-    stamps = clock.stamps(text)
+    stamps = stamps_in(text)
     _apply_rules(app, text, facts)
     _count_starts(app, text, stamps, facts)
     message = _read_envelope(text, facts)
@@ -118,7 +119,7 @@ def _apply_rules(app: dict[str, Any], text: str, facts: Facts) -> None:
             facts.details[name] = value
 
 
-def _count_starts(app: dict[str, Any], text: str, stamps: list[clock.Stamp], facts: Facts) -> None:
+def _count_starts(app: dict[str, Any], text: str, stamps: list[Stamp], facts: Facts) -> None:
     # Banners can be missing, and so can stamps: the most that any sign shows is right.
     signs = []
     if stamps:

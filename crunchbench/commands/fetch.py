@@ -5,7 +5,7 @@ import click
 from .common import database, database_option, format_option, progress, say, show
 
 if TYPE_CHECKING:
-    from ..collector.site.trip import FetchReport
+    from ..collector.site.fetch_run import FetchReport
 
 EXAMPLES = """\b
 Most sites want a login. Add --login to be asked for it, or set

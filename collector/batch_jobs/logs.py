@@ -14,7 +14,7 @@ from ..observations import Task
 from ..stderr.facts import Facts
 from . import request
 from .files import job_file
-from .identity import JobId, job_id
+from .job_ids import JobId, job_id
 
 _SCRIPT = re.compile(r"mom_priv/jobs/(\d[^\s/]{0,280}?)\.SC\b")
 _SLURM_JOB = re.compile(

@@ -79,7 +79,7 @@ def named_cells(headings: list[str], cells: list[str]) -> dict[str, str]:
     return dict(reversed(list(zip(headings, cells, strict=False))))
 
 
-class Clock:
+class LogClock:
     """Reads a log's local times in their order, which settles the hour that repeats in autumn."""
 
     def __init__(self, source: Source) -> None:

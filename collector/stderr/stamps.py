@@ -18,7 +18,7 @@ class Stamp:
     process: str
 
 
-def stamps(text: str) -> list[Stamp]:
+def stamps_in(text: str) -> list[Stamp]:
     found, days, last, first_day = [], 0, 0, None
     for match in _STAMP.finditer(text):
         hours, minutes, seconds, bracketed, plain = match.groups()

@@ -57,7 +57,7 @@ class _Session(requests.Session):
         """Redirects are followed by hand, as each needs its own decision on the login."""
 
 
-class Visitor:
+class HttpClient:
     """The login goes to addresses under `base` and to no others. Requests without it obey robots.txt."""
 
     def __init__(

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
-from .identity import JobId, job_id
+from .job_ids import JobId, job_id
 
 # Mail and forums make people add .txt to a name.
 _NAMED = re.compile(

@@ -13,10 +13,10 @@ from ..source import ImportOptions
 from ..store import spool
 from . import contents, page, status
 from .addresses import Address, origin_of
-from .contents import Contents, Setting
+from .contents import Contents, Context
+from .http import SAVE_INSTEAD, HttpClient, MissingError, RefusedError, Reply
 from .identity import Identity
-from .refusals import RefusalError
-from .visitor import SAVE_INSTEAD, MissingError, RefusedError, Reply, Visitor
+from .refusals import RefusalPageError
 
 # Servers refuse addresses much beyond 8,000 characters.
 _BATCH_TASKS, _BATCH_CHARS = 100, 4000
@@ -37,23 +37,23 @@ class FetchReport:
 
 
 @dataclass
-class Trip:
+class FetchRun:
     database: Path
     address: Address
-    visitor: Visitor
+    http: HttpClient
     options: ImportOptions
     progress: Callable[[str], None]
     report: FetchReport = field(default_factory=FetchReport)
 
-    def _setting(self, task: str | None = None) -> Setting:
+    def _context(self, task: str | None = None) -> Context:
         asked = Identity(self.address.base, host=self.address.host, task=task)
-        return Setting(self.options, float(int(time.time())), asked=asked)
+        return Context(self.options, float(int(time.time())), asked=asked)
 
     def read(
         self, url: str, kind: str, task: str | None = None
     ) -> tuple[Contents, page.Page, Reply]:
         """A page of the expected kind, kept."""
-        reply = self.visitor.get(url)
+        reply = self.http.get(url)
         held, parsed = self._understood(reply, task)
         if held.kind != kind:
             raise RefusedError(
@@ -66,10 +66,10 @@ class Trip:
         site = origin_of(reply.url)
         try:
             parsed = page.parse(reply.text)
-            return contents.of_page(parsed, self._setting(task)), parsed
-        except RefusalError as refusal:
+            return contents.of_page(parsed, self._context(task)), parsed
+        except RefusalPageError as refusal:
             if refusal.kind == "login":
-                raise self.visitor.login_wanted(reply.url) from None
+                raise self.http.login_wanted(reply.url) from None
             if refusal.kind == "maintenance":
                 raise CrunchbenchError(
                     f"{site} is down for maintenance. Try again later."
@@ -89,7 +89,7 @@ class Trip:
 
     def statuses(self, by: str, tasks: list[str]) -> list[Observation | Problem]:
         """What result_status.php says of these ids or names; not kept yet."""
-        reply = self.visitor.get(self.address.status_page(by, tasks))
+        reply = self.http.get(self.address.status_page(by, tasks))
         if boinc_xml.root_tag(reply.text[:2000]) != "results":
             self._understood(reply)  # a project that is down answers with a page
             raise RefusedError(f"{origin_of(reply.url)} did not answer with the tasks' status.")
@@ -98,7 +98,7 @@ class Trip:
         wanted: list[Observation | Problem] = [
             each for each in found if isinstance(each, Problem) or {each.name, each.site_id} & asked
         ]
-        return contents.placed(wanted, Identity(), self._setting())
+        return contents.placed(wanted, Identity(), self._context())
 
     def keep(self, found: list[Observation | Problem]) -> list[Task]:
         spool.append(self.database, (each for each in found if isinstance(each, Observation)))

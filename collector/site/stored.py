@@ -13,7 +13,7 @@ _MOST_NAMES = 100_000
 
 
 @dataclass
-class Known:
+class StoredTasks:
     """Sets of the site's task ids."""
 
     listed: set[str] = field(default_factory=set)
@@ -37,8 +37,8 @@ def _project_called(db: Connection, *spellings: str | None) -> str | None:
     )
 
 
-def tasks_of(path: Path, address: str, title: str | None, site_host: str | None) -> Known:
-    known = Known()
+def tasks_of(path: Path, address: str, title: str | None, site_host: str | None) -> StoredTasks:
+    known = StoredTasks()
     with database.reading(path) as db:
         rows = db.execute(
             """SELECT site_id, bool_or($2::VARCHAR IS NULL OR site_host = $2), bool_or(name IS NOT NULL),

@@ -10,6 +10,7 @@ UNKNOWN = "unknown"
 # Reasons in the `left_out` column that both the store and the analysis know.
 ACROSS_A_CHANGE = "ran across a change"
 EMPTY_SLOT = "ran beside an empty slot"
+VERSION_CHANGING = "ran while the version changed"
 
 
 def project_key(spelling: str) -> str:

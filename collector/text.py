@@ -1,5 +1,6 @@
 """Bytes into text, and text into lines."""
 
+import hashlib
 import re
 from collections.abc import Iterator
 
@@ -8,6 +9,7 @@ from . import limits
 
 
 def decode(data: bytes) -> str:
+    """By the byte order mark if there is one; else UTF-8 is tried, and then Windows-1252."""
     from bs4.dammit import UnicodeDammit
 
     if not data:
@@ -29,3 +31,13 @@ def numbered_lines(text: str) -> Iterator[tuple[int, str]]:
 def quoted(value: str, most: int = 60) -> str:
     """A value fit to stand in a message."""
     return repr(value if len(value) <= most else value[:most] + "...")
+
+
+def line_number(text: str, at: int) -> int:
+    """The line that holds this character, counted from 1."""
+    return text.count("\n", 0, at) + 1
+
+
+def fingerprint(text: str) -> str:
+    """A short digest, to name a task that its source leaves nameless."""
+    return hashlib.sha256(text.encode()).hexdigest()[:12]

@@ -30,16 +30,19 @@ _UNITS = {
 SECONDS_IN = {word: size for size, words in _UNITS.items() for word in words.split()}
 
 
-def real(text: str | None) -> float | None:
+def real(text: str | float | None) -> float | None:
     """A number that a program wrote, or None where it wrote something else."""
+    if text is None:
+        return None
     try:
-        value = float(text or "")
+        value = float(text)
     except ValueError:
         return None
     return value if math.isfinite(value) else None
 
 
-def whole(text: str | None) -> int | None:
+def whole(text: str | float | None) -> int | None:
+    """As `real`, without the fraction. 32 bits fit, signed or not; far more is no count or code."""
     value = real(text)
     return int(value) if value is not None and abs(value) < 2**33 else None
 

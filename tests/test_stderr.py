@@ -3,8 +3,8 @@ from farm_files import EINSTEIN_LOG, START, log_line
 from test_cases import BRP_RESTARTED
 
 from crunchbench import data
-from crunchbench.collector.readers.stderr import cleaned
 from crunchbench.collector.stderr.facts import examine
+from crunchbench.collector.stderr.pasted import cleaned
 
 BUILT = "12:00:00 (7): [normal]: This Einstein@home App was built at: Jan 1 2020\n"
 # One fixture for each app in data/stderr_apps.toml.

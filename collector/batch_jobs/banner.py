@@ -5,9 +5,11 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 from ...errors import UnreadableError
+from .request import named_amounts
 
 MOST_JOBS = 100
 
+# Every line of both starts with #, after any marks that quote it in a forum.
 _MARK = r"^[> \t]{0,12}#[ \t]{0,20}"
 _DATE = rf"{_MARK}Date:[ \t]{{0,40}}+(?P<date>.{{1,100}})\n\s{{0,20}}?"
 BANNER = re.compile(rf"(?:{_DATE})?{_MARK}Job ID:[ \t]{{0,40}}(?P<id>\d\S{{0,300}})", re.M | re.I)
@@ -15,9 +17,10 @@ FOOTER = re.compile(
     rf"{_MARK}End of output for job (?P<id>\d\S{{0,300}})(?:\s{{1,20}}?{_DATE})?", re.M | re.I
 )
 _LABELLED = re.compile(rf"{_MARK}(User|Resources):[ \t]{{0,40}}(\S.{{0,2000}})", re.M | re.I)
+_LONGEST_BANNER = 3000
 
 
-@dataclass(frozen=True)
+@dataclass
 class Output:
     """One job's part of a file."""
 
@@ -32,11 +35,8 @@ class Output:
 
     @property
     def asked(self) -> dict[str, str]:
-        return dict(
-            item.strip().partition("=")[::2]
-            for item in self.resources.lower().split(",")
-            if "=" in item
-        )
+        """The resource list, in lower case."""
+        return named_amounts(item.strip() for item in self.resources.lower().split(","))
 
 
 def outputs(text: str) -> list[Output]:
@@ -54,17 +54,23 @@ def outputs(text: str) -> list[Output]:
 
 
 def _output(text: str, line: int) -> Output:
-    banner, footer = BANNER.search(text), FOOTER.search(text + "\n")
-    head = text[banner.end() : banner.end() + 3000] if banner else ""
-    labelled = {label.lower(): value.strip() for label, value in reversed(_LABELLED.findall(head))}
-    marked = banner or footer
-    return Output(
-        text,
-        line,
-        id=marked["id"] if marked else None,
-        start=banner["date"] if banner else None,
-        end=footer["date"] if footer else None,
-        has_footer=bool(footer),
-        user=labelled.get("user"),
-        resources=labelled.get("resources", ""),
-    )
+    output = Output(text, line)
+    if banner := BANNER.search(text):
+        output.id = banner["id"]
+        output.start = banner["date"]
+        labelled = _labelled(text[banner.end() : banner.end() + _LONGEST_BANNER])
+        output.user = labelled.get("user")
+        output.resources = labelled.get("resources", "")
+    if footer := FOOTER.search(text + "\n"):
+        output.id = output.id or footer["id"]
+        output.end = footer["date"]
+        output.has_footer = True
+    return output
+
+
+def _labelled(text: str) -> dict[str, str]:
+    """The first value under each label: later ones may be the job's own output."""
+    labelled: dict[str, str] = {}
+    for label, value in _LABELLED.findall(text):
+        labelled.setdefault(label.lower(), value.strip())
+    return labelled

@@ -4,15 +4,16 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
-from .job_ids import JobId, job_id
+from .job_ids import JobId, job_id, job_number
 
 # Mail and forums make people add .txt to a name.
 _NAMED = re.compile(
-    r"(?P<app>.+)\.(?P<stream>[oeOE])(?P<number>\d{1,12})(?:[-.](?P<index>\d{1,9}))?(?i:\.txt|\.log)?"
+    r"(?P<app>.+)\.(?P<stream>[oeOE])(?P<number>\d{1,12})(?:[-.](?P<index>\d{1,9}))?"
+    r"(?i:\.txt|\.log)?"
 )
 _SPOOLED = re.compile(r"(?P<id>\d{1,12}(?:\[\d{1,9}\])?\.[\w.-]{1,253})\.(?P<stream>OU|ER)")
 _SLURM = re.compile(r"slurm-(?P<id>\d{1,12}(?:_\d{1,9})?)\.(?P<stream>out|err)")
-_OTHER = {
+_OTHER_STREAM = {
     "o": "e",
     "e": "o",
     "O": "E",
@@ -34,22 +35,27 @@ class JobFile:
 
 
 def job_file(name: str) -> JobFile | None:
+    """What the name says, if it is one that a scheduler gives."""
+    app, scheduler = None, "pbs"
     if found := _NAMED.fullmatch(name):
-        job, app = (
-            JobId(f"{found['number']}[{found['index']}]" if found["index"] else found["number"]),
-            found["app"],
-        )
-    elif found := _SPOOLED.fullmatch(name) or _SLURM.fullmatch(name):
-        job, app = job_id(found["id"]), None
+        job = JobId(job_number(found["number"], found["index"]))
+        app = found["app"]
+    elif found := _SPOOLED.fullmatch(name):
+        job = job_id(found["id"])
+    elif found := _SLURM.fullmatch(name):
+        job = job_id(found["id"])
+        scheduler = "slurm"
     else:
         return None
     stream = found["stream"]
-    partner = name[: found.start("stream")] + _OTHER[stream] + name[found.end("stream") :]
-    return JobFile(job, app, "slurm" if found.re is _SLURM else "pbs", stream[0] in "eE", partner)
+    partner = name[: found.start("stream")] + _OTHER_STREAM[stream] + name[found.end("stream") :]
+    return JobFile(job, app, scheduler, is_stderr=stream[0] in "eE", partner=partner)
 
 
 def stderr_file(path: Path) -> Path:
     """The file in which the lines of this job's stored log are to be found."""
     file = job_file(path.name)
-    beside = path.with_name(file.partner) if file and not file.is_stderr else path
-    return beside if beside.is_file() and beside.stat().st_size else path
+    if file is None or file.is_stderr:
+        return path
+    partner = path.with_name(file.partner)
+    return partner if partner.is_file() and partner.stat().st_size else path

@@ -12,7 +12,11 @@ from ..text import quoted
 PROJECT = "batch jobs"
 
 _JOB_ID = re.compile(
-    r"(\d{1,12})(?:\[(\d{0,9})\]|[-_](\d{1,9}))?(?:\.([^\s@]{1,253}))?(?:@\S{1,253})?"
+    r"""(?P<number>\d{1,12})
+    (?: \[(?P<index>\d{0,9})\] | [-_](?P<bare_index>\d{1,9}) )?  # its place in an array
+    (?: \.(?P<server>[^\s@]{1,253}) )?
+    (?: @\S{1,253} )?""",
+    re.X,
 )
 
 
@@ -26,26 +30,38 @@ class JobId:
         return self.number.endswith("[]")
 
 
+def job_number(number: str, index: str | None) -> str:
+    """The one spelling of a job's number and its place in an array."""
+    return number if index is None else f"{number}[{index}]"
+
+
 def job_id(text: str) -> JobId:
-    if not (found := _JOB_ID.fullmatch(text.strip())):
+    found = _JOB_ID.fullmatch(text.strip())
+    if not found:
         raise BadValueError(f"{quoted(text)} is not a job id")
-    index = found[2] if found[2] is not None else found[3]
+    number = job_number(found["number"], found["bare_index"] or found["index"])
     # A server known only by its address stays unnamed, since addresses are not stored.
-    server = found[4] if re.search(r"[^\d.]", found[4] or "") else None
-    return JobId(found[1] if index is None else f"{found[1]}[{index}]", server)
+    has_name = re.search(r"[^\d.]", found["server"] or "")
+    return JobId(number, found["server"] if has_name else None)
 
 
 def new_job(kind: str, source: Source, job: JobId, started_at: float | None) -> Task:
     """Without a start it has no name, and the store joins it to the job of that number."""
     host, assumed = source.owner(job.server)
-    task = Task(
-        source=kind, host=host, host_assumed=assumed, project=source.options.project or PROJECT
+    return Task(
+        source=kind,
+        host=host,
+        host_assumed=assumed,
+        project=source.options.project or PROJECT,
+        name=None if started_at is None else _name(job, started_at),
+        site_id=job.number,
+        started_at=started_at,
     )
-    task.site_id, task.started_at = job.number, started_at
-    if started_at is not None:
-        # Servers number their jobs afresh when reinstalled, and spell their own names long or short.
-        server = f".{job.server.partition('.')[0].lower()}" if job.server else ""
-        task.name = (
-            f"{job.number}{server}@{datetime.fromtimestamp(started_at, UTC):%Y-%m-%dT%H:%M:%SZ}"
-        )
-    return task
+
+
+def _name(job: JobId, started_at: float) -> str:
+    """Servers number their jobs afresh when reinstalled, and spell their names long or short."""
+    name = job.number
+    if job.server:
+        name += "." + job.server.partition(".")[0].lower()
+    return f"{name}@{datetime.fromtimestamp(started_at, UTC):%Y-%m-%dT%H:%M:%SZ}"

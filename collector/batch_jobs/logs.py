@@ -1,43 +1,59 @@
-"""What a job's own output tells: the device that it ran on, and whether it failed or was killed."""
+"""What a job's own output tells: its device, and whether it failed or was killed."""
 
 import json
 import re
-from collections import defaultdict
 from contextlib import suppress
+from dataclasses import dataclass, field
 from typing import Any
 
-from ... import data
 from ...errors import BadValueError
 from .. import values
 from ..dates import Calendar
 from ..observations import Task
 from ..stderr.facts import Facts
+from ..stderr.messages import is_harmless
 from . import request
 from .files import job_file
 from .job_ids import JobId, job_id
 
 _SCRIPT = re.compile(r"mom_priv/jobs/(\d[^\s/]{0,280}?)\.SC\b")
 _SLURM_JOB = re.compile(
-    r"(?:\*\*\* (?:JOB|STEP) |in (?:step |StepId=)|[Jj]ob step |slurmd?/job0{0,8}|slurmstepd: error: Job )(\d{1,12})"
+    r"(?:\*\*\* (?:JOB|STEP) |in (?:step |StepId=)|[Jj]ob step |slurmd?/job0{0,8}"
+    r"|slurmstepd: error: Job )(\d{1,12})"
 )
 _CANCELLED = re.compile(r"\*\*\* (?:JOB|STEP) \d.{0,300}? CANCELLED AT (\S{1,30})")
 _ENVIRONMENT = re.compile(r"^(?:\+{1,9} )?(?:declare -x |export )?[A-Z_][A-Z0-9_]{0,99}=.*", re.M)
 _KEPT_IN_PLACE = 100_000
 
 
-def jobs_named(text: str) -> dict[JobId, tuple[str | None, dict[int, str]]]:
-    """Each job that the lines name, with its name and those lines. grep puts the file's name before each."""
-    lines: dict[JobId, dict[int, str]] = defaultdict(dict)
-    apps: dict[JobId, str | None] = {}
+@dataclass
+class Mentions:
+    """The lines of a text that name one job."""
+
+    app: str | None = None
+    lines: dict[int, str] = field(default_factory=dict)  # by their numbers
+
+
+def jobs_named(text: str) -> dict[JobId, Mentions]:
+    jobs: dict[JobId, Mentions] = {}
     for number, line in enumerate(text.split("\n"), 1):
-        start = line[:600]
-        file = job_file(start.partition(":")[0].rpartition("/")[2]) if ":" in start else None
-        found = _SCRIPT.search(start) or _SLURM_JOB.search(start)
         with suppress(BadValueError):
-            if job := file.job if file else job_id(found[1]) if found else None:
-                lines[job][number] = line
-                apps[job] = file.app if file else None
-    return {job: (apps[job], lines[job]) for job in lines}
+            job, app = _job_and_app(line[:600])
+            if job:
+                mentions = jobs.setdefault(job, Mentions())
+                mentions.app = app
+                mentions.lines[number] = line
+    return jobs
+
+
+def _job_and_app(line: str) -> tuple[JobId | None, str | None]:
+    # grep puts the file's path and a colon before each line.
+    path, colon, _ = line.partition(":")
+    if colon and (file := job_file(path.rpartition("/")[2])):
+        return file.job, file.app
+    if found := _SCRIPT.search(line) or _SLURM_JOB.search(line):
+        return job_id(found[1]), None
+    return None, None
 
 
 def scheduler_shown(text: str) -> str | None:
@@ -47,31 +63,29 @@ def scheduler_shown(text: str) -> str | None:
 
 
 def faults(facts: Facts) -> list[dict[str, Any]]:
-    return [
-        each
-        for each in facts.messages
-        if data.rules("messages")[each["id"]]["finding"] != "harmless-message"
-    ]
+    """The known messages, without the harmless ones."""
+    return [message for message in facts.messages if not is_harmless(message["id"])]
 
 
 def in_place(lines: dict[int, str], most: int = _KEPT_IN_PLACE) -> str:
-    """These lines alone, on the line numbers that they had, unless that would be mostly padding."""
+    """These lines alone, on the numbers that they had, unless that would be mostly padding."""
     if max(lines) > most:
         return "\n".join(lines[number] for number in sorted(lines))
     return "\n".join(lines.get(number, "") for number in range(1, max(lines) + 1))
 
 
 def fit_to_store(text: str, user: str | None) -> str:
-    """Every line stays where it is, but for a printed environment and the user's name."""
+    """Without a printed environment or the user's name. Every line stays where it is."""
     text = _ENVIRONMENT.sub("", text)
-    return (
-        re.sub(rf"(?<![\w-]){re.escape(user)}(?![\w-])", "USER", text) if user else text
-    ).rstrip()
+    if user:
+        text = re.sub(rf"(?<![\w-]){re.escape(user)}(?![\w-])", "USER", text)
+    return text.rstrip()
 
 
 def note_device(task: Task, facts: Facts) -> None:
-    task.resource, task.gpu = task.resource or facts.resource, task.gpu or facts.gpu
-    # One request lands on several models of CPU, and their times must not be taken for one setup's.
+    task.resource = task.resource or facts.resource
+    task.gpu = task.gpu or facts.gpu
+    # One request lands on several models of CPU, whose times must not be taken for one setup's.
     if facts.resource == "cpu" and (device := facts.details.get("device")):
         task.labels = json.dumps({"device": device})
 
@@ -79,29 +93,30 @@ def note_device(task: Task, facts: Facts) -> None:
 def note_ending(task: Task, text: str, facts: Facts, calendar: Calendar) -> None:
     cancelled = _CANCELLED.search(text)
     if cancelled and task.finished_at is None:
-        with suppress(
-            BadValueError
-        ):  # its format is the site's choice; the job was cancelled all the same
+        # The date's format is the site's choice; the job was cancelled all the same.
+        with suppress(BadValueError):
             task.finished_at = calendar.read(cancelled[1])
     # Scripts call nvidia-smi just to see, and go on without it.
-    if any(each["id"] != "no-driver" for each in faults(facts)) or "PBS: job killed:" in text:
+    has_fault = any(fault["id"] != "no-driver" for fault in faults(facts))
+    if has_fault or "PBS: job killed:" in text:
         task.outcome = "error"
     elif cancelled:
         task.outcome = "aborted"
 
 
 def note_amounts(task: Task, facts: Facts) -> None:
-    """A kill line gives what was used and what was allowed. Limits on one process, or on virtual memory, are others."""
+    """PBS's kill line gives what was used and what was allowed.
+
+    Its limits on one process (pcput, pmem) and on virtual memory (vmem) are not the job's request.
+    """
     for fault in faults(facts):
         used, allowed = fault.get("used"), fault.get("allowed")
         if "killed: walltime" in fault["text"]:
             task.elapsed_s = task.elapsed_s or values.seconds(used)
             task.requested_walltime_s = task.requested_walltime_s or values.real(allowed)
         elif "killed: cput" in fault["text"]:
-            task.cpu_s, task.requested_cpu_s = (
-                values.real(used),
-                task.requested_cpu_s or values.real(allowed),
-            )
+            task.cpu_s = values.real(used)
+            task.requested_cpu_s = task.requested_cpu_s or values.real(allowed)
         elif "killed: mem" in fault["text"]:
             task.memory_bytes = request.size(used)
             task.requested_memory_bytes = task.requested_memory_bytes or request.size(allowed)

@@ -1,4 +1,4 @@
-"""A PBS server's record of a job. Accounting logs and qstat give the same fields, a few under other names.
+"""A PBS server's record of a job. Accounting logs and qstat give it, under a few different names.
 
 Only the fields named here are read, so users, groups, paths and environments never leave the file.
 """
@@ -11,12 +11,12 @@ from ..observations import Task
 from ..text import quoted
 from . import request
 
-_HINTS = {
-    "pbspro": ("exec_vnode", "project", "run_count", "resource_list.select", "substate", "stime", "obittime"),
-    "torque": (
-        "resource_list.neednodes", "owner", "start_count", "total_execution_slots", "comp_time", "start_time",
-        "fault_tolerant", "job_radix",
-    ),
+_PBS_PRO_FIELDS = {
+    "exec_vnode", "project", "run_count", "resource_list.select", "substate", "stime", "obittime",
+}  # fmt: skip
+_TORQUE_FIELDS = {
+    "resource_list.neednodes", "owner", "start_count", "total_execution_slots", "comp_time",
+    "start_time", "fault_tolerant", "job_radix",
 }  # fmt: skip
 # 256 + SIGTERM or SIGKILL: the server stopped it, at a limit or because someone deleted it.
 _STOPPED = (271, 265)
@@ -24,36 +24,52 @@ _STOPPED = (271, 265)
 
 def dialect(fields: Mapping[str, str]) -> str:
     """The two give the same negative exit codes different meanings, so a tie is left undecided."""
-    pbspro, torque = (sum(key in fields for key in keys) for keys in _HINTS.values())
-    return "pbspro" if pbspro > torque else "torque" if torque > pbspro else "pbs"
+    pbs_pro = len(fields.keys() & _PBS_PRO_FIELDS)
+    torque = len(fields.keys() & _TORQUE_FIELDS)
+    if pbs_pro == torque:
+        return "pbs"
+    return "pbspro" if pbs_pro > torque else "torque"
 
 
 def note_record(task: Task, fields: Mapping[str, str], ended: bool) -> None:
     """`fields` has lower-case keys."""
     task.scheduler = dialect(fields)
-    task.app = (fields.get("jobname") or fields.get("job_name") or "")[:256] or None
+    name = fields.get("jobname") or fields.get("job_name", "")
+    task.app = name[:256] or None
+    _note_request(task, fields)
+    _note_usage(task, fields)
+    if ended:
+        _note_ending(task, fields)
+    else:
+        task.outcome = "unfinished"
+
+
+def _note_request(task: Task, fields: Mapping[str, str]) -> None:
     asked = {
-        key.partition(".")[2]: value
+        key.removeprefix("resource_list."): value
         for key, value in fields.items()
         if key.startswith("resource_list.")
     }
     request.note_request(task, asked)
-    task.requested_slots = task.requested_slots or request.count(
-        fields.get("total_execution_slots")
-    )
-    task.requested_nodes = task.requested_nodes or request.count(fields.get("unique_node_count"))
-    task.elapsed_s = request.seconds(fields.get("resources_used.walltime"))
-    if (task.elapsed_s or 0) > limits.SECONDS:
-        raise BadValueError(
-            f"{quoted(fields['resources_used.walltime'])} is not a possible run time"
-        )
+    # Where the request does not say, what the job was given stands in for it.
+    slots_given = request.count(fields.get("total_execution_slots"))
+    nodes_given = request.count(fields.get("unique_node_count"))
+    task.requested_slots = task.requested_slots or slots_given
+    task.requested_nodes = task.requested_nodes or nodes_given
+
+
+def _note_usage(task: Task, fields: Mapping[str, str]) -> None:
+    walltime = fields.get("resources_used.walltime", "")
+    task.elapsed_s = request.seconds(walltime)
+    if task.elapsed_s and task.elapsed_s > limits.SECONDS:
+        raise BadValueError(f"{quoted(walltime)} is not a possible run time")
     task.cpu_s = request.seconds(fields.get("resources_used.cput"))
     task.memory_bytes = request.size(fields.get("resources_used.mem"))
     if runs := request.count(fields.get("run_count") or fields.get("start_count")):
         task.restarts = runs - 1
-    if not ended:
-        task.outcome = "unfinished"
-        return
+
+
+def _note_ending(task: Task, fields: Mapping[str, str]) -> None:
     task.exit_code = values.whole(fields.get("exit_status"))
     if task.exit_code is None and "exit_status" in fields:
         raise BadValueError(f"{quoted(fields['exit_status'])} is not an exit status")
@@ -65,15 +81,17 @@ def note_record(task: Task, fields: Mapping[str, str], ended: bool) -> None:
 def _outcome(task: Task) -> str:
     if task.exit_code is None:
         return "aborted" if task.started_at is None else "unfinished"
-    if task.exit_code not in _STOPPED:
-        return "error" if task.exit_code else "success"
-    limited = (
+    if task.exit_code == 0:
+        return "success"
+    if task.exit_code in _STOPPED and not _reached_a_limit(task):
+        return "aborted"
+    return "error"
+
+
+def _reached_a_limit(task: Task) -> bool:
+    amounts = (
         (task.elapsed_s, task.requested_walltime_s),
         (task.cpu_s, task.requested_cpu_s),
         (task.memory_bytes, task.requested_memory_bytes),
     )
-    return (
-        "error"
-        if any(used and allowed and used >= allowed for used, allowed in limited)
-        else "aborted"
-    )
+    return any(used and allowed and used >= allowed for used, allowed in amounts)

@@ -1,6 +1,5 @@
 """A batch job's .o and .e files, and a scheduler's kill lines pasted into any file."""
 
-import hashlib
 import re
 from collections.abc import Iterator
 
@@ -11,18 +10,22 @@ from ..batch_jobs.files import JobFile, job_file
 from ..batch_jobs.job_ids import JobId, job_id, new_job
 from ..observations import Found, Problem, Task
 from ..source import Source
-from ..stderr.facts import examine
+from ..stderr.facts import Facts, examine
+from ..text import fingerprint
 
 KIND = "batch job output"
 
 _SIGN = re.compile(
     r"PBS: job killed: |mom_priv/jobs/\d|slurmstepd(?:-[\w.-]{1,64})?: | CANCELLED AT \d{4}-"
 )
+_TERMINAL_CODE = re.compile(r"\x1b\[[\d;]{0,20}[mK]")
+# In a paste of many jobs, lines are padded to their places only this far. The cost stays linear.
+_MOST_PADDED_LINES = 1000
 
 
 def _plain(text: str) -> str:
     """Without what a terminal, a web page or a crash adds. Lines stay where they are."""
-    return re.sub(r"\x1b\[[\d;]{0,20}[mK]", "", text).replace("\xa0", " ").replace("\0", "")
+    return _TERMINAL_CODE.sub("", text).replace("\xa0", " ").replace("\0", "")
 
 
 def _has_banner(text: str) -> bool:
@@ -41,40 +44,51 @@ def recognises(source: Source) -> bool:
 
 def read(source: Source) -> Iterator[Found]:
     file = job_file(source.path.name)
-    if not file and not _has_banner(_plain(source.text)):
+    if file or _has_banner(_plain(source.text)):
+        yield from _job_files(source, file)
+    else:
         yield from _pasted_lines(source)
-        return
-    partner = source.sibling(file.partner) if file else None
-    stdout, stderr = (partner, source) if file and file.is_stderr else (source, partner)
+
+
+def _job_files(source: Source, file: JobFile | None) -> Iterator[Found]:
+    """Whichever of a job's two files this is, the other is read with it."""
+    stdout, stderr = _stdout_and_stderr(source, file)
     if stderr and stderr.path.stat().st_size > limits.STDERR_BYTES:
         raise UnreadableError(
             f"{stderr.path.name} is larger than the limit of {limits.STDERR_BYTES // limits.MB} MB"
         )
     outputs = banner.outputs(_plain(stdout.text) if stdout else "")
-    errors = _plain(stderr.text) if stderr and len(outputs) == 1 else ""
+    if len(outputs) > 1:  # the file's name and its errors could be those of any of the jobs
+        file, stderr = None, None
+    errors = _plain(stderr.text) if stderr else ""
     for output in outputs:
         try:
-            task = _from_banner(source, file if len(outputs) == 1 else None, output, errors)
+            task = _from_banner(source, file, output, errors)
         except BadValueError as error:
-            yield Problem(
-                f"in the job's banner or footer: {error}", output.line if source is stdout else None
-            )
+            line = output.line if source is stdout else None
+            yield Problem(f"in the job's banner or footer: {error}", line)
             continue
-        _note_logs(task, source, output, errors, with_amounts=source is stderr)
+        _note_logs(task, source, output, errors, with_amounts=source is not stdout)
         yield task
+
+
+def _stdout_and_stderr(source: Source, file: JobFile | None) -> tuple[Source | None, Source | None]:
+    if file is None:
+        return source, None
+    partner = source.sibling(file.partner)
+    return (partner, source) if file.is_stderr else (source, partner)
 
 
 def _from_banner(source: Source, file: JobFile | None, output: banner.Output, errors: str) -> Task:
     calendar = source.options.calendar
     start = calendar.read(output.start) if output.start else None
-    job = job_id(output.id) if output.id else file.job if file else None
-    if job is None:
-        raise BadValueError("there is no job id")
-    named = logs.jobs_named(errors) if job.server is None else {}
-    job = next((each for each in named if each.number == job.number), job)
-    task = new_job("job output", source, job, start)
-    task.app = file.app if file else None
-    task.scheduler = "torque" if "neednodes" in output.asked else file.scheduler if file else "pbs"
+    task = new_job("job output", source, _which_job(file, output, errors), start)
+    task.scheduler = "pbs"
+    if file:
+        task.app = file.app
+        task.scheduler = file.scheduler
+    if "neednodes" in output.asked:
+        task.scheduler = "torque"
     request.note_request(task, output.asked)
     # A failed job gets the same footer as a good one: only its errors can say otherwise.
     task.outcome = "success" if output.has_footer else "unfinished"
@@ -85,6 +99,21 @@ def _from_banner(source: Source, file: JobFile | None, output: banner.Output, er
             if not 0 <= task.elapsed_s <= limits.SECONDS:
                 raise BadValueError("its two dates give an impossible run time")
     return task
+
+
+def _which_job(file: JobFile | None, output: banner.Output, errors: str) -> JobId:
+    if output.id:
+        job = job_id(output.id)
+    elif file:
+        job = file.job
+    else:
+        raise BadValueError("there is no job id")
+    if job.server is None:
+        # The path of the job's script, in an error line, names the server too.
+        for named in logs.jobs_named(errors):
+            if named.number == job.number:
+                return named
+    return job
 
 
 def _note_logs(
@@ -99,39 +128,47 @@ def _note_logs(
     logs.note_amounts(task, in_output)
     if with_amounts:
         logs.note_amounts(task, in_errors)
-    # Where errors were joined to the output, only their lines are kept: the rest is the user's results.
-    joined = {output.line + each["line"] - 1: each["text"] for each in logs.faults(in_output)}
-    if joined and not logs.faults(in_errors):
-        errors = (
-            f"{errors.rstrip()}\n" + "\n".join(joined.values())
-            if errors.strip()
-            else logs.in_place(joined)
-        )
+    if not logs.faults(in_errors):
+        errors = _with_faults_of_output(errors, output, in_output)
     task.stderr = logs.fit_to_store(errors, output.user) or None
+
+
+def _with_faults_of_output(errors: str, output: banner.Output, facts: Facts) -> str:
+    """Errors can be joined to the output. Only they are kept: the rest is the user's results."""
+    lines = {output.line + fault["line"] - 1: fault["text"] for fault in logs.faults(facts)}
+    if not lines:
+        return errors
+    if errors.strip():
+        return "\n".join([errors.rstrip(), *lines.values()])
+    return logs.in_place(lines)
 
 
 def _pasted_lines(source: Source) -> Iterator[Task]:
     source.refuse_above(limits.STDERR_BYTES, "stderr")
     pasted = _plain(source.text)
     named = logs.jobs_named(pasted)
-    if len(named) > 1:
-        # Only so many jobs' lines are padded to their places, which keeps the cost linear.
-        texts = {job: logs.in_place(lines, most=1000) for job, (_, lines) in named.items()}
-    else:
-        typed = source.options.task or ""
-        texts = {next(iter(named), JobId(typed if typed.isdecimal() else "")): pasted}
-    for job, text in texts.items():
+    if not named:
+        yield _with_pasted_log(_unnamed_job(source, pasted), source, pasted)
+    for job, mentions in named.items():
         task = new_job("job output", source, job, None)
-        if not job.number:
-            task.site_id = None
-            task.name = (
-                source.options.task
-                or f"#job-{hashlib.sha256(''.join(text.split()).encode()).hexdigest()[:12]}"
-            )
-        task.app, task.scheduler, task.outcome = (
-            named[job][0] if named else None,
-            "pbs",
-            "unfinished",
-        )
-        _note_logs(task, source, banner.Output("", 1), text, with_amounts=True)
-        yield task
+        task.app = mentions.app
+        # With one job, the lines that name none are its own too.
+        log = pasted if len(named) == 1 else logs.in_place(mentions.lines, _MOST_PADDED_LINES)
+        yield _with_pasted_log(task, source, log)
+
+
+def _unnamed_job(source: Source, log: str) -> Task:
+    """The job that --task names or numbers, or else one that is known by its text alone."""
+    typed = source.options.task or ""
+    task = new_job("job output", source, JobId(typed), None)
+    if not typed.isdecimal():
+        task.site_id = None
+        task.name = typed or "#job-" + fingerprint("".join(log.split()))
+    return task
+
+
+def _with_pasted_log(task: Task, source: Source, log: str) -> Task:
+    task.scheduler = "pbs"
+    task.outcome = "unfinished"
+    _note_logs(task, source, banner.Output("", 1), log, with_amounts=True)
+    return task

@@ -3,6 +3,8 @@
 import json
 import re
 from collections.abc import Iterator
+from itertools import pairwise
+from typing import Any, NamedTuple
 
 from ...errors import BadValueError, UnreadableError
 from .. import limits
@@ -19,7 +21,11 @@ _FIELD = re.compile(r"\s{0,40}([A-Za-z][\w.-]{0,80}) = ?(.*)")
 # Completed in Torque; finished, or a finished job of an array, in PBS Pro.
 _ENDED = ("C", "F", "X")
 
-_Record = tuple[int | None, str, dict[str, str]]
+
+class _Record(NamedTuple):
+    line: int | None
+    job: str
+    fields: dict[str, str]  # under lower-case names
 
 
 def _is_json(source: Source) -> bool:
@@ -31,9 +37,8 @@ def recognises(source: Source) -> bool:
 
 
 def read(source: Source) -> Iterator[Found]:
-    for line, name, fields in (
-        _json_records(source) if _is_json(source) else _text_records(source.text)
-    ):
+    records = _json_records(source) if _is_json(source) else _text_records(source.text)
+    for line, name, fields in records:
         try:
             if task := _job(source, name, fields):
                 yield task
@@ -42,19 +47,23 @@ def read(source: Source) -> Iterator[Found]:
 
 
 def _text_records(text: str) -> Iterator[_Record]:
-    start, name, key = 0, "", ""
-    parts: dict[str, list[str]] = {}
-    for number, line in enumerate([*text.replace("\xa0", " ").split("\n"), "Job Id: end"], 1):
-        if found := _JOB.match(line):
-            if name:
-                yield start, name, {key: "".join(value).strip() for key, value in parts.items()}
-            start, name, key, parts = number, found[1], "", {}
-        elif found := _FIELD.match(line):
+    lines = text.replace("\xa0", " ").split("\n")
+    names = {at: found[1] for at, line in enumerate(lines) if (found := _JOB.match(line))}
+    for start, end in pairwise([*names, len(lines)]):
+        yield _Record(start + 1, names[start], _text_fields(lines[start + 1 : end]))
+
+
+def _text_fields(lines: list[str]) -> dict[str, str]:
+    pieces_of: dict[str, list[str]] = {}
+    pieces: list[str] = []
+    for line in lines:
+        if found := _FIELD.match(line):
+            pieces = [found[2].rstrip()]
             # The first stands: an environment, further down, can hold lines that look like fields.
-            key = "" if found[1].lower() in parts else found[1].lower()
-            parts[key] = [found[2].rstrip()]
-        elif key and line.startswith(("\t", " " * 8)):  # a long value goes on, even in mid-word
-            parts[key].append(line.strip())
+            pieces_of.setdefault(found[1].lower(), pieces)
+        elif line.startswith(("\t", " " * 8)):  # a long value goes on, even in mid-word
+            pieces.append(line.strip())
+    return {name: "".join(value).strip() for name, value in pieces_of.items()}
 
 
 def _json_records(source: Source) -> Iterator[_Record]:
@@ -62,41 +71,52 @@ def _json_records(source: Source) -> Iterator[_Record]:
     try:
         jobs = json.loads(source.text, strict=False).get("Jobs", {})
     except (ValueError, RecursionError) as error:
-        cause = "it is not valid JSON, as old releases of PBS Pro can write: import plain `qstat -f` instead"
-        raise UnreadableError(cause, getattr(error, "lineno", None)) from None
+        raise UnreadableError(
+            "it is not valid JSON, as old releases of PBS Pro can write: "
+            "import plain `qstat -f` instead",
+            getattr(error, "lineno", None),
+        ) from None
     if not isinstance(jobs, dict) or not all(isinstance(job, dict) for job in jobs.values()):
         raise UnreadableError("its Jobs are not as qstat writes them")
     for name, job in jobs.items():
-        fields: dict[str, str] = {}
-        for key, value in job.items():
-            inner = (
-                {f"{key}.{each}": part for each, part in value.items()}
-                if isinstance(value, dict)
-                else {key: value}
-            )
-            fields |= {
-                each.lower(): str(part)
-                for each, part in inner.items()
-                if isinstance(part, str | int | float)
-            }
-        yield None, name, fields
+        yield _Record(None, name, _json_fields(job))
+
+
+def _json_fields(job: dict[str, Any]) -> dict[str, str]:
+    """Under the dotted names that the text form has."""
+    flat: list[tuple[str, Any]] = []
+    for name, value in job.items():
+        if isinstance(value, dict):
+            flat += [(f"{name}.{inner}", part) for inner, part in value.items()]
+        else:
+            flat.append((name, value))
+    return {
+        name.lower(): str(value) for name, value in flat if isinstance(value, str | int | float)
+    }
 
 
 def _job(source: Source, name: str, fields: dict[str, str]) -> Task | None:
     def moment(*keys: str) -> float | None:
-        return next(
-            (source.options.calendar.read(fields[key]) for key in keys if fields.get(key)), None
-        )
+        for key in keys:
+            if fields.get(key):
+                return source.options.calendar.read(fields[key])
+        return None
 
-    if (job := job_id(name)).is_whole_array:
+    job = job_id(name)
+    if job.is_whole_array:
         return None
     task = new_job("qstat", source, job, moment("start_time", "stime"))
-    ended = fields.get("job_state", "").upper() in _ENDED or (
-        "job_state" not in fields and "exit_status" in fields
-    )
+    ended = _has_ended(fields)
     record.note_record(task, fields, ended)
     if ended:
         task.finished_at = moment("comp_time", "obittime")
-        # Older PBS Pro gives no end, but a finished job is last modified as it ends.
-        task.finished_by = None if task.finished_at else moment("mtime")
+        if task.finished_at is None:
+            # Older PBS Pro gives no end, but a finished job is last modified as it ends.
+            task.finished_by = moment("mtime")
     return task
+
+
+def _has_ended(fields: dict[str, str]) -> bool:
+    if "job_state" in fields:
+        return fields["job_state"].upper() in _ENDED
+    return "exit_status" in fields

@@ -1,6 +1,5 @@
 """The stderr of a task, or of several, pasted into a text file."""
 
-import hashlib
 import html
 import re
 from collections.abc import Iterator
@@ -9,10 +8,11 @@ from itertools import pairwise
 from ... import data
 from ...errors import UnreadableError
 from .. import limits
-from ..boinc_xml import unescape
 from ..observations import Found, Task
 from ..source import Source
-from ..stderr.facts import app_of
+from ..stderr.apps import app_of
+from ..stderr.pasted import cleaned
+from ..text import fingerprint
 
 KIND = "stderr"
 
@@ -37,34 +37,26 @@ def read(source: Source) -> Iterator[Found]:
     text = source.text
     if "&lt;" in text and "<" not in text:  # copied from a page's source
         text = html.unescape(text)
-    text = cleaned(text)
+    logs = _logs_in(cleaned(text))
+    if len(logs) > 1 and source.options.task:
+        raise UnreadableError(f"it holds the stderr of {len(logs)} tasks, and --task names one")
+    for log in logs:
+        yield _task(source, log)
+
+
+def _logs_in(text: str) -> list[str]:
+    """Each task's log begins with the client's version."""
+    starts = [found.start() for found in re.finditer("<core_client_version>", text)]
+    return [text[start:end].rstrip() for start, end in pairwise([0, *starts[1:], len(text)])]
+
+
+def _task(source: Source, log: str) -> Task:
     host, assumed = source.owner()
-    starts = [found.start() for found in re.finditer("<core_client_version>", text)][1:]
-    if starts and source.options.task:
-        raise UnreadableError(
-            f"it holds the stderr of {len(starts) + 1} tasks, and --task names one"
-        )
-    for start, end in pairwise([0, *starts, len(text)]):
-        log = text[start:end].rstrip()
-        task = Task(
-            source="stderr",
-            host=host,
-            host_assumed=assumed,
-            project=source.options.project,
-            stderr=log,
-        )
-        if (named := source.options.task) and named.isdecimal():
-            task.site_id = named
-        else:
-            task.name = (
-                named or f"#stderr-{hashlib.sha256(''.join(log.split()).encode()).hexdigest()[:12]}"
-            )
-        yield task
-
-
-def cleaned(text: str) -> str:
-    """The log as the app wrote it, with its lines where they were."""
-    lines = unescape(text, bytes_only=True).replace("\xa0", " ").replace("\0", "").split("\n")
-    if all(line.startswith(">") for line in lines if line.strip()):  # quoted in a forum
-        lines = [line[1:].removeprefix(" ") for line in lines]
-    return "\n".join(line.rstrip() for line in lines).rstrip()
+    project = source.options.project
+    task = Task(source="stderr", host=host, host_assumed=assumed, project=project, stderr=log)
+    typed = source.options.task or ""
+    if typed.isdecimal():
+        task.site_id = typed
+    else:
+        task.name = typed or "#stderr-" + fingerprint("".join(log.split()))
+    return task

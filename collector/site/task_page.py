@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from .. import wording
-from ..readers.stderr import cleaned
+from ..stderr.pasted import cleaned
 from . import labels
 from .tasks import Entry, number_in
 

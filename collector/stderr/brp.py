@@ -1,4 +1,4 @@
-"""The passes of an Einstein@Home BRP task. A task bundles several units of work, one pass each."""
+"""The passes of an Einstein@Home BRP task, which bundles several units of work, one pass each."""
 
 import re
 from bisect import bisect_right
@@ -7,10 +7,14 @@ from dataclasses import dataclass
 from .stamps import Stamp
 
 _EVENT = re.compile(
-    r"\] (?:(?P<start>Starting data processing)|(?P<skip>Output file: .{1,200} already exists - skipping pass)"
+    r"\] (?:(?P<start>Starting data processing)"
+    r"|(?P<skip>Output file: .{1,200} already exists - skipping pass)"
     r"|Continuing work on \S{1,200} at template no\. (?P<template>\d{1,9})"
-    r"|Statistics: count dirty SumSpec pages (?P<dirty>\d{1,9})|(?P<end>Data processing finished successfully))"
+    r"|Statistics: count dirty SumSpec pages (?P<dirty>\d{1,9})"
+    r"|(?P<end>Data processing finished successfully))"
 )
+# A longer log is near the client's cap, and may have lost whole passes from its start.
+_SURELY_UNCUT = 60_000
 
 
 @dataclass
@@ -30,46 +34,82 @@ class Bundle:
 
 
 def bundle_in(text: str, stamps: list[Stamp]) -> Bundle:
-    bundle = Bundle([])
+    if not stamps:
+        return Bundle([])
+    replay = _Replay(stamps)
     places = [stamp.at for stamp in stamps]
-    process_ends = {stamp.process: stamp.seconds for stamp in stamps}
-    began: Stamp | None = None
-    process, done, whole = None, 0, False
+    for event in _EVENT.finditer(text):
+        stamp_before = stamps[max(0, bisect_right(places, event.start()) - 1)]
+        replay.take(event, stamp_before)
+    replay.end_process()
 
-    def close(until: int) -> None:
-        if began and (seconds := bundle.passes[-1].seconds) is not None:
-            bundle.passes[-1].seconds = seconds + max(0, until - began.seconds)
+    restarted = len({stamp.process for stamp in stamps}) > 1
+    if replay.seen_from_start and replay.done and (restarted or len(text) < _SURELY_UNCUT):
+        replay.bundle.size = replay.done
+    return replay.bundle
 
-    for event in _EVENT.finditer(text) if stamps else ():
-        stamp = stamps[max(0, bisect_right(places, event.start()) - 1)]
-        is_open = bool(bundle.passes) and not bundle.passes[-1].finished
-        if stamp.process != process:
-            close(process_ends[process] if process else 0)
-            # A process that is seen from its start skips every finished pass, so it counts them all.
-            whole = process is not None or bool(event["start"] or event["skip"])
-            bundle.cut |= not whole
-            process, done, began = stamp.process, 0, None
+
+class _Replay:
+    """Follows the events in their order. Each restart of the task is a new process."""
+
+    def __init__(self, stamps: list[Stamp]) -> None:
+        self.bundle = Bundle([])
+        # A process that is seen from its start skips every finished pass, so it counts them all.
+        self.seen_from_start = False
+        self.done = 0  # the passes that this process has skipped or finished
+        self._process: str | None = None
+        self._working_since: int | None = None
+        self._last_stamp_of = {stamp.process: stamp.seconds for stamp in stamps}
+
+    def take(self, event: re.Match[str], stamp: Stamp) -> None:
+        if stamp.process != self._process:
+            self._begin_process(event, stamp.process)
         if event["skip"]:
-            done += 1
-            bundle.skipped += 1
-            continue
-        if not is_open:
-            bundle.passes.append(Pass(0 if event["start"] else None))
-        current = bundle.passes[-1]
+            self.done += 1
+            self.bundle.skipped += 1
+            return
+        passes = self.bundle.passes
+        is_new = not passes or passes[-1].finished
+        if is_new:
+            passes.append(Pass(0 if event["start"] else None))
+
         if event["start"]:
-            close(stamp.seconds)
-            began = stamp
+            self._stop_clock(stamp.seconds)
+            self._working_since = stamp.seconds
         elif event["template"]:
-            current.resumed_at_template = int(event["template"])
-            if not is_open or (current.seconds == 0 and len(bundle.passes) == 1):
-                current.seconds, bundle.cut = None, True
+            self._resume(int(event["template"]), is_new)
         elif event["dirty"]:
-            current.dirty_pages = int(event["dirty"])
+            passes[-1].dirty_pages = int(event["dirty"])
         else:
-            close(stamp.seconds)
-            current.finished, began, done = True, None, done + 1
-    close(process_ends[process] if process else 0)
-    restarted = len(process_ends) > 1
-    if whole and done and (restarted or len(text) < 60_000):
-        bundle.size = done
-    return bundle
+            self._stop_clock(stamp.seconds)
+            passes[-1].finished = True
+            self.done += 1
+
+    def end_process(self) -> None:
+        """A pass that was interrupted had worked until its process last wrote."""
+        if self._process:
+            self._stop_clock(self._last_stamp_of[self._process])
+
+    def _begin_process(self, first_event: re.Match[str], process: str) -> None:
+        self.end_process()
+        follows_another = self._process is not None
+        self.seen_from_start = follows_another or bool(first_event["start"] or first_event["skip"])
+        self.bundle.cut |= not self.seen_from_start
+        self._process = process
+        self.done = 0
+
+    def _resume(self, template: int, is_new: bool) -> None:
+        current = self.bundle.passes[-1]
+        current.resumed_at_template = template
+        opens_the_log = current.seconds == 0 and len(self.bundle.passes) == 1
+        if is_new or opens_the_log:  # the work before the checkpoint is not in the log
+            current.seconds = None
+            self.bundle.cut = True
+
+    def _stop_clock(self, now: int) -> None:
+        if self._working_since is None:
+            return
+        current = self.bundle.passes[-1]
+        if current.seconds is not None:
+            current.seconds += max(0, now - self._working_since)
+        self._working_since = None

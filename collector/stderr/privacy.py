@@ -2,6 +2,7 @@
 
 import re
 
+# The folder of home folders, and the name after it. Spaces count only where the name's end shows.
 _HOME = re.compile(
     r"([/\\](?:home/|(?:[Uu]sers|USERS|Documents and Settings)[/\\]{1,2}))"
     r"([^/\\\n\"'<>:]{1,64}(?=[/\\])|(?<=\\)[^/\\\n\"'<>:]{1,64}(?=[\"']|$)|[\w.-]{1,64})",
@@ -21,17 +22,20 @@ _LOGIN = re.compile(r"://[^\s/@]{1,200}@")
 _MAIL = re.compile(
     r"(?<![\w.+-])[\w.+-]{1,64}+@[\w-]{1,63}+(?:\.[\w-]{1,63}){0,4}\.[A-Za-z]{2,10}\b"
 )
-_ADDRESS = re.compile(r"\.\d{1,3}\.\d{1,3}\.\d{1,3}(?![\w.])")
+_SIGN_OF_ADDRESS = re.compile(r"\.\d{1,3}\.\d{1,3}\.\d{1,3}(?![\w.])")
+# Any IPv4 address but a loopback one.
+_ADDRESS = re.compile(r"(?<![\w.])(?!127\.)(?:(?:1?\d?\d|2[0-4]\d|25[0-5])\.){3}\d{1,3}(?![\w.])")
 
 
 def masked(text: str) -> str:
+    """Without user names, secrets, and mail or IP addresses. Quick looks spare slow patterns."""
     text = _HOME.sub(r"\1USER", without_logins(text))
     lower = text.lower()
     if any(sign in lower for sign in _SIGNS_OF_SECRETS):
         text = _SECRET.sub(r"\1MASKED", text)
     if re.search(r"@[\w-]{1,63}\.", text):
         text = _MAIL.sub("EMAIL", text)
-    if _ADDRESS.search(text):
+    if _SIGN_OF_ADDRESS.search(text):
         text = "\n".join(map(_without_addresses, text.split("\n")))
     return text
 
@@ -45,6 +49,4 @@ def _without_addresses(line: str) -> str:
     # Version numbers can have four parts too.
     if re.search(r"(?i)version|driver|revision", line):
         return line
-    return re.sub(
-        r"(?<![\w.])(?!127\.)(?:(?:1?\d?\d|2[0-4]\d|25[0-5])\.){3}\d{1,3}(?![\w.])", "ADDRESS", line
-    )
+    return _ADDRESS.sub("ADDRESS", line)

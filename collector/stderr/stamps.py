@@ -1,14 +1,17 @@
-"""The time stamps and process ids in a log. Most stamps have no date, so midnight must be inferred."""
+"""The time stamps and process ids in a log. Most have no date, so midnight must be inferred."""
 
 import re
 from dataclasses import dataclass
 from datetime import date
 
-# The pattern starts at the first colon, since a literal start lets the search skip ahead.
+# [12:34:56][789] or 12:34:56 (789). The pattern starts at the first colon, since a literal start
+# lets the search skip ahead.
 _STAMP = re.compile(
     r":(?<=(\d\d):)(\d\d):(\d\d)(?:\]\[(\d{1,10})\]|(?:\.\d{1,6})? \((\d{1,10})\)[: ])"
 )
 _DAY = re.compile(r"(\d{4})-(\d\d)-(\d\d) $")
+# A step back of up to this is the clock being set, or summer time ending. More is a new day.
+_CLOCK_SET_BACK_S = 3700
 
 
 @dataclass(frozen=True, slots=True)
@@ -19,25 +22,30 @@ class Stamp:
 
 
 def stamps_in(text: str) -> list[Stamp]:
-    found, days, last, first_day = [], 0, 0, None
+    stamps = []
+    days = 0  # since the first stamp
+    first_day = None  # the first stamp's date, once a stamp has shown its own
+    last_time = 0
     for match in _STAMP.finditer(text):
-        hours, minutes, seconds, bracketed, plain = match.groups()
-        of_day = int(hours) * 3600 + int(minutes) * 60 + int(seconds)
-        if plain and (day := _day_before(text, match.start() - 2)):
+        hours, minutes, seconds, in_brackets, in_parentheses = match.groups()
+        time_of_day = int(hours) * 3600 + int(minutes) * 60 + int(seconds)
+        if in_parentheses and (day := _day_before(text, match.start() - len(hours))):
             first_day = first_day or day - days
             days = day - first_day
-        elif (
-            of_day < last - 3700
-        ):  # a smaller step back is the clock being set, or summer time ending
+        elif time_of_day < last_time - _CLOCK_SET_BACK_S:
             days += 1
-        last = of_day
-        found.append(Stamp(match.start(), days * 86_400 + of_day, bracketed or plain))
-    return found
+        last_time = time_of_day
+        process = in_brackets or in_parentheses
+        stamps.append(Stamp(match.start(), days * 86_400 + time_of_day, process))
+    return stamps
 
 
 def _day_before(text: str, end: int) -> int | None:
+    """The ordinal of the date that stands just before this place, if one does."""
+    found = _DAY.match(text[max(0, end - len("2026-03-01 ")) : end])
+    if not found:
+        return None
     try:
-        found = _DAY.match(text[max(0, end - 11) : end])
-        return date(*map(int, found.groups())).toordinal() if found else None
+        return date(*map(int, found.groups())).toordinal()
     except ValueError:
         return None

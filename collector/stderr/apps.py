@@ -1,0 +1,86 @@
+"""Applying one app's section of data/stderr_apps.toml to its log."""
+
+import re
+from collections.abc import Iterator
+from functools import cache
+from typing import Any
+
+from ... import data
+from ...data import gpus
+from .. import values
+
+Rules = dict[str, Any]
+
+_CPU = re.compile(r"\bCPU\b|Xeon|Core\(TM\)|EPYC|Ryzen|Emulation")
+_NUMBERS = {
+    "bundle": values.whole,
+    "pcie_gen": values.whole,
+    "pcie_width": values.whole,
+    "work_size": values.real,
+}
+
+# The cache in `re` is bounded, and is shared with every other pattern in the program.
+compiled = cache(re.compile)
+
+
+def app_of(text: str) -> str | None:
+    """The key of the first section that recognises the log."""
+    for key, app in data.rules("stderr_apps").items():
+        if compiled(app["recognise"]).search(text):
+            return key
+    return None
+
+
+def stated_in(text: str, app: Rules) -> dict[str, Any]:
+    """What the app's rules find, by name. A later match replaces an earlier one."""
+    stated: dict[str, Any] = {}
+    cards, devices = set(), set()
+    for constants, groups in _matches(text, app):
+        stated |= constants | groups
+        if "gpu" in groups:
+            cards.add(gpus.model_name(groups["gpu"]))
+        if "device" in groups:
+            devices.add(groups["device"])
+    _settle_card(stated, devices)
+    if "driver_number" in stated:
+        stated["driver"] = values.version_from_number(stated.pop("driver_number"))
+    _settle_resource(stated)
+    if len(cards) > 1:
+        stated["left_out"] = "moved between cards"
+    for name in stated.keys() & _NUMBERS:
+        stated[name] = _NUMBERS[name](stated[name])
+    return stated
+
+
+def _matches(text: str, app: Rules) -> Iterator[tuple[dict[str, Any], dict[str, Any]]]:
+    """For each match, the values that its rule gives outright, and those that it captured."""
+    for rule in app.get("facts", ()):
+        constants: dict[str, Any] = {"pattern": rule} if isinstance(rule, str) else dict(rule)
+        pattern = compiled(constants.pop("pattern"))
+        first_device = constants.pop("first_device", app.get("first_device", 0))
+        for match in pattern.finditer(text):
+            groups: dict[str, Any] = {
+                name: value.strip() for name, value in match.groupdict().items() if value
+            }
+            if "gpu_index" in groups:  # BOINC counts devices from 0, and some apps from 1
+                groups["gpu_index"] = max(0, int(groups["gpu_index"]) - first_device)
+            yield constants, groups
+
+
+def _settle_card(stated: dict[str, Any], devices: set[str]) -> None:
+    """A `device` may be a card or a CPU. A `board` is the best name for the card."""
+    if device := stated.get("device"):
+        if not _CPU.search(device):
+            stated["gpu"] = device
+        elif all(map(_CPU.search, devices)):  # a GPU named before it may have been used too
+            stated["resource"] = "cpu"
+    if "board" in stated:
+        stated["gpu"] = stated["board"]
+
+
+def _settle_resource(stated: dict[str, Any]) -> None:
+    if stated.get("resource") == "cpu":
+        stated.pop("gpu_index", None)
+    elif "gpu" in stated or "vendor" in stated:
+        description = f"{stated.get('vendor', '')} {stated.get('gpu', '')}"
+        stated.setdefault("resource", gpus.vendor_of(description) or "gpu")

@@ -170,6 +170,6 @@ def _define_tasks(db: Connection) -> None:
             CASE WHEN elapsed_s IS NOT NULL THEN time_source END AS time_source,
             coalesce(version_source, CASE WHEN noted_version IS NOT NULL THEN 'note' END) AS version_source,
             CASE WHEN stated_gpu IS NULL AND noted_gpu IS NOT NULL THEN 'note' ELSE gpu_source END AS gpu_source,
-            unlogged_share, cards_assumed
+            unlogged_share, cards_assumed, failures_seen, search_hz
         FROM noted LEFT JOIN sensed s USING (id)"""
     )

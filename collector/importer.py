@@ -10,7 +10,7 @@ from pathlib import Path
 from ..errors import CrunchbenchError, UnreadableError
 from . import advice, limits, readers
 from .client import data_directory
-from .observations import JobLog, Problem, ProjectName, Task
+from .observations import Download, JobLog, Problem, Program, ProjectName, Task
 from .origins import Origins
 from .source import Folders, ImportOptions, Source
 from .store import database, derive, job_logs
@@ -124,7 +124,7 @@ class Importer:
                         self._logs.append((each, named))
                         continue
                     batch.add(each)
-                    facts += not isinstance(each, Task | ProjectName)
+                    facts += not isinstance(each, Task | ProjectName | Program | Download)
                     if self.origins is not None and isinstance(each, Task):
                         self.origins.add(each, source.path)
                 if problems and not found:

@@ -145,6 +145,35 @@ class AppVersion(Observation):
 
 
 @dataclass(kw_only=True)
+class Program(Observation):
+    """A file that came with an app version, and that version's queue, as a state file lists them."""
+
+    TABLE = "seen_programs"
+
+    app: str
+    version: str
+    plan_class: str | None = None
+    resource: str | None = None
+    file: str
+    modified_at: float | None = None  # left unknown where it looks like the date of a copy
+
+    tasks_waiting: int = 0  # those that have not ended
+    waiting_since: float | None = None
+    first_received_at: float | None = None  # these two: of all its tasks that the client holds
+    last_received_at: float | None = None
+    work_buffer_s: float | None = None  # the most work that the preferences let the client store
+
+
+@dataclass(kw_only=True)
+class Download(Observation):
+    """A file that arrived at seen_at. Only a state file can say whether it is a program."""
+
+    TABLE = "seen_downloads"
+
+    file: str
+
+
+@dataclass(kw_only=True)
 class Reading(Observation):
     """A card's sensors over the `seconds` that end at seen_at."""
 
@@ -164,7 +193,7 @@ class Reading(Observation):
 
 @dataclass(kw_only=True)
 class Event(Observation):
-    """Something that happened to a host: a GPU fault (xid), or a gap in watching it."""
+    """Something that happened to a host: a GPU fault (xid), a project's reset, a gap in watching."""
 
     TABLE = "seen_events"
 
@@ -181,6 +210,8 @@ KINDS: tuple[type[Observation], ...] = (
     Computer,
     ProjectName,
     AppVersion,
+    Program,
+    Download,
     Reading,
     Event,
 )

@@ -12,6 +12,12 @@ ACROSS_A_CHANGE = "ran across a change"
 EMPTY_SLOT = "ran beside an empty slot"
 VERSION_CHANGING = "ran while the version changed"
 
+# The `version_source` of a task whose version was worked out from the date of a download.
+INFERRED = "inferred"
+
+# The kind of event after which a client downloads the programs that it already had.
+PROJECT_RESET = "project reset"
+
 
 def project_key(spelling: str) -> str:
     """The same key for a project's URL, in any spelling, and for its job log's file name."""

@@ -6,9 +6,10 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 
 from ...data.gpus import vendor_of
+from ...data.names import PROJECT_RESET
 from .. import values
 from ..boinc_xml import Element
-from ..observations import Card, Computer, Event, Observation, ProjectName, Task
+from ..observations import Card, Computer, Download, Event, Observation, ProjectName, Task
 from . import hardware
 from .outcomes import outcome_of_exit
 from .sharing import Sharing
@@ -186,6 +187,16 @@ class EventLog:
             )
             self._found.append(replace(link, site_host=found[2]))
 
+    def _downloaded(self, found: re.Match[str], message: Message) -> None:
+        download = Download(source=SOURCE, host=self._like.host, seen_at=message.at, file=found[1])
+        download.project = message.project or self._like.project
+        self._found.append(download)
+
+    def _project_reset(self, found: re.Match[str], message: Message) -> None:
+        reset = Event(source=SOURCE, host=self._like.host, seen_at=message.at, kind=PROJECT_RESET)
+        reset.project = reset.text = message.project or self._like.project
+        self._found.append(reset)
+
     def _assigned(self, found: re.Match[str], message: Message) -> None:
         unseen = found["name"].strip() not in self._runs
         run = self._run(found["name"], message)
@@ -282,6 +293,8 @@ _ACTIONS: dict[str, Callable[[EventLog, re.Match[str], Message], None]] = {
     r"(?P<unused> \([a-z ]+\))?: (?P<spare>\(not used\) )?(?P<card>.+)": EventLog._card_listed,
     r"No usable GPUs? found|.{0,80}\bGPU (?:is )?missing.*|Missing coprocessor.*": EventLog._no_gpu,
     r"URL (\S+); Computer ID (?:(\d{1,12})|not assigned)": EventLog._project_listed,
+    r"(?:\[file_xfer\] )?Finished download of (?:file )?(.+?)(?: \(\d+ bytes\))?$": EventLog._downloaded,
+    r"Resetting project$": EventLog._project_reset,
     r"\[coproc(?:_debug)?\] Assigning (?:[\d.]+ of )?(?P<vendor>.{1,40}?) (?:free |pending )?instance "
     r"(?P<index>\d\d?) to (?P<name>.+)": EventLog._assigned,
     r"\[coproc(?:_debug)?\] (?P<vendor>.{1,40}?) instance (?P<index>\d\d?): confirming "

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from ..client import events, state
+from ..client import events, programs, state
 from ..observations import Found, Problem
 from ..source import Source
 
@@ -54,6 +54,7 @@ def read(source: Source) -> Iterator[Found]:
             yield from log.observations()
         else:
             yield from state.observations(part, host, assumed, project, source.saved_at)
+            yield from programs.observations(part, host, source)
     if source.xml.end is None:
         yield Problem(
             "the file is cut short; what stands whole before the cut was read",

@@ -10,7 +10,7 @@ from itertools import islice, pairwise
 from ...errors import BadValueError, UnreadableError
 from ..client.events import EventLog, Message, host_named
 from ..dates import AmbiguousDateError, Calendar, order_shown
-from ..observations import Found, Problem, Task
+from ..observations import Download, Found, Problem, Task
 from ..source import Source
 from ..text import numbered_lines
 
@@ -89,6 +89,8 @@ def read(source: Source) -> Iterator[Found]:
     observations = list(log.observations())
     if doubt and any(isinstance(each, Task) for each in observations):
         raise doubt
+    if doubt:  # a download in the wrong month would give tasks the wrong version
+        observations = [each for each in observations if not isinstance(each, Download)]
     if doubt and observations:
         yield Problem(f"{doubt}. Its cards were dated by the later reading", doubt.line)
     yield from problems

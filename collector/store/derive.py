@@ -5,7 +5,7 @@ from functools import cache
 from pathlib import Path
 
 from ... import data
-from ..derive import carried, concurrency
+from ..derive import carried, concurrency, versions
 from . import cards, identities, job_logs, merge, sensors, stderr_facts, views
 from .sql import Connection, remember, setting
 
@@ -32,6 +32,7 @@ def everything(db: Connection, first_new_job: int | None = None) -> None:
     cards.update(db)
     carried.settle(db)
     concurrency.update(db)
+    versions.update(db)
     views.define_setups(db)
     sensors.update(db)
     views.define_public(db)

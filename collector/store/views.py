@@ -1,7 +1,7 @@
 """The views that docs/tables.md describes. They are all that the analysis knows of the store."""
 
 from ...data import gpus
-from ...data.names import ACROSS_A_CHANGE, EMPTY_SLOT
+from ...data.names import ACROSS_A_CHANGE, EMPTY_SLOT, INFERRED, VERSION_CHANGING
 from .cards import FOREVER
 from .identities import placed
 from .note_sql import note_rules, noted, noted_labels, noted_plan_class, straddles
@@ -73,10 +73,12 @@ def define_public(db: Connection) -> None:
         LEFT JOIN (SELECT host, {latest} FROM ({placed("seen_computers")}) GROUP BY host) USING (host);
 
         CREATE OR REPLACE VIEW app_versions AS
-        SELECT host, o.project, a.app, o.* EXCLUDE (host, project, app, site_host, seen_at),
-            {_time("seen_at")} AS seen_at
+        SELECT o.host, o.project, a.app, o.* EXCLUDE (host, project, app, site_host, seen_at),
+            {_time("seen_at")} AS seen_at, {_time("downloaded_at")} AS downloaded_at, download_source
         FROM ({placed("seen_apps")}) o JOIN app_keys a ON a.project = o.project AND a.alias = o.app
-        QUALIFY row_number() OVER (PARTITION BY host, o.project, a.app, version, plan_class, source
+        LEFT JOIN version_downloads d ON d.host = o.host AND d.project = o.project AND d.app = a.app
+            AND d.version = o.version AND d.plan_class IS NOT DISTINCT FROM o.plan_class
+        QUALIFY row_number() OVER (PARTITION BY o.host, o.project, a.app, o.version, o.plan_class, source
             ORDER BY o.seen_at DESC, gpu_usage, title) = 1;
 
         CREATE OR REPLACE VIEW readings AS
@@ -136,10 +138,19 @@ def _define_tasks(db: Connection) -> None:
                 {noted(rules, "concurrency", "DOUBLE")} AS noted_concurrency, {noted_labels(rules)} AS noted_labels,
                 {straddles(rules, stated)} AS straddles
             FROM carded_tasks
+        ), dated AS (
+            -- What a source saw, or the user noted, goes before what is inferred.
+            SELECT t.*, p.version AS period_version, p.plan_class AS period_class,
+                coalesce(t.version, noted_version) IS NULL AND finish_exact AND p.since IS NOT NULL
+                    AND coalesce(t.resource = 'gpu' OR list_contains(p.resources, t.resource), true) AS in_period,
+                in_period AND start >= p.drained_at AS is_inferred
+            FROM noted t LEFT JOIN version_periods p ON p.host = t.host AND p.project = t.project
+                AND p.app = t.app AND finish >= p.since AND finish < p.until
         )
-        SELECT host, project, name, app, coalesce(version, noted_version) AS version,
+        SELECT host, project, name, app,
+            coalesce(version, noted_version, CASE WHEN is_inferred THEN period_version END) AS version,
             coalesce(plan_class, CASE WHEN version IS NULL OR version = coalesce(noted_version, version)
-                THEN noted_class END) AS plan_class,
+                THEN noted_class END, CASE WHEN is_inferred THEN period_class END) AS plan_class,
             series, gpu, gpu_index, coalesce(stated_driver, noted_driver, driver) AS driver,
             coalesce(stated_gen, noted_gen, pcie_gen) AS pcie_gen,
             coalesce(stated_width, noted_width, pcie_width) AS pcie_width,
@@ -156,20 +167,22 @@ def _define_tasks(db: Connection) -> None:
             CASE WHEN labels IS NULL OR noted_labels IS NULL THEN coalesce(labels, noted_labels)
                 ELSE json_merge_patch(noted_labels, labels)::VARCHAR END AS labels,
             coalesce(left_out, CASE WHEN straddles THEN '{ACROSS_A_CHANGE}'
+                WHEN in_period AND NOT is_inferred THEN '{VERSION_CHANGING}'
                 WHEN {had_empty_slot} THEN '{EMPTY_SLOT}' END) AS left_out,
             {_time("CASE WHEN finish_exact OR started_at IS NOT NULL THEN start END")} AS started_at, finish_exact,
             flops_estimate, bundle, error, site_id, alongside, other_cores, cpu_load,
             coalesce(s.load, mean_load) AS mean_load, coalesce(s.clock_mhz, mean_clock_mhz) AS mean_clock_mhz,
             coalesce(s.temperature_c, mean_temperature_c) AS mean_temperature_c,
             coalesce(s.hottest_c, max_temperature_c) AS max_temperature_c,
-            coalesce(s.throttled, noted.throttled) AS throttled,
+            coalesce(s.throttled, dated.throttled) AS throttled,
             coalesce(round(s.power_w * elapsed_s / 3600 / coalesce({per_card}, concurrency_on_host), 4), energy_wh)
                 AS energy_wh,
             scheduler, requested, requested_walltime_s, requested_cpu_s, requested_memory_bytes, requested_slots,
             requested_nodes, requested_gpus, memory_bytes,
             CASE WHEN elapsed_s IS NOT NULL THEN time_source END AS time_source,
-            coalesce(version_source, CASE WHEN noted_version IS NOT NULL THEN 'note' END) AS version_source,
+            coalesce(version_source, CASE WHEN noted_version IS NOT NULL THEN 'note'
+                WHEN is_inferred THEN '{INFERRED}' END) AS version_source,
             CASE WHEN stated_gpu IS NULL AND noted_gpu IS NOT NULL THEN 'note' ELSE gpu_source END AS gpu_source,
             unlogged_share, cards_assumed, failures_seen, search_hz
-        FROM noted LEFT JOIN sensed s USING (id)"""
+        FROM dated LEFT JOIN sensed s USING (id)"""
     )

@@ -106,7 +106,10 @@ QUEUE_OVERRUN, QUEUE_OVERRUN_AT_MOST = 1.5, 3
 LONGEST_QUEUE_S = 14 * DAY
 
 # Tasks run only roughly in the order received. This share of the wait for a step is added to it.
-STRAGGLERS = 0.1
+STRAGGLERS_SHARE = 0.1
+
+# So few old tasks in a state file may have been put aside. More show that the queue has not drained.
+MOST_STRAGGLERS = 2
 
 # Tasks that end within this time are averaged, so that quick tasks cost no more than slow ones.
 DRAIN_CELL_S = 600

@@ -74,7 +74,7 @@ def drained_at(came_at: float, cells: Cells, queue: Queue) -> float:
     if not steps:
         return surely
     _, stepped_by = likely[-1] if likely else steps[0]
-    return stepped_by + thresholds.STRAGGLERS * (stepped_by - came_at)
+    return stepped_by + thresholds.STRAGGLERS_SHARE * (stepped_by - came_at)
 
 
 def _lengths_s(queue: Queue, seconds_a_task: float) -> tuple[float, float]:

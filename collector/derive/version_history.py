@@ -19,6 +19,7 @@ class Version:
     listed: list[float]  # the times of the state files that list it
     received: list[float]  # of these two, only the first and the last are sure to be there
     ended: list[float]
+    queued: list[float]  # when a state file last had a queue of its tasks
 
     @property
     def number(self) -> tuple[int, ...]:
@@ -94,6 +95,7 @@ def _version(name: str, rows: list[Row], resources: list[str]) -> Version:
         listed=[at for row in rows for at in row.get("listed_at", ())],
         received=_times(rows, "first_received_at", "last_received_at"),
         ended=_times(rows, "first_ended_at", "last_ended_at"),
+        queued=_times(rows, "last_queued_at"),
     )
 
 

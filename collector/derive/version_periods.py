@@ -75,10 +75,10 @@ def _drained_at(history: History, version: Version, older: list[Version]) -> flo
         return 0.0  # the app is new to the host, so it had no queue
     later = [queue for queue in history.queues if queue.seen_at >= came_at]
     drained = drained_at(came_at, history.cells, later[0] if later else history.queues[-1])
-    seen_to_end = [at for each in older for at in each.ended]
+    still_there = [at for each in older for at in each.ended + each.queued]
     # A state file gives the version of every task that is left, so the rest were received later.
     all_seen = [queue.seen_at for queue in later if queue.tasks]
-    return min([max([drained, *seen_to_end]), *all_seen])
+    return min([max([drained, *still_there]), *all_seen])
 
 
 def _known_until(version: Version, following: Version | None, newer: list[Version]) -> float:

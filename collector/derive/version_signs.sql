@@ -4,10 +4,11 @@ CREATE OR REPLACE TEMP TABLE version_signs AS
 SELECT host, project, app, version, plan_class, resource,
     min(ended_at) AS first_ended_at, max(ended_at) AS last_ended_at,
     min(first_received_at) AS first_received_at, max(last_received_at) AS last_received_at,
+    max(listed_at) FILTER (tasks_waiting > $stragglers) AS last_queued_at,
     coalesce(list(DISTINCT listed_at) FILTER (listed_at IS NOT NULL), []) AS listed_at
 FROM (
     SELECT host, project, app, version, plan_class, resource, seen_at AS listed_at,
-        first_received_at, last_received_at
+        first_received_at, last_received_at, tasks_waiting
     FROM programs
     UNION ALL BY NAME
     SELECT host, project, app, version, plan_class, resource, seen_at AS listed_at FROM listings

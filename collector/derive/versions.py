@@ -10,8 +10,8 @@ from typing import Any
 
 import numpy as np
 
+from ...data import thresholds
 from ...data.names import PROJECT_RESET
-from ...data.thresholds import CLOCK_SLACK_S, DRAIN_CELL_S, LONGEST_DOWNLOAD_S, LONGEST_QUEUE_S
 from ..store.identities import placed
 from ..store.sql import Connection, one, put, records
 from .overlaps import groups_of
@@ -52,9 +52,9 @@ def _date_downloads(db: Connection) -> None:
             WHERE source = 'client state'"""
         )
     db.execute(f"CREATE OR REPLACE TEMP VIEW downloads AS {placed('seen_downloads')}")
-    db.execute(_sql("version_signs"))
+    db.execute(_sql("version_signs"), {"stragglers": thresholds.MOST_STRAGGLERS})
     db.execute(_sql("log_shifts"))
-    slack = {"clock_slack": CLOCK_SLACK_S, "longest_download": LONGEST_DOWNLOAD_S}
+    slack = {"clock_slack": thresholds.CLOCK_SLACK_S, "longest_download": thresholds.LONGEST_DOWNLOAD_S}
     db.execute(_sql("version_downloads"), slack)
 
 
@@ -107,11 +107,11 @@ def _resets(db: Connection) -> dict[tuple[str, str], list[float]]:
 
 def _cells(db: Connection) -> dict[int, Cells]:
     # A step at the end of the longest queue needs some tasks after it.
-    before, after = LONGEST_QUEUE_S, 1.5 * LONGEST_QUEUE_S
+    before, after = thresholds.LONGEST_QUEUE_S, 1.5 * thresholds.LONGEST_QUEUE_S
     span = "SELECT min(downloaded_at), max(downloaded_at) FROM version_downloads"
     ((first, last),) = db.execute(span).fetchall()
     bounds = {"before": before, "after": after, "earliest": first - before, "latest": last + after}
-    fetched = db.execute(_sql("version_cells"), bounds | {"cell": DRAIN_CELL_S}).fetchnumpy()
+    fetched = db.execute(_sql("version_cells"), bounds | {"cell": thresholds.DRAIN_CELL_S}).fetchnumpy()
     columns = {name: np.asarray(column) for name, column in fetched.items()}
     keys = columns.pop("app_key")
     if not len(keys):

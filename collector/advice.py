@@ -19,8 +19,13 @@ def after_import(db: Connection, logs: list[JobLog], kinds: Collection[str]) -> 
     )
     if from_client and not logs_versions and not setting(db, "told_of_log_flags"):
         remember(db, "told_of_log_flags", "yes")
+        inferred = (
+            "Versions were inferred from when their programs were downloaded. "
+            if one(db, "SELECT count(*) FROM version_periods")
+            else ""
+        )
         yield (
-            "BOINC does not log a task's version or card unless asked. To record them from now on, open "
+            f"{inferred}BOINC does not log a task's version or card unless asked. To record them from now on, open "
             "Options > Event Log options in BOINC Manager and tick cpu_sched and coproc_debug (or set both "
             "to 1 under log_flags in cc_config.xml). Or leave `crunchbench watch` running."
         )

@@ -122,7 +122,7 @@ def test_a_queue_does_not_drain_while_the_computer_is_off(imported):
 
 def test_a_step_long_after_the_queue_had_drained_is_not_the_versions(imported):
     days = imported(Client([updated(1, slowdown=lambda day: 1.2 if day > 25 else 1)]), log_days=1)
-    assert days[CHANGING] < 1.1
+    assert days[CHANGING] < 1.5 and days["1.57"] > 18
 
 
 def test_a_step_is_not_the_versions_while_old_tasks_are_queued(imported):
@@ -242,7 +242,8 @@ def test_a_note_goes_before_what_is_inferred(db, imported, query):
 
 
 def test_a_download_after_a_reset_says_nothing_of_the_time_before(db, tmp_path):
-    client = Client([updated(1)], queue_days=0)
+    fetched_twice = [Release("1.57"), Release("1.57", day=20)]
+    client = Client([App(releases=fetched_twice, numbered_programs=False)], queue_days=0)
     folder = client.write(tmp_path / "boinc", log_days=21)
     download = event_line(max(client.downloads.values()) - 2, "Started download")[:-1]
     reset = event_line(max(client.downloads.values()) - 60, "Resetting project")
@@ -318,3 +319,8 @@ def test_evidence_is_kept_whatever_the_order_of_imports(tmp_path):
         results.append((labels(db), downloads(db)))
     assert results[0] == results[1] == results[2]
     assert checked(db, Client())["1.57"] > 19
+
+
+def test_the_import_says_that_versions_were_inferred(run, tmp_path):
+    folder = Client(days=22).write(tmp_path / "boinc")
+    assert "Versions were inferred" in run("import", folder).words

@@ -54,7 +54,10 @@ def _date_downloads(db: Connection) -> None:
     db.execute(f"CREATE OR REPLACE TEMP VIEW downloads AS {placed('seen_downloads')}")
     db.execute(_sql("version_signs"), {"stragglers": thresholds.MOST_STRAGGLERS})
     db.execute(_sql("log_shifts"))
-    slack = {"clock_slack": thresholds.CLOCK_SLACK_S, "longest_download": thresholds.LONGEST_DOWNLOAD_S}
+    slack = {
+        "clock_slack": thresholds.CLOCK_SLACK_S,
+        "longest_download": thresholds.LONGEST_DOWNLOAD_S,
+    }
     db.execute(_sql("version_downloads"), slack)
 
 
@@ -111,7 +114,9 @@ def _cells(db: Connection) -> dict[int, Cells]:
     span = "SELECT min(downloaded_at), max(downloaded_at) FROM version_downloads"
     ((first, last),) = db.execute(span).fetchall()
     bounds = {"before": before, "after": after, "earliest": first - before, "latest": last + after}
-    fetched = db.execute(_sql("version_cells"), bounds | {"cell": thresholds.DRAIN_CELL_S}).fetchnumpy()
+    fetched = db.execute(
+        _sql("version_cells"), bounds | {"cell": thresholds.DRAIN_CELL_S}
+    ).fetchnumpy()
     columns = {name: np.asarray(column) for name, column in fetched.items()}
     keys = columns.pop("app_key")
     if not len(keys):

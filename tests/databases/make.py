@@ -7,7 +7,8 @@ from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
 
-from farm_files import EINSTEIN_LOG, job_log, result, state_file
+from default_client import event_line
+from farm_files import EINSTEIN_LOG, START, job_log, result, state_file
 
 import crunchbench
 from crunchbench.collector.store.database import SCHEMA_VERSION
@@ -21,6 +22,7 @@ if __name__ == "__main__":
         )
         Path(folder, "client_state.xml").write_text(state_file(results))
         Path(folder, EINSTEIN_LOG).write_text(job_log((40, 1000, 2))[0])
+        Path(folder, "stdoutdae.txt").write_text(event_line(START, "Finished download of brp_1.52"))
         db = crunchbench.Database(Path(folder, ".db", "kept.duckdb"))
         db.import_files(folder)
         db.note({"power": "180W"}, since="2025-01-01T00:00Z")

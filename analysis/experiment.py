@@ -8,12 +8,13 @@ from pathlib import Path
 from statistics import fmean
 from typing import TYPE_CHECKING
 
+from ..data.thresholds import MARGIN
 from .document import Block, Code, Notes, Paragraph, Table
 from .experiment_statistics import Evidence, weigh
 from .experiment_work import Timing
 from .figures import amount, count, interval, listing, percent, signed
 from .showing import Shown
-from .statistics import MARGIN, Change
+from .stats.change import Change
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

@@ -15,8 +15,9 @@ from statistics import fmean
 
 import numpy as np
 
+from ..data.thresholds import MARGIN
 from .experiment_work import Timing, sizes_of, unlike_blocks
-from .statistics import MARGIN, Change, Doubt
+from .stats.change import Change, Doubt
 
 LEAST_ROUNDS, MOST_ROUNDS = 3, 40
 DAY = 86_400

@@ -8,7 +8,7 @@ from itertools import permutations
 
 import numpy as np
 
-from .statistics import Floats
+from .stats.arrays import Floats
 
 _MOST_KINDS = 300
 

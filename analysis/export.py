@@ -6,8 +6,8 @@ import duckdb
 
 from ..data.names import known_apps
 from ..errors import CrunchbenchError
+from .cohorts.selection import Connection, Selection
 from .formats import FORMULA
-from .selection import Connection, Selection
 
 SHARE_FORMAT = 1
 

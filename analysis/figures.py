@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from datetime import datetime
 
-from .statistics import Change
+from .stats.change import Change
 
 UNKNOWN = "unknown"
 
@@ -60,6 +60,10 @@ def day(when: float | datetime) -> str:
     """With the time of day unless it is midnight. Unix seconds are shown in this machine's zone."""
     moment = when if isinstance(when, datetime) else datetime.fromtimestamp(when)
     return moment.strftime("%Y-%m-%d %H:%M").removesuffix(" 00:00")
+
+
+def date_of(when: float) -> str:
+    return datetime.fromtimestamp(when).strftime("%Y-%m-%d")
 
 
 def size(count_of_bytes: float) -> str:

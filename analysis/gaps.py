@@ -1,7 +1,7 @@
 """What the data lacks, and how to get it."""
 
+from .cohorts.selection import Connection, records
 from .figures import count
-from .selection import Connection, records
 
 _ON_GPU = "resource IS DISTINCT FROM 'cpu'"
 _GAPS = {

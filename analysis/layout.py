@@ -5,14 +5,19 @@ from collections.abc import Iterator, Sequence
 from functools import singledispatch
 from typing import Any
 
-from .compare import Comparisons
-from .comparison import Comparison
+from .cohorts.setup import describe
+from .cohorts.side import Side
+from .compare.results import Comparison, Comparisons
 from .document import Block, Heading, Notes, Paragraph, Table
 from .figures import UNKNOWN, amount, clock, interval, signed
-from .setup import describe
-from .side import Side
-from .statistics import Change
+from .render import steps
+from .render.headlines import answer_word
+from .stats.change import Change
 from .summary import Summary
+from .timeline.results import Timeline
+
+# With more answers than this, a table says which of them to read.
+_MOST_WITHOUT_A_TABLE = 2
 
 
 @singledispatch
@@ -38,7 +43,10 @@ def _comparisons(result: Comparisons, forum: bool = False) -> Iterator[Block]:
         yield Table(
             ["App", "Card", "Hosts", "Tasks", "Tasks a day", "Tasks per kWh"], rows, words=2
         )
-    for each in result.comparisons:
+    answers = newest_first(result)
+    if len(answers) > _MOST_WITHOUT_A_TABLE and not result.ranking:
+        yield _overview(answers, forum)
+    for each in answers:
         sides = each.baseline, each.candidate
         if forum:
             yield Heading(describe(each.setup, leave_out=["host"]))
@@ -53,6 +61,32 @@ def _comparisons(result: Comparisons, forum: bool = False) -> Iterator[Block]:
             yield changes(each)
         yield Notes(each.notes)
     yield from map(Paragraph, result.notes)
+
+
+@document.register
+def _timeline(result: Timeline, forum: bool = False) -> Iterator[Block]:
+    return steps.laid_out(result)
+
+
+def newest_first(result: Comparisons) -> list[Comparison]:
+    """Cards and hosts have no order in time. Without dates, a later version is the newer answer."""
+    if result.ranking or result.question.by == "host" or result.question.pool:
+        return result.comparisons
+    if result.question.by == "version" and result.question.split is None:
+        return sorted(result.comparisons, key=lambda each: each.latest)[::-1]
+    return sorted(result.comparisons, key=lambda each: -each.latest)
+
+
+def _overview(answers: list[Comparison], forum: bool) -> Table:
+    table = Table(["Setup", "Compared", "Answer", "Work a day"], words=3)
+    for each in answers:
+        setup = describe(each.setup, ["driver", "version", "host" if forum else ""])
+        compared = f"{each.candidate.label} against {each.baseline.label}"
+        if each.factor == "period":
+            compared = each.candidate.label
+        size = "" if each.speedup is None else signed(each.speedup)
+        table.rows.append([setup, compared, answer_word(each), size])
+    return table
 
 
 def changes(each: Comparison) -> Table:
@@ -71,6 +105,8 @@ def changes(each: Comparison) -> Table:
             table.rows[-1][3] = signed(values[1] / values[0])
 
     row("Tasks a day", [amount(side.tasks_per_day) for side in (old, new)], each.change)
+    if any(amount(side.tasks_per_day) != _without_losses(side) for side in (old, new)):
+        row("Without losses", [_without_losses(side) for side in (old, new)], each.speed_change)
     row("Elapsed, mean", [clock(side.elapsed_s) for side in (old, new)], each.elapsed_change)
     plain_row(
         "Elapsed, median",
@@ -83,9 +119,25 @@ def changes(each: Comparison) -> Table:
     if each.setup.get("concurrency") is None and each.hosts_disagree is None:
         row("At a time", [amount(side.concurrency) for side in (old, new)])
     row("Tasks timed", [f"{side.n:,}" for side in (old, new)])
-    row("Failed", [f"{side.failed:,}" for side in (old, new)])
+    row("Failed", [_failed(side) for side in (old, new)])
     row("Invalid", [_invalid(side) for side in (old, new)])
     return table
+
+
+def _time_lost(side: Side) -> str:
+    if side.lost_share is None:
+        return UNKNOWN
+    return f"{side.lost_share * 100:.1f} %" if side.lost_share else "0"
+
+
+def _without_losses(side: Side) -> str:
+    return amount(side.tasks_per_day and side.tasks_per_day / (1 - (side.lost_share or 0)))
+
+
+def _failed(side: Side) -> str:
+    if side.failures_seen:
+        return f"{side.failed:,}"
+    return f"at least {side.failed:,}" if side.failed else "not seen"
 
 
 def _invalid(side: Side) -> str:
@@ -153,8 +205,9 @@ def _summary(result: Summary, forum: bool = False) -> Iterator[Block]:
             "Tasks a day": [amount(row.tasks_per_day) for row in rows],
             "Credit a day": [amount(row.credit_per_day) for row in rows],
             "Tasks per kWh": [amount(row.tasks_per_kwh) for row in rows],
-            "Failed": [f"{row.failed:,}" for row in rows],
+            "Failed": [_failed(row) for row in rows],
             "Invalid": [_invalid(row) for row in rows],
+            "Time lost": [_time_lost(row) for row in rows],
             "Aborted": [f"{row.aborted:,}" for row in rows],
             "Left out": [f"{row.left_out:,}" for row in rows],
         }

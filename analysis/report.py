@@ -14,18 +14,20 @@ from matplotlib.figure import Figure
 from .charts import comparisons as comparison_charts
 from .charts import style
 from .charts import timeline as timeline_chart
-from .compare import Comparisons, compare_families
+from .cohorts.families import families
+from .cohorts.selection import Connection, Selection
+from .cohorts.setup import factors_of, noun
+from .compare.answering import compare_families
+from .compare.results import Comparisons, Question
 from .document import Block, Notes, Paragraph, Table
 from .explain import explain
-from .families import families
 from .figures import count
 from .formats import printable, render
 from .gaps import gaps
 from .layout import changes, document
-from .selection import Connection, Selection
-from .setup import factors_of, noun
+from .render import steps, verdicts
 from .summary import summarise_families
-from .timeline import timeline_of
+from .timeline.tracing import timeline_of
 
 MOST_CHARTS = 120
 
@@ -58,8 +60,10 @@ class _Page:
 def report(db: Connection, selection: Selection, progress: Callable[[str], None]) -> str:
     found, page = families(db, selection), _Page(progress)
     factors = [*factors_of(cohort.setup for family in found for cohort in family)]
-    answers = {factor: compare_families(db, found, factor) for factor in factors}
-    summary, timeline = summarise_families(db, found), timeline_of(found)
+    answers = {
+        factor: verdicts.worded(compare_families(db, found, Question(factor))) for factor in factors
+    }
+    summary, timeline = summarise_families(db, found), steps.worded(timeline_of(found))
     findings = explain(db, selection, steps=timeline)
 
     top = [

@@ -5,9 +5,10 @@ import math
 from collections.abc import Iterable
 from dataclasses import fields, is_dataclass
 from datetime import date, datetime
+from enum import Enum
 from typing import TYPE_CHECKING, Any
 
-from .selection import Connection, records
+from .cohorts.selection import Connection, records
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -60,6 +61,8 @@ def as_plain(value: Any) -> Any:
         return value.isoformat().removesuffix("+00:00") + ("" if value.utcoffset() else "Z")
     if isinstance(value, float):
         return float(value) if math.isfinite(value) else None
+    if isinstance(value, Enum):
+        return value.value
     if value is None or isinstance(value, bool | int | str):
         return value
     return (

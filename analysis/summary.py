@@ -4,12 +4,12 @@ from collections import defaultdict
 from dataclasses import dataclass, field
 from typing import Any
 
-from .cohort import Cohort
-from .families import families
-from .selection import Connection, Selection
-from .setup import label, natural_order, shared_facts
+from .cohorts.cohort import Cohort
+from .cohorts.families import families
+from .cohorts.selection import Connection, Selection
+from .cohorts.setup import label, natural_order, shared_facts
+from .cohorts.side import Side, side_of
 from .showing import Shown, host_descriptions
-from .side import Side, side_of
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -56,6 +56,10 @@ def summarise_families(db: Connection, found: list[list[Cohort]]) -> Summary:
         )
     if any(row.n and row.concurrency is None for row in rows):
         notes.append("Where concurrency is unknown, work a day is for one running task.")
+    if any(row.n and not row.failures_seen for row in rows):
+        notes.append("Where failures are not seen, the files list only successes.")
+    if any(row.lost_share for row in rows):
+        notes.append("Work and credit count the time that was lost to failed and invalid tasks.")
     return Summary(rows, notes, host_descriptions(db, [row.setup["host"] for row in rows]))
 
 

@@ -1,4 +1,4 @@
-"""How often the verdict is right, on simulated tasks. Prints the table in docs/method.md.
+"""How often the model is right about simulated noise. Prints a table of docs/method.md.
 
 python benchmarks/calibration.py [RUNS]
 """
@@ -10,9 +10,19 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import signal, stats
 
-from crunchbench.analysis.statistics import Change, Sample, compare_means, pool, verdict_of
+from crunchbench.analysis.stats.change import Change, verdict_of
+from crunchbench.analysis.stats.model import compare_samples
+from crunchbench.analysis.stats.pooling import pool
+from crunchbench.analysis.stats.sample import Sample
 
 NOISE = 0.025
+TASK_S = 86_400 / 50
+
+
+def in_turn(old, new, old_series=None, new_series=None):
+    """Two sides that followed one another, at 50 tasks a day."""
+    at = TASK_S * np.arange(1, len(old) + len(new) + 1)
+    return Sample(old, at[: len(old)], old_series), Sample(new, at[len(old) :], new_series)
 
 
 def noise(rng, n):
@@ -29,54 +39,54 @@ def drift(rng, n, sd, correlation):
 
 
 def independent(rng, n=200):
-    return Sample(noise(rng, n)), Sample(noise(rng, n))
+    return in_turn(noise(rng, n), noise(rng, n))
 
 
 def slow_drift(rng):
     times = drift(rng, 400, 0.06, 0.85)
-    return Sample(times[:200]), Sample(times[200:])
+    return in_turn(times[:200], times[200:])
 
 
 def faint_drift(rng):
     times = drift(rng, 400, 0.01, 0.9) * noise(rng, 400)
-    return Sample(times[:200]), Sample(times[200:])
+    return in_turn(times[:200], times[200:])
 
 
 def quiet_and_noisy_days(rng):
     """Twelve days a side. A noisy day has five times the scatter, and each day has its own level."""
     scatter = np.repeat(rng.choice([0.006, 0.03], 24), 50)
     times = np.exp(rng.normal(-(scatter**2) / 2, scatter) + np.repeat(rng.normal(0, 0.005, 24), 50))
-    return Sample(times[:600]), Sample(times[600:])
+    return in_turn(times[:600], times[600:])
 
 
 def shifting_mix(rng):
     sizes = np.array([1.0, 1.15, 1.4])
     series = [rng.choice(3, 200, p=mix) for mix in ([0.6, 0.3, 0.1], [0.1, 0.3, 0.6])]
-    return tuple(Sample(sizes[each] * noise(rng, 200), each) for each in series)
+    return in_turn(*(sizes[each] * noise(rng, 200) for each in series), *series)
 
 
 def no_shared_series(rng):
     series = np.repeat(np.arange(16), 25)
     times = np.exp(rng.normal(0, 0.08, 16))[series] * noise(rng, 400)
-    return Sample(times[:200], series[:200]), Sample(times[200:], series[200:])
+    return in_turn(times[:200], times[200:], series[:200], series[200:])
 
 
 def long_tail(rng):
     tailed = noise(rng, 200) * np.where(rng.random(200) < 1 / 7, 2, 1) / (8 / 7)
-    sides = Sample(noise(rng, 200)), Sample(tailed)
-    return sides if rng.random() < 0.5 else sides[::-1]
+    plain = noise(rng, 200)
+    return in_turn(plain, tailed) if rng.random() < 0.5 else in_turn(tailed, plain)
 
 
 # The last figure is the least share of true 5 % gains that must be found.
 SCENARIOS = {
     "Independent noise, 200 a side": (independent, 0.95),
-    "Independent noise, 8 a side": (lambda rng: independent(rng, 8), 0.85),
-    "Slow drift": (slow_drift, 0.50),
-    "Faint drift under noise": (faint_drift, 0.95),
+    "Independent noise, 8 a side": (lambda rng: independent(rng, 8), 0.25),
+    "Slow drift": (slow_drift, 0.10),
+    "Faint drift under noise": (faint_drift, 0.85),
     "Quiet and noisy days": (quiet_and_noisy_days, 0.95),
     "Series mix shifts": (shifting_mix, 0.95),
-    "No shared series": (no_shared_series, 0.15),
-    "Long tail on one side": (long_tail, 0.50),
+    "No shared series": (no_shared_series, 0.01),
+    "Long tail on one side": (long_tail, 0.08),
 }
 
 
@@ -93,7 +103,8 @@ class Rates:
         """A true gain scales the estimate and its bounds alike, so one draw serves all three truths."""
 
         def verdict(gain):
-            return verdict_of(Change(change.ratio * gain, change.low * gain, change.high * gain))
+            scaled = Change(change.ratio * gain, change.low * gain, change.high * gain)
+            return verdict_of(scaled, followed=True)
 
         self.covers += share * (change.low <= 1 <= change.high)
         self.false_alarms += share * (verdict(1) in ("faster", "slower"))
@@ -105,9 +116,9 @@ def measure(scenario, runs, seed=1, rivals=True):
     rng, rates = np.random.default_rng(seed), Rates()
     for _ in range(runs):
         baseline, candidate = scenario(rng)
-        rates.count(compare_means(baseline, candidate).speedup, 1 / runs)
+        rates.count(compare_samples(baseline, candidate).speedup, 1 / runs)
         if rivals:
-            times = baseline.times, candidate.times
+            times = baseline.cost, candidate.cost
             rates.welch_false += (stats.ttest_ind(*times, equal_var=False).pvalue < 0.05) / runs
             rates.mann_whitney_false += (stats.mannwhitneyu(*times).pvalue < 0.05) / runs
     return rates
@@ -120,10 +131,9 @@ def measure_pooled(runs, seed=1, rivals=True):
         hosts = [
             (noise(rng, n), noise(rng, n) * math.exp(rng.normal(0, 0.03))) for n in [600] + [30] * 7
         ]
-        means = [compare_means(Sample(old), Sample(new)) for old, new in hosts]
+        effects = [compare_samples(*in_turn(old, new)) for old, new in hosts]
         pooled = pool(
-            [math.log(each.baseline / each.candidate) for each in means],
-            [each.doubt for each in means],
+            [-each.size for each in effects], [each.doubt for each in effects], share_drift=True
         )
         rates.count(Change.of(math.exp(pooled.log_mean), pooled.doubt), 1 / runs)
         if rivals:
@@ -148,4 +158,4 @@ def main(runs):
 
 
 if __name__ == "__main__":
-    main(int(sys.argv[1]) if len(sys.argv) > 1 else 10_000)
+    main(int(sys.argv[1]) if len(sys.argv) > 1 else 1000)

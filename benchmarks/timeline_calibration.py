@@ -4,14 +4,23 @@ python benchmarks/timeline_calibration.py [RUNS]
 """
 
 import sys
+from dataclasses import fields, replace
 
 import numpy as np
-from calibration import drift
+from calibration import TASK_S, drift
 
-from crunchbench.analysis.steps import find_steps
+from crunchbench.analysis.cohorts.history import steps_of
+from crunchbench.analysis.cohorts.timings import Timings
 
 TASKS = 1000
 CORRELATIONS = (0.0, 0.5, 0.85)
+
+
+def find_steps(times):
+    """As `timeline` does, for tasks of which nothing else is known."""
+    unknown = Timings(*(np.full(len(times), np.nan) for _ in fields(Timings)))
+    at = TASK_S * np.arange(1, len(times) + 1)
+    return sorted(steps_of(replace(unknown, at=at, elapsed=times)).of_speed)
 
 
 def history(rng, correlation):
@@ -34,5 +43,5 @@ def measure(correlation, runs, seed=1):
 if __name__ == "__main__":
     print("| Lag-1 correlation | 10 % steps found | Steady histories with a step |\n|--:|--:|--:|")
     for correlation in CORRELATIONS:
-        found, invented = measure(correlation, int(sys.argv[1]) if len(sys.argv) > 1 else 2000)
+        found, invented = measure(correlation, int(sys.argv[1]) if len(sys.argv) > 1 else 1000)
         print(f"| {correlation} | {100 * found:.1f} % | {100 * invented:.1f} % |")

@@ -15,11 +15,11 @@ if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection
     from pandas import DataFrame
 
-    from .analysis.compare import Comparisons
+    from .analysis.cohorts.selection import Selection
+    from .analysis.compare.results import Comparisons
     from .analysis.explain import Findings
-    from .analysis.selection import Selection
     from .analysis.summary import Summary
-    from .analysis.timeline import Timeline
+    from .analysis.timeline.results import Timeline
     from .collector.importer import ImportReport, Skipped
     from .collector.notes import Note
 
@@ -120,15 +120,18 @@ class Database:
         pool: str | None = None,
         baseline: str | None = None,
         margin: float = 0.02,
+        all_tasks: bool = False,
         **filters: Unpack[Filters],
     ) -> Comparisons:
         """A verdict for each setup and pair. `by` is version, gpu, pcie, concurrency, driver, host or a noted key."""
-        from .analysis.compare import compare
+        from .analysis.compare.answering import compare
+        from .analysis.compare.results import Question
+        from .analysis.render.verdicts import worded
 
+        moment = _moment(split, filters.get("tz"))
+        question = Question(by.lower(), moment, pool, baseline, margin, all_tasks)
         with self._selected(filters) as (db, selection):
-            return compare(
-                db, selection, by.lower(), _moment(split, filters.get("tz")), pool, baseline, margin
-            )
+            return worded(compare(db, selection, question))
 
     def summary(self, **filters: Unpack[Filters]) -> Summary:
         from .analysis.summary import summarise
@@ -138,10 +141,11 @@ class Database:
 
     def timeline(self, **filters: Unpack[Filters]) -> Timeline:
         """The moments at which a card's speed stepped."""
-        from .analysis.timeline import timeline
+        from .analysis.render.steps import worded
+        from .analysis.timeline.tracing import timeline
 
         with self._selected(filters) as (db, selection):
-            return timeline(db, selection)
+            return worded(timeline(db, selection))
 
     def explain(
         self,
@@ -270,7 +274,7 @@ class Database:
 
     @contextmanager
     def _selected(self, filters: Filters) -> Iterator[tuple[DuckDBPyConnection, Selection]]:
-        from .analysis.selection import Selection
+        from .analysis.cohorts.selection import Selection
         from .collector.store.note_sql import matching_names
 
         if unknown := filters.keys() - Filters.__annotations__.keys():

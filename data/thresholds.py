@@ -62,6 +62,10 @@ LONGEST_HOLE = 4
 # A sheet whose runs fill less of its time than this is a sample, and says nothing of slots.
 LEAST_FILLED = 0.6
 
+# A measured level with less than this share of the tasks is a setting only if half of its counts
+# are this near to one another.
+RARE_LEVEL, STEADY = 0.1, 0.04
+
 # ---- Telling a signal from noise, in standard errors
 
 # For a test that is made once for a host.
@@ -69,6 +73,12 @@ BEYOND_CHANCE = 3
 
 # For a test that is made for every task or every moment, where chance has many tries.
 FAR_BEYOND_CHANCE = 4
+
+# For a step in speed, which has already passed a scan that allows for its many tries.
+SURE_STEP = 3.5
+
+# For a doubt that only widens an interval, where a false alarm costs little.
+SUSPICIOUS = 2
 
 # ---- When a version came
 
@@ -120,3 +130,184 @@ LEAST_DRAIN_STEP, LEAST_DRAIN_CELLS = 0.03, 5
 
 # A series' size is measured against this many cells round each of its own, if it has half as many.
 SERIES_WINDOW_CELLS = 21
+
+# ---- The verdict
+
+# A smaller change is not worth a volunteer's trouble, and a warm afternoon can make one.
+MARGIN = 0.02
+
+# An interval inside this many margins shows a change to be small, even if not which way it went.
+SMALL_IN_MARGINS = 2.5
+
+# Sides followed one another if, but for this share of each, one ended before the other began.
+# Resends of the old version keep coming for a while.
+STRAGGLERS = 0.1
+
+# The best of many dates overstates a change. This is about the ratio of the 99 % and 95 % limits.
+PICKED_DATE_WIDENING = 1.3
+
+# Hosts that changed in one season share about this part of their drift, which no pooling cancels.
+SHARED_DRIFT = 0.3
+
+# A volunteer checks us with a spreadsheet. So the plain means are shown unless the model moves
+# their ratio by this many standard errors, and a note says why once it moves by this much.
+PLAIN_ENOUGH, WORTH_EXPLAINING = 0.5, 0.01
+
+# More tasks of the same kind settle little once their scatter is under this share of the doubt.
+DRIFT_LIMITED = 0.25
+
+# ---- Cells
+
+# Three cells a day follow the warm afternoons, and a cell needs a few tasks to show its scatter.
+CELL_S, TASKS_IN_A_CELL = 8 * HOUR, 4
+
+# A short trial still gets this many stretches of time, and a long history no more.
+FEWEST_STRETCHES, MOST_STRETCHES = 36, 64
+
+# A step, or CPU time, is judged on fewer. That is four times as quick, and nearly as sure.
+QUICK_STRETCHES = 32
+
+# A fit's time grows with the cube of its cells. Beyond this, the rarest series are taken as one.
+MOST_CELLS = 160
+
+# Cells widen beyond this distance from the change, since far tasks say little about it.
+NEAR_DAYS = 10
+
+# Times that are all alike were rounded. Real ones scatter by a per cent or so.
+ROUNDED_SCATTER = 0.01
+
+# ---- Priors. Each pair is an SD, and its weight before the data are seen
+
+# Speed wanders by this much in a day: from a cellar to a card at its thermal limit, and beyond
+# that to data series that the tasks' names don't show.
+WANDER = ((0.001, 0.2), (0.003, 0.27), (0.0065, 0.23), (0.013, 0.19), (0.026, 0.08), (0.06, 0.03))
+
+# The wander is forgotten over a month. Two computers share none, and each is judged on its own week.
+WANDER_MEMORY_DAYS, OWN_WANDER_MEMORY_DAYS = 30, 3
+
+# What a cell has of its own beyond its tasks' scatter, such as the time of day.
+CELL_NOISE = ((0.001, 0.4), (0.004, 0.35), (0.012, 0.18), (0.04, 0.07))
+
+# The tasks beside a change weigh most, and are the likeliest to be amiss. A pause hides that one ran
+# across the change, and a burst there has no neighbours beyond it to give it away.
+EDGE_NOISE = ((0.0, 0.9), (0.15, 0.1))
+
+# Data series are alike at some projects, and differ several times over at others.
+SERIES_SPREAD = ((0.004, 0.2), (0.015, 0.2), (0.04, 0.25), (0.1, 0.25), (0.35, 0.1))
+
+# The season and dust move speed smoothly, by some 0.15 % a day.
+SEASON_SD, SEASON_DAYS = 0.045, 30
+
+# Nothing is assumed of how two cards compare.
+CARD_SD = 1.0
+
+# Slopes, as a mean and an SD. Time follows the operation count, where that is honest; it grows with
+# a search's frequency; and a greedy neighbour may take a good part of the card.
+SIZE_SLOPE, FREQUENCY_SLOPE, NEIGHBOUR_SLOPE = (1.0, 0.4), (0.5, 0.7), (0.0, 0.3)
+
+# A new version is about as pushy beside other apps as the old.
+NEIGHBOUR_SLOPE_CHANGE = (0.0, 0.05)
+
+# ---- Outliers and bursts
+
+# A task this many SDs from its neighbours, and at least this far, is not ordinary scatter.
+OUTLIER_SDS, LEAST_OUTLIER = 5, 0.15
+
+# Outliers come in bursts if this much more of them adjoin another than chance would make.
+BURST_EXCESS = 0.3
+
+# A slow spell that is over within this time is something else using the card, such as a game.
+LONGEST_BURST_S = 1.25 * DAY
+
+# It also has less than this share of the tasks. In a record of two days, one is no interruption.
+BRIEF_SHARE = 0.25
+
+# ---- The same work
+
+# With no series in common, the spread between series can be judged only from this many a side.
+LEAST_SERIES = 3
+
+# Series count as shared if this many of each side's tasks are in them. A resend or two is too few.
+LEAST_SHARED_TASKS = 5
+
+# A smaller jump in a task's size or credit is within the margin, whether it is real or not.
+LEAST_JUMP = 0.02
+
+# A jump in the operation count is real if the bundle or a fixed credit jumped alike, to this much.
+SIZE_AGREEMENT = 0.03
+
+# Credit counts as fixed if it varies by less than this, for tasks of one size.
+FIXED_CREDIT = 0.005
+
+# A jump that nothing bears out is ignored if heeding it would need a change in speed larger by this
+# much. Otherwise the two can't be told apart.
+REVISION_EVIDENCE = 0.12
+
+# Slots are on unlike cards if they stay this far apart, in this share of handovers.
+UNLIKE_CARDS, STAYS_ON_ITS_CARD = 0.15, 0.9
+
+# Tasks that lack a fact are taken to share their side's, unless their times are further apart.
+UNKNOWN_IS_ALIKE = 0.03
+
+# A fact labels a group of tasks only if it is known for this share of them.
+KNOWN_FOR_MOST = 0.5
+
+# A version has another number of threads if it keeps this many times the cores busy.
+MORE_THREADS = 1.4
+
+# Fewer tasks with more threads are the same setting if the cores in use agree to this much.
+SAME_CORES = 0.15
+
+# The host ran more tasks than its setting admits if they are this many times the other side's.
+# That is less than a third card, and needs this many tasks a side.
+MORE_CARDS_AT_WORK, TASKS_TO_COUNT_CARDS = 1.45, 10
+
+# A task that keeps a core this busy, for this many times a GPU task's time, may be the CPU's.
+BUSY_CORE, CPU_IS_SLOWER_BY = 0.9, 4
+
+# A computer that ran nothing for this long was off. If this share of its tasks ended in sessions
+# shorter than a task, all its slots may never have been seen together.
+IDLE_S, MOSTLY_SHORT_SESSIONS = HOUR / 2, 0.8
+
+# One task deserves a mention if it has this share of its side's time, and this many times its due.
+LONGEST_TASK_SHARE, LONGEST_TASK_TIMES = 0.2, 4
+
+# A card is ranked on a version only if it ran this many tasks of it, where it has so many.
+LEAST_TASKS_TO_RANK = 8
+
+# ---- Failures
+
+# Failures that were looked for in fewer tasks than this are not taken to show the rest's rate.
+LEAST_WATCHED = 10
+
+# The headline warns of failures at this many times the other side's rate, unless chance would do
+# that more often than this. The bar is low, so that a beta's first four crashes are told.
+FAILURE_RATIO, FAILURE_CHANCE = 1.5, 0.15
+
+# ---- Steps
+
+# A smaller step is lost among the days' own differences, and a step needs tasks on both sides.
+LEAST_STEP, LEAST_TASKS_AT_A_LEVEL = 0.03, 5
+
+# Tasks further than this from a step, or from a change, add nothing to what is known of its size.
+TASKS_BESIDE_A_STEP, TASKS_BESIDE_A_CHANGE = 4000, 25_000
+
+# So many tasks at either end of a longer history are scanned one by one. The rest are scanned in
+# as many blocks, which misses only spells that are under a thousandth of the whole.
+TASKS_SCANNED_SINGLY = 10_000
+
+# What is on record for a step is what most of this many tasks on either side of it say.
+TASKS_BESIDE_A_RECORD = 20
+
+# This many tasks in a row beside an empty slot are a shortage of work, and not a late download.
+LEAST_SHORTAGE = 8
+
+# A slow slide is worth a mention once it adds up to this.
+LEAST_DRIFT = 0.05
+
+# A date that a user gives names a day, and the queue takes a while to drain. A step this soon
+# after it, or this shortly before, is the change that they mean.
+STEP_AFTER_A_DATE_S, STEP_BEFORE_A_DATE_S = 1.5 * DAY, 0.5 * DAY
+
+# Where unexplained steps come more often than this, one may well fall on the date by chance.
+RESTLESS_STEPS_A_DAY, RESTLESS_STEPS = 0.1, 3

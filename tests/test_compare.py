@@ -65,7 +65,7 @@ def test_each_version_meets_the_one_before_it_and_gets_its_own_verdict(db):
 def test_two_things_changed_together_until_tasks_separate_them(db, factor, old, new, named):
     sheet = (
         Sheet()
-        .add(30, 1000, version="1.39", **{factor: old})
+        .add(60, 1000, version="1.39", **{factor: old})
         .add(30, 700, version="1.52", **{factor: new})
     )
     answer = only(sheet.into(db).compare())
@@ -73,8 +73,8 @@ def test_two_things_changed_together_until_tasks_separate_them(db, factor, old, 
         answer.verdict == "confounded"
         and f"app version and {named} changed together" in answer.headline
     )
-    answer = only(sheet.add(30, 1000, version="1.52", **{factor: old}).into(db).compare())
-    assert answer.verdict == "same" and answer.candidate.n == 30
+    answer = only(sheet.add(60, 1000, version="1.52", **{factor: old}).into(db).compare())
+    assert answer.verdict == "same" and answer.candidate.n == 60
 
 
 def test_an_unknown_is_a_caveat_and_never_a_difference(db):
@@ -119,15 +119,34 @@ def test_a_shift_in_the_mix_of_series_is_not_a_speedup(db):
     )
 
 
-@pytest.mark.parametrize(
-    ("column", "old", "new"),
-    [("series", "a", "b"), ("bundle", 2, 1), ("flops_estimate", 2e14, 1e14)],
-)
-def test_different_work_is_confounded_and_credit_is_the_guide(db, column, old, new):
+SIZES = [("bundle", 2, 1), ("flops_estimate", 2e14, 1e14)]
+
+
+@pytest.mark.parametrize(("column", "old", "new"), SIZES)
+def test_a_new_size_that_the_credit_bears_out_is_allowed_for(db, column, old, new):
     sheet = Sheet().add(30, 1000, version="1.39", credit=2000, **{column: old})
-    answer = only(
-        sheet.add(30, 500, version="1.52", credit=1000, **{column: new}).into(db).compare()
-    )
+    sheet.add(30, 400, version="1.52", credit=1000, **{column: new})
+    answer = only(sheet.into(db).compare())
+    assert (answer.verdict, answer.speedup) == ("faster", pytest.approx(1.25, abs=0.02))
+    assert "holds 50 % less work" in answer.headline
+
+
+@pytest.mark.parametrize(("column", "old", "new"), SIZES)
+def test_a_new_size_that_nothing_bears_out_is_confounded(db, column, old, new):
+    sheet = Sheet().add(30, 1000, version="1.39", **{column: old})
+    answer = only(sheet.add(30, 500, version="1.52", **{column: new}).into(db).compare())
+    assert (answer.verdict, answer.confounded_with) == ("confounded", ["work"])
+
+
+def test_a_revised_operation_count_is_no_change_in_the_work(db):
+    sheet = Sheet(credit=1000).add(30, 1000, version="1.39", flops_estimate=2e14)
+    answer = only(sheet.add(30, 800, version="1.52", flops_estimate=1e14).into(db).compare())
+    assert (answer.verdict, answer.speedup) == ("faster", pytest.approx(1.25, abs=0.02))
+
+
+def test_another_series_is_confounded_and_credit_is_the_guide(db):
+    sheet = Sheet().add(30, 1000, version="1.39", credit=2000, series="a")
+    answer = only(sheet.add(30, 500, version="1.52", credit=1000, series="b").into(db).compare())
     assert (answer.verdict, answer.confounded_with) == ("confounded", ["work"])
     assert answer.candidate.credit_per_day == pytest.approx(
         answer.baseline.credit_per_day, rel=0.02
@@ -164,7 +183,7 @@ def test_failures_stay_out_of_the_timing_and_in_the_headline(db):
         2,
         1,
     ) and new.elapsed_s == pytest.approx(800, rel=0.02)
-    assert "But 6 of its 36 tasks failed or were invalid" in answer.headline
+    assert "6 of its 36 tasks failed or were invalid" in answer.headline
 
 
 def test_a_version_that_only_fails_does_not_vanish(db):

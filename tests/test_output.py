@@ -128,7 +128,7 @@ def test_with_no_database_every_question_says_what_to_do(run, db):
     run("compare", "--split", "2026-01-01", "--by", "gpu", status=2)
 
 
-@pytest.mark.parametrize("kind", ["times", "forest"])
+@pytest.mark.parametrize("kind", ["times", "histogram", "work", "forest"])
 def test_a_chart_has_the_finding_as_its_title_whatever_the_names(awkward, kind, tmp_path):
     result = awkward.compare()
     for suffix, start in ((".png", b"\x89PNG"), (".svg", b"<?xml"), (".PDF", b"%PDF")):

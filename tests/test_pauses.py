@@ -12,6 +12,9 @@ from farm_files import (
     part_time_log,
     paused_log,
 )
+from hosts.machine import DAYS, Device, Task, run_device
+from hosts.simulation import seeded
+from hosts.work import EINSTEIN
 from test_compare import only
 
 import crunchbench
@@ -75,7 +78,7 @@ def test_a_sheet_of_the_logs_own_tasks_is_no_second_slot(db, write, hours_off, t
     assert only(db.compare(split=iso(starts[1]))).speedup == pytest.approx(1, abs=0.015)
 
 
-def test_tasks_are_not_sorted_into_levels_by_their_own_length(db):
+def test_tasks_are_not_sorted_into_settings_by_their_own_length(db):
     sheet = Sheet(concurrency=None)
     for number in range(400):
         sheet.now = (
@@ -85,7 +88,8 @@ def test_tasks_are_not_sorted_into_levels_by_their_own_length(db):
         )
         sheet.add(1, seconds, version=("1.39", "1.52")[number >= 200])
     answer = only(sheet.into(db).compare())
-    assert answer.low < 1.2 < answer.high and answer.baseline.n > 180
+    assert answer.verdict == "faster" and answer.low < 1.2 < answer.high
+    assert not db.compare("concurrency").comparisons
 
 
 def test_a_sheet_that_goes_on_where_the_log_ends_keeps_its_times(db, write):
@@ -113,3 +117,34 @@ def test_a_trial_by_hand_with_idle_spells_between_its_tasks(db, write, block):
     db.import_files(write(EINSTEIN_LOG, "".join(lines)))
     answer = only(db.compare("concurrency"))
     assert (answer.verdict, answer.speedup) == ("faster", pytest.approx(1.25, abs=0.02))
+
+
+def test_the_tasks_view_shows_the_concurrency_that_verdicts_use(db, write, query):
+    db.import_files(write(EINSTEIN_LOG, paused_log((14_400, 2), (19_440, 3))))
+    answer = only(db.compare("concurrency"))
+    in_the_view = query(
+        "SELECT concurrency, count(*) AS n FROM tasks WHERE left_out IS NULL GROUP BY 1 ORDER BY 1"
+    )
+    assert [row["concurrency"] for row in in_the_view] == [2, 3]
+    for row, side in zip(in_the_view, (answer.baseline, answer.candidate), strict=True):
+        assert (side.concurrency, side.n) == (row["concurrency"], pytest.approx(row["n"], abs=5))
+
+
+def test_droughts_are_no_setting(db, tmp_path):
+    rng = seeded("droughts")
+    device = Device(
+        lambda now: Task(EINSTEIN, "PM0007_016D1_{}_1", 3000 * rng.normal(1, 0.02), 1e13),
+        slots=(2, 3),
+        droughts=[(3 * DAY, 6 * DAY), (9 * DAY, 11 * DAY)],
+        trickle_s=5000,
+    )
+    tasks = run_device(device, [1.0] * (DAYS * 24 + 1), rng)
+    lines = [
+        log_line(START + task.finished, task.name.format(number), task.elapsed)
+        for number, task in enumerate(tasks)
+    ]
+    (tmp_path / EINSTEIN_LOG).write_text("".join(lines))
+    db.import_files(tmp_path / EINSTEIN_LOG)
+    answer = only(db.compare("concurrency"))
+    assert (answer.baseline.label, answer.candidate.label) == ("2 at a time", "3 at a time")
+    assert ["supply"] in [step.coincided for step in db.timeline().changes]

@@ -19,7 +19,7 @@ def server(corpus, request):
 
 
 @pytest.mark.parametrize("names", [0, 1])
-def test_host_101_has_65_tasks_and_1_52_does_a_quarter_more_work(server, names, run, query):
+def test_host_101_has_65_tasks_and_1_52_is_quicker_but_loses_a_third(server, names, run, query):
     assert "65 in all" in run("import", *server.glob(f"results_host101_names{names}_*")).words
     (found,) = (
         each
@@ -27,7 +27,8 @@ def test_host_101_has_65_tasks_and_1_52_does_a_quarter_more_work(server, names, 
         if "Sieve" in each["setup"]["app"]
     )
     assert (found["baseline"]["label"][:4], found["candidate"]["label"][:4]) == ("1.39", "1.52")
-    assert found["verdict"] == "faster" and found["speedup"] == pytest.approx(1.25, abs=0.01)
+    assert found["speed_change"]["ratio"] == pytest.approx(1.25, abs=0.04)
+    assert found["verdict"] == "unsure" and found["speedup"] < 1
     assert found["baseline"]["failed"] == 0 and found["candidate"]["failed"] >= 5
     assert "failed" in run("compare", "--app", "Prime Sieve (GPU)").words
 

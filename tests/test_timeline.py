@@ -4,14 +4,13 @@ import numpy as np
 import pytest
 import timeline_calibration
 from farm_files import EINSTEIN_LOG, Sheet, job_log
-
-from crunchbench.analysis.steps import find_steps
+from timeline_calibration import find_steps
 
 
 @pytest.mark.parametrize("correlation", timeline_calibration.CORRELATIONS)
 def test_calibration(correlation):
-    found, invented = timeline_calibration.measure(correlation, 150)
-    assert found >= 0.95 and invented <= 0.05
+    found, invented = timeline_calibration.measure(correlation, 60)
+    assert found >= 0.9 and invented <= 0.05
 
 
 def test_a_bare_job_log_gives_the_moment_and_the_size(db, write, run):

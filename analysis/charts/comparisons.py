@@ -1,6 +1,6 @@
-"""Charts of comparisons: every task's time, a forest of speed-ups, and work against concurrency or link."""
+"""Choosing a chart for comparisons; the forest of speed-ups; work against concurrency or link."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -10,15 +10,15 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import FixedLocator, FuncFormatter, MaxNLocator, NullLocator
 
 from ...errors import CrunchbenchError
-from ..comparison import Comparison
-from ..figures import amount, clock, count, interval, listing, signed
-from ..setup import describe
-from ..side import Side, known_values
-from ..statistics import Floats
-from . import style
-from .style import COLOURS, FAINT, INK, MARKERS, folded
+from ..cohorts.setup import describe
+from ..cohorts.side import Side
+from ..compare.results import Comparison
+from ..figures import amount, count, interval, listing, signed
+from . import histogram, run_times, style, times, work
+from .panels import MOST_PANELS, finding, shortened
+from .style import COLOURS, FAINT, MARKERS, folded
 
-MOST_PANELS, MOST_ROWS = 6, 60
+MOST_ROWS = 60
 
 _LOOKS = {
     "faster": (0, "o"),
@@ -32,134 +32,35 @@ _LOOKS = {
 def draw(comparisons: Sequence[Comparison], kind: str | None = None, caption: str = "") -> Figure:
     if not comparisons:
         raise CrunchbenchError("There is nothing to draw, since there is nothing to compare.")
-    is_pooled = comparisons[0].hosts_disagree is not None
-    if kind == "times" and is_pooled:
-        raise CrunchbenchError(
-            "Pooled results have no single tasks to draw. Use --chart-kind forest."
-        )
     kinds: dict[str, Callable[[Sequence[Comparison], str], Figure]] = {
-        "times": _times,
+        "times": times.draw,
+        "histogram": histogram.draw,
+        "work": work.draw,
         "forest": _forest,
         "concurrency": _concurrency,
         "link": _link,
     }
-    kind = kind or ("forest" if is_pooled or len(comparisons) > MOST_PANELS else "times")
+    kind = kind or _default_kind(comparisons)
     if kind not in kinds:
         raise CrunchbenchError(f"The kinds of chart are {listing(list(kinds))}.")
+    if kind in ("times", "histogram") and _is_pooled(comparisons):
+        raise CrunchbenchError(
+            "Pooled results have no single tasks to draw. Use --chart-kind forest."
+        )
     with style.styled():
         return kinds[kind](comparisons, caption)
 
 
-def _finding(comparisons: Sequence[Comparison]) -> str:
-    if len(comparisons) == 1:
-        return comparisons[0].headline
-    verdicts = Counter(each.verdict for each in comparisons)
-    sure = [
-        each.speedup
-        for each in comparisons
-        if each.speedup and each.verdict in ("faster", "slower", "same")
-    ]
-    differ = len(sure) > max(1, verdicts["same"])
-    sizes = f": from {signed(min(sure))} to {signed(max(sure))} work a day" if differ else ""
-    tally = listing([f"{number} {verdict}" for verdict, number in verdicts.most_common()])
-    return f"Of {len(comparisons)} comparisons, {tally.replace('same', 'the same')}{sizes}."
+def _default_kind(comparisons: Sequence[Comparison]) -> str:
+    if _is_pooled(comparisons) or len(comparisons) > MOST_PANELS:
+        return "forest"
+    if any(map(run_times.mislead, comparisons)):
+        return "work"
+    return "times"
 
 
-def _shortened(caption: str, shown: int, total: int) -> str:
-    return (
-        f"{caption} The first {shown} of {total} are drawn; filters choose others.".strip()
-        if shown < total
-        else caption
-    )
-
-
-def _times(comparisons: Sequence[Comparison], caption: str) -> Figure:
-    shown = comparisons[:MOST_PANELS]
-    key = f"Each dot is a task, and the bar is the plain mean. {caption}"
-    several = len(shown) > 1
-    figure = style.new_figure(
-        _finding(comparisons),
-        0.3 + len(shown) * (2.7 if several else 2.5),
-        _shortened(key, len(shown), len(comparisons)),
-    )
-    for each, panel in zip(
-        shown, figure.subfigures(len(shown), 1, squeeze=False)[:, 0], strict=True
-    ):
-        if several:
-            panel.suptitle(folded(each.headline, 104, 4), x=0.012, ha="left", fontsize=9.5)
-        sides = each.baseline, each.candidate
-        has_cpu = any(side.cpu for side in sides)
-        axes = panel.subplots(
-            1, 1 + has_cpu, sharey=True, squeeze=False, width_ratios=[3, 2][: 1 + has_cpu]
-        )[0]
-        _strips(axes[0], [side.timings.elapsed for side in sides], "Elapsed time", ticks=4)
-        if has_cpu:
-            _strips(
-                axes[1], [known_values(side.timings.cpu) for side in sides], "CPU time", ticks=3
-            )
-        axes[0].set_yticks(
-            [0, 1], [f"{folded(side.label, 18, 3)}\n{_sizes(side)}" for side in sides]
-        )
-        axes[0].set_ylim(1.5, -0.7)
-    return figure
-
-
-def _sizes(side: Side) -> str:
-    return f"n = {side.n:,}" + (f", {side.failed:,} failed" if side.failed else "")
-
-
-def _strips(axes: Axes, sides: list[Floats], name: str, ticks: int) -> None:
-    jitter = np.random.default_rng(0)
-    # One task that hung must not squeeze all the others.
-    usual = max(
-        (max(np.quantile(times, 0.95), times.mean()) for times in sides if len(times)), default=0
-    )
-    edge = 1.3 * usual if any(times.max(initial=0) > 2.5 * usual for times in sides) else np.inf
-    for row, times in enumerate(sides):
-        if not len(times):
-            continue
-        if beyond := int(np.count_nonzero(times > edge)):
-            axes.plot(edge, row, ">", color=COLOURS[row])
-            axes.text(
-                edge,
-                row + 0.12,
-                f"{beyond:,} up to\n{clock(times.max())}",
-                ha="center",
-                va="top",
-                fontsize=8,
-            )
-        size, alpha = (
-            (6, 0.8)
-            if len(times) < 30
-            else (4, 0.45)
-            if len(times) < 1500
-            else (1.5, max(0.02, 600 / len(times)))
-        )
-        spread = jitter.uniform(-0.24, 0.24, len(times)) * min(1, len(times) / 20)
-        axes.plot(
-            np.where(times > edge, np.nan, times),
-            row + spread,
-            MARKERS[row],
-            color=COLOURS[row],
-            ms=size,
-            mew=0,
-            alpha=alpha,
-            rasterized=len(times) > 3000,
-        )
-        axes.plot([times.mean()] * 2, [row - 0.31, row + 0.31], color=INK, lw=2)
-        axes.text(
-            float(times.mean()),
-            row - 0.34,
-            clock(float(times.mean())),
-            ha="center",
-            va="bottom",
-            fontsize=9,
-        )
-    axes.margins(x=0.14)
-    axes.set_xlabel(f"{name} (h:mm:ss)")
-    axes.tick_params(axis="y", length=0)
-    axes.grid(axis="x")
-    style.show_as_clock(axes.xaxis, ticks)
+def _is_pooled(comparisons: Sequence[Comparison]) -> bool:
+    return comparisons[0].hosts_disagree is not None
 
 
 def _forest(comparisons: Sequence[Comparison], caption: str) -> Figure:
@@ -181,7 +82,7 @@ def _forest(comparisons: Sequence[Comparison], caption: str) -> Figure:
             leave_out.append(detail)
     key = f"Lines are 95 % intervals; the band counts as no change. {caption}"
     figure = style.new_figure(
-        _finding(comparisons), 1.2 + 0.4 * len(shown), _shortened(key, len(shown), len(timed))
+        finding(comparisons), 1.2 + 0.4 * len(shown), shortened(key, len(shown), len(timed))
     )
     axes = figure.subplots()
     names, results = [], []
@@ -267,16 +168,17 @@ def _lines(axes: Axes, lines: dict[str, dict[Any, Side]]) -> None:
 
 def _concurrency(comparisons: Sequence[Comparison], caption: str) -> Figure:
     lines: dict[str, dict[Any, Side]] = defaultdict(dict)
-    for each in comparisons:
+    best = max(comparisons, key=lambda each: (each.verdict == "faster", each.speedup or 0))
+    # A baseline's figure can differ between comparisons. The title's is the one that is drawn.
+    for each in [best, *comparisons]:
         for side in (each.baseline, each.candidate) if each.factor == "concurrency" else ():
-            lines[describe(each.setup, ["driver"])][int(side.label.split()[0])] = side
+            lines[describe(each.setup, ["driver"])].setdefault(int(side.label.split()[0]), side)
     if not lines:
         raise CrunchbenchError("A chart of work against concurrency needs --by concurrency.")
-    best = max(comparisons, key=lambda each: (each.verdict == "faster", each.speedup or 0))
     shown = {
         name: dict(sorted(points.items())) for name, points in list(lines.items())[: len(COLOURS)]
     }
-    figure = style.new_figure(best.headline, 3.6, _shortened(caption, len(shown), len(lines)))
+    figure = style.new_figure(best.headline, 3.6, shortened(caption, len(shown), len(lines)))
     axes = figure.subplots()
     _lines(axes, shown)
     axes.set_xticks(sorted({level for points in shown.values() for level in points}))
@@ -312,11 +214,11 @@ def _link(comparisons: Sequence[Comparison], caption: str) -> Figure:
         raise CrunchbenchError(
             "A chart of version by link needs tasks whose PCIe link is known. See `crunchbench probe`."
         )
-    title = _finding(comparisons)
+    title = finding(comparisons)
     if len(findings) <= 3 and len({label for label, _ in findings}) == 1:
         title = f"{findings[0][0]} changes work a day by {listing([text for _, text in findings])}."
     shown = list(cards.items())[:MOST_PANELS]
-    figure = style.new_figure(title, 3.2 * len(shown), _shortened(caption, len(shown), len(cards)))
+    figure = style.new_figure(title, 3.2 * len(shown), shortened(caption, len(shown), len(cards)))
     for (card, lines), axes in zip(
         shown, figure.subplots(len(shown), 1, squeeze=False)[:, 0], strict=True
     ):

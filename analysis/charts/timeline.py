@@ -7,11 +7,11 @@ from matplotlib.axes import Axes
 from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
 from matplotlib.figure import Figure
 
+from ...data.thresholds import DAY
 from ...errors import CrunchbenchError
+from ..cohorts.setup import describe
 from ..figures import count, signed
-from ..setup import describe
-from ..side import DAY
-from ..timeline import Track
+from ..timeline.results import Track
 from . import style
 from .style import COLOURS, FAINT, INK, folded
 
@@ -24,10 +24,11 @@ def draw(tracks: Sequence[Track]) -> Figure:
     shown = sorted(tracks, key=lambda track: (not track.steps, -track.timings.at[-1]))[:MOST_PANELS]
     steps = [step for track in tracks for step in track.steps]
     title = "No step in speed."
+    drifts = [drift for track in tracks for drift in track.drifts]
+    if drifts:
+        title += f" {drifts[-1].headline}"
     if steps:
-        largest = max(
-            steps, key=lambda step: (step.coincided != ["series"], abs(np.log(step.speedup)))
-        )
+        largest = max(steps, key=lambda step: (step.is_of_speed, abs(np.log(step.speedup))))
         title = (
             largest.headline
             if len(steps) == 1

@@ -3,11 +3,13 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
+from ..cohorts.selection import Connection, Selection
 from ..document import Block, Notes, Paragraph
 from ..figures import count
-from ..selection import Connection, Selection
+from ..render.steps import worded
 from ..showing import Shown
-from ..timeline import Timeline, timeline
+from ..timeline.results import Timeline
+from ..timeline.tracing import timeline
 from . import devices, logs, slowdowns, usage
 from .finding import Finding, Locate
 
@@ -41,7 +43,7 @@ def explain(
     found = [
         *logs.findings(db, locate),
         *devices.findings(db),
-        *slowdowns.findings(db, (steps or timeline(db, selection)).tracks),
+        *slowdowns.findings(db, (steps or worded(timeline(db, selection))).tracks),
         *usage.findings(db, locate),
     ]
     found.sort(
@@ -56,7 +58,7 @@ def explain(
 
 def _blind_spots(db: Connection) -> Iterator[str]:
     ((tasks, logged_only, cut),) = db.execute(
-        """SELECT count(*), count(*) FILTER (time_source = 'job log' AND version_source IS NULL),
+        """SELECT count(*), count(*) FILTER (failures_seen IS NOT TRUE AND time_source = 'job log'),
             (SELECT count(*) FROM stderr SEMI JOIN chosen USING (project, name) WHERE truncated) FROM chosen"""
     ).fetchall()
     if not tasks:

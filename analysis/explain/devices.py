@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from ...data.names import short_app_name
+from ..cohorts.selection import Connection, records
+from ..cohorts.setup import label
 from ..figures import count, listing
-from ..selection import Connection, records
-from ..setup import label
-from ..statistics import rate_is_higher
+from ..stats.losses import rate_is_higher
 from . import codes
 from .finding import Finding
 
@@ -169,7 +169,10 @@ def _follows(db: Connection, where: str, suspect: _Suspect, xids: list[Tally]) -
         query = "SELECT max(temperature_c) FROM readings WHERE host = ? AND list_contains(?::VARCHAR[], card)"
         logged = db.execute(query, [own[0]["host"], list(_addresses(db, own))]).fetchall()[0][0]
         hottest = max((row["hottest"] for row in own if row["hottest"]), default=logged)
-        advice = "Swap the cards between slots: if the failures move with this one, undo any overclock, then replace it."
+        advice = (
+            "Swap the cards between slots: if the failures move with this one, "
+            "undo any overclock, then replace it."
+        )
         if hottest is None:
             text += " Its temperature is not on record."
         elif hottest < _HOT_C:

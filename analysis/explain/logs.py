@@ -9,8 +9,8 @@ from typing import Any
 
 from ...data import rules
 from ...data.names import UNKNOWN, short_app_name
+from ..cohorts.selection import Connection, records
 from ..figures import clock, count, size
-from ..selection import Connection, records
 from . import codes
 from .finding import Finding, Locate, Severity, sentence
 

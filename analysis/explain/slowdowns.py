@@ -5,10 +5,11 @@ from dataclasses import dataclass
 from itertools import accumulate
 from operator import mul
 
-from ..figures import clock, day, listing, percent
-from ..selection import Connection, records
-from ..setup import describe, noun
-from ..timeline import Step, Track
+from ..cohorts.selection import Connection, records
+from ..cohorts.setup import describe
+from ..figures import clock, date_of, day, listing, percent
+from ..render import steps
+from ..timeline.results import Drift, Step, Track
 from .finding import Finding, Severity
 
 _LATEST, _LEAST_LOSS = 3, 0.02
@@ -24,6 +25,7 @@ _ADVICE = {
     "concurrency": "Unless another app has taken a slot, go back to the earlier number at a time. "
     "`crunchbench tune` finds the best.",
     "series": "Compare credit a day, which allows for the size of the work.",
+    "work": "Compare credit a day, which allows for the size of the work.",
 }
 
 
@@ -49,11 +51,30 @@ def findings(db: Connection, tracks: list[Track]) -> Iterator[Finding]:
     for track in tracks:
         worse = [step for step in track.steps if step.speedup < 1 - _LEAST_LOSS]
         # A new series comes often, and is no fault: one mention is enough.
-        of_work = [step for step in worse if step.coincided == ["series"]]
-        others = [step for step in worse if step.coincided != ["series"]]
+        of_work = [step for step in worse if step.is_only_of_work]
+        others = [step for step in worse if not step.is_only_of_work]
         lasting_last = sorted(others, key=lambda step: not _has_recovered(step, track))
         for step in lasting_last[-_LATEST:] + of_work[-1:]:
             yield _checked(db, step, _has_recovered(step, track))
+        if track.drifts and track.drifts[-1].speedup < 1:
+            yield _gradual(track.drifts[-1])
+
+
+def _gradual(drift: Drift) -> Finding:
+    text = (
+        f"Work a day fell gradually, by {percent(drift.speedup)} from "
+        f"{date_of(drift.since.timestamp())} to {date_of(drift.until.timestamp())} "
+        f"({describe(drift.setup, ['driver', 'pcie'])})."
+    )
+    times = (
+        f"a task took {clock(drift.elapsed_before_s)} at first, "
+        f"and {clock(drift.elapsed_after_s)} in the end"
+    )
+    advice = (
+        "Dust and warmer weather do that: clean the card, and check its clocks. "
+        "So do tasks that grow, which credit a day would show."
+    )
+    return Finding("slowdown", "warning", text, [times], advice, drift.tasks)
 
 
 def _has_recovered(step: Step, track: Track) -> bool:
@@ -78,17 +99,19 @@ def _checked(db: Connection, step: Step, recovered: bool) -> Finding:
             evidence.append(f"{gauge.name}: {old:,.1f} before, {new:,.1f} after ({gauge.unit})")
     moved += step.coincided
     steady += step.unchanged
-    unknown = [check for check in _ADVICE if check not in moved + steady]
+    unknown = [check for check in _ADVICE if check not in (*moved, *steady, "work")]
 
     def named(checks: list[str]) -> str:
-        return listing(["data series" if check == "series" else noun(check) for check in checks])
+        return listing(list(map(steps.named, checks)))
 
-    is_work = moved == ["series"]
+    is_work = step.is_only_of_work and moved == step.coincided
     lead = "Tasks got longer" if is_work else f"Work a day fell by {percent(step.speedup)}"
     text = f"{lead} on {day(at)} ({describe(step.setup, ['driver', 'pcie'])})"
-    verb = "may well be" if any("may well" in note for note in step.notes) else "is"
+    verb = "may well be" if step.work_is_a_guess else "is"
     text += (
-        f", with a change of data series: that {verb} the work, not the card." if is_work else "."
+        f", with a change of {named(moved)}: that {verb} the work, not the card."
+        if is_work
+        else "."
     )
     text += " It has since recovered." if recovered else ""
     text += (

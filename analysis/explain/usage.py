@@ -4,9 +4,9 @@ import json
 from collections.abc import Iterator
 
 from ...data.names import short_app_name
+from ..cohorts.selection import Connection, records
+from ..cohorts.setup import label
 from ..figures import count, listing
-from ..selection import Connection, records
-from ..setup import label
 from .finding import Finding, Locate
 
 _IDLE, _FULL = 5, 90  # per cent load

@@ -41,10 +41,22 @@ def is_untypical(record: Record, lack: Floats) -> Flags:
     # When the faster of two unlike cards stops, those that are left are slower than the usual mix.
     kept_going = np.where(record.refilled, empty, 0)
     return (
-        _follows(quicker, empty, scatter)
+        (_follows(quicker, empty, scatter) & ~_only_seem_empty(logs, empty, scatter))
         | _follows(slower, crowded, scatter)
         | _follows_over_many(slower, kept_going)
     )
+
+
+def _only_seem_empty(logs: Floats, empty: Floats, scatter: float) -> Flags:
+    """Where the count swings from task to task and times don't follow, it is pauses that swing it.
+
+    Such tasks can all be quicker than the last full ones because speed has stepped since.
+    """
+    swings, reliefs = np.diff(empty, prepend=empty[0]), -np.diff(logs, prepend=logs[0])
+    squares = window_sum(np.square(swings), thresholds.NEARBY_TASKS).clip(1e-9)
+    slope = window_sum(swings * reliefs, thresholds.NEARBY_TASKS) / squares
+    error = scatter * np.sqrt(2 / squares)
+    return np.asarray(slope + thresholds.SUSPICIOUS * error < thresholds.LEAST_RELIEF / 2)
 
 
 def _levels_nearby(logs: Floats, is_full: Flags) -> tuple[Floats, Floats]:

@@ -57,11 +57,11 @@ class Runs:
         """Whether another run started just as each one ended."""
         starts = np.append(np.sort(self.start, kind="stable"), np.inf)
         following = starts[np.searchsorted(starts, self.finish + thresholds.HANDOVER_EARLIEST_S)]
-        return following - self.finish <= thresholds.HANDOVER_LATEST_S
+        return np.asarray(following - self.finish <= thresholds.HANDOVER_LATEST_S)
 
     def idle_before(self) -> Floats:
         """The seconds from the end of the run before to each run's start. Unknown for the first."""
-        return self.start - np.concatenate([[np.nan], self.finish[:-1]])
+        return np.asarray(self.start - np.concatenate([[np.nan], self.finish[:-1]]))
 
 
 def _seconds_since(events: Floats, moments: Floats) -> Floats:

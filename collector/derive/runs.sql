@@ -5,6 +5,7 @@ SELECT id, hash(host) AS host_key, finished_at::BIGINT // 864000 AS period,
     CASE WHEN gpu IS NOT NULL THEN 1 + hash(gpu) % 32749 ELSE 0 END::SMALLINT AS model,
     coalesce(1 + gpu_index % 127, 0)::SMALLINT AS device,
     coalesce(time_source = 'job log', false) AS is_logged,
+    coalesce(outcome IN ('error', 'aborted'), false) AS ended_early,
     finished_at - elapsed_s AS start, finished_at AS finish
 FROM task_facts
 WHERE finished_at IS NOT NULL AND elapsed_s >= 0.01 AND scheduler IS NULL

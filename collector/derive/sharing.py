@@ -22,6 +22,7 @@ class HostRuns:
     device: Wholes
     model: Wholes
     is_logged: Flags  # it is from a job log, which holds every success
+    ended_early: Flags  # it held a slot, but its run time says nothing of the card
     has_one_card: bool
 
 
@@ -85,7 +86,8 @@ def _within(host: HostRuns, group: Wholes, wanted: Flags) -> Sharing:
         seen = np.maximum(runs.count_near_end(), seen_at_least(count))
         took_over, idle_s = runs.predecessors() >= 0, runs.idle_before()
         for of_app in groups_of(host.app[members]):
-            own = of_app[wanted[members[of_app]]]
+            chosen = of_app[wanted[members[of_app]]]
+            own = chosen[~host.ended_early[members[chosen]]]
             if not len(own):
                 continue
             elapsed = runs.finish[own] - runs.start[own]
@@ -94,7 +96,14 @@ def _within(host: HostRuns, group: Wholes, wanted: Flags) -> Sharing:
                 others = count[own] - runs[of_app].mean_count_during(runs[own])
             record = Record(elapsed, count[own], seen[own], others, refilled[own])
             if host.is_logged[members[own]].any() or not _is_sample(record, runs[own]):
-                sharing.fill(members[own], settled(record, took_over[own], idle_s[own]))
+                found = settled(record, took_over[own], idle_s[own])
+                # Tasks that are still running are in no log yet, and a sheet may skip any.
+                found.is_untypical[runs.finish[own] > runs.finish[-1] - elapsed] = False
+                found.unlogged[~host.is_logged[members[own]]] = np.nan
+                sharing.fill(members[own], found)
+                # A failure ran at the setting of the next success.
+                following = np.minimum(np.searchsorted(own, chosen), len(own) - 1)
+                sharing.slots[members[chosen]] = found.slots[following]
     return sharing
 
 
@@ -134,4 +143,5 @@ def _share_of_others(record: Record, slots: int) -> Floats:
     nearby = thresholds.NEARBY_TASKS
     share_nearby = window_sum(record.others, nearby) / window_sum(companions, nearby)
     hidden = np.maximum(slots - 1 - companions, 0)
-    return np.clip((record.others + hidden * share_nearby) / (companions + hidden), 0, 1)
+    share = (record.others + hidden * share_nearby) / (companions + hidden)
+    return np.asarray(np.clip(share, 0, 1))

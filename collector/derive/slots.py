@@ -6,6 +6,7 @@ is a setting of its own only if its slots were kept filled, and its run times be
 """
 
 from dataclasses import dataclass, fields
+from itertools import pairwise
 
 import numpy as np
 
@@ -56,7 +57,7 @@ def slots_of(record: Record) -> Wholes:
 def spells_of(slots: Wholes) -> list[slice]:
     """The stretches with one setting."""
     edges = [0, *(np.flatnonzero(np.diff(slots)) + 1).tolist(), len(slots)]
-    return [slice(first, end) for first, end in zip(edges, edges[1:], strict=False)]
+    return [slice(first, end) for first, end in pairwise(edges)]
 
 
 def _often(reached: Flags) -> Flags:
@@ -109,9 +110,8 @@ class _Gaps:
             return np.ones(len(self.first), dtype=bool)
         share = self._mean(self.record.refilled)
         refills = np.round(share * (self.end - self.first))
-        return (share >= thresholds.LEAST_REFILLS * usual) & (
-            refills >= thresholds.LEAST_TASKS_AT_A_SETTING - 1
-        )
+        are_enough = refills >= thresholds.LEAST_TASKS_AT_A_SETTING - 1
+        return np.asarray(are_enough & (share >= thresholds.LEAST_REFILLS * usual))
 
     def were_quicker(self, level: int) -> Flags:
         """Quicker than the nearest tasks at the full count, by as much as fewer tasks would be."""
@@ -141,4 +141,5 @@ class _Gaps:
     def _is_whole(self) -> Flags:
         """Tasks that had the same company throughout, as at a setting, and not as by chance."""
         as_before = np.diff(self.record.seen, prepend=0) == 0
-        return as_before & (self.record.seen - self.record.count < thresholds.LEAST_COMPANY)
+        missing = self.record.seen - self.record.count
+        return np.asarray(as_before & (missing < thresholds.LEAST_COMPANY))

@@ -36,11 +36,16 @@ Examples:
     metavar="PERCENT",
     help="A smaller change counts as none. Default: 2.",
 )
+@click.option(
+    "--all-tasks", is_flag=True, help="Don't stop at other steps in speed before and after."
+)
 @click.option("--chart", type=FILE, help="Draw a chart into this PNG, SVG or PDF file.")
 @click.option(
     "--chart-kind",
-    type=click.Choice(["times", "forest", "concurrency", "link"]),
-    help="Every task's time, all speed-ups, work against concurrency, or version by link.",
+    type=click.Choice(["times", "histogram", "work", "forest", "concurrency", "link"]),
+    metavar="KIND",
+    help="times (every task), histogram, work (work a day), forest (all speed-ups), "
+    "concurrency (work against it) or link (version by link).",
 )
 @filter_options
 @format_option()

@@ -35,7 +35,7 @@ def command(chart: Path, keep: Path | None, format: str) -> None:
     """
     import shutil
 
-    from ..analysis.compare import Comparisons
+    from ..analysis.compare.results import Comparisons
     from ..analysis.document import Block, Heading, Notes, Paragraph
     from ..analysis.formats import render
     from ..analysis.layout import document

@@ -1,0 +1,1 @@
+"""Selecting and grouping tasks, and telling the model what is known of each."""

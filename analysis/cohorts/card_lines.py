@@ -1,0 +1,78 @@
+"""Which tasks form one card's line through time."""
+
+from collections import defaultdict
+from dataclasses import dataclass, replace
+from itertools import pairwise
+
+import numpy as np
+
+from ...data.thresholds import LEAST_TASKS_AT_A_LEVEL
+from ..stats.arrays import Codes
+from .cohort import Cohort, known, timed
+from .families import Family
+
+
+@dataclass
+class _Line:
+    cohorts: list[Cohort]
+
+    @property
+    def first(self) -> float:
+        return min(cohort.first for cohort in self.cohorts)
+
+    @property
+    def last(self) -> float:
+        return max(cohort.last for cohort in self.cohorts)
+
+    def is_continued_by(self, later: "_Line") -> bool:
+        """Beside another card, only the same model can be said to have moved."""
+        return self.last <= later.first and self.cohorts[-1].setup.gpu == later.cohorts[0].setup.gpu
+
+
+def card_lines(family: Family) -> list[list[Cohort]]:
+    """Cards or slots that ran side by side are apart. One that followed another continues its line."""
+    dated = [
+        replace(cohort, timings=cohort.timings.with_dates(), untimed=cohort.untimed.with_dates())
+        for cohort in family
+        if cohort.timings.dated
+    ]
+    if not dated:
+        return []
+    places = sorted(_by_card_and_link(dated), key=lambda place: (place.first, place.last))
+    followed = all(later.first >= earlier.last for earlier, later in pairwise(places))
+    if followed or _come_in_spells([place.cohorts for place in places]):
+        return [dated]
+    lines: list[_Line] = []
+    for place in places:
+        ended = [line for line in lines if line.is_continued_by(place)]
+        if len(ended) == 1 and ended[0].cohorts[-1].setup.level("pcie") is not None:
+            ended[0].cohorts += place.cohorts
+        else:
+            lines.append(place)
+    return [line.cohorts for line in lines]
+
+
+def _by_card_and_link(cohorts: list[Cohort]) -> list[_Line]:
+    """A fact tells tasks apart only where it has several levels."""
+    places = defaultdict(list)
+    for cohort in cohorts:
+        model = cohort.setup.gpu if len(known(cohorts, "gpu")) > 1 else None
+        alike = [other for other in cohorts if model in (None, other.setup.gpu)]
+        link = cohort.setup.level("pcie") if len(known(alike, "pcie")) > 1 else None
+        places[model, link].append(cohort)
+    return [_Line(own) for own in places.values()]
+
+
+def owners(cohorts: list[Cohort]) -> Codes:
+    """For each task, in the order in which they ended, the number of its cohort."""
+    numbers = np.repeat(np.arange(len(cohorts)), [len(cohort.timings) for cohort in cohorts])
+    ends = np.concatenate([cohort.timings.at for cohort in cohorts])
+    return numbers[np.argsort(ends, kind="stable")]
+
+
+def _come_in_spells(groups: list[list[Cohort]]) -> bool:
+    """Whether the groups came in long spells, as when a link drops and returns."""
+    group_of = np.repeat(np.arange(len(groups)), [len(group) for group in groups])
+    order = group_of[owners([cohort for group in groups for cohort in group])]
+    switches = int(np.count_nonzero(np.diff(order)))
+    return LEAST_TASKS_AT_A_LEVEL * switches <= min(map(timed, groups)) * (len(groups) - 1)

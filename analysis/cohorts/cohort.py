@@ -1,0 +1,111 @@
+"""A cohort: the tasks of one setup. Those that can be timed are apart from those that can't."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from enum import StrEnum
+from typing import Any
+
+import numpy as np
+
+from ...data import thresholds
+from .setup import Setup
+from .timings import NO_TIMINGS, Fate, Timings
+
+
+class Basis(StrEnum):
+    """How a cohort's concurrency is known."""
+
+    STATED = "stated"
+    MEASURED = "measured"
+    ESTIMATED = "estimated"
+
+
+@dataclass(eq=False)
+class Cohort:
+    setup: Setup
+    timings: Timings = NO_TIMINGS
+    untimed: Timings = NO_TIMINGS
+    period: int = 0  # 1 after a split
+    per: str | None = None  # whether concurrency is per card or per host
+    basis: Basis = Basis.STATED
+    cards: float | None = None  # the host's slots over a card's
+    logged: bool = False  # its times are from a job log, which holds every success
+    exact: bool = False  # its tasks' ends are known to the second
+    cards_assumed: bool = False
+    version_source: str | None = None
+
+    @property
+    def estimated(self) -> bool:
+        return self.basis is Basis.ESTIMATED
+
+    @property
+    def version_inferred(self) -> bool:
+        return self.version_source == "inferred"
+
+    @property
+    def first(self) -> float:
+        """When its first dated task ended; 0 if it has none."""
+        return self._ends()[0]
+
+    @property
+    def last(self) -> float:
+        return self._ends()[1]
+
+    def _ends(self) -> tuple[float, float]:
+        at = self.timings.at if len(self.timings) else self.untimed.at
+        if not len(at) or at[-1] <= 1:
+            return 0, 0
+        return float(at[np.searchsorted(at, 1)] // 1), float(at[-1] // 1)
+
+    def without(self, since: float, until: float, fate: Fate) -> "Cohort":
+        """The tasks that ended in this time are left out. Failures go too, where it is that far."""
+        timings, gone = _parted(self.timings, since, until)
+        untimed = self.untimed
+        if fate is Fate.FAR_FROM_THE_CHANGE:
+            untimed, also_gone = _parted(untimed, since, until)
+            gone = Timings.joined([gone, also_gone])
+        return replace(
+            self, timings=timings, untimed=Timings.joined([untimed, gone.with_fate(fate)])
+        )
+
+    def between(self, since: float, until: float) -> "Cohort":
+        """Only the tasks that ended in this time. The rest are not counted."""
+        return replace(
+            self,
+            timings=self.timings.between(since, until),
+            untimed=self.untimed.between(since, until),
+        )
+
+
+def _parted(timings: Timings, since: float, until: float) -> tuple[Timings, Timings]:
+    """The tasks outside a time, and those inside it."""
+    outside = [timings.between(-np.inf, since), timings.between(until, np.inf)]
+    return Timings.joined(outside), timings.between(since, until)
+
+
+def timed(cohorts: Iterable[Cohort]) -> int:
+    return sum(len(cohort.timings) for cohort in cohorts)
+
+
+def timings_of(cohorts: Iterable[Cohort]) -> Timings:
+    return Timings.joined(cohort.timings for cohort in cohorts)
+
+
+def untimed_of(cohorts: Iterable[Cohort]) -> Timings:
+    return Timings.joined(cohort.untimed for cohort in cohorts)
+
+
+def known(cohorts: Iterable[Cohort], factor: str) -> set[Any]:
+    """The levels that these cohorts have of a factor."""
+    return {cohort.setup.level(factor) for cohort in cohorts} - {None}
+
+
+def is_mostly_known(cohorts: list[Cohort], factor: str) -> bool:
+    """A fact that is known for a few tasks does not label the rest."""
+    knowing = [cohort for cohort in cohorts if cohort.setup.level(factor) is not None]
+    return bool(knowing) and timed(knowing) >= thresholds.KNOWN_FOR_MOST * timed(cohorts)
+
+
+def distance(one: Cohort, other: Cohort) -> float:
+    """Seconds between two cohorts; 0 if they overlap."""
+    return max(0, one.first - other.last, other.first - one.last)

@@ -1,0 +1,76 @@
+"""Where a fact is known in part, or spelt in two ways, and only one whole fits, it is that one."""
+
+import re
+from dataclasses import replace
+
+import numpy as np
+
+from ...data.thresholds import HOUR
+from .cohort import Cohort
+from .setup import Setup, sole
+
+_WATTS = re.compile(r"(\d{1,4}(?:\.\d+)?) ?[wW]")
+
+
+def complete(cohorts: list[Cohort]) -> None:
+    """The cohorts are those of one app on one host."""
+    setups = sorted({cohort.setup for cohort in cohorts}, key=repr)
+    spellings: dict[tuple[str, str], str] = {}
+    whole = {}
+    for setup in setups:
+        resource = _resource(setup, setups)
+        alike = [other for other in setups if other.resource in (resource, setup.resource, "gpu")]
+        filled = _filled_in(replace(setup, resource=resource), alike)
+        whole[setup] = _spelt_alike(filled, spellings)
+    for cohort in cohorts:
+        cohort.setup = whole[cohort.setup]
+        _take_energy_from_noted_power(cohort)
+
+
+def _resource(setup: Setup, setups: list[Setup]) -> str | None:
+    resources = {each.resource for each in setups} - {None}
+    make = sole(resources - {"cpu", "gpu"}) or "gpu"
+    resource = setup.resource or sole("cpu" if each == "cpu" else make for each in resources)
+    return make if resource == "gpu" else resource
+
+
+def _filled_in(setup: Setup, alike: list[Setup]) -> Setup:
+    if setup.plan_class is None and setup.resource != "cpu":
+        classes = (other.plan_class for other in alike if other.version == setup.version)
+        setup = replace(setup, plan_class=sole(classes))
+    if setup.pcie_gen is None and setup.pcie_width:
+        generations = (other.pcie_gen for other in alike if other.pcie_width == setup.pcie_width)
+        setup = replace(setup, pcie_gen=sole(generations))
+    if setup.pcie_width is None and setup.pcie_gen:
+        widths = (other.pcie_width for other in alike if other.pcie_gen == setup.pcie_gen)
+        setup = replace(setup, pcie_width=sole(widths))
+    return replace(setup, driver=_fuller_driver(setup.driver, alike) or setup.driver)
+
+
+def _fuller_driver(driver: str | None, alike: list[Setup]) -> str | None:
+    """BOINC's 550.54 is nvidia-smi's 550.54.14, and a spreadsheet shows 531.60 as 531.6."""
+    drivers = {other.driver for other in alike if other.driver}
+    with_more_parts = (other for other in drivers if other.startswith(f"{driver}."))
+    fuller: str | None = sole(with_more_parts) or sole(drivers & {f"{driver}0"})
+    return fuller
+
+
+def _spelt_alike(setup: Setup, spellings: dict[tuple[str, str], str]) -> Setup:
+    """Letter case and spaces make no difference. The first spelling that is met stands for all."""
+
+    def spelling(key: str, value: str) -> str:
+        return spellings.setdefault((key, "".join(value.lower().split())), value)
+
+    return replace(
+        setup,
+        plan_class=setup.plan_class and spelling("", setup.plan_class),
+        labels=tuple((key, spelling(key, value)) for key, value in setup.labels),
+    )
+
+
+def _take_energy_from_noted_power(cohort: Cohort) -> None:
+    watts = _WATTS.fullmatch(dict(cohort.setup.labels).get("power", ""))
+    timings = cohort.timings
+    if watts and np.isnan(timings.energy).all():
+        energy = float(watts[1]) * timings.elapsed / HOUR / timings.concurrency
+        cohort.timings = replace(timings, energy=energy)

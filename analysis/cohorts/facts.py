@@ -1,0 +1,27 @@
+"""What labels a group of tasks. A fact that is known for a few of them does not label the rest."""
+
+from dataclasses import replace
+from typing import Any
+
+from .cohort import Cohort, is_mostly_known
+from .setup import Setup, factors_of, shared_facts
+
+_FIELDS_OF = {"version": ("version", "plan_class"), "pcie": ("pcie_gen", "pcie_width")}
+
+
+def facts_of(groups: list[list[Cohort]], in_every_group: bool = False) -> dict[str, Any]:
+    """What the groups agree on, and is mostly known in one of them, or in every one."""
+    setups = [cohort.setup for group in groups for cohort in group]
+    enough = all if in_every_group else any
+    for factor in factors_of(setups):
+        if not enough(is_mostly_known(group, factor) for group in groups):
+            setups = [_without(setup, factor) for setup in setups]
+    return shared_facts(setups)
+
+
+def _without(setup: Setup, factor: str) -> Setup:
+    if factor in dict(setup.labels):
+        return replace(setup, labels=tuple(each for each in setup.labels if each[0] != factor))
+    names = _FIELDS_OF.get(factor, (factor,))
+    unknown: dict[str, Any] = {name: None for name in names if hasattr(setup, name)}
+    return replace(setup, **unknown)

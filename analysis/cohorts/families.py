@@ -1,0 +1,29 @@
+"""Sorting cohorts into families whose members can be compared."""
+
+from collections import defaultdict
+
+from .cohort import Cohort
+from .completing import complete
+from .loading import load
+from .selection import Connection, Selection
+from .settings import leave_out_passing_levels
+from .strays import with_strays_attached
+
+# Cohorts of one host, project and app, on the CPU or on one make of GPU. These are never mixed.
+Family = list[Cohort]
+
+
+def families(db: Connection, selection: Selection, split: float | None = None) -> list[Family]:
+    by_app = defaultdict(list)
+    for cohort in load(db, selection, split):
+        by_app[cohort.setup.host, cohort.setup.project, cohort.setup.app].append(cohort)
+    by_resource = defaultdict(list)
+    for app, cohorts in sorted(by_app.items()):
+        complete(cohorts)
+        for cohort in cohorts:
+            by_resource[app, cohort.setup.resource].append(cohort)
+    found = []
+    for family in by_resource.values():
+        leave_out_passing_levels(family)
+        found.append(with_strays_attached(family))
+    return [family for family in found if family]

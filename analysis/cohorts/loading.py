@@ -1,0 +1,151 @@
+"""Loading the selected tasks as cohorts."""
+
+import itertools
+import json
+from collections import defaultdict
+from dataclasses import fields, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ...data import names
+from .cohort import Basis, Cohort
+from .selection import Connection, Selection, records
+from .setup import EARLIER_VERSION, Setup
+from .timings import Fate, Timings, constant
+
+_TASKS = Path(__file__).with_name("tasks.sql").read_text(encoding="utf-8")
+
+# These are the same for all the tasks of a part.
+_OF_A_PART = (
+    "host", "project", "app", "resource", "version", "plan_class", "gpu", "driver", "pcie_gen",
+    "pcie_width", "labels", "requested_slots", "level", "concurrency_per", "basis", "origin",
+    "fate", "watched", "valid", "key",
+)  # fmt: skip
+
+_COLUMNS = {
+    "elapsed": "elapsed_s",
+    "cpu": "cpu_s",
+    "concurrency": "concurrency",
+    "series": "CASE WHEN series IS NOT NULL THEN (hash(series) >> 12)::DOUBLE END",
+    "size": "CASE WHEN flops_estimate > 0 THEN flops_estimate END",
+    "bundle": "CASE WHEN bundle > 0 THEN bundle::DOUBLE END",
+    "credit": "CASE WHEN credit > 0 THEN credit END",
+    "energy": "energy_wh",
+    "others": "concurrency_others",
+    "device": "gpu_index::DOUBLE",
+    "hz": "CASE WHEN search_hz > 0 THEN search_hz END",
+    "unlogged": "unlogged_share",
+}
+
+Part = dict[str, Any]
+
+
+def load(db: Connection, selection: Selection, split: float | None) -> list[Cohort]:
+    """A cohort here has either timed tasks or untimed ones, never both."""
+    where, parameters = selection.where(db)
+    period = "0"
+    if split is not None:
+        period = _period(split)
+        where += " AND finished_at IS NOT NULL"
+    tasks = _TASKS.format(where=where, period=period, Fate=Fate, names=names)
+    parts = _parts(db, tasks, parameters)
+    timings = _timings(db, tasks, parameters, parts)
+    by_cohort = defaultdict(list)
+    for part in parts:
+        by_cohort[part["key"], part["fate"] == Fate.TIMED].append(part)
+    return [
+        _cohort(own, Timings.joined(timings[part["part"]] for part in own))
+        for own in by_cohort.values()
+    ]
+
+
+def _period(split: float) -> str:
+    """0 before the split, 1 after it, and -1 for a task that ran across it."""
+    began = "coalesce(epoch(started_at), epoch(finished_at) - elapsed_s, epoch(finished_at))"
+    return f"""CASE WHEN epoch(finished_at) <= {split} THEN 0
+        WHEN {began} > {split} - 1 THEN 1 ELSE -1 END"""
+
+
+def _parts(db: Connection, tasks: str, parameters: object) -> list[Part]:
+    shared = ", ".join(f"any_value({name}) AS {name}" for name in _OF_A_PART)
+    counts = ", ".join(f"count({column}) AS has_{name}" for name, column in _COLUMNS.items())
+    return records(
+        db,
+        f"""SELECT {shared}, part, max(abs(period)) AS period, count(*) AS tasks, {counts},
+            bool_and(finish_exact) AS exact, bool_or(time_source = 'job log') AS logged,
+            bool_or(cards_assumed) AS cards_assumed,
+            sum(concurrency_on_host) AS on_host,
+            sum(CASE WHEN concurrency_on_host > 0 THEN concurrency END) AS on_card
+        FROM ({tasks}) GROUP BY part ORDER BY coalesce(min(ended), 0), {", ".join(_OF_A_PART)}""",
+        parameters,
+    )
+
+
+def _timings(
+    db: Connection, tasks: str, parameters: object, parts: list[Part]
+) -> dict[int, Timings]:
+    """Each part's tasks, by its hash."""
+    present = [name for name in _COLUMNS if any(part[f"has_{name}"] for part in parts)]
+    fetched = [f"coalesce({_COLUMNS[name]}, 'nan') AS {name}" for name in present]
+    # A hash breaks ties, so that tasks with one date, or none, are in an order that hides no trend.
+    tie = "elapsed_s" if all(part["exact"] for part in parts) else "name"
+    modulus = _least_modulus([part["part"] for part in parts])
+    small_type = "USMALLINT" if modulus < 2**16 else "UBIGINT"
+    columns = db.execute(
+        f"""SELECT (part % {modulus})::{small_type} AS place,
+            coalesce(ended, 0) + (hash({tie}) % 1000003) / 1000003 AS at, {", ".join(fetched)}
+        FROM ({tasks})""",
+        parameters,
+    ).fetchnumpy()
+    order = np.argsort(np.asarray(columns["at"]), kind="stable")
+    order = order[np.argsort(np.asarray(columns.pop("place"))[order], kind="stable")]
+    arrays = {column.name: constant(np.nan, len(order)) for column in fields(Timings)}
+    arrays |= {name: np.asarray(columns.pop(name))[order] for name in ("at", *present)}
+    everything = Timings(**arrays)
+
+    found, start = {}, 0
+    for part in sorted(parts, key=lambda part: part["part"] % modulus):
+        count = part["tasks"]
+        alike = {name: constant(float(part[name]), count) for name in ("fate", "watched", "valid")}
+        alike |= {name: constant(np.nan, count) for name in present if not part[f"has_{name}"]}
+        found[part["part"]] = replace(everything[start : start + count], **alike)
+        start += count
+    return found
+
+
+def _least_modulus(hashes: list[int]) -> int:
+    """A remainder that tells the hashes apart is smaller to fetch, and sorts in linear time."""
+    candidates = itertools.count(len(hashes) ** 2 + 1)
+    return next(m for m in candidates if len({each % m for each in hashes}) == len(hashes))
+
+
+def _cohort(parts: list[Part], tasks: Timings) -> Cohort:
+    first = parts[0]
+    on_host, on_card = (sum(part[name] or 0 for part in parts) for name in ("on_host", "on_card"))
+    cohort = Cohort(
+        _setup(first),
+        period=first["period"],
+        per=first["concurrency_per"],
+        basis=Basis(first["basis"]),
+        cards=on_host / on_card if on_card else None,
+        logged=any(part["logged"] for part in parts),
+        exact=all(part["exact"] for part in parts),
+        cards_assumed=any(part["cards_assumed"] for part in parts),
+        version_source=first["origin"],
+    )
+    if first["fate"] == Fate.TIMED:
+        return replace(cohort, timings=tasks)
+    return replace(cohort, untimed=tasks)
+
+
+def _setup(part: Part) -> Setup:
+    labels = json.loads(part["labels"] or "{}")
+    if part["requested_slots"]:
+        labels.setdefault("slots", str(part["requested_slots"]))
+    facts: Part = {column.name: part.get(column.name) for column in fields(Setup)}
+    facts |= {"concurrency": part["level"], "labels": tuple(sorted(labels.items()))}
+    if part["origin"] == "inferred" and part["version"] is None:
+        facts["version"] = EARLIER_VERSION
+    return Setup(**facts)

@@ -1,0 +1,85 @@
+"""Hours that end in a failed or invalid task count as hours, and bring no work."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from ...data import thresholds
+from ..stats.arrays import Floats
+from ..stats.change import NO_EFFECT, Effect
+from ..stats.losses import surcharge, unlogged_surcharge
+from .timings import UNTIMED_SUCCESSES, Fate, Timings
+
+
+@dataclass(frozen=True)
+class LostTime:
+    """Each size is the logarithm of what it adds to the cost of a good task."""
+
+    failures_seen: bool = True  # for most of these tasks, a failure would have been on record
+    known: Effect = NO_EFFECT
+    of_untimed_failures: float = 0  # at most, if each failure with no run time took a full one
+    unlogged: Effect | None = None  # holes in the log, which may or may not be failures
+
+
+def lost_time(timed: Timings, untimed: Timings) -> LostTime:
+    if not len(timed):
+        return LostTime()
+    failed, invalid = (untimed[untimed.has_fate(fate)] for fate in (Fate.FAILED, Fate.INVALID))
+    good = [timed, untimed[untimed.has_fate(*UNTIMED_SUCCESSES)]]
+    usual_s = float(timed.elapsed.mean())
+    # An invalid result ran to its end, whether or not its time is on record.
+    invalid_s = np.where(invalid.elapsed > 0, invalid.elapsed, usual_s)
+    failed_s = np.where(failed.elapsed > 0, failed.elapsed, 0)
+
+    # Each rate is taken among the tasks for which it could be seen.
+    validated_s = _seconds(good, "valid", len(invalid))
+    watched_s = _seconds(good, "watched", len(failed)) + float(invalid_s.sum())
+    known = surcharge(invalid_s, validated_s, _progress(invalid, timed))
+    known += surcharge(failed_s, watched_s, _progress(failed, timed))
+    untimed_failures = np.count_nonzero(np.isnan(failed.elapsed))
+    return LostTime(
+        failures_seen=bool(timed.watched.mean() >= thresholds.KNOWN_FOR_MOST),
+        known=known,
+        of_untimed_failures=float(np.log1p(untimed_failures * usual_s / watched_s)),
+        unlogged=unlogged_surcharge(timed.unlogged),
+    )
+
+
+def _seconds(good: list[Timings], mark: str, bad_tasks: int) -> float:
+    """The time of the marked tasks. If they are too few to show a rate, that of them all."""
+    marked = sum(float(getattr(part, mark).sum()) for part in good)
+    if marked and marked + bad_tasks >= thresholds.LEAST_WATCHED:
+        return sum(float((part.elapsed * getattr(part, mark)).sum()) for part in good)
+    return sum(float(part.elapsed.sum()) for part in good)
+
+
+def _progress(lost: Timings, timed: Timings) -> Floats | None:
+    """How far through the timed tasks each loss fell, from 0 to 1."""
+    if not timed.all_dated or not lost.all_dated:
+        return None
+    return np.searchsorted(timed.at, lost.at) / (len(timed) + 1)
+
+
+def unseen_losses(old: LostTime, new: LostTime) -> list[float]:
+    """Other readings of the evidence. In each, the candidate lost this much more than is known."""
+    readings = [new.of_untimed_failures, -old.of_untimed_failures, new_holes(old, new)]
+    # A side whose failures can't be seen may have lost as much as the other, if its log has room.
+    for sign, seen, unseen in ((-1, new, old), (1, old, new)):
+        if seen.failures_seen and not unseen.failures_seen:
+            room = unseen.unlogged.size if unseen.unlogged else np.inf
+            readings.append(sign * max(0, min(seen.known.size - unseen.known.size, room)))
+    return readings
+
+
+def new_holes(old: LostTime, new: LostTime) -> float:
+    """How much more of the candidate's time may be missing from the log, as failures would be."""
+    if old.unlogged is None or new.unlogged is None:
+        return 0
+    more = new.unlogged + -old.unlogged
+    with_more = new if more.size > 0 else old
+    if with_more.failures_seen or more.sureness < thresholds.SUSPICIOUS:
+        return 0
+    if abs(more.size) <= thresholds.MARGIN or more.doubt is None:
+        return 0
+    return more.size + math.copysign(more.doubt.half_width, more.size)

@@ -1,0 +1,133 @@
+"""The figures for one group of tasks: a side of a comparison, or a row of a summary."""
+
+import math
+from collections import Counter
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from ...data.thresholds import DAY
+from ..stats.arrays import Floats, known_values
+from .cohort import Cohort, timings_of, untimed_of
+from .lost_time import LostTime, lost_time
+from .timings import LEFT_OUT, NO_TIMINGS, UNTIMED_SUCCESSES, Fate, Timings
+
+
+@dataclass(frozen=True)
+class Spread:
+    n: int
+    min: float
+    mean: float
+    median: float
+    max: float
+    sd: float | None
+
+    @classmethod
+    def of(cls, times: Floats) -> "Spread | None":
+        times = known_values(times)
+        if not len(times):
+            return None
+        sd = float(times.std(ddof=1)) if len(times) > 1 else None
+        return cls(
+            len(times),
+            float(times.min()),
+            float(times.mean()),
+            float(np.median(times)),
+            float(times.max()),
+            sd,
+        )
+
+
+@dataclass(frozen=True)
+class Side:
+    label: str
+    n: int
+    elapsed_s: float | None
+    cpu_s: float | None
+    tasks_per_day: float | None  # good ones, with the time lost to failed and invalid tasks counted
+    failed: int
+    invalid: int = 0
+    aborted: int = 0
+    left_out: int = 0  # `fates` has the reasons
+    invalid_rate: float | None = None  # among the tasks whose validation is settled
+    concurrency: float | None = None
+    work_per: str = "running task"  # or card, or host: what tasks_per_day is counted for
+    credit_per_day: float | None = None
+    tasks_per_kwh: float | None = None
+    hosts: int = 1
+    elapsed: Spread | None = None
+    cpu: Spread | None = None
+    timings: Timings = field(default=NO_TIMINGS, repr=False, compare=False)
+    failures_seen: bool = True  # false where `failed` may be too low, as with a job log alone
+    lost_share: float | None = None  # of the card's time, to failed and invalid tasks
+    lost: LostTime = field(default=LostTime(), repr=False, compare=False)
+    fates: Counter[Fate] = field(default_factory=Counter, repr=False, compare=False)
+
+    @property
+    def bad(self) -> int:
+        return self.failed + self.invalid
+
+    @property
+    def ended(self) -> int:
+        """The tasks among which the bad ones are counted."""
+        return (
+            self.n + self.bad + sum(self.fates[fate] for fate in (*UNTIMED_SUCCESSES, Fate.NO_TIME))
+        )
+
+
+def mean_of(values: Floats) -> float | None:
+    values = known_values(values)
+    return float(values.mean()) if len(values) else None
+
+
+def side_of(label: str, cohorts: list[Cohort]) -> Side:
+    timings, untimed = timings_of(cohorts), untimed_of(cohorts)
+    fates = untimed.fates()
+    lost = lost_time(timings, untimed)
+    kept = math.exp(-lost.known.size)
+    costs = timings.cost() / kept
+    cost, energy = mean_of(costs), mean_of(timings.energy)
+    elapsed, cpu = Spread.of(timings.elapsed), Spread.of(timings.cpu)
+    return Side(
+        label=label,
+        n=len(timings),
+        elapsed_s=elapsed.mean if elapsed else None,
+        cpu_s=cpu.mean if cpu else None,
+        tasks_per_day=DAY / cost if cost else None,
+        failed=fates[Fate.FAILED],
+        invalid=fates[Fate.INVALID],
+        aborted=fates[Fate.ABORTED],
+        left_out=sum(fates[fate] for fate in LEFT_OUT),
+        invalid_rate=_invalid_rate(timings, untimed),
+        concurrency=mean_of(timings.concurrency),
+        work_per=_work_per(cohorts),
+        credit_per_day=_credit_per_day(timings.credit, costs),
+        tasks_per_kwh=1000 * kept / energy if energy else None,
+        hosts=len({cohort.setup.host for cohort in cohorts}),
+        elapsed=elapsed,
+        cpu=cpu,
+        timings=timings,
+        failures_seen=lost.failures_seen,
+        lost_share=1 - kept if cost and (lost.failures_seen or kept < 1) else None,
+        lost=lost,
+        fates=fates,
+    )
+
+
+def _invalid_rate(timings: Timings, untimed: Timings) -> float | None:
+    near = untimed[~untimed.has_fate(Fate.FAR_FROM_THE_CHANGE)]
+    invalid = np.count_nonzero(near.has_fate(Fate.INVALID))
+    settled = invalid + timings.valid.sum() + near.valid.sum()
+    return float(invalid / settled) if settled else None
+
+
+def _work_per(cohorts: list[Cohort]) -> str:
+    scopes = {cohort.per for cohort in cohorts if len(cohort.timings)}
+    return next((scope for scope in ("host", "card") if scope in scopes), "running task")
+
+
+def _credit_per_day(credit: Floats, costs: Floats) -> float | None:
+    is_paid = ~np.isnan(credit)
+    if not is_paid.any():
+        return None
+    return DAY * float(credit[is_paid].sum() / costs[is_paid].sum())

@@ -1,0 +1,145 @@
+"""Tasks as columns of numbers."""
+
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass, fields, replace
+from enum import IntEnum
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..stats.arrays import Flags, Floats
+
+
+class Fate(IntEnum):
+    """Whether a task's time is used, and why not."""
+
+    TIMED = 0
+    FAILED = 1
+    INVALID = 2
+    ABORTED = 3
+    NO_TIME = 4
+    ACROSS_A_CHANGE = 5  # or any other reason that the store gives
+    EMPTY_SLOT = 6
+    VERSION_IN_DOUBT = 7
+    IN_A_BURST = 8
+    FAR_FROM_THE_CHANGE = 9  # failures there too, since they are cut alike
+
+
+# Good results whose run time says nothing of speed. They still count when failures are weighed.
+UNTIMED_SUCCESSES = (Fate.ACROSS_A_CHANGE, Fate.EMPTY_SLOT, Fate.IN_A_BURST)
+LEFT_OUT = (Fate.NO_TIME, Fate.VERSION_IN_DOUBT, Fate.FAR_FROM_THE_CHANGE, *UNTIMED_SUCCESSES)
+
+
+@dataclass(frozen=True)
+class Timings:
+    """Tasks in the order in which they ended. NaN is unknown."""
+
+    at: Floats  # Unix seconds, plus a fraction that breaks ties; under 1 for a task with no date
+    elapsed: Floats
+    cpu: Floats
+    concurrency: Floats
+    series: Floats
+    size: Floats  # the project's operation count
+    bundle: Floats
+    credit: Floats
+    energy: Floats
+    others: Floats  # slots that other apps held
+    device: Floats
+    hz: Floats
+    unlogged: Floats
+    fate: Floats
+    watched: Floats  # 1 where a failure would have been seen
+    valid: Floats  # 1 where the project has accepted it
+
+    def __len__(self) -> int:
+        return len(self.at)
+
+    def __getitem__(self, part: slice | NDArray[Any]) -> "Timings":
+        at = self.at[part]
+        columns = (
+            constant(column, len(at)) if _is_constant(column) else column[part]
+            for column in self._columns_after_at()
+        )
+        return Timings(at, *columns)
+
+    def _columns_after_at(self) -> list[Floats]:
+        return [getattr(self, column.name) for column in fields(self)[1:]]
+
+    @staticmethod
+    def joined(parts: Iterable["Timings"]) -> "Timings":
+        parts = [part for part in parts if len(part)]
+        if not parts:
+            return NO_TIMINGS
+        if len(parts) == 1:
+            return parts[0]
+        at = np.concatenate([part.at for part in parts])
+        pieces = zip(*(part._columns_after_at() for part in parts), strict=True)
+        together = Timings(at, *map(end_to_end, pieces))
+        if (at[1:] >= at[:-1]).all():
+            return together
+        return together[np.argsort(at, kind="stable")]
+
+    @property
+    def dated(self) -> bool:
+        """Whether any task has a date."""
+        return bool(len(self) and self.at[-1] > 1)
+
+    @property
+    def all_dated(self) -> bool:
+        return bool(len(self) and self.at[0] > 1)
+
+    def with_dates(self) -> "Timings":
+        return self.between(1, np.inf)
+
+    def between(self, since: float, until: float) -> "Timings":
+        """The tasks that ended at `since` or later, and before `until`."""
+        first, end = np.searchsorted(self.at, [since, until])
+        return self[first:end]
+
+    def has_fate(self, *fates: Fate) -> Flags:
+        return np.isin(self.fate, fates)
+
+    def with_fate(self, fate: Fate) -> "Timings":
+        return replace(self, fate=constant(float(fate), len(self)))
+
+    def fates(self) -> Counter[Fate]:
+        counts = np.bincount(self.fate.astype(np.int64))
+        return Counter({Fate(fate): int(count) for fate, count in enumerate(counts) if count})
+
+    def one_at_a_time(self) -> "Timings":
+        """As if concurrency were unknown, so that only elapsed time counts."""
+        return replace(self, concurrency=constant(np.nan, len(self)))
+
+    def cost(self) -> Floats:
+        """The card's seconds that each task took. Work a day is a day divided by their mean."""
+        is_unknown = np.isnan(self.concurrency)
+        if is_unknown.all():
+            return self.elapsed
+        if not is_unknown.any():
+            return self.elapsed / self.concurrency
+        usual = np.median(self.concurrency[~is_unknown])
+        return self.elapsed / np.where(is_unknown, usual, self.concurrency)
+
+
+def constant(value: Floats | float, count: int) -> Floats:
+    """A column with one value throughout takes no memory, which matters at ten million tasks."""
+    return np.broadcast_to(np.atleast_1d(value)[:1], count)
+
+
+def end_to_end(pieces: Iterable[Floats]) -> Floats:
+    first, *rest = pieces = list(pieces)
+    is_one_value = all(map(_is_constant, pieces)) and all(
+        np.array_equal(piece[:1], first[:1], equal_nan=True) for piece in rest
+    )
+    if is_one_value:
+        return constant(first, sum(map(len, pieces)))
+    return np.concatenate(pieces)
+
+
+def _is_constant(column: Floats) -> bool:
+    return len(column) > 0 and column.strides == (0,)
+
+
+NO_TIMINGS = Timings(*(np.zeros(0) for _ in fields(Timings)))

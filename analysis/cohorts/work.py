@@ -1,0 +1,239 @@
+"""What the model is told of each task: its data series, its size, its card and its neighbours."""
+
+import math
+from dataclasses import dataclass, replace
+from enum import Enum, auto
+
+import numpy as np
+
+from ...data import thresholds
+from ..stats import model, neighbours
+from ..stats.arrays import Codes, Floats, codes_of, known_values
+from ..stats.change import Effect
+from ..stats.sample import Covariate, Sample
+from .sizes import SizeJumps, filled_logs, size_jumps
+from .timings import Timings, end_to_end
+
+SIZE = Covariate("size", thresholds.SIZE_SLOPE)
+FREQUENCY = Covariate("frequency", thresholds.FREQUENCY_SLOPE)
+OTHER_APPS = Covariate("other apps", thresholds.NEIGHBOUR_SLOPE)
+OTHER_APPS_BESIDE_NEW = Covariate("other apps, candidate", thresholds.NEIGHBOUR_SLOPE_CHANGE)
+NEW_BESIDE_OLD = Covariate("candidate beside baseline", thresholds.NEIGHBOUR_SLOPE)
+OLD_BESIDE_NEW = Covariate("baseline beside candidate", thresholds.NEIGHBOUR_SLOPE)
+
+
+class Unlike(Enum):
+    """How two sides' work differs, in a way that the model can't allow for."""
+
+    BUNDLE = auto()
+    OPERATIONS = auto()
+    CREDIT = auto()
+    SERIES = auto()
+
+
+@dataclass(frozen=True)
+class Sharing:
+    """What the two sides have in common."""
+
+    computer: bool = True
+    cards: bool = True
+    slots: bool = False  # a task of one side can have run beside one of the other
+
+
+@dataclass(frozen=True)
+class WorkFacts:
+    """What the model had to allow for, or could not."""
+
+    unlike: Unlike | None
+    jumps: SizeJumps
+    series: tuple[int, int] | None  # how many each side has
+    shares_series: bool
+    on_unlike_cards: bool
+    covariates: list[Covariate]
+
+    @property
+    def size_jump(self) -> float:
+        return self.jumps.borne_out
+
+    @property
+    def sizes_differ(self) -> bool:
+        return bool(self.size_jump) or self.unlike in (
+            Unlike.BUNDLE,
+            Unlike.OPERATIONS,
+            Unlike.CREDIT,
+        )
+
+
+@dataclass(frozen=True)
+class Work:
+    """Two sides, ready for the model."""
+
+    baseline: Sample
+    candidate: Sample
+    jumps: SizeJumps
+    series_known: bool
+    one_computer: bool
+
+    def effect(self, stretches: int = thresholds.MOST_STRETCHES) -> Effect:
+        """The change in the card's seconds for the same work."""
+        return self._effect(self.baseline, self.candidate, stretches)
+
+    def step(self) -> Effect:
+        """The same, for two stretches of one card's history."""
+        effect = model.step_between(self.baseline, self.candidate)
+        return Effect(effect.size - self.jumps.borne_out, effect.doubt)
+
+    def effect_on(self, old: Floats, new: Floats) -> Effect | None:
+        """The same for another time of each task, such as its CPU time, where that is known."""
+        samples = []
+        for sample, times in ((self.baseline, old), (self.candidate, new)):
+            is_known = ~np.isnan(times)
+            if not times[is_known].any():
+                return None
+            # A CPU time can be rounded to zero, which has no logarithm.
+            above_zero = np.maximum(times, times[is_known].mean() / 1000)
+            samples.append(replace(sample, cost=above_zero)[is_known])
+        return self._effect(samples[0], samples[1], thresholds.QUICK_STRETCHES)
+
+    def _effect(self, baseline: Sample, candidate: Sample, stretches: int) -> Effect:
+        effect = model.compare_samples(baseline, candidate, self.one_computer, stretches)
+        return Effect(effect.size - self.jumps.borne_out, effect.doubt)
+
+    def facts(self, effect: Effect) -> WorkFacts:
+        sides = self.baseline, self.candidate
+        cards = self.baseline.card
+        return WorkFacts(
+            unlike=self.unlike(effect),
+            jumps=self.jumps,
+            series=model.series_in(*sides) if self.series_known else None,
+            shares_series=model.shares_series(*sides),
+            on_unlike_cards=cards is not None and bool(cards.min() < cards.max()),
+            covariates=list(self.baseline.covariates),
+        )
+
+    def unlike(self, effect: Effect) -> Unlike | None:
+        jumps = self.jumps
+        if jumps.borne_out:
+            return None
+        if jumps.bundle:
+            return Unlike.BUNDLE
+        if jumps.operations and not jumps.is_revision(effect.size):
+            return Unlike.OPERATIONS
+        if jumps.credit and jumps.operations is None and not self.series_known:
+            return Unlike.CREDIT
+        if not model.separates_series(self.baseline, self.candidate):
+            return Unlike.SERIES
+        return None
+
+
+def sample_of(tasks: Timings) -> Sample:
+    """One card's history, for the search for steps."""
+    covariates = {
+        SIZE: _size_logs(tasks),
+        FREQUENCY: filled_logs(tasks.hz),
+        OTHER_APPS: _share_of_other_apps(tasks),
+    }
+    series = _series(tasks.series) if _is_mostly_known(tasks.series) else None
+    return Sample(tasks.cost(), tasks.at, series, _cards([tasks]), _varying(covariates))
+
+
+def work_of(old: Timings, new: Timings, sharing: Sharing = Sharing()) -> Work:
+    sides = old, new
+    jumps = size_jumps(old, new)
+    series_known = all(_is_mostly_known(side.series) for side in sides)
+    both = Sample(
+        cost=np.concatenate([side.cost() for side in sides]),
+        at=np.concatenate([old.at, new.at]) if old.all_dated and new.all_dated else None,
+        series=_series(end_to_end([old.series, new.series])) if series_known else None,
+        card=_cards([old, new]) if sharing.cards else None,
+        covariates=_varying(_of_size(old, new, jumps) | _of_neighbours(old, new, sharing)),
+    )
+    if jumps.borne_out and not model.separates_series(both[: len(old)], both[len(old) :]):
+        # A new size comes with new names, and the project has said how the two compare.
+        both = replace(both, series=None)
+    return Work(both[: len(old)], both[len(old) :], jumps, series_known, sharing.computer)
+
+
+def _is_mostly_known(values: Floats) -> bool:
+    return len(known_values(values)) > thresholds.KNOWN_FOR_MOST * len(values)
+
+
+def _series(hashes: Floats) -> Codes:
+    return codes_of(np.nan_to_num(hashes, nan=-1))
+
+
+def _varying(covariates: dict[Covariate, Floats | None]) -> dict[Covariate, Floats]:
+    return {
+        covariate: values
+        for covariate, values in covariates.items()
+        if values is not None and np.ptp(values) > 1e-6
+    }
+
+
+def _size_logs(tasks: Timings) -> Floats | None:
+    logs = filled_logs(tasks.size)
+    return filled_logs(tasks.bundle) if logs is None else logs
+
+
+def _of_size(old: Timings, new: Timings, jumps: SizeJumps) -> dict[Covariate, Floats | None]:
+    """A jump is taken out, so that only the rest of a size's variation is fitted."""
+
+    def joined(column: str, jump: float | None = 0) -> Floats | None:
+        before, after = (filled_logs(getattr(side, column)) for side in (old, new))
+        if before is None or after is None:
+            return None
+        return np.concatenate([before, after - (jump or 0)])
+
+    # An operation count that stays as it is may hide bundles that don't.
+    sizes = _varying({SIZE: joined("size", jumps.operations)})
+    if not sizes:
+        sizes = _varying({SIZE: joined("bundle", jumps.bundle)})
+    return {**sizes, FREQUENCY: joined("hz")}
+
+
+def _share_of_other_apps(tasks: Timings) -> Floats | None:
+    """Of the other slots on a task's card."""
+    if not (tasks.others > 0).any():
+        return None
+    other_slots = np.fmax(tasks.concurrency - 1, 1)
+    return np.clip(np.nan_to_num(tasks.others) / other_slots, 0, 1)
+
+
+def _of_neighbours(old: Timings, new: Timings, sharing: Sharing) -> dict[Covariate, Floats | None]:
+    """A task that takes more than its share of a card looks fast, and its neighbour slow."""
+    is_new = np.repeat([0.0, 1.0], [len(old), len(new)])
+    found: dict[Covariate, Floats | None] = {}
+    shares = [_share_of_other_apps(side) for side in (old, new)]
+    if shares[0] is not None or shares[1] is not None:
+        share = np.concatenate(
+            [
+                np.zeros(len(side)) if own is None else own
+                for side, own in zip((old, new), shares, strict=True)
+            ]
+        )
+        found |= {OTHER_APPS: share, OTHER_APPS_BESIDE_NEW: share * is_new}
+    if sharing.slots and _has_company(old) and _has_company(new):
+        at, elapsed = np.concatenate([old.at, new.at]), np.concatenate([old.elapsed, new.elapsed])
+        beside_new = neighbours.share_beside(at, elapsed, is_new)
+        found |= {
+            NEW_BESIDE_OLD: beside_new * (1 - is_new),
+            OLD_BESIDE_NEW: (1 - beside_new) * is_new,
+        }
+    return found
+
+
+def _has_company(tasks: Timings) -> bool:
+    return tasks.all_dated and bool((tasks.concurrency > math.sqrt(2)).any())
+
+
+def _cards(sides: list[Timings]) -> Codes | None:
+    """Like cards need not run alike, and a job log can hide unlike ones."""
+    devices = [np.nan_to_num(side.device, nan=-1) for side in sides]
+    if all((each >= 0).mean() > 1 - thresholds.STRAGGLERS for each in devices):
+        shared = set.intersection(*(set(np.unique(each).tolist()) for each in devices))
+        return codes_of(np.concatenate(devices)) if shared - {-1} else None
+    if not all(map(_has_company, sides)):
+        return None
+    cards = [neighbours.unlike_cards(side.at, side.elapsed) for side in sides]
+    found = [each for each in cards if each is not None]
+    return np.concatenate(found) if len(found) == len(sides) else None

@@ -1,0 +1,1 @@
+"""`compare`: every answer that the selected tasks give to one question."""

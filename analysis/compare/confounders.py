@@ -1,0 +1,119 @@
+"""What changed together with the factor, whether a record says so or only the tasks' times do."""
+
+import math
+
+import numpy as np
+
+from ...data import thresholds
+from ..cohorts.cohort import Cohort
+from ..cohorts.setup import noun
+from ..cohorts.side import Side
+from ..stats.neighbours import mean_company, outlast_sessions
+from .pair import Pair
+from .results import Confounder
+
+
+def confounders_of(pair: Pair, old: Side, new: Side) -> list[str]:
+    factors = pair.confounders
+    if _threads_changed(pair, old, new) and _same_cores_in_use(old, new):
+        # Fewer tasks at a time are then the new version's doing, and the setting is as it was.
+        factors = [factor for factor in factors if factor != "concurrency"]
+    both_counted = bool(old.concurrency and new.concurrency)
+    suspects = {
+        Confounder.THREADS: _threads_changed(pair, old, new) and not both_counted,
+        Confounder.CARDS_AT_WORK: both_counted and _more_cards_at_work(pair, old, new),
+        Confounder.DEVICE: may_be_the_cpus(pair, old, new) is not None,
+        Confounder.SHORT_SESSIONS: both_counted and _count_may_be_too_low(pair, old, new),
+        Confounder.CONCURRENCY: pair.is_of_machines and _only_one_is_known_to_share(old, new),
+    }
+    return [*map(noun, factors), *(each for each, is_found in suspects.items() if is_found)]
+
+
+def cores_busy(side: Side) -> float:
+    """For one task."""
+    return max(1, (side.cpu_s or 0) / (side.elapsed_s or 1))
+
+
+def _times_apart(one: float, other: float) -> float:
+    return max(one, other) / min(one, other)
+
+
+def _threads_changed(pair: Pair, old: Side, new: Side) -> bool:
+    """A task that takes several cores leaves room for fewer tasks."""
+    if not (old.cpu_s and new.cpu_s) or pair.baseline[0].setup.resource != "cpu":
+        return False
+    return _times_apart(cores_busy(old), cores_busy(new)) >= thresholds.MORE_THREADS
+
+
+def _same_cores_in_use(old: Side, new: Side) -> bool:
+    before, after = (cores_busy(side) * (side.concurrency or 1) for side in (old, new))
+    return abs(math.log(after / before)) < thresholds.SAME_CORES
+
+
+def cards_at_work(cohorts: list[Cohort]) -> float | None:
+    """The tasks that a job log shows at once on the host, over those on one card."""
+    main = max(cohorts, key=lambda cohort: len(cohort.timings))
+    return main.cards if main.logged and main.per == "card" else None
+
+
+def _more_cards_at_work(pair: Pair, old: Side, new: Side) -> bool:
+    """A job log can show that more ran at once on one side than its concurrency admits."""
+    if pair.is_of_machines or min(old.n, new.n) < thresholds.TASKS_TO_COUNT_CARDS:
+        return False
+    named = (1 - np.isnan(side.timings.device).mean() for side in (old, new))
+    if min(named) >= thresholds.KNOWN_FOR_MOST:
+        return False
+    before, after = map(cards_at_work, pair.sides)
+    return bool(before and after and _times_apart(before, after) >= thresholds.MORE_CARDS_AT_WORK)
+
+
+def _count_may_be_too_low(pair: Pair, old: Side, new: Side) -> bool:
+    """A change in estimated concurrency is no evidence where the estimate is only a lower bound."""
+    if pair.is_of_machines or round(old.concurrency or 1) == round(new.concurrency or 1):
+        return False
+    if _idles_between_tasks(max(old, new, key=lambda side: side.concurrency or 1)):
+        return False
+    return any(
+        any(cohort.estimated and cohort.exact and len(cohort.timings) for cohort in cohorts)
+        and not _is_kept_busy(side)
+        and outlast_sessions(side.timings.at, side.timings.elapsed)
+        for side, cohorts in zip((old, new), pair.sides, strict=True)
+    )
+
+
+def _idles_between_tasks(side: Side) -> bool:
+    """As in a trial by hand. A pause inside a task would hide some of its company."""
+    at, elapsed = side.timings.at, side.timings.elapsed
+    if not side.timings.all_dated or not outlast_sessions(at, elapsed):
+        return False
+    seen_together = mean_company(at, elapsed) + 1
+    return bool(np.median(seen_together) > (side.concurrency or 1) - thresholds.LEAST_COMPANY)
+
+
+def _is_kept_busy(side: Side) -> bool:
+    """Gaps between these tasks are no sign of a computer that was off, if other apps filled them."""
+    return bool((side.timings.unlogged == 0).mean() > thresholds.KNOWN_FOR_MOST)
+
+
+def _only_one_is_known_to_share(old: Side, new: Side) -> bool:
+    """Another machine need not be set up alike."""
+    if old.concurrency and new.concurrency:
+        return False
+    return round(old.concurrency or new.concurrency or 1) > 1
+
+
+def may_be_the_cpus(pair: Pair, old: Side, new: Side) -> Side | None:
+    """The side whose tasks name no card, keep a core busy, and take several times as long."""
+    old_on_gpu, new_on_gpu = (any(map(_names_gpu, side)) for side in pair.sides)
+    if old_on_gpu == new_on_gpu:
+        return None
+    on_gpu, unnamed = (old, new) if old_on_gpu else (new, old)
+    elapsed = unnamed.elapsed_s or 0
+    keeps_a_core_busy = (unnamed.cpu_s or 0) >= thresholds.BUSY_CORE * elapsed
+    is_slow = elapsed >= thresholds.CPU_IS_SLOWER_BY * (on_gpu.elapsed_s or 0)
+    return unnamed if keeps_a_core_busy and is_slow else None
+
+
+def _names_gpu(cohort: Cohort) -> bool:
+    setup = cohort.setup
+    return setup.resource != "cpu" and bool(setup.gpu or setup.plan_class not in (None, "default"))

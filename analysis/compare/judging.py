@@ -1,0 +1,246 @@
+"""From a pair to a verdict on good work a day."""
+
+import math
+from dataclasses import replace
+from datetime import UTC, datetime
+
+import numpy as np
+
+from ...data import thresholds
+from ...data.thresholds import DAY
+from ..cohorts.facts import facts_of
+from ..cohorts.lost_time import unseen_losses
+from ..cohorts.side import Side, side_of
+from ..cohorts.timings import Timings
+from ..cohorts.work import Sharing, Work, work_of
+from ..stats.arrays import scatter_of
+from ..stats.change import Change, Effect, more_tasks_needed, verdict_of
+from .confounders import confounders_of
+from .machines import log_cost_over_hosts
+from .pair import PERIOD, Pair
+from .results import Comparison, Confounder, Grounds, Question
+from .window import Window, near_the_change
+
+
+def judge(pair: Pair, question: Question) -> Comparison:
+    window = near_the_change(pair, question.all_tasks)
+    result = _unjudged(window, question.margin)
+    old, new = result.baseline, result.candidate
+    if not (old.n and new.n):
+        return result
+    result = replace(result, confounded_with=confounders_of(window.pair, old, new))
+    if (old.concurrency is None) != (new.concurrency is None):
+        result = replace(result, setup=result.setup | {"concurrency": None})
+        if not pair.is_of_machines:
+            result = replace(result, baseline=_one_at_a_time(old), candidate=_one_at_a_time(new))
+    if max(old.hosts, new.hosts) > 1:
+        return _over_hosts(result, pair)
+    return _by_the_model(result, window)
+
+
+def with_verdict(result: Comparison, speedup: Change, followed: bool = False) -> Comparison:
+    verdict = verdict_of(speedup, result.margin, followed)
+    if result.confounded_with:
+        verdict = "confounded"
+    more = None
+    if verdict == "unsure" and max(result.baseline.hosts, result.candidate.hosts) == 1:
+        fewest = min(result.baseline.n, result.candidate.n)
+        more = more_tasks_needed(speedup, fewest, result.margin, followed)
+    return replace(
+        result,
+        speedup=speedup.ratio,
+        low=speedup.low,
+        high=speedup.high,
+        verdict=verdict,
+        more_tasks_needed=more,
+    )
+
+
+def _unjudged(window: Window, margin: float) -> Comparison:
+    pair, at = window.pair, window.took_hold_at or window.changed_at
+    # A side that has only failures is still described by them.
+    compared = [[each for each in side if len(each.timings)] or side for side in pair.sides]
+    return Comparison(
+        setup=facts_of(compared, in_every_group=pair.factor == PERIOD),
+        factor=pair.factor,
+        baseline=side_of(pair.labels[0], pair.baseline),
+        candidate=side_of(pair.labels[1], pair.candidate),
+        speedup=None,
+        low=None,
+        high=None,
+        verdict="unsure",
+        margin=margin,
+        changed_at=None if at is None else datetime.fromtimestamp(at // 1, UTC),
+        grounds=Grounds(window),
+    )
+
+
+def _one_at_a_time(side: Side) -> Side:
+    """With concurrency unknown on one side, both are taken to be alike."""
+    return replace(
+        side,
+        timings=side.timings.one_at_a_time(),
+        work_per="running task",
+        credit_per_day=side.credit_per_day and side.credit_per_day / (side.concurrency or 1),
+    )
+
+
+def _over_hosts(result: Comparison, pair: Pair) -> Comparison:
+    old, new = map(log_cost_over_hosts, pair.sides)
+    effect = new + -old
+    elapsed = (result.candidate.elapsed_s or 1) / (result.baseline.elapsed_s or 1)
+    result = replace(
+        result,
+        baseline=replace(result.baseline, tasks_per_day=DAY / math.exp(old.size)),
+        candidate=replace(result.candidate, tasks_per_day=DAY / math.exp(new.size)),
+        elapsed_change=Change(elapsed),
+        doubt=effect.doubt,
+    )
+    return with_verdict(result, effect.speedup)
+
+
+def _by_the_model(result: Comparison, window: Window) -> Comparison:
+    old, new = result.baseline, result.candidate
+    near = _nearest(old.timings, window), _nearest(new.timings, window)
+    work = work_of(*near, _sharing(window))
+    speed = work.effect()
+    if _is_flattered(speed, window, result.margin):
+        speed = speed.widened(thresholds.PICKED_DATE_WIDENING)
+    facts = work.facts(speed)
+    if facts.unlike:
+        result = replace(result, confounded_with=[*result.confounded_with, Confounder.WORK])
+
+    plain = math.log(new.timings.cost().mean() / old.timings.cost().mean()) - facts.size_jump
+    adjustment = _adjustment(speed, plain)
+    result = _with_figures(result, speed, adjustment, facts.size_jump)
+    result = _with_cpu_time(result, work, near)
+
+    lost = new.lost.known + -old.lost.known
+    good_work = speed + lost
+    speedup = replace(good_work.speedup, ratio=math.exp(-plain - adjustment - lost.size))
+    unseen = unseen_losses(old.lost, new.lost)
+    grounds = Grounds(
+        window,
+        facts,
+        followed=_followed(window, old, new),
+        limited_by_drift=window.changed_at is not None and _is_mostly_drift(speed, lost, near),
+        plain_speedup=math.exp(-plain - lost.size) if adjustment else None,
+    )
+    result = replace(result, grounds=grounds, doubt=good_work.doubt)
+    return _allowing_for(unseen, result, speedup, grounds.followed)
+
+
+def _nearest(tasks: Timings, window: Window) -> Timings:
+    if window.changed_at is None:
+        return tasks
+    change, most = (
+        int(np.searchsorted(tasks.at, window.changed_at)),
+        thresholds.TASKS_BESIDE_A_CHANGE,
+    )
+    return tasks[max(0, change - most) : change + most]
+
+
+def _sharing(window: Window) -> Sharing:
+    pair = window.pair
+    return Sharing(
+        computer=pair.is_of_one_computer,
+        cards=not pair.is_of_machines and pair.factor != "pcie",
+        slots=pair.factor == "version" and window.changed_at is None,
+    )
+
+
+def _is_flattered(speed: Effect, window: Window, margin: float) -> bool:
+    """The best of many dates overstates a change. An inferred one is picked only if speed stepped."""
+    is_inferred = window.pair.factor == "version" and any(
+        cohort.version_inferred for cohort in window.pair.cohorts
+    )
+    return window.is_picked or (is_inferred and abs(speed.size) > margin)
+
+
+def _followed(window: Window, old: Side, new: Side) -> bool:
+    if old.timings.all_dated and new.timings.all_dated:
+        return window.changed_at is not None
+    # With no dates, cards and slots may have run together. Versions and settings seldom have.
+    return not window.pair.is_of_machines and window.pair.factor != "pcie"
+
+
+def _adjustment(effect: Effect, plain: float) -> float:
+    """What the model adds to the log ratio of the plain means; 0 if that is lost in its doubt."""
+    gap = Effect(effect.size - plain, effect.doubt)
+    if gap.doubt is None:
+        return gap.size if abs(gap.size) > thresholds.WORTH_EXPLAINING else 0
+    return gap.size if gap.sureness > thresholds.PLAIN_ENOUGH else 0
+
+
+def _with_figures(result: Comparison, speed: Effect, adjustment: float, jump: float) -> Comparison:
+    """Each side takes half of the adjustment, so that the table's figures give the speedup."""
+    old = _scaled(result.baseline, -adjustment / 2, size=jump)
+    new = _scaled(result.candidate, adjustment / 2)
+    old_cost, new_cost = (side.timings.cost().mean() for side in (old, new))
+    plain = math.log(new_cost / old_cost) - jump
+    off_centre = speed.size - plain - adjustment
+    elapsed = (new.elapsed_s or 1) / (old.elapsed_s or 1)
+    return replace(
+        result,
+        baseline=old,
+        candidate=new,
+        speed_change=replace(speed.speedup, ratio=math.exp(-plain - adjustment)),
+        elapsed_change=replace(
+            Change.of(elapsed * math.exp(off_centre), speed.doubt), ratio=elapsed
+        ),
+    )
+
+
+def _scaled(side: Side, time: float, size: float = 0) -> Side:
+    """With tasks that take longer by the logarithm `time`, and are counted at another `size`."""
+    cost = float(side.timings.cost().mean()) * math.exp(time + size + side.lost.known.size)
+    return replace(
+        side,
+        tasks_per_day=DAY / cost,
+        elapsed_s=side.elapsed_s and side.elapsed_s * math.exp(time),
+        tasks_per_kwh=side.tasks_per_kwh and side.tasks_per_kwh / math.exp(size),
+    )
+
+
+def _with_cpu_time(result: Comparison, work: Work, near: tuple[Timings, Timings]) -> Comparison:
+    old, new = result.baseline, result.candidate
+    effect = work.effect_on(near[0].cpu, near[1].cpu)
+    if effect is None or not (old.cpu_s and new.cpu_s):
+        return result
+    effect = Effect(effect.size + work.jumps.borne_out, effect.doubt)
+    half = math.exp(_adjustment(effect, math.log(new.cpu_s / old.cpu_s)) / 2)
+    old_s, new_s = old.cpu_s / half, new.cpu_s * half
+    return replace(
+        result,
+        baseline=replace(old, cpu_s=old_s),
+        candidate=replace(new, cpu_s=new_s),
+        cpu_change=replace(effect.time, ratio=new_s / old_s),
+    )
+
+
+def _is_mostly_drift(speed: Effect, lost: Effect, sides: tuple[Timings, Timings]) -> bool:
+    if speed.doubt is None or lost.doubt is None:
+        return False
+    scatter = sum(scatter_of(np.log(side.cost())) ** 2 / len(side) for side in sides)
+    shrinking, whole = scatter + lost.doubt.variance, speed.doubt.variance + lost.doubt.variance
+    enough = min(map(len, sides)) >= thresholds.REFERENCE_TASKS
+    return enough and shrinking < thresholds.DRIFT_LIMITED * whole
+
+
+def _allowing_for(
+    unseen: list[float], result: Comparison, speedup: Change, followed: bool
+) -> Comparison:
+    """The interval spans every reading of the failures that are not on record."""
+    worst, best = max(0, *unseen), min(0, *unseen)
+    spanning = Change(
+        speedup.ratio,
+        speedup.low and speedup.low * math.exp(-worst),
+        speedup.high and speedup.high * math.exp(-best),
+    )
+    on_record, with_unseen = (
+        verdict_of(each, result.margin, followed) for each in (speedup, spanning)
+    )
+    if with_unseen == "unsure" != on_record and worst - best > result.margin:
+        confounders = [*result.confounded_with, Confounder.UNSEEN_FAILURES]
+        result = replace(result, confounded_with=confounders)
+    return with_verdict(result, spanning, followed)

@@ -1,0 +1,47 @@
+"""Two groups of tasks that are to be compared."""
+
+from dataclasses import dataclass, field
+
+from ..cohorts.cohort import Cohort
+
+PERIOD = "period"  # the factor of a split, whatever changed
+OF_MACHINES = ("gpu", "host")  # these factors are compared across hosts
+
+
+@dataclass
+class Pair:
+    factor: str
+    baseline: list[Cohort]
+    candidate: list[Cohort]
+    labels: tuple[str, str]
+    confounders: list[str] = field(default_factory=list)  # factors that changed with this one
+    mixed_cards: bool = False  # the host has had unlike cards of this make
+    is_latest_step: bool = False  # nothing on record parts the sides but a step in speed
+
+    @property
+    def sides(self) -> tuple[list[Cohort], list[Cohort]]:
+        return self.baseline, self.candidate
+
+    @property
+    def cohorts(self) -> list[Cohort]:
+        return self.baseline + self.candidate
+
+    @property
+    def is_of_machines(self) -> bool:
+        return self.factor in OF_MACHINES
+
+    @property
+    def is_of_one_computer(self) -> bool:
+        return len({cohort.setup.host for cohort in self.cohorts}) == 1
+
+    @property
+    def is_parted_by_an_estimate(self) -> bool:
+        """Pauses can hide another task at a time for some hours."""
+        return self.factor == "concurrency" and any(cohort.estimated for cohort in self.cohorts)
+
+    @property
+    def is_parted_by_a_date(self) -> bool:
+        """As opposed to a fact that was observed for each task."""
+        if self.factor == PERIOD or self.factor in dict(self.candidate[0].setup.labels):
+            return True
+        return self.factor == "version" and any(cohort.version_source for cohort in self.cohorts)

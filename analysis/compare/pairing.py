@@ -1,0 +1,96 @@
+"""Like with like: which of one host's cohorts are compared with which."""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import Any
+
+from ..cohorts.cohort import Cohort, known, timed
+from ..cohorts.families import Family
+from ..cohorts.setup import NO_ORDER, factors_of, is_named, label, natural_order
+from .matching import closest, matches
+from .pair import Pair
+
+Level = Any  # what `Setup.level` gives
+
+
+def named_level(factor: str, levels: list[Level], word: str) -> Level:
+    """The level that a user's word fits best, or None."""
+    fitting = [level for level in levels if is_named(factor, level, word)]
+    return max(fitting, key=lambda level: is_named(factor, level, word), default=None)
+
+
+def within_host(
+    family: Family, factor: str, baseline: str | None, mixed_cards: bool
+) -> Iterator[Pair]:
+    """Each version against the one before it; other levels against the first with their setup."""
+    by_level = defaultdict(list)
+    for cohort in family:
+        if (level := cohort.setup.level(factor)) is not None:
+            by_level[level].append(cohort)
+    levels = _in_order(factor, by_level)
+    held = [each for each in factors_of(cohort.setup for cohort in family) if each != factor]
+    named = named_level(factor, levels, baseline) if baseline else None
+    for place, level in enumerate(levels):
+        rivals = [rival for rival in levels[:place] if timed(by_level[rival])]
+        if baseline:
+            rivals = [named] if named not in (None, level) and timed(by_level[named]) else []
+        elif factor == "version":
+            rivals = _earlier_versions(level, rivals, on_cpu=family[0].setup.resource == "cpu")
+        options = [
+            Pair(factor, by_level[rival], by_level[level], _labels(factor, rival, level))
+            for rival in rivals
+        ]
+        yield from _narrowed(options, held, mixed_cards)
+
+
+def _labels(factor: str, baseline: Level, candidate: Level) -> tuple[str, str]:
+    return label(factor, baseline), label(factor, candidate)
+
+
+def _in_order(factor: str, by_level: dict[Level, list[Cohort]]) -> list[Level]:
+    orders = {level: natural_order(factor, level) for level in by_level}
+    if factor == "version" and NO_ORDER in orders.values():
+        # A name such as beta has its place among the numbers by its dates.
+        orders |= {level: NO_ORDER for level, order in orders.items() if math.isfinite(order[0])}
+
+    def place(level: Level) -> tuple[object, ...]:
+        return orders[level], min(cohort.first for cohort in by_level[level]), str(level)
+
+    return sorted(by_level, key=place)
+
+
+def _earlier_versions(level: Level, earlier: list[Level], on_cpu: bool) -> list[Level]:
+    """The likeliest baseline first. A version's level is its number and its plan class."""
+    number, plan_class = level
+    rivals = earlier[::-1]
+    # Where a release comes in several plan classes, each follows its own.
+    release_before = next((rival[0] for rival in rivals if rival[0] != number), None)
+    rivals.sort(key=lambda rival: rival != (release_before, plan_class))
+    if on_cpu:
+        return rivals
+    # A GPU app always has a plan class, so one that is missing is unknown, and no other version.
+    return [rival for rival in rivals if rival[0] != number or (rival[1] and plan_class)]
+
+
+def _narrowed(options: list[Pair], held: list[str], mixed_cards: bool) -> Iterator[Pair]:
+    """Each of the candidate's setups meets its like in the first option that has one."""
+    if not options:
+        return
+    candidate = options[0].candidate
+    answered: list[Cohort] = []
+    for option in options:
+        waiting = [cohort for cohort in candidate if cohort not in answered]
+        for old, new in matches(option.baseline, waiting, held, mixed_cards):
+            yield Pair(option.factor, old, new, option.labels)
+            answered += new
+    if not answered:
+        yield from closest(options[0], held)
+        return
+    # A card that ran both levels, but never alike, has a confounded answer of its own.
+    for card in sorted(known(candidate, "gpu") - known(answered, "gpu")):
+        for option in options:
+            old, new = ([each for each in side if each.setup.gpu == card] for side in option.sides)
+            if old:
+                yield from closest(Pair(option.factor, old, new, option.labels), held)
+                break

@@ -1,0 +1,130 @@
+"""Pooling: the speed-ups measured within each host, combined with hosts as the units."""
+
+import math
+from collections import defaultdict
+from collections.abc import Callable
+from dataclasses import replace
+from statistics import fmean, geometric_mean
+
+from ...data import gpus
+from ..cohorts.side import Side
+from ..stats.change import Change, Doubt
+from ..stats.pooling import pool
+from .judging import with_verdict
+from .results import Comparison, Omissions
+
+KEYS: dict[str, Callable[[str], str | None]] = {
+    "gpu": lambda name: name,
+    "architecture": gpus.architecture,
+}
+
+
+def pooled(comparisons: list[Comparison], key: str) -> tuple[list[Comparison], Omissions]:
+    groups = defaultdict(list)
+    unplaced = set()
+    for each in comparisons:
+        card = each.setup["gpu"]
+        if kind := card and KEYS[key](card):
+            app = each.setup["project"], each.setup["app"]
+            groups[*app, each.baseline.label, each.candidate.label, kind].append(each)
+        else:
+            unplaced.add(card)
+    pools = [
+        _combined(group, {key: kind})
+        for (*_, kind), group in sorted(groups.items())
+        if any(map(_is_usable, group))
+    ]
+    return pools, Omissions(
+        comparisons_not_poolable=sum(not _is_usable(each) for each in comparisons),
+        cards_not_pooled=sorted(unplaced, key=str),
+    )
+
+
+def _is_usable(each: Comparison) -> bool:
+    return each.verdict != "confounded" and each.speedup is not None
+
+
+def _combined(everyone: list[Comparison], kind: dict[str, str]) -> Comparison:
+    group = [each for each in everyone if _is_usable(each)]
+    by_host = defaultdict(list)
+    for each in group:
+        by_host[each.setup["host"]].append(each)
+    hosts = list(by_host.values())
+    first = group[0]
+    followed = any(each.grounds and each.grounds.followed for each in group)
+    logs = [_log_of_one_host(own, lambda each: each.speedup) for own in hosts]
+    together = pool(logs, [_doubt_of_one_host(own) for own in hosts], first.margin, followed)
+    speeds = [_log_of_one_host(own, _plain_speed) for own in hosts]
+
+    setup = {
+        name: fact if all(each.setup[name] == fact for each in group) else None
+        for name, fact in first.setup.items()
+    }
+    candidate = _side([[each.candidate for each in own] for own in hosts])
+    # Where every task failed there is no speed-up to pool, but those failures matter most.
+    unlucky = sum(each.candidate.failed for each in everyone if each.speedup is None)
+    result = Comparison(
+        setup=setup | {"host": None, "labels": setup["labels"] or {}} | kind,
+        factor=first.factor,
+        baseline=_side([[each.baseline for each in own] for own in hosts]),
+        candidate=replace(candidate, failed=candidate.failed + unlucky),
+        speedup=None,
+        low=None,
+        high=None,
+        verdict="unsure",
+        hosts_disagree=together.disagree,
+        margin=first.margin,
+        speed_change=Change(math.exp(fmean(speeds))),
+        host_speedups=[math.exp(log) for log in logs],
+    )
+    return with_verdict(result, Change.of(math.exp(together.log_mean), together.doubt), followed)
+
+
+def _plain_speed(each: Comparison) -> float | None:
+    return each.speed_change.ratio if each.speed_change else each.speedup
+
+
+def _weight(each: Comparison) -> float:
+    """A host's setups count by their tasks."""
+    return 1 / (1 / each.baseline.n + 1 / each.candidate.n)
+
+
+def _log_of_one_host(own: list[Comparison], ratio: Callable[[Comparison], float | None]) -> float:
+    return fmean([math.log(ratio(each) or 1) for each in own], list(map(_weight, own)))
+
+
+def _doubt_of_one_host(own: list[Comparison]) -> Doubt | None:
+    """A host's setups share its drift, so their doubts are not taken to cancel."""
+    sure = [(each.doubt, _weight(each)) for each in own if each.doubt]
+    if not sure:
+        return None
+    variance = fmean([doubt.variance for doubt, _ in sure], [weight for _, weight in sure])
+    heaviest, _ = max(sure, key=lambda each: each[1])
+    return Doubt(variance, heaviest.freedom)
+
+
+def _side(hosts: list[list[Side]]) -> Side:
+    sides = [side for own in hosts for side in own]
+
+    def typical(figure: str) -> float | None:
+        by_host = [list(filter(None, (getattr(side, figure) for side in own))) for own in hosts]
+        means = [geometric_mean(values) for values in by_host if values]
+        return geometric_mean(means) if means else None
+
+    return Side(
+        label=sides[0].label,
+        n=sum(side.n for side in sides),
+        elapsed_s=typical("elapsed_s"),
+        cpu_s=typical("cpu_s"),
+        tasks_per_day=typical("tasks_per_day"),
+        failed=sum(side.failed for side in sides),
+        invalid=sum(side.invalid for side in sides),
+        aborted=sum(side.aborted for side in sides),
+        left_out=sum(side.left_out for side in sides),
+        work_per=sides[0].work_per,
+        credit_per_day=typical("credit_per_day"),
+        tasks_per_kwh=typical("tasks_per_kwh"),
+        hosts=len(hosts),
+        failures_seen=all(side.failures_seen for side in sides),
+        fates=sum((side.fates for side in sides[1:]), sides[0].fates),
+    )

@@ -1,0 +1,148 @@
+"""What `compare` gives. The sentences in these results are written by `render`, from the rest."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from datetime import datetime
+from enum import StrEnum
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from ...data.thresholds import MARGIN
+from ..cohorts.cohort import Cohort
+from ..cohorts.side import Side
+from ..cohorts.work import WorkFacts
+from ..showing import Shown
+from ..stats.change import Change, Doubt, Verdict
+from .window import Window
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+
+class Confounder(StrEnum):
+    """What may account for a difference, besides a factor such as the driver."""
+
+    WORK = "work"
+    THREADS = "number of threads"
+    CARDS_AT_WORK = "number of tasks on the host"
+    DEVICE = "kind of device"
+    SHORT_SESSIONS = "hours of running"
+    CONCURRENCY = "concurrency"
+    UNSEEN_FAILURES = "unseen failures"
+
+
+@dataclass(frozen=True)
+class Grounds:
+    """How the verdict on one pair was reached."""
+
+    window: Window
+    work: WorkFacts | None = None  # None where a side has no timed task, or several hosts
+    followed: bool = False  # one side came after the other, or may have
+    limited_by_drift: bool = False  # so more tasks would settle little
+    plain_speedup: float | None = None  # from the plain means, where the model's differs
+
+
+@dataclass(frozen=True)
+class Comparison:
+    setup: dict[str, Any]
+    factor: str
+    baseline: Side
+    candidate: Side
+    speedup: float | None  # the candidate's good work a day over the baseline's
+    low: float | None
+    high: float | None
+    verdict: Verdict
+    headline: str = ""
+    notes: list[str] = field(default_factory=list)
+    elapsed_change: Change | None = None
+    cpu_change: Change | None = None
+    confounded_with: list[str] = field(default_factory=list)
+    more_tasks_needed: int | None = None
+    hosts_disagree: bool | None = None  # None unless it is pooled
+    margin: float = MARGIN
+    doubt: Doubt | None = field(default=None, repr=False, compare=False)
+    speed_change: Change | None = None  # `speedup`, if no task had failed or been invalid
+    changed_at: datetime | None = None  # where one side followed the other
+    grounds: Grounds | None = field(default=None, repr=False, compare=False)  # None if pooled
+    host_speedups: list[float] = field(default_factory=list, repr=False)  # if pooled
+
+    @property
+    def change(self) -> Change | None:
+        return None if self.speedup is None else Change(self.speedup, self.low, self.high)
+
+    @property
+    def latest(self) -> float:
+        """When the change was made or, failing that, when the later side began."""
+        if self.changed_at:
+            return self.changed_at.timestamp()
+        sides = self.baseline.timings, self.candidate.timings
+        return max((float(side.at[0]) for side in sides if len(side)), default=0)
+
+
+@dataclass(frozen=True)
+class Rank:
+    app: str
+    gpu: str
+    version: str | None
+    hosts: int
+    n: int
+    tasks_per_day: float
+    tasks_per_kwh: float | None
+
+
+@dataclass(frozen=True)
+class Question:
+    by: str = "version"
+    split: datetime | None = None
+    pool: str | None = None
+    baseline: str | None = None
+    margin: float = MARGIN
+    all_tasks: bool = False  # don't stop at the neighbouring steps
+    filtered: bool = False
+
+    @property
+    def is_bare(self) -> bool:
+        """Whether it asks only if the new app is faster."""
+        return self.by == "version" and not (self.split or self.pool or self.baseline)
+
+
+@dataclass(frozen=True)
+class Omissions:
+    """What is in no comparison."""
+
+    tasks_of_unknown_level: int = 0
+    failures_of_unknown_level: int = 0
+    tasks_with_no_like_setup: int = 0
+    comparisons_not_poolable: int = 0
+    cards_not_pooled: list[str | None] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Comparisons(Shown):
+    comparisons: list[Comparison]
+    ranking: list[Rank] = field(default_factory=list)  # with --by gpu: the cards, most work first
+    notes: list[str] = field(default_factory=list)
+    hosts: dict[str, dict[str, Any]] = field(default_factory=dict, repr=False)
+    question: Question = field(default=Question(), repr=False, compare=False)
+    cohorts: list[Cohort] = field(default_factory=list, repr=False, compare=False)
+    omissions: Omissions = field(default=Omissions(), repr=False, compare=False)
+
+    def chart(
+        self, path: str | Path | None = None, kind: str | None = None, caption: str = ""
+    ) -> "Figure":
+        """`kind` is times, histogram, work, forest, concurrency or link.
+
+        With a path, it is saved as PNG, SVG or PDF.
+        """
+        from ..charts import comparisons, style
+
+        return style.saved(comparisons.draw(self.comparisons, kind, caption), path)
+
+    def __iter__(self) -> Iterator[Comparison]:
+        return iter(self.comparisons)
+
+    def __len__(self) -> int:
+        return len(self.comparisons)
+
+    def __getitem__(self, at: int) -> Comparison:
+        return self.comparisons[at]

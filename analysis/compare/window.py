@@ -1,0 +1,140 @@
+"""Near the change. Where speed also stepped for another reason, the tasks beyond are not alike."""
+
+import math
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from ...data import thresholds
+from ...data.thresholds import DAY
+from ..cohorts.cohort import Cohort, timings_of
+from ..cohorts.history import steps_at_an_end
+from ..cohorts.timings import Fate, Timings
+from ..stats.sample import moment_of_change
+from .pair import Pair
+
+
+@dataclass(frozen=True)
+class OtherStep:
+    """A step in speed inside one side."""
+
+    label: str
+    at: float
+    speedup: float
+    is_before_the_change: bool
+
+
+@dataclass(frozen=True)
+class Window:
+    pair: Pair  # with the tasks outside the window left out
+    changed_at: float | None = None  # None unless one side followed the other on one computer
+    stops_at: list[OtherStep] = field(default_factory=list)
+    ignores: list[OtherStep] = field(default_factory=list)  # since the user asked for all tasks
+    took_hold_at: float | None = None  # where run times put a change that a date put nearby
+    is_restless: bool = False  # speed steps so often that one may fall on the change by chance
+
+    @property
+    def is_picked(self) -> bool:
+        """Whether the run times had a say in where the sides part."""
+        return self.pair.is_latest_step or self.took_hold_at is not None
+
+
+class _Walk:
+    """One side's tasks and steps, as they are met on going away from the change."""
+
+    def __init__(self, label: str, cohorts: list[Cohort], tasks: Timings, back: bool) -> None:
+        self.cohorts, self._back = cohorts, back
+        self.tasks, steps = steps_at_an_end(tasks, latest=back)
+        self.steps = [
+            OtherStep(label, float(self.tasks.at[place]), math.exp(-effect.size), back)
+            for place, effect in sorted(steps.of_speed.items(), reverse=back)
+        ]
+        for burst in steps.bursts:
+            self._leave_out(self.tasks.at[burst.start], self.tasks.at[burst.stop], Fate.IN_A_BURST)
+
+    def _leave_out(self, since: float, until: float, fate: Fate) -> None:
+        self.cohorts = [cohort.without(since, until, fate) for cohort in self.cohorts]
+
+    def _ends(self, step: OtherStep, near: bool) -> tuple[float, float]:
+        """The time between the change and a step, or the time beyond that step."""
+        return (step.at, np.inf) if near == self._back else (-np.inf, step.at)
+
+    def stub(self) -> Timings:
+        """The tasks between the change and the nearest step."""
+        if not self.steps:
+            return self.tasks
+        return self.tasks.between(*self._ends(self.steps[0], near=True))
+
+    def level(self) -> float:
+        """The usual log cost next to the change."""
+        costs = self.stub().cost()
+        near = thresholds.REFERENCE_TASKS
+        return math.log(np.median(costs[-near:] if self._back else costs[:near]))
+
+    def rise_beyond_stub(self) -> float:
+        rise = -math.log(self.steps[0].speedup)
+        return -rise if self._back else rise
+
+    def drop_stub(self, fate: Fate) -> None:
+        step = self.steps.pop(0)
+        self._leave_out(*self._ends(step, near=True), fate)
+        self.tasks = self.tasks.between(*self._ends(step, near=False))
+
+    def stop_at_nearest_step(self) -> None:
+        self._leave_out(*self._ends(self.steps[0], near=False), Fate.FAR_FROM_THE_CHANGE)
+
+
+def near_the_change(pair: Pair, all_tasks: bool = False) -> Window:
+    old, new = (timings_of(side) for side in pair.sides)
+    if not (old.all_dated and new.all_dated and pair.is_of_one_computer):
+        return Window(pair)
+    changed_at = moment_of_change(old.at, new.at)
+    # A step moves both of two sides that ran together, or took turns.
+    if changed_at is None or pair.is_of_machines:
+        return Window(pair, changed_at)
+
+    old_came_first = bool(old.at[len(old) // 2] < new.at[len(new) // 2])
+    walks = (
+        _Walk(pair.labels[0], pair.baseline, old, back=old_came_first),
+        _Walk(pair.labels[1], pair.candidate, new, back=not old_came_first),
+    )
+    window = Window(pair, changed_at, is_restless=_is_restless(walks))
+    if all_tasks:
+        return replace(window, ignores=[walk.steps[0] for walk in walks if walk.steps])
+    if not window.is_restless:
+        for walk, other in (walks[::-1], walks):
+            window = _without_stub(window, walk, other)
+        stepping = [walk for walk in walks if walk.steps]
+        for walk in stepping:
+            walk.stop_at_nearest_step()
+        window = replace(window, stops_at=[walk.steps[0] for walk in stepping])
+    narrowed = replace(pair, baseline=walks[0].cohorts, candidate=walks[1].cohorts)
+    return replace(window, pair=narrowed)
+
+
+def _is_restless(walks: tuple[_Walk, _Walk]) -> bool:
+    """Steps that come all the time are the host's ordinary wander, which the model allows for."""
+    steps = sum(len(walk.steps) for walk in walks)
+    days = sum(float(np.ptp(walk.tasks.at)) for walk in walks) / DAY
+    return steps >= max(thresholds.RESTLESS_STEPS, thresholds.RESTLESS_STEPS_A_DAY * days)
+
+
+def _without_stub(window: Window, walk: _Walk, other: _Walk) -> Window:
+    """A few hours between the change and a step may be the change taking hold, or a burst."""
+    if not walk.steps or window.changed_at is None:
+        return window
+    step = walk.steps[0]
+    after_change = step.at - window.changed_at
+    over_other = walk.level() - other.level()
+    rise = walk.rise_beyond_stub()
+    is_soon = -thresholds.STEP_BEFORE_A_DATE_S < after_change < thresholds.STEP_AFTER_A_DATE_S
+    if window.pair.is_parted_by_a_date and is_soon and abs(over_other) < abs(rise) / 2:
+        walk.drop_stub(Fate.ACROSS_A_CHANGE)
+        return replace(window, took_hold_at=step.at)
+    is_brief = abs(after_change) < thresholds.LONGEST_BURST_S
+    is_brief &= len(walk.stub()) < thresholds.BRIEF_SHARE * len(walk.tasks)
+    if is_brief and window.pair.is_parted_by_an_estimate:
+        walk.drop_stub(Fate.ACROSS_A_CHANGE)
+    elif is_brief and min(over_other, -rise) > thresholds.LEAST_OUTLIER:
+        walk.drop_stub(Fate.IN_A_BURST)
+    return window

@@ -1,0 +1,1 @@
+"""Results into sentences, tables, charts and pages."""

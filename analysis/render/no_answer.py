@@ -1,0 +1,90 @@
+"""Why there is nothing to compare, and what to do about it."""
+
+from ..cohorts.cohort import Cohort, known, timed, untimed_of
+from ..cohorts.setup import factors_of, label, noun
+from ..cohorts.timings import Fate
+from ..compare.pair import OF_MACHINES
+from ..compare.pairing import named_level
+from ..compare.results import Question
+from ..figures import count, day, listing
+
+_SUPPLIED_BY = {
+    "version": "Import the whole BOINC data directory or the project's task list pages, leave "
+    "`crunchbench watch` running, or state it: crunchbench note --from DATE version=1.52",
+    "gpu": "Leave `crunchbench watch` running, "
+    'or state it: crunchbench note --from DATE gpu="GTX 1080"',
+    "pcie": "Run `crunchbench probe` while the card is busy, "
+    "or state it: crunchbench note --from DATE pcie=3x16",
+    "concurrency": "Import the job log, or state it: crunchbench note --from DATE concurrency=2",
+    "driver": "Import the event log, run `crunchbench probe`, "
+    "or state it: crunchbench note --from DATE driver=560.81",
+}
+_BY_DATE = (
+    "If you know when something changed, `crunchbench compare --split DATE` needs nothing more."
+)
+_MOST_LEVELS_NAMED = 7
+
+
+def why_nothing(cohorts: list[Cohort], question: Question) -> str:
+    if not timed(cohorts):
+        return _why_no_tasks(cohorts, question)
+    if question.split is not None:
+        first, last = min(each.first for each in cohorts), max(each.last for each in cohorts)
+        return (
+            "Nothing to compare: no app has finished tasks both before and after "
+            f"{day(question.split)} on one host. The tasks run from {day(first)} to {day(last)}."
+        )
+    if not known(cohorts, question.by):
+        return _why_no_level(cohorts, question)
+    return _why_no_pair(cohorts, question)
+
+
+def _why_no_tasks(cohorts: list[Cohort], question: Question) -> str:
+    if untimed := untimed_of(cohorts).fates()[Fate.NO_TIME]:
+        return (
+            f"Nothing to compare: {count(untimed, 'task')} ended, but none is known to have "
+            "succeeded in a known time. The job log says both: import it, "
+            "or the whole BOINC data directory."
+        )
+    if question.filtered:
+        return (
+            "No finished task fits these filters. "
+            "`crunchbench summary` shows the hosts, apps and cards there are."
+        )
+    which = "yet" if question.split is None else "with dates"
+    return (
+        f"Nothing to compare: there are no finished tasks {which}. Run `crunchbench import` first."
+    )
+
+
+def _why_no_level(cohorts: list[Cohort], question: Question) -> str:
+    by = question.by
+    how = _SUPPLIED_BY.get(by)
+    if how is None:
+        factors = listing(["host", *factors_of(cohort.setup for cohort in cohorts)])
+        how = f"The factors are {factors}. To add one: crunchbench note --from DATE {by}=VALUE"
+    no_step = ""
+    if question.is_bare and any(cohort.timings.dated for cohort in cohorts):
+        no_step = ", and speed has not stepped"
+    return f"Nothing to compare: no task's {noun(by)} is known{no_step}. {how}. {_BY_DATE}"
+
+
+def _why_no_pair(cohorts: list[Cohort], question: Question) -> str:
+    by, baseline = question.by, question.baseline
+    levels = list(known(cohorts, by))
+    names = sorted({label(by, level) for level in levels})
+    if len(names) > _MOST_LEVELS_NAMED:
+        names = [*names[: _MOST_LEVELS_NAMED - 1], "others"]
+    if baseline and named_level(by, levels, baseline) is None:
+        return (
+            f"Nothing to compare: no {noun(by)} is called {baseline!r}. There is {listing(names)}."
+        )
+    where = "" if by in OF_MACHINES else " on one host"
+    text = (
+        f"Nothing to compare: no app has tasks of more than one {noun(by)}{where} "
+        f"(known: {listing(names)})."
+    )
+    if unknown := timed(cohort for cohort in cohorts if cohort.setup.level(by) is None):
+        how = _SUPPLIED_BY.get(by, "Add a note for them")
+        text += f" It is unknown for {count(unknown, 'task')}. {how}."
+    return f"{text} {_BY_DATE}"

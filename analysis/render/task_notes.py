@@ -1,0 +1,95 @@
+"""Footnotes on a comparison's tasks: which were left out and why, and what is known of failures."""
+
+import math
+from collections.abc import Iterator
+
+import numpy as np
+
+from ...data import thresholds
+from ...data.thresholds import DAY
+from ..cohorts.lost_time import new_holes
+from ..cohorts.side import Side
+from ..cohorts.timings import Fate
+from ..compare.results import Comparison
+from ..compare.window import OtherStep, Window
+from ..figures import amount, clock, day, listing, more_or_less, percent
+
+_REASONS = {
+    Fate.FAILED: "failed",
+    Fate.INVALID: "invalid",
+    Fate.ABORTED: "aborted",
+    Fate.NO_TIME: "with no known time or outcome",
+    Fate.ACROSS_A_CHANGE: "that ran across a change, or can't be timed",
+    Fate.EMPTY_SLOT: "that ran beside an empty slot",
+    Fate.VERSION_IN_DOUBT: "that ran while the version changed",
+    Fate.IN_A_BURST: "from a slow spell, in which something else seems to have had the card",
+    Fate.FAR_FROM_THE_CHANGE: "from beyond another step in speed",
+}
+
+
+def about_window(window: Window) -> Iterator[str]:
+    for step in window.stops_at:
+        since = "since" if step.is_before_the_change else "before"
+        yield f"{_stepped(step)} Only its tasks {since} then are compared; --all-tasks takes them all."
+    for step in window.ignores:
+        yield f"{_stepped(step)} That is mixed into this result."
+    if window.took_hold_at:
+        yield f"The change took hold on {day(window.took_hold_at)}, going by the run times."
+    if window.is_restless:
+        yield "Speed steps every few days here with nothing on record, and the interval allows for that."
+
+
+def _stepped(step: OtherStep) -> str:
+    return (
+        f"Within {step.label}, speed stepped on {day(step.at)} "
+        f"to {more_or_less(step.speedup)} work a day."
+    )
+
+
+def about_tasks(side: Side) -> Iterator[str]:
+    if side.elapsed:
+        share = side.elapsed.max / (side.elapsed.mean * side.n)
+        if share > max(thresholds.LONGEST_TASK_SHARE, thresholds.LONGEST_TASK_TIMES / side.n):
+            yield (
+                f"One task took {clock(side.elapsed.max)}, which is {share * 100:.0f} % of all "
+                f"the time of {side.label}. The median shows the others."
+            )
+    parts = [f"{side.fates[fate]:,} {why}" for fate, why in _REASONS.items() if side.fates[fate]]
+    if parts:
+        yield f"Not in the timing of {side.label}: {listing(parts)}."
+
+
+def about_failures(result: Comparison) -> Iterator[str]:
+    old, new = result.baseline, result.candidate
+    blind = [side.label for side in (old, new) if not side.failures_seen]
+    if blind:
+        where = "" if len(blind) == 2 else f" for {blind[0]}"
+        yield (
+            f"Failures are unknown{where}: these files list only successes. "
+            "The event log and the project's task list pages show the rest."
+        )
+    if holes := new_holes(old.lost, new.lost):
+        yield _about_holes(old, new, holes)
+    for side in (old, new):
+        if side.lost.of_untimed_failures > result.margin / 2:
+            yield (
+                f"Some failures of {side.label} have no run time. They may have cost up to "
+                f"{percent(math.exp(-side.lost.of_untimed_failures))} of its work, "
+                "and the interval allows for that."
+            )
+
+
+def _about_holes(old: Side, new: Side, holes: float) -> str:
+    before, after = (_successes_a_day(side) for side in (old, new))
+    which = "second" if holes > 0 else "first"
+    went = "fell" if after < before else "rose"
+    return (
+        f"Successes {went} from {amount(before)} to {amount(after)} a day by the calendar "
+        f"(from {old.n:,} to {new.n:,} tasks). More of the {which}'s time is missing from the log. "
+        "That may be failures, so the interval allows for it."
+    )
+
+
+def _successes_a_day(side: Side) -> float:
+    tasks = side.timings
+    return DAY * len(tasks) / float(np.ptp(tasks.at) + tasks.cost().mean())

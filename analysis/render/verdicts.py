@@ -1,0 +1,73 @@
+"""Putting comparisons into words: each one's headline and footnotes, and the notes on them all."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import replace
+
+from ..cohorts.setup import noun
+from ..compare.results import Comparison, Comparisons, Grounds
+from ..figures import count, listing, signed
+from .headlines import headline
+from .no_answer import why_nothing
+from .setup_notes import about_setups
+from .task_notes import about_failures, about_tasks, about_window
+from .work_notes import about_work
+
+
+def worded(result: Comparisons) -> Comparisons:
+    several_hosts = len({cohort.setup.host for cohort in result.cohorts}) > 1
+    links = defaultdict(set)
+    for cohort in result.cohorts:
+        links[cohort.setup.host, cohort.setup.gpu].add(cohort.setup.level("pcie"))
+
+    def in_words(each: Comparison) -> Comparison:
+        naming = ["host"] if several_hosts else []
+        if len(links[each.setup["host"], each.setup["gpu"]] - {None}) > 1:
+            naming.append("pcie")
+        notes = _footnotes(each, each.grounds) if each.grounds else _about_pool(each)
+        return replace(each, headline=headline(each, naming), notes=list(notes))
+
+    notes = list(_about_omissions(result))
+    if not result.comparisons and not notes:
+        notes = [why_nothing(result.cohorts, result.question)]
+    return replace(result, comparisons=list(map(in_words, result)), notes=notes)
+
+
+def _footnotes(each: Comparison, grounds: Grounds) -> Iterator[str]:
+    yield from about_window(grounds.window)
+    yield from about_setups(each, grounds.window.pair)
+    if grounds.work:
+        yield from about_work(each, grounds.work, grounds.plain_speedup)
+    elif each.speedup:
+        yield "Each host has one vote, and the interval is over hosts. The mix of work is not matched."
+    yield from about_failures(each)
+    yield from about_tasks(each.baseline)
+    yield from about_tasks(each.candidate)
+
+
+def _about_pool(each: Comparison) -> Iterator[str]:
+    if len(each.host_speedups) == 1:
+        yield "This is one host's result alone. Other hosts may differ."
+    else:
+        least, most = min(each.host_speedups), max(each.host_speedups)
+        yield f"Each host has one vote. Their own results run from {signed(least)} to {signed(most)}."
+    if each.hosts_disagree:
+        yield "The hosts disagree by more than their own noise explains, so yours may not get the mean."
+    if not (each.baseline.failures_seen and each.candidate.failures_seen):
+        yield "Failures are unknown on some of these hosts: their files list only successes."
+
+
+def _about_omissions(result: Comparisons) -> Iterator[str]:
+    left, question = result.omissions, result.question
+    unknown = {"task": left.tasks_of_unknown_level, "failure": left.failures_of_unknown_level}
+    if tally := listing([count(number, what) for what, number in unknown.items() if number]):
+        yield f"Not compared, since their {noun(question.by)} is unknown: {tally}."
+    if left.tasks_with_no_like_setup:
+        tally = count(left.tasks_with_no_like_setup, "task")
+        yield f"Not compared, since the other side has no setup like theirs: {tally}."
+    if left.comparisons_not_poolable:
+        tally = count(left.comparisons_not_poolable, "comparison")
+        yield f"Not pooled, being confounded or without timings: {tally}."
+    if left.cards_not_pooled:
+        cards = listing([card or "an unknown card" for card in left.cards_not_pooled])
+        yield f"Not pooled, since the {question.pool} is unknown: {cards}."

@@ -1,0 +1,52 @@
+"""Small operations on long arrays."""
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float64]
+Codes = NDArray[np.int64]
+Flags = NDArray[np.bool_]
+
+_MAD_TO_SD = 1.4826
+_ROWS_AT_ONCE = 200_000
+
+
+def known_values(values: Floats) -> Floats:
+    unknown = np.isnan(values)
+    return values[~unknown] if unknown.any() else values
+
+
+def codes_of(values: Floats | Codes) -> Codes:
+    """A number from 0 for each distinct value."""
+    # Series come in runs, so only the first of each run need be sorted.
+    starts = np.flatnonzero(np.concatenate([[True], values[1:] != values[:-1]]))
+    codes = np.unique(values[starts], return_inverse=True)[1]
+    return np.repeat(codes, np.diff(starts, append=len(values))).astype(np.int64)
+
+
+def running_sum(values: Floats) -> Floats:
+    """Element i is the sum of the first i values."""
+    return np.concatenate([[0], np.cumsum(values)])
+
+
+def moving_mean(values: Floats | Flags, width: int) -> Floats:
+    sums = running_sum(np.pad(values, width // 2, mode="reflect").astype(np.float64))
+    return (sums[width:] - sums[:-width]) / width
+
+
+def moving_median(values: Floats, width: int = 9) -> Floats:
+    windows = sliding_window_view(np.pad(values, width // 2, mode="reflect"), width)
+    parts = (windows[at : at + _ROWS_AT_ONCE] for at in range(0, len(values), _ROWS_AT_ONCE))
+    return np.concatenate([np.sort(part)[:, width // 2] for part in parts])
+
+
+def scatter_of(values: Floats, lag: int = 1) -> float:
+    """The SD that differences show, which a few steps and outliers don't disturb."""
+    typical = float(np.median(np.abs(values[lag:] - values[:-lag])))
+    return max(1e-4, _MAD_TO_SD * typical / 2**0.5)
+
+
+def effective_count(weights: NDArray[np.number]) -> float:
+    """How many equal units these unequal ones are worth (Kish's effective sample size)."""
+    return float(weights.sum()) ** 2 / float(np.square(weights, dtype=np.float64).sum())

@@ -1,0 +1,128 @@
+"""A ratio, how sure it is, and the verdict that follows."""
+
+import math
+from dataclasses import dataclass
+from typing import Literal
+
+from ...data import thresholds
+from ...data.thresholds import MARGIN
+
+Verdict = Literal["faster", "slower", "same", "unsure", "confounded"]
+
+NORMAL_LIMIT = 1.96  # standard errors to either end of a 95 % interval
+_WIDEST = 50  # keeps a hopeless interval finite
+
+
+@dataclass(frozen=True)
+class Doubt:
+    """The variance of a logarithm, and the degrees of freedom of that variance."""
+
+    variance: float
+    freedom: float = math.inf
+
+    def __add__(self, other: "Doubt") -> "Doubt":
+        """Degrees of freedom are Welch and Satterthwaite's."""
+        total = self.variance + other.variance
+        spread = self.variance**2 / self.freedom + other.variance**2 / other.freedom
+        return Doubt(total, total**2 / spread if spread else self.freedom + other.freedom)
+
+    @property
+    def half_width(self) -> float:
+        """Of the 95 % interval."""
+        from scipy.special import stdtrit
+
+        return min(_WIDEST, float(stdtrit(self.freedom, 0.975)) * math.sqrt(self.variance))
+
+    @property
+    def reach(self) -> float:
+        """The released name of `half_width`."""
+        return self.half_width
+
+
+@dataclass(frozen=True)
+class Change:
+    """A ratio with its 95 % interval. The bounds are None where the tasks are too few to give any."""
+
+    ratio: float
+    low: float | None = None
+    high: float | None = None
+
+    @classmethod
+    def of(cls, ratio: float, doubt: Doubt | None) -> "Change":
+        if doubt is None:
+            return cls(ratio)
+        return cls(ratio, ratio * math.exp(-doubt.half_width), ratio * math.exp(doubt.half_width))
+
+    def is_within(self, margin: float) -> bool:
+        return bool(
+            self.low and self.high and self.low >= 1 / (1 + margin) and self.high <= 1 + margin
+        )
+
+
+@dataclass(frozen=True)
+class Effect:
+    """The logarithm of the candidate's time over the baseline's."""
+
+    size: float
+    doubt: Doubt | None
+
+    def __add__(self, other: "Effect") -> "Effect":
+        doubt = self.doubt + other.doubt if self.doubt and other.doubt else None
+        return Effect(self.size + other.size, doubt)
+
+    def __neg__(self) -> "Effect":
+        return Effect(-self.size, self.doubt)
+
+    def widened(self, times: float) -> "Effect":
+        return Effect(
+            self.size, self.doubt and Doubt(self.doubt.variance * times**2, self.doubt.freedom)
+        )
+
+    @property
+    def time(self) -> Change:
+        return Change.of(math.exp(self.size), self.doubt)
+
+    @property
+    def speedup(self) -> Change:
+        return Change.of(math.exp(-self.size), self.doubt)
+
+    @property
+    def sureness(self) -> float:
+        """Its distance from no change, in standard errors."""
+        if self.doubt is None:
+            return 0
+        return abs(self.size) * NORMAL_LIMIT / max(self.doubt.half_width, 1e-9)
+
+
+NO_EFFECT = Effect(0, Doubt(0))
+
+
+def verdict_of(speedup: Change, margin: float = MARGIN, followed: bool = False) -> Verdict:
+    """Drift can mimic a small change between sides that `followed` one another."""
+    if speedup.low is None or speedup.high is None:
+        return "unsure"
+    if speedup.is_within(margin):
+        return "same"
+    bar = 1 + margin if followed else 1
+    if speedup.low > bar:
+        return "faster"
+    return "slower" if speedup.high < 1 / bar else "unsure"
+
+
+def is_small(speedup: Change, margin: float) -> bool:
+    return speedup.is_within(thresholds.SMALL_IN_MARGINS * margin)
+
+
+def more_tasks_needed(
+    speedup: Change, tasks: int, margin: float = MARGIN, followed: bool = False
+) -> int:
+    """Roughly how many more a side would settle an unsure verdict, if the estimate holds."""
+    if speedup.high is None:
+        return max(8 - tasks, 3)
+    size, bar = abs(math.log(speedup.ratio)), math.log1p(margin)
+    wanted = max(size - bar if followed else size, bar - size, bar / 4, 1e-4)
+    # With few tasks most of the width is the t factor, which falls as tasks are added.
+    t_factor = Doubt(1, max(1, tasks - 1)).half_width
+    half_width = math.log(speedup.high / speedup.ratio) * min(1, 2.2 / t_factor)
+    more = max(3.0, tasks * (1.5 * (half_width / wanted) ** 2 - 1))
+    return int(float(f"{more:.{1 if more < 100 else 2}g}"))

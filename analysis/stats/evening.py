@@ -1,0 +1,76 @@
+"""Run times as if all tasks were alike, so that steps and outliers stand out.
+
+Everything is estimated from the differences between tasks that ended close together, which
+neither a step nor drift disturbs.
+"""
+
+import numpy as np
+
+from .arrays import Codes, Floats, codes_of, scatter_of
+from .sample import Sample
+
+# Each task is set against this many that follow it.
+_LAGS = 4
+
+# In a long history those are further apart. Else the errors at its many new series add up to steps.
+_TASKS_FOR_EACH_SPACING = 2000
+
+# Up to here a dense matrix is solved in less time than the sparse solver takes to load.
+_MOST_KINDS_IN_A_DENSE_MATRIX = 500
+
+# A series that is seen once gets only this much less than its whole difference (ridge regression).
+_SHRINKAGE = 0.05
+
+
+def evened_logs(sample: Sample) -> Floats:
+    """The log costs, less the effects of series, cards and covariates."""
+    logs = np.log(sample.cost)
+    if len(logs) <= 2 * _LAGS:
+        return logs
+    kinds = sample.kinds()
+    if sample.covariates:
+        logs = logs - _covariates_part(logs, sample, kinds)
+    if kinds.min() < kinds.max():
+        kinds = codes_of(kinds)
+        logs = logs - _sizes_of_kinds(logs, kinds)[kinds]
+    return logs
+
+
+def _covariates_part(logs: Floats, sample: Sample, kinds: Codes) -> Floats:
+    values = np.array(list(sample.covariates.values()))
+    means, sds = np.array([covariate.prior for covariate in sample.covariates]).T
+    moves = np.diff(values) * (np.diff(kinds) == 0)
+    noise = 2 * scatter_of(logs) ** 2
+    precision = moves @ moves.T / noise + np.diag(sds**-2)
+    slopes = np.linalg.solve(precision, moves @ np.diff(logs) / noise + means / sds**2)
+    return np.asarray(slopes @ values)
+
+
+def _sizes_of_kinds(logs: Floats, kinds: Codes) -> Floats:
+    """Least squares on all near pairs of tasks of different kinds."""
+    spacing = max(1, len(logs) // _TASKS_FOR_EACH_SPACING)
+    lags = range(1, _LAGS * spacing + 1, spacing)
+    firsts = [np.flatnonzero(kinds[lag:] != kinds[:-lag]) for lag in lags]
+    first = np.concatenate(firsts)
+    second = np.concatenate([places + lag for lag, places in zip(lags, firsts, strict=True)])
+
+    count, differences = int(kinds.max()) + 1, logs[second] - logs[first]
+    earlier, later = kinds[first], kinds[second]
+    moments = np.bincount(later, differences, count) - np.bincount(earlier, differences, count)
+    diagonal = np.bincount(earlier, minlength=count) + np.bincount(later, minlength=count)
+    return _solved(diagonal + _SHRINKAGE, earlier, later, moments)
+
+
+def _solved(diagonal: Floats, earlier: Codes, later: Codes, moments: Floats) -> Floats:
+    """The normal equations, whose matrix has -1 off its diagonal for each pair."""
+    count = len(diagonal)
+    if count <= _MOST_KINDS_IN_A_DENSE_MATRIX:
+        pairs = np.bincount(earlier * count + later, minlength=count**2).reshape(count, count)
+        return np.asarray(np.linalg.solve(np.diag(diagonal) - pairs - pairs.T, moments))
+
+    from scipy.sparse import coo_array, diags_array
+    from scipy.sparse.linalg import cg
+
+    sparse_pairs = coo_array((np.ones(len(earlier)), (earlier, later)), (count, count)).tocsr()
+    matrix = diags_array(diagonal) - sparse_pairs - sparse_pairs.T
+    return np.asarray(cg(matrix, moments, rtol=1e-3, maxiter=100)[0])

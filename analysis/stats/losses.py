@@ -1,0 +1,57 @@
+"""Time that brings no work: failures, invalid results, and the excess of a long tail."""
+
+import math
+
+import numpy as np
+
+from .arrays import Floats, known_values
+from .change import NO_EFFECT, Doubt, Effect
+
+_BLOCKS = 10
+
+
+def surcharge(lost: Floats, useful: float, progress: Floats | None = None) -> Effect:
+    """What the `lost` seconds add to the cost of the `useful` ones, with a jackknife variance.
+
+    Such losses are rare and large, so each is left out in turn. One hung task then makes no
+    verdict. `progress` places each from 0 to 1 in the side, so that one bad night makes none either.
+    """
+    if not len(lost) or useful <= 0:
+        return NO_EFFECT
+    total = useful + float(lost.sum())
+    without_each = np.log(np.maximum(1 - lost / total, 1e-9))
+    # The number of useful tasks is as much chance as the number lost, which matters at high rates.
+    binomial = max(1, total / useful) if len(lost) > 1 else 1
+    variance = float(without_each @ without_each) * binomial
+    if progress is not None:
+        by_block = np.bincount((progress * _BLOCKS).astype(np.int64), lost, _BLOCKS)
+        variance = max(variance, _BLOCKS * float(by_block.var(ddof=1)) / total**2)
+    return Effect(math.log(total / useful), Doubt(variance))
+
+
+def unlogged_surcharge(shares: Floats) -> Effect | None:
+    """The same for time that is missing from the log. Holes cluster, so its variance is of batch means."""
+    shares = known_values(shares)
+    if len(shares) < _BLOCKS:
+        return None
+    means = np.array([block.mean() for block in np.array_split(shares, _BLOCKS)])
+    filled = max(1 - float(shares.mean()), 0.05)
+    return Effect(
+        -math.log(filled), Doubt(float(means.var(ddof=1)) / _BLOCKS / filled**2, _BLOCKS - 1)
+    )
+
+
+def rate_is_higher(events: int, total: int, other_events: int, other_total: int) -> float:
+    """The chance of so lopsided a split if both had the same rate (Fisher's exact test, one-sided)."""
+    from scipy.special import gammaln
+
+    def ways(of: float, taken: Floats | float) -> Floats:
+        return np.asarray(gammaln(of + 1) - gammaln(taken + 1) - gammaln(of - taken + 1))
+
+    both = events + other_events
+    here = np.arange(events, min(total, both) + 1, dtype=np.float64)
+    return float(
+        np.exp(
+            ways(total, here) + ways(other_total, both - here) - ways(total + other_total, both)
+        ).sum()
+    )

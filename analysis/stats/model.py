@@ -1,0 +1,73 @@
+"""The model: how much longer the candidate's tasks take than the baseline's, all else being equal."""
+
+import numpy as np
+
+from ...data import thresholds
+from .arrays import effective_count
+from .cells import cells_of
+from .change import Effect
+from .fit import effect_in
+from .outliers import without_outliers
+from .sample import Sample, moment_of_change
+
+
+def compare_samples(
+    baseline: Sample,
+    candidate: Sample,
+    one_computer: bool = True,
+    stretches: int = thresholds.MOST_STRETCHES,
+) -> Effect:
+    """Fewer `stretches` of time make it quicker, and a little less sure."""
+    usual, tail = _usual_and_tail(baseline, candidate, one_computer, stretches)
+    return usual + tail
+
+
+def step_between(before: Sample, after: Sample) -> Effect:
+    """A few long tasks make the mean unsure, and don't hide that the usual task has changed."""
+    usual, tail = _usual_and_tail(before, after, True, thresholds.QUICK_STRETCHES)
+    if tail.sureness < thresholds.SUSPICIOUS:
+        return usual
+    return usual + tail
+
+
+def _usual_and_tail(
+    baseline: Sample, candidate: Sample, one_computer: bool, stretches: int
+) -> tuple[Effect, Effect]:
+    """The change in the usual task's time, and in what the long tail adds to it."""
+    change_at = None
+    if one_computer and baseline.at is not None and candidate.at is not None:
+        change_at = moment_of_change(baseline.at, candidate.at)
+    baseline, old_tail = without_outliers(baseline)
+    candidate, new_tail = without_outliers(candidate)
+    effect = effect_in(cells_of(baseline, candidate, change_at, stretches), one_computer)
+    if min(len(baseline), len(candidate)) < 2:
+        effect = Effect(effect.size, None)
+    return effect, new_tail + -old_tail
+
+
+def series_in(baseline: Sample, candidate: Sample) -> tuple[int, int]:
+    """How many data series each side has."""
+    if baseline.series is None or candidate.series is None:
+        return 1, 1
+    old, new = (np.count_nonzero(np.bincount(each)) for each in (baseline.series, candidate.series))
+    return int(old), int(new)
+
+
+def shares_series(baseline: Sample, candidate: Sample) -> bool:
+    if baseline.series is None or candidate.series is None:
+        return True
+    kinds = int(max(baseline.series.max(), candidate.series.max())) + 1
+    counts = [np.bincount(each, minlength=kinds) for each in (baseline.series, candidate.series)]
+    is_shared = (counts[0] > 0) & (counts[1] > 0)
+    return all(
+        count[is_shared].sum() >= min(thresholds.LEAST_SHARED_TASKS, count.sum() / 2)
+        for count in counts
+    )
+
+
+def separates_series(baseline: Sample, candidate: Sample) -> bool:
+    """Whether the sides can be told from their data series, by sharing some or by having many."""
+    if baseline.series is None or candidate.series is None or shares_series(baseline, candidate):
+        return True
+    filled = (effective_count(np.bincount(each)) for each in (baseline.series, candidate.series))
+    return round(min(filled)) >= thresholds.LEAST_SERIES

@@ -1,0 +1,88 @@
+"""What the runs beside a task say of it: which side they were of, and which card it had."""
+
+import numpy as np
+
+from ...data import thresholds
+from .arrays import Codes, Floats, running_sum
+
+# This many of the latest tasks show whether a host has unlike cards, so a long log costs nothing.
+_TRIED_ON = 2000
+_LEAST_HANDOVERS = 20
+_NEARLY_A_TASK = 0.9
+
+
+def time_beside(
+    start: Floats, finish: Floats, other_start: Floats, other_finish: Floats, weights: Floats
+) -> Floats:
+    """For each run, the sum over the others of their weight times the seconds that they shared."""
+    if not len(other_start):
+        return np.zeros(len(start))
+    edges = np.concatenate([other_start, other_finish])
+    order = np.argsort(edges, kind="stable")
+    running = np.cumsum(np.concatenate([weights, -weights])[order])
+    total = running_sum(running[:-1] * np.diff(edges[order]))
+    return np.asarray(
+        np.interp(finish, edges[order], total) - np.interp(start, edges[order], total)
+    )
+
+
+def mean_company(finish: Floats, elapsed: Floats) -> Floats:
+    """How many of the other runs were beside each one, weighted by time."""
+    start = finish - elapsed
+    return time_beside(start, finish, start, finish, np.ones(len(start))) / elapsed - 1
+
+
+def share_beside(finish: Floats, elapsed: Floats, is_other: Floats) -> Floats:
+    """Of the time that each run had company, the share in which that was of the marked runs."""
+    start, company = finish - elapsed, mean_company(finish, elapsed) * elapsed
+    marked = time_beside(start, finish, start, finish, is_other) - is_other * elapsed
+    has_company = company > thresholds.LEAST_COMPANY * elapsed
+    usual = marked.sum() / max(company.sum(), 1)
+    return np.where(has_company, np.clip(marked / np.maximum(company, 1e-9), 0, 1), usual)
+
+
+def unlike_cards(finish: Floats, elapsed: Floats) -> Codes | None:
+    """0 for the runs on the faster cards and 1 for the slower, where the log shows unlike cards.
+
+    A long task is followed by any other. A task on a slow card hands its slot to another slow one.
+    """
+    if len(finish) > _TRIED_ON and unlike_cards(finish[-_TRIED_ON:], elapsed[-_TRIED_ON:]) is None:
+        return None
+    start, logs = finish - elapsed, np.log(elapsed)
+    company = mean_company(finish, elapsed) * elapsed
+    has_company = company > thresholds.LEAST_COMPANY * elapsed
+    their_logs = time_beside(start, finish, start, finish, logs) - logs * elapsed
+    slower_by = np.where(has_company, logs - their_logs / np.maximum(company, 1e-9), 0)
+
+    # Ends carry up to a second that breaks ties, besides the log's own rounding.
+    before = np.searchsorted(finish, start - thresholds.HANDOVER_EARLIEST_S + 1, "right") - 1
+    took_over = (before >= 0) & (start - finish[before] <= thresholds.HANDOVER_LATEST_S)
+    took_over &= has_company & has_company[before]
+    if np.count_nonzero(took_over) < _LEAST_HANDOVERS:
+        return None
+    is_slow = slower_by > 0
+    stays = is_slow[took_over] == is_slow[before[took_over]]
+    if (
+        stays.mean() < thresholds.STAYS_ON_ITS_CARD
+        or np.median(np.abs(slower_by[took_over])) < thresholds.UNLIKE_CARDS
+    ):
+        return None
+    if is_slow[has_company].all() or not is_slow.any():
+        return None
+    # A run whose company was hidden goes with the card whose times nearby are more like its own.
+    fast, slow = (
+        np.interp(finish, finish[on], logs[on]) for on in (has_company & ~is_slow, is_slow)
+    )
+    return np.where(has_company, is_slow, logs > (fast + slow) / 2).astype(np.int64)
+
+
+def outlast_sessions(finish: Floats, elapsed: Floats) -> bool:
+    """Whether tasks take longer than the computer stays on."""
+    next_start = np.minimum.accumulate((finish - elapsed)[::-1])[::-1]
+    wakings = np.flatnonzero(next_start[1:] - finish[:-1] > thresholds.IDLE_S) + 1
+    first = np.concatenate([[0], wakings])
+    tasks = np.diff(first, append=len(finish))
+    session_s = finish[first + tasks - 1] - finish[first]
+    is_short = session_s < _NEARLY_A_TASK * np.add.reduceat(elapsed, first) / tasks
+    in_short_sessions = tasks[is_short].sum() / len(finish)
+    return len(wakings) > 1 and bool(in_short_sessions > thresholds.MOSTLY_SHORT_SESSIONS)

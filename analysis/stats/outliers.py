@@ -1,0 +1,42 @@
+"""Tasks far from their neighbours: a burst, which is not the app's doing, or a long tail, which is."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from ...data import thresholds
+from .arrays import Flags, moving_median, scatter_of
+from .change import NO_EFFECT, Effect
+from .evening import evened_logs
+from .losses import surcharge
+from .sample import Sample
+
+# With fewer, the neighbours' level is no better known than the task's own.
+_LEAST_TASKS = 10
+
+
+def without_outliers(sample: Sample) -> tuple[Sample, Effect]:
+    """The sample with its outliers at their neighbours' level, and what its long tail adds to that."""
+    if len(sample) < _LEAST_TASKS:
+        return sample, NO_EFFECT
+    logs = evened_logs(sample)
+    off = logs - moving_median(logs)
+    is_outlier = np.abs(off) > max(
+        thresholds.OUTLIER_SDS * scatter_of(logs), thresholds.LEAST_OUTLIER
+    )
+    if not is_outlier.any():
+        return sample, NO_EFFECT
+    usual = np.where(is_outlier, sample.cost * np.exp(-off), sample.cost)
+    is_tail = is_outlier & ~_in_bursts(is_outlier & (off > 0))
+    return replace(sample, cost=usual), surcharge(
+        (sample.cost - usual)[is_tail], float(usual.sum())
+    )
+
+
+def _in_bursts(is_slow: Flags) -> Flags:
+    """What takes the card away slows tasks in a row. Long tasks adjoin only by chance."""
+    padded = np.pad(is_slow, 1)
+    adjoins = is_slow & (padded[:-2] | padded[2:])
+    by_chance = 2 * is_slow.mean()
+    are_bursts = adjoins.sum() > (by_chance + thresholds.BURST_EXCESS) * is_slow.sum()
+    return np.asarray(adjoins & are_bursts)

@@ -1,0 +1,68 @@
+"""Combining hosts. They are the units, and each has one vote however many tasks it ran."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from ...data import thresholds
+from .arrays import Floats
+from .change import NORMAL_LIMIT, Doubt
+
+_DISAGREEMENT_CHANCE = 0.01
+_BLOCKS = 7
+
+
+@dataclass(frozen=True)
+class Pooled:
+    log_mean: float
+    doubt: Doubt | None
+    disagree: bool
+
+
+def pool(
+    logs: Sequence[float],
+    doubts: Sequence[Doubt | None],
+    margin: float = thresholds.MARGIN,
+    share_drift: bool = False,
+) -> Pooled:
+    """The unweighted mean, with a t interval over hosts."""
+    hosts = len(logs)
+    if hosts == 1:
+        return Pooled(logs[0], doubts[0], False)
+    # Hosts that agree by luck can't be surer together than their own noise allows.
+    own_noise = sum(doubt.variance for doubt in doubts if doubt) / hosts
+    doubt = Doubt(max(float(np.var(logs, ddof=1)), own_noise) / hosts, hosts - 1)
+    if share_drift:
+        doubt += Doubt(thresholds.SHARED_DRIFT * own_noise)
+    return Pooled(float(np.mean(logs)), doubt, _disagree(logs, doubts, margin))
+
+
+def _disagree(logs: Sequence[float], doubts: Sequence[Doubt | None], margin: float) -> bool:
+    """Cochran's Q, where the hosts' range is wide enough to matter."""
+    from scipy.special import chdtrc
+
+    sure = [
+        (log, doubt.half_width / NORMAL_LIMIT)
+        for log, doubt in zip(logs, doubts, strict=True)
+        if doubt
+    ]
+    if len(sure) < 2:
+        return False
+    values, errors = np.array(sure).T
+    weights = 1 / np.maximum(np.square(errors), 1e-10)
+    q = float(weights @ np.square(values - np.average(values, weights=weights)))
+    return bool(
+        chdtrc(len(sure) - 1, q) < _DISAGREEMENT_CHANCE and np.ptp(values) > 2 * math.log1p(margin)
+    )
+
+
+def doubt_of_mean(costs: Floats) -> Doubt | None:
+    """Of the log of one host's mean, from batch means, which drift moves as it moves the mean."""
+    blocks = min(_BLOCKS, len(costs))
+    if blocks < 2:
+        return None
+    means = np.array([block.mean() for block in np.array_split(costs / costs.mean(), blocks)])
+    variance = float(means.var(ddof=1)) or thresholds.ROUNDED_SCATTER**2
+    return Doubt(variance / blocks, blocks - 1)

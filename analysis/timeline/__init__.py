@@ -1,0 +1,1 @@
+"""`timeline`: when a card's speed stepped, and what coincided."""

@@ -1,0 +1,72 @@
+"""What is on record as having changed along one card's line."""
+
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+
+from ...data import thresholds
+from ..cohorts.card_lines import owners
+from ..cohorts.cohort import Cohort, known
+from ..cohorts.setup import factors_of, label
+from ..stats.arrays import Codes, Floats
+from .results import FactorChange
+
+# A level of these says what it is, as "2 at a time" does. Others are shown with the factor's name.
+_SELF_EXPLAINING = ("version", "gpu", "pcie", "concurrency")
+
+
+class Records:
+    """A place is a task's index in the order in which the cohorts' tasks ended."""
+
+    def __init__(self, cohorts: list[Cohort]) -> None:
+        self._cohorts, self._owner = cohorts, owners(cohorts)
+        self._factors = factors_of(cohort.setup for cohort in cohorts)
+        self._noted = {key for cohort in cohorts for key, _ in cohort.setup.labels}
+
+    def around(self, before: slice, after: slice) -> tuple[list[FactorChange], list[str]]:
+        """The factors that changed between two stretches, and those that are known not to have."""
+        near = thresholds.TASKS_BESIDE_A_RECORD
+        old_owners, new_owners = self._owner[before][-near:], self._owner[after][:near]
+        changes, unchanged = [], []
+        for factor in self._factors:
+            old, new = self._usual(factor, old_owners), self._usual(factor, new_owners)
+            if old and old == new:
+                unchanged.append(factor)
+            elif (old and new) or ((old or new) and factor in self._noted):
+                changes.append(FactorChange(factor, old, new))
+        return changes, unchanged
+
+    def _usual(self, factor: str, numbers: Codes) -> Any:
+        levels = [self._cohorts[number].setup.level(factor) for number in numbers.tolist()]
+        stated = [level for level in levels if level]
+        return max(stated, key=stated.count, default=None)
+
+    def events(self, at: Floats) -> list[tuple[float, str]]:
+        """When each factor went to another level, and stayed there for some tasks."""
+        found = []
+        for factor in self._factors:
+            name = "" if factor in _SELF_EXPLAINING else f"{factor} "
+            found += [
+                (float(at[place]), name + label(factor, level))
+                for place, level in self._new_levels(factor)
+            ]
+        return sorted(found)
+
+    def _new_levels(self, factor: str) -> list[tuple[int, Any]]:
+        levels = [None, *known(self._cohorts, factor)]
+        # A note that begins is an event. A fact that only becomes known is none.
+        is_note = factor in self._noted
+        if len(levels) < (2 if is_note else 3):
+            return []
+        of_cohort = [levels.index(cohort.setup.level(factor)) for cohort in self._cohorts]
+        codes = np.array(of_cohort)[self._owner]
+        places = np.arange(len(codes)) if is_note else np.flatnonzero(codes)
+        starts = np.flatnonzero(np.diff(codes[places], prepend=-1))
+        enough = min(thresholds.LEAST_TASKS_AT_A_LEVEL, len(places) // 10)
+        lasting = places[starts[np.diff(starts, append=len(places)) >= enough]]
+        return [
+            (int(first), levels[codes[first]])
+            for before, first in pairwise(lasting)
+            if codes[first] and codes[first] != codes[before]
+        ]

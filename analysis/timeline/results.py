@@ -1,0 +1,127 @@
+"""What `timeline` gives. The sentences in these results are written by `render`, from the rest."""
+
+from dataclasses import dataclass, field
+from datetime import datetime
+from enum import StrEnum
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from ..cohorts.timings import NO_TIMINGS, Timings
+from ..cohorts.work import WorkFacts
+from ..showing import Shown
+
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+
+    from matplotlib.figure import Figure
+
+    from ..document import Block
+
+
+class Cause(StrEnum):
+    """What can move run times with no change in the card or the app."""
+
+    SERIES = "series"
+    WORK = "work"  # tasks changed in size
+    SUPPLY = "supply"  # the card ran short of work
+
+
+@dataclass(frozen=True)
+class FactorChange:
+    """A level of None is where a user's note begins or ends."""
+
+    factor: str
+    old: Any
+    new: Any
+
+
+@dataclass(frozen=True)
+class Step:
+    setup: dict[str, Any]
+    at: datetime  # when the first task at the new level ended
+    speedup: float  # work a day after, over before; tasks a day if it is not of speed
+    notes: list[str]
+    headline: str
+    coincided: list[str]  # the factors that changed with it, and any `Cause`
+    unchanged: list[str]
+    elapsed_before_s: float
+    elapsed_after_s: float
+    tasks_before: int
+    tasks_after: int
+    period: tuple[float, float] = field(repr=False)  # from the step before to the step after
+    low: float | None = None  # the interval of `speedup`, for a step in speed
+    high: float | None = None
+    new_holes: bool = False  # more of the time since is missing from the log, as failures would be
+    changes: list[FactorChange] = field(default_factory=list, repr=False)
+    work: WorkFacts | None = field(default=None, repr=False, compare=False)
+    sides: tuple[Timings, Timings] = field(
+        default=(NO_TIMINGS, NO_TIMINGS), repr=False, compare=False
+    )
+
+    @property
+    def is_of_speed(self) -> bool:
+        return not set(Cause).intersection(self.coincided)
+
+    @property
+    def is_only_of_work(self) -> bool:
+        return not self.is_of_speed and set(self.coincided) <= {Cause.SERIES, Cause.WORK}
+
+    @property
+    def work_is_a_guess(self) -> bool:
+        """A new series came, but none ran on both sides to show that the card is as it was."""
+        return Cause.WORK not in self.coincided and not (self.work and self.work.shares_series)
+
+
+@dataclass(frozen=True)
+class Drift:
+    """Speed that moved one way, by degrees."""
+
+    setup: dict[str, Any]
+    since: datetime
+    until: datetime
+    speedup: float  # work a day at the end, over the beginning
+    elapsed_before_s: float
+    elapsed_after_s: float
+    tasks: int
+    headline: str = ""
+
+
+@dataclass(frozen=True)
+class Track:
+    """One card's tasks of one app, in order."""
+
+    setup: dict[str, Any]
+    timings: Timings
+    steps: list[Step]
+    events: list[tuple[float, str]]
+    shortages: list[Step] = field(default_factory=list)  # each ends, so none is a new level
+    drifts: list[Drift] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Timeline(Shown):
+    changes: list[Step]
+    notes: list[str] = field(default_factory=list)
+    tracks: list[Track] = field(default_factory=list, repr=False)
+    drifts: list[Drift] = field(default_factory=list)
+
+    @classmethod
+    def of(cls, tracks: list[Track]) -> "Timeline":
+        steps = (step for track in tracks for step in (*track.steps, *track.shortages))
+        drifts = (drift for track in tracks for drift in track.drifts)
+        return cls(
+            changes=sorted(steps, key=lambda step: step.at),
+            tracks=tracks,
+            drifts=sorted(drifts, key=lambda drift: drift.since),
+        )
+
+    def document(self) -> "Iterator[Block]":
+        from ..render.steps import laid_out
+
+        return laid_out(self)
+
+    def chart(self, path: str | Path | None = None) -> "Figure":
+        """Run time over time. With a path, it is saved as PNG, SVG or PDF."""
+        from ..charts import style, timeline
+
+        return style.saved(timeline.draw(self.tracks), path)

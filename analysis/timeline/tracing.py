@@ -1,0 +1,169 @@
+"""Tracing each card's speed through time."""
+
+import math
+from dataclasses import replace
+from datetime import UTC, datetime
+
+import numpy as np
+
+from ...data import thresholds
+from ..cohorts.card_lines import card_lines
+from ..cohorts.cohort import Cohort, timed, timings_of, untimed_of
+from ..cohorts.facts import facts_of
+from ..cohorts.families import Family, families
+from ..cohorts.history import next_to_each_other, steps_of
+from ..cohorts.lost_time import lost_time, new_holes
+from ..cohorts.selection import Connection, Selection
+from ..cohorts.timings import Fate, Timings
+from ..cohorts.work import FREQUENCY, SIZE, sample_of, work_of
+from ..stats.arrays import Floats
+from ..stats.change import Effect
+from ..stats.evening import evened_logs
+from .records import Records
+from .results import Cause, Drift, Step, Timeline, Track
+
+# A level is a mean with this share of the tasks at either end pulled in (a winsorised mean).
+_PULLED_IN = 0.06
+
+# A drift is measured from this share of its tasks at the beginning to as many at the end.
+_ENDS_OF_A_DRIFT = 0.1
+
+
+def timeline(db: Connection, selection: Selection) -> Timeline:
+    return timeline_of(families(db, selection))
+
+
+def timeline_of(found: list[Family]) -> Timeline:
+    lines = [line for family in found for line in card_lines(family) if timed(line) >= 2]
+    return Timeline.of([_Tracer(line).track() for line in lines])
+
+
+class _Tracer:
+    def __init__(self, cohorts: list[Cohort]) -> None:
+        self._tasks, self._untimed = timings_of(cohorts), untimed_of(cohorts)
+        self._setup, self._records = facts_of([cohorts]), Records(cohorts)
+
+    def track(self) -> Track:
+        found = steps_of(self._tasks)
+        places = sorted([*found.of_speed, *found.of_work])
+        edges = [0, *places, len(self._tasks)]
+        steps = [
+            self._step(slice(first, place), slice(place, end), found.of_speed.get(place))
+            for first, place, end in zip(edges, places, edges[2:], strict=False)
+        ]
+        return Track(
+            self._setup,
+            self._tasks,
+            [step for step in steps if step],
+            self._records.events(self._tasks.at),
+            self._shortages(),
+            [drift for slide in found.slides if (drift := self._drift(self._tasks[slide]))],
+        )
+
+    def _step(self, before: slice, after: slice, speed: Effect | None) -> Step | None:
+        """With no change in `speed`, it is a step only if the work is known to have moved."""
+        old, new = self._tasks[before], self._tasks[after]
+        near = next_to_each_other(old, new)
+        plain = math.log(_level(near[1].cost()) / _level(near[0].cost()))
+        work = work_of(*near).facts(speed or Effect(plain, None))
+        changes, unchanged = self._records.around(before, after)
+        step = Step(
+            setup=self._setup,
+            at=_moment(new.at[0]),
+            speedup=math.exp(-plain),
+            notes=[],
+            headline="",
+            coincided=[change.factor for change in changes],
+            unchanged=unchanged,
+            elapsed_before_s=_level(near[0].elapsed),
+            elapsed_after_s=_level(near[1].elapsed),
+            tasks_before=len(old),
+            tasks_after=len(new),
+            period=(float(old.at[0]), float(new.at[-1])),
+            changes=changes,
+            work=work,
+            sides=near,
+        )
+        if speed:
+            if work.series:
+                unchanged.append(Cause.SERIES)
+            return self._with_good_work(step, speed)
+        if work.sizes_differ:
+            return replace(step, coincided=[*step.coincided, Cause.WORK])
+        if work.series and (max(work.series) > 1 or not work.shares_series):
+            return replace(step, coincided=[*step.coincided, Cause.SERIES])
+        if SIZE in work.covariates or FREQUENCY in work.covariates:
+            return replace(step, coincided=[*step.coincided, Cause.WORK])
+        return None
+
+    def _with_good_work(self, step: Step, speed: Effect) -> Step:
+        old, new = (
+            lost_time(tasks, self._untimed.between(tasks.at[0], tasks.at[-1]))
+            for tasks in step.sides
+        )
+        good_work = (speed + new.known + -old.known).speedup
+        return replace(
+            step,
+            speedup=good_work.ratio,
+            low=good_work.low,
+            high=good_work.high,
+            new_holes=new_holes(old, new) > 0,
+        )
+
+    def _shortages(self) -> list[Step]:
+        """Runs of tasks beside an empty slot, with no task on a full card among them."""
+        lonely = self._untimed[self._untimed.has_fate(Fate.EMPTY_SLOT)]
+        places, firsts, counts = np.unique(
+            np.searchsorted(self._tasks.at, lonely.at), return_index=True, return_counts=True
+        )
+        return [
+            self._shortage(self._tasks[:place], lonely[first : first + count])
+            for place, first, count in zip(places, firsts, counts, strict=True)
+            if place and count >= thresholds.LEAST_SHORTAGE
+        ]
+
+    def _shortage(self, before: Timings, during: Timings) -> Step:
+        before = before[-thresholds.REFERENCE_TASKS :]
+        span = float(np.ptp(during.at)) + float(during.elapsed[0])
+        return Step(
+            setup=self._setup,
+            at=_moment(during.at[0]),
+            speedup=_level(before.cost()) * len(during) / span,
+            notes=[],
+            headline="",
+            coincided=[Cause.SUPPLY],
+            unchanged=[],
+            elapsed_before_s=_level(before.elapsed),
+            elapsed_after_s=_level(during.elapsed),
+            tasks_before=len(before),
+            tasks_after=len(during),
+            period=(float(before.at[0]), float(during.at[-1])),
+        )
+
+    def _drift(self, tasks: Timings) -> Drift | None:
+        """Both the plain times and those for like work must show it."""
+        ends = max(thresholds.LEAST_TASKS_AT_A_LEVEL, int(_ENDS_OF_A_DRIFT * len(tasks)))
+        rises = [
+            float(np.median(logs[-ends:]) - np.median(logs[:ends]))
+            for logs in (evened_logs(sample_of(tasks)), np.log(tasks.cost()))
+        ]
+        if min(rises) < thresholds.LEAST_DRIFT and max(rises) > -thresholds.LEAST_DRIFT:
+            return None
+        return Drift(
+            setup=self._setup,
+            since=_moment(tasks.at[0]),
+            until=_moment(tasks.at[-1]),
+            speedup=math.exp(-rises[0]),
+            elapsed_before_s=_level(tasks.elapsed[:ends]),
+            elapsed_after_s=_level(tasks.elapsed[-ends:]),
+            tasks=len(tasks),
+        )
+
+
+def _moment(at: float) -> datetime:
+    return datetime.fromtimestamp(math.floor(at), UTC)
+
+
+def _level(times: Floats) -> float:
+    low, high = np.quantile(times, [_PULLED_IN, 1 - _PULLED_IN])
+    return float(np.clip(times, low, high).mean())

@@ -19,7 +19,7 @@ from hypothesis import strategies as st
 import crunchbench
 from crunchbench.collector import limits
 from crunchbench.collector.observations import KINDS, Task
-from crunchbench.collector.store import database, spool
+from crunchbench.collector.store import database, merge, spool
 
 CRUNCHBENCH = [sys.executable, "-m", "crunchbench"]
 NAMES = [f"PM0001_1_{number}_0" for number in range(4)]
@@ -123,6 +123,20 @@ def test_each_field_comes_from_its_best_source_and_the_user_can_see_which(db, wr
     (task,) = query("SELECT elapsed_s, time_source, version, version_source, validation FROM tasks")
     assert list(task.values()) == [900, "job log", "1.52", "client state", "valid"]
     assert {row["source"] for row in query("FROM evidence")} == {"job log", "client state", "table"}
+
+
+def test_evidence_weighed_in_parts_gives_the_same_tasks(db, write, monkeypatch):
+    names = [f"PM0001_1_{number}_0" for number in range(40)]
+    log = "".join(log_line(START + 900 * at, name, 900) for at, name in enumerate(names))
+    sheet = "name,elapsed,version\n" + "".join(f"{name},905,1.39\n" for name in names)
+    files = write(EINSTEIN_LOG, log), write("tasks.csv", sheet)
+    db.import_files(*files)
+
+    monkeypatch.setattr(merge, "OBSERVATIONS_AT_A_TIME", 15)
+    in_parts = crunchbench.Database(db.path.with_name("in parts.duckdb"))
+    in_parts.import_files(*files)
+    assert everything(in_parts) == everything(db)
+    assert in_parts.rows("SELECT elapsed_s, version FROM tasks")[1] == [(900, "1.39")] * 40
 
 
 def test_the_tables_mirror_the_observations(db):

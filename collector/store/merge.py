@@ -14,6 +14,8 @@ SOURCES = (
     "job log", "watch", "client state", "old results", "slot", "boinccmd", "boinctasks", "accounting log",
     "qstat", "job output", "stderr", "table", "site status", "site list", "site page", "event log", "shared",
 )  # fmt: skip
+# Weighing holds some kilobytes a task, which DuckDB can't spill to disk.
+OBSERVATIONS_AT_A_TIME = 50_000
 _FROM_CLIENT = "('watch', 'client state', 'old results', 'slot', 'event log')"
 _IDENTITY = {"source", "seen_at", "project", "name", "host", "host_assumed"}
 _SETTLED = "outcome IN ('success', 'error', 'aborted')"
@@ -25,7 +27,10 @@ UNMATCHED_ROWS = f"""
             ON log_host = j.host AND log_project IS NOT DISTINCT FROM j.project AND k.family = j.family
         GROUP BY ALL) USING (host, app)
     WHERE {_NAMELESS} AND coalesce(finished_at, finished_by) BETWEEN first - 60 AND last + 60"""
-_FROM_STDERR = "gpu gpu_index driver pcie_gen pcie_width version plan_class resource restarts bundle exit_code error left_out"
+_FROM_STDERR = (
+    "gpu gpu_index driver pcie_gen pcie_width version plan_class resource restarts bundle "
+    "exit_code error left_out"
+)
 
 
 def _best(field: str, first: str = "0", among: str = "true", value: str | None = None) -> str:
@@ -135,9 +140,8 @@ def weigh_evidence(db: Connection) -> None:
             {_best("version", value="source")} AS version_source,
             {_best("gpu", value="source")} AS gpu_source,
             {_best("concurrency", "source IN ('watch', 'event log')", value="source")} AS concurrency_source
-        FROM placed GROUP BY project, name"""
-    db.execute(
-        f"""CREATE OR REPLACE TEMP TABLE weighed AS
+        FROM placed WHERE hash(name) % $parts = $part GROUP BY project, name"""
+    weighed = f"""
         SELECT m.* REPLACE (
                 CASE WHEN NOT is_code_name THEN g.gpu END AS gpu,
                 coalesce(nullif(m.resource, 'gpu'), nullif(c.resource, 'gpu'), g.vendor, m.resource, c.resource)
@@ -146,7 +150,10 @@ def weigh_evidence(db: Connection) -> None:
             CASE WHEN is_code_name THEN g.gpu END AS gpu_code_name
         FROM ({with_name_facts(merged)}) m LEFT JOIN gpu_keys g ON g.spelling = m.gpu
         LEFT JOIN class_keys c ON c.plan_class = m.plan_class"""
-    )
+    parts = 1 + one(db, "SELECT count(*) FROM placed") // OBSERVATIONS_AT_A_TIME
+    db.execute(f"CREATE OR REPLACE TEMP TABLE weighed AS {weighed}", {"parts": parts, "part": 0})
+    for part in range(1, parts):
+        db.execute(f"INSERT INTO weighed {weighed}", {"parts": parts, "part": part})
     db.execute("DROP TABLE placed")
 
 

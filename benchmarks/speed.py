@@ -126,6 +126,7 @@ def main(quick):
     questions = {
         "summary": ["summary"],
         "compare --split": ["compare", "--split", "2019-01-01"],
+        "compare": ["compare"],
         "timeline": ["timeline"],
     }
     for name, arguments in questions.items():

@@ -1,4 +1,4 @@
-"""How often the model is right about simulated noise. Prints a table of docs/method.md.
+"""How often the model is right about simulated noise. Prints a table of docs/calibration.md.
 
 python benchmarks/calibration.py [RUNS]
 """

@@ -34,6 +34,13 @@ LEAST_RELIEF = 0.25
 # The same over many tasks, of which most may only seem to lack company because they were paused.
 LEAST_MEAN_RELIEF = 0.08
 
+# A kind of work is given a size by this many tasks, which add a tenth to the scatter of one.
+LEAST_TASKS_FOR_A_SIZE = 5
+
+# Sizes are taken out if that leaves less than this share of the scatter. Where kinds of work follow
+# one another, their sizes would only blur real steps in speed.
+SIZES_MATTER = 0.8
+
 # A spell's run times are set against this many tasks on either side of it.
 REFERENCE_TASKS = 50
 

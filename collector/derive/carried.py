@@ -21,7 +21,8 @@ def _settle(db: Connection, column: str) -> None:
     # A settled count is whole, or a simple fraction where cards have unequal shares of the tasks.
     is_raw = f"abs({column} * 12 - round({column} * 12)) > 0.1"
     fetched = db.execute(
-        f"""SELECT id, hash(host, project, app, resource, gpu, gpu_index) AS card, elapsed_s, {column} AS count
+        f"""SELECT id, hash(host, project, app, resource, gpu, gpu_index) AS card,
+            (hash(series) >> 1)::BIGINT AS work, elapsed_s, {column} AS count
         FROM merged WHERE {column} > 0 AND elapsed_s > 0
         QUALIFY bool_or({is_raw}) OVER (PARTITION BY card)
         ORDER BY coalesce(finished_at, finished_by), name"""
@@ -33,7 +34,8 @@ def _settle(db: Connection, column: str) -> None:
     for places in groups_of(tasks["card"]):
         count = tasks["count"][places]
         nothing, never = np.zeros(len(places)), np.zeros(len(places), dtype=bool)
-        record = Record(tasks["elapsed_s"][places], count, seen_at_least(count), nothing, never)
+        elapsed, work = tasks["elapsed_s"][places], tasks["work"][places]
+        record = Record(elapsed, work, count, seen_at_least(count), nothing, never)
         sharing = settled(record, took_over=never, idle_s=nothing)
         slots[places], is_untypical[places] = sharing.slots, sharing.is_untypical
     db.register("settled", {"id": tasks["id"], "slots": slots, "is_untypical": is_untypical})

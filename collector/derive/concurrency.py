@@ -83,7 +83,7 @@ def _periods(db: Connection) -> list[_Period]:
             SELECT hash(host) FROM card_periods WHERE resource = 'gpu' AND card = ''
             GROUP BY host HAVING bool_and(coalesce(cards, 0) = 1))
         FROM (SELECT host_key, period, count(*),
-                  bit_xor(hash(id, app, device, model, is_logged, ended_early, start, finish))
+                  bit_xor(hash(id, app, device, model, work, is_logged, ended_early, start, finish))
               FROM ({_RUNS}) GROUP BY host_key, period)
         ORDER BY host_key, period"""
     ).fetchall()
@@ -157,6 +157,7 @@ def _estimates(stretch: _Stretch, history: Columns) -> Columns:
         resources,
         runs["device"].astype(np.int64),
         runs["model"].astype(np.int64),
+        runs["work"].view(np.int64),
         runs["is_logged"],
         runs["ended_early"],
         stretch.own[0].has_one_card,

@@ -8,7 +8,7 @@ import numpy as np
 
 from ...data import thresholds
 from .overlaps import Flags, Floats, running_sum, window_sum
-from .slots import Record, scatter_of
+from .slots import Record, logs_at_one_size, scatter_of
 
 # A task is set against this many full-slot tasks before it, and as many after.
 _NEIGHBOURS = 3
@@ -32,7 +32,7 @@ def is_untypical(record: Record, lack: Floats) -> Flags:
         # Pauses can hide a companion of every task. The fullest quarter must serve.
         is_full = np.abs(lack) <= np.quantile(np.abs(lack), 1 / 4)
         lack = np.where(is_full, 0, lack)
-    logs = np.log(record.elapsed)
+    logs = logs_at_one_size(record, is_full)
     before, after = _levels_nearby(logs, is_full)
     # Measured from the nearer of the two, so that a step between them is not taken for either.
     quicker, slower = np.minimum(before, after) - logs, logs - np.maximum(before, after)

@@ -21,6 +21,7 @@ class HostRuns:
     resources: Sequence[str | None]  # of each app
     device: Wholes
     model: Wholes
+    work: Wholes  # alike for tasks of one data series and operation count
     is_logged: Flags  # it is from a job log, which holds every success
     ended_early: Flags  # it held a slot, but its run time says nothing of the card
     has_one_card: bool
@@ -94,7 +95,8 @@ def _within(host: HostRuns, group: Wholes, wanted: Flags) -> Sharing:
             others = np.zeros(len(own))
             if len(of_app) < len(members):
                 others = count[own] - runs[of_app].mean_count_during(runs[own])
-            record = Record(elapsed, count[own], seen[own], others, refilled[own])
+            work = host.work[members[own]]
+            record = Record(elapsed, work, count[own], seen[own], others, refilled[own])
             if host.is_logged[members[own]].any() or not _is_sample(record, runs[own]):
                 found = settled(record, took_over[own], idle_s[own])
                 # Tasks that are still running are in no log yet, and a sheet may skip any.

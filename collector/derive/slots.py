@@ -19,6 +19,7 @@ class Record:
     """One app's tasks on one card or host, in the order in which they ended."""
 
     elapsed: Floats
+    work: Wholes  # alike for tasks that should be of one size
     count: Floats  # the mean number that ran with it, itself and other apps' tasks too
     seen: Wholes  # the most that it is known to have run with
     others: Floats  # the part of `count` that is other apps'
@@ -40,6 +41,27 @@ def scatter_of(logs: Floats) -> float:
     # The upper quartile, not the median, so that it sees two unlike cards taking turns.
     upper_quartile_in_sds = 1.15 * np.sqrt(2)
     return float(np.quantile(np.abs(np.diff(logs)), 0.75) / upper_quartile_in_sds)
+
+
+def logs_at_one_size(record: Record, is_full: Flags) -> Floats:
+    """Log run times, less the size of each kind of work where short and long kinds take turns.
+
+    Sizes come from the tasks that had full slots, so that an empty slot is not taken for a size.
+    """
+    logs = np.log(record.elapsed)
+    kind = np.unique(record.work, return_inverse=True)[1]
+    tasks = np.bincount(kind, weights=is_full)
+    sizes = np.bincount(kind, weights=logs * is_full) / np.maximum(tasks, 1)
+    sized = np.flatnonzero(tasks[kind] >= thresholds.LEAST_TASKS_FOR_A_SIZE)
+    if not len(sized):
+        return logs
+    # A kind that is too rare to be sized is taken to be like the next that is not.
+    following = sized[np.minimum(np.searchsorted(sized, np.arange(len(logs))), len(sized) - 1)]
+    evened: Floats = logs - sizes[kind[following]]
+    scatter_left = scatter_of(evened[is_full])
+    if scatter_left < thresholds.SIZES_MATTER * scatter_of(logs[is_full]):
+        return evened
+    return logs
 
 
 def slots_of(record: Record) -> Wholes:
@@ -115,7 +137,7 @@ class _Gaps:
 
     def were_quicker(self, level: int) -> Flags:
         """Quicker than the nearest tasks at the full count, by as much as fewer tasks would be."""
-        logs = np.log(self.record.elapsed)
+        logs = logs_at_one_size(self.record, self.reached)
         full = logs[self.reached]
         place = running_sum(self.reached)[self.first].astype(np.int64)
         low = np.maximum(place - thresholds.REFERENCE_TASKS, 0)

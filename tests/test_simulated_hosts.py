@@ -190,3 +190,15 @@ def test_no_verdict_is_wrong_and_most_are_right():
     ]
     assert not wrong, "\n".join(wrong)
     assert fmean(scoring.outcome(record) == "right" for record in judged) > 0.5
+
+
+def test_a_drought_is_no_step_where_short_and_long_tasks_take_turns():
+    records = asking.collect([HELD_OUT["short_and_long_runs"]], seeds=range(2, 4))
+    steps = {
+        (record.seed, record.gain): [step.speedup for step in record.steps if not step.of_work]
+        for record in records
+        if record.asked == "timeline"
+    }
+    assert len(steps) == 6
+    for (_, gain), speedups in steps.items():
+        assert speedups == pytest.approx([1 + gain] if gain else [], abs=0.03)

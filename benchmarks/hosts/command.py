@@ -2,7 +2,7 @@
 
 python benchmarks/hosts --seeds 40                     every scenario
 python benchmarks/hosts --seeds 40 summer weather      only these
-python benchmarks/hosts --seeds 40 --held-out          the scenarios that nothing is tuned on
+python benchmarks/hosts --seeds 40 --held-out          ten that the model was not designed on
 python benchmarks/hosts --seeds 1 summer --write out   the hosts' files, to try by hand
 """
 

@@ -1,7 +1,7 @@
 """Scenarios that test whether the verdict holds on hosts that it was not designed on.
 
-Their score means that only while nothing is tuned on them. One that leads to a change in the model
-belongs in `scenarios` from then on.
+Only a scenario's first score means that. docs/calibration.md keeps it, and names any scenario that
+has since led to a change in the model.
 """
 
 import math

@@ -58,7 +58,7 @@ def _sizes_of_kinds(logs: Floats, kinds: Codes) -> Floats:
     earlier, later = kinds[first], kinds[second]
     moments = np.bincount(later, differences, count) - np.bincount(earlier, differences, count)
     diagonal = np.bincount(earlier, minlength=count) + np.bincount(later, minlength=count)
-    return _solved(diagonal + _SHRINKAGE, earlier, later, moments)
+    return _solved(diagonal + _SHRINKAGE, earlier, later, moments.astype(np.float64))
 
 
 def _solved(diagonal: Floats, earlier: Codes, later: Codes, moments: Floats) -> Floats:

@@ -34,6 +34,10 @@ LEAST_RELIEF = 0.25
 # The same over many tasks, of which most may only seem to lack company because they were paused.
 LEAST_MEAN_RELIEF = 0.08
 
+# Operation counts in one step of this width are one kind of work. It is well under what an empty
+# slot saves, and wide enough for tasks that grow slowly to stay of one kind for a while.
+SIZE_STEP = 0.1
+
 # A kind of work is given a size by this many tasks, which add a tenth to the scatter of one.
 LEAST_TASKS_FOR_A_SIZE = 5
 

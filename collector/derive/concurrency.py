@@ -16,11 +16,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from ...data import thresholds
 from ..store.sql import Connection, put
 from .overlaps import Runs, groups_of
 from .sharing import HostRuns, sharing_of
 
-_RUNS = Path(__file__).with_name("runs.sql").read_text(encoding="utf-8")
+_RUNS_SQL = Path(__file__).with_name("runs.sql").read_text(encoding="utf-8")
+_RUNS = _RUNS_SQL.format(size_step=thresholds.SIZE_STEP)
 _RESOURCES = (None, "cpu", "gpu", "nvidia", "amd", "intel", "apple")  # as runs.sql numbers them
 
 # A stretch takes a few hundredths of a second. It sees this many more runs on either side, so

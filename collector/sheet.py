@@ -11,11 +11,12 @@ from functools import lru_cache, partial
 from typing import Any
 
 from ..errors import BadValueError, UnreadableError
-from . import limits, values, wording
+from . import limits, values
 from .client.outcomes import outcome_of_exit
 from .dates import AmbiguousDateError, Calendar, has_time_of_day
 from .headings import DATES, DERIVED, TYPES, Column, columns_in, is_header
 from .observations import Problem, Task
+from .site import phrases
 from .text import quoted
 
 # Filling in a column must not make a nameless row a new task. With exact times, little else need tell rows apart.
@@ -172,7 +173,7 @@ class Sheet:
 def _heed_signs_of_failure(facts: dict[str, Any], credit: str) -> None:
     """Without a status, a row with a time is a success, unless another cell says otherwise."""
     failed, succeeded = facts.pop("failed", False), facts.pop("succeeded", True)
-    if failed or not succeeded or (credit.isalpha() and wording.status(credit) == ("error", None)):
+    if failed or not succeeded or (credit.isalpha() and phrases.status(credit) == ("error", None)):
         facts.setdefault("outcome", ("error", None))
     if "finish_exact" not in facts:  # an export states every outcome
         if "error" in facts and not _NO_ERROR.match(facts["error"]):
@@ -195,7 +196,7 @@ def _untangle(facts: dict[str, Any], exact: bool) -> None:
         facts["version"] = version
         facts |= {"plan_class": plan_class} if plan_class and "plan_class" not in facts else {}
     elif "app" in facts and "finish_exact" not in facts:  # not an export, whose names are exact
-        facts |= wording.application(facts.pop("app")) | facts
+        facts |= phrases.application(facts.pop("app")) | facts
     if "link" in facts:
         generation, facts["pcie_width"] = facts.pop("link")
         facts |= {"pcie_gen": generation} if generation else {}
@@ -259,7 +260,7 @@ def _amount(name: str, mark: str | None, cell: str) -> float:
 
 
 def _status(cell: str) -> tuple[str, str | None]:
-    if not (known := wording.status(cell)):
+    if not (known := phrases.status(cell)):
         raise BadValueError(
             f"{quoted(cell)} is not a known status: use success, error, aborted or unfinished"
         )

@@ -4,8 +4,9 @@ import pytest
 import site_pages as pages
 from site_pages import Job, found_in, kind_of, tasks_in
 
-from crunchbench.collector import limits, wording
+from crunchbench.collector import limits
 from crunchbench.collector.observations import AppVersion, Card, Computer, Problem
+from crunchbench.collector.site import phrases
 from crunchbench.errors import UnreadableError
 
 
@@ -268,7 +269,7 @@ def test_status_xml(write):
 )
 def test_the_application_cell(text, facts):
     assert (
-        tuple(map(wording.application(text).get, ("app", "version", "plan_class", "resource")))
+        tuple(map(phrases.application(text).get, ("app", "version", "plan_class", "resource")))
         == facts
     )
 

@@ -15,7 +15,14 @@ _SIGN = re.compile(
     r"\d{4},?(?: \|)? \d{1,2}:\d\d:\d\d|^[> \t]{0,20}(?:server ?stat|cpu.typ|(?:#|number of) tasks|anzahl der)",
     re.I | re.M,
 )
+# An empty list, or a page that refuses, is shorter than this.
 _SHORT_PAGE = 6000
+# The labels that show a task's page, a computer's, and its application details.
+_LABELS_OF_PAGES = (
+    ("name", "server_state", "outcome"),
+    ("cpu", "cpu_cores", "os"),
+    ("tasks_completed",),
+)
 # What the table reader makes of a site's own headings.
 _SITE_COLUMNS = {
     "name",
@@ -32,26 +39,31 @@ _SITE_COLUMNS = {
 
 def recognises(source: Source) -> bool:
     text = source.opening.replace("\xa0", " ")
-    if source.root_tag or "\0" in text or not (len(text) < _SHORT_PAGE or _SIGN.search(text)):
+    is_short = len(text) < _SHORT_PAGE
+    if source.root_tag or "\0" in text or not (is_short or _SIGN.search(text)):
         return False
-    from ..site import labels, pasted_rows
-    from ..site.contents import NO_TASKS
-    from ..site.refusals import refusal_in
+    from ..site import pasted_rows
+
+    if pasted_rows.has_rows(text):
+        return not _is_spreadsheet(source)
+    return _has_labels_of_a_page(text) or (is_short and _is_page_without_tasks(text))
+
+
+def _has_labels_of_a_page(text: str) -> bool:
+    from ..site import labels
 
     def starts_a_line(field: str) -> bool:
         return re.search(rf"(?m)^[> \t]{{0,20}}{labels.pattern(field)}", text) is not None
 
-    if pasted_rows.has_rows(text):
-        return not _is_spreadsheet(source)
-    pages = (("name", "server_state", "outcome"), ("cpu", "cpu_cores", "os"), ("tasks_completed",))
-    if any(all(map(starts_a_line, fields)) for fields in pages):
-        return True
-    if len(text) >= _SHORT_PAGE:
-        return False
-    is_empty_list = NO_TASKS.search(text) or (
-        pasted_rows.header_in(text) and not re.search(r"\t\d", text)
-    )
-    return bool(is_empty_list or refusal_in("", text.split("\n")))
+    return any(all(map(starts_a_line, fields)) for fields in _LABELS_OF_PAGES)
+
+
+def _is_page_without_tasks(text: str) -> bool:
+    from ..site import contents, pasted_rows, refusals
+
+    has_only_headings = pasted_rows.header_in(text) and not re.search(r"\t\d", text)
+    is_empty_list = contents.NO_TASKS.search(text) or has_only_headings
+    return bool(is_empty_list or refusals.refusal_in("", text.split("\n")))
 
 
 def _is_spreadsheet(source: Source) -> bool:

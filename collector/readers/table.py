@@ -7,9 +7,10 @@ from dataclasses import dataclass, replace
 from itertools import islice
 
 from ...errors import UnreadableError
-from .. import headings, limits, sheet, values, wording
+from .. import headings, limits, sheet, values
 from ..dates import order_shown
 from ..observations import Found, Problem, Task
+from ..site import phrases
 from ..source import Source
 from ..text import quoted
 
@@ -143,7 +144,7 @@ def _by_content(header: Header, opening: list[dict[int, str]]) -> dict[str, head
                 )
         elif word in ("result", "ergebnis"):
             said = [cell for row in opening if (cell := row.get(at))]
-            if said and all(map(wording.status, said)):
+            if said and all(map(phrases.status, said)):
                 columns.setdefault("outcome", headings.Column(at, heading))
     # "CPU" and "Device" can head a model's name as well as a number.
     for name, heading in (("cpu_s", "cpu"), ("gpu_index", "device")):
@@ -164,7 +165,7 @@ def _by_content(header: Header, opening: list[dict[int, str]]) -> dict[str, head
             re.search(r"_\d\d?$|^\d+$", name) for name in names
         ):  # BOINC's names, or row numbers
             return columns
-        if names and all(map(wording.status, names)):
+        if names and all(map(phrases.status, names)):
             columns.setdefault("outcome", columns.pop("name"))
         elif names and len(names) <= len(timed) / 2:
             columns.setdefault("app", columns.pop("name"))

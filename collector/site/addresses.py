@@ -1,4 +1,4 @@
-"""The addresses of a project's pages, on classic BOINC servers and on Einstein@Home's Drupal site."""
+"""The addresses of a project's pages, on classic BOINC servers and Einstein@Home's Drupal site."""
 
 import re
 from dataclasses import dataclass, field
@@ -15,7 +15,9 @@ _DRUPAL = re.compile(
     r"(?:^|/)(?:(?P<kind>host|task|workunit)/(?P<number>\d{1,18})|account(?=/tasks))"
     r"(?:/(?P<part>apps|tasks)(?P<view>(?:/[\w-]{1,12}){0,2}))?/?$"
 )
+_DRUPAL_PARTS = {"tasks": "list", "apps": "apps"}
 _LANGUAGE = re.compile(r"/[a-z]{2}(?:-[a-z]{2,4})?/$")
+_USUAL_PORTS = {"http": 80, "https": 443}
 
 
 @dataclass(frozen=True)
@@ -31,17 +33,19 @@ class Address:
     query: dict[str, str] = field(default_factory=dict)  # a classic list's user, state and app
 
     def host_page(self) -> str:
-        return self.base + (
-            f"host/{self.host}" if self.drupal else f"show_host_detail.php?hostid={self.host}"
-        )
+        if self.drupal:
+            return f"{self.base}host/{self.host}"
+        return f"{self.base}show_host_detail.php?hostid={self.host}"
 
     def apps_page(self) -> str:
-        return self.base + (
-            f"host/{self.host}/apps" if self.drupal else f"host_app_versions.php?hostid={self.host}"
-        )
+        if self.drupal:
+            return f"{self.base}host/{self.host}/apps"
+        return f"{self.base}host_app_versions.php?hostid={self.host}"
 
     def task_page(self, task: str) -> str:
-        return self.base + (f"task/{task}" if self.drupal else f"result.php?resultid={task}")
+        if self.drupal:
+            return f"{self.base}task/{task}"
+        return f"{self.base}result.php?resultid={task}"
 
     def first_list(self, names: bool = False) -> str:
         """The newest tasks. A classic list shows names only when it is sorted by them."""
@@ -49,13 +53,15 @@ class Address:
             whose = f"host/{self.host}" if self.host else "account"
             return f"{self.base}{whose}/tasks{self.view or '/0/0'}?order=Sent&sort=desc"
         query = {"hostid": self.host} if self.host else {}
-        return f"{self.base}results.php?{urlencode(query | self.query | {'offset': 0, 'show_names': int(names)})}"
+        query |= self.query | {"offset": "0", "show_names": str(int(names))}
+        return f"{self.base}results.php?{urlencode(query)}"
 
     def status_page(self, by: str, tasks: list[str]) -> str:
         return f"{self.base}result_status.php?{urlencode({by: ','.join(tasks)}, safe=',')}"
 
     @property
     def filtered(self) -> bool:
+        """Whether the list shows only one state or app."""
         return bool(self.query.keys() - {"userid"}) or self.view not in ("", "/0", "/0/0", "/all")
 
 
@@ -66,14 +72,15 @@ def origin_of(url: str) -> str:
         host, port = parts.hostname or "", parts.port
     except ValueError:
         return ""
-    if (
-        parts.scheme not in ("http", "https")
-        or not re.fullmatch(r"[\w.:-]{1,253}", host)
-        or "\\" in parts.netloc
-    ):
+    # Browsers and libraries disagree on which host an address with a backslash names.
+    is_plain_host = re.fullmatch(r"[\w.:-]{1,253}", host) and "\\" not in parts.netloc
+    if parts.scheme not in _USUAL_PORTS or not is_plain_host:
         return ""
-    usual = port in (None, 443 if parts.scheme == "https" else 80)
-    return f"{parts.scheme}://{f'[{host}]' if ':' in host else host}{'' if usual else f':{port}'}"
+    if ":" in host:  # IPv6
+        host = f"[{host}]"
+    if port in (None, _USUAL_PORTS[parts.scheme]):
+        return f"{parts.scheme}://{host}"
+    return f"{parts.scheme}://{host}:{port}"
 
 
 def address_of(url: str) -> Address:
@@ -81,29 +88,38 @@ def address_of(url: str) -> Address:
         parts = urlsplit(url[:2000])
     except ValueError:
         return Address("")
-    origin, path = origin_of(url) if parts.netloc else "", re.sub(r"//+", "/", parts.path)
+    origin = origin_of(url) if parts.netloc else ""
+    path = re.sub(r"//+", "/", parts.path)
     if found := _DRUPAL.search(path):
-        folder = _LANGUAGE.sub("/", f"{path[: found.start()]}/")
-        kind = (
-            {"tasks": "list", "apps": "apps"}.get(found["part"])
-            if found["kind"] != "workunit"
-            else None
-        )
-        host, task = (
-            found["number"] if found["kind"] == each else None for each in ("host", "task")
-        )
-        return Address(
-            origin and origin + folder, kind or found["kind"], True, host, task, found["view"] or ""
-        )
+        return _drupal_address(origin, found)
+    return _classic_address(origin, path, parts.query)
+
+
+def _drupal_address(origin: str, found: re.Match[str]) -> Address:
+    folder = _LANGUAGE.sub("/", found.string[: found.start()] + "/")
+    kind = found["kind"]
+    numbers = {kind: found["number"]}
+    if kind != "workunit":
+        kind = _DRUPAL_PARTS.get(found["part"], kind)
+    return Address(
+        origin and origin + folder,
+        kind,
+        drupal=True,
+        host=numbers.get("host"),
+        task=numbers.get("task"),
+        view=found["view"] or "",
+    )
+
+
+def _classic_address(origin: str, path: str, query: str) -> Address:
     folder, _, script = path.rpartition("/")
-    base = origin and f"{origin}{folder if '.' in script or not script else path}/"
+    if script and "." not in script:  # the project's folder, without its closing slash
+        folder = path
     numbers = {
-        name: value
-        for name, value in parse_qsl(parts.query)
-        if re.fullmatch(r"[1-9][0-9]{0,17}", value)
+        name: value for name, value in parse_qsl(query) if re.fullmatch(r"[1-9][0-9]{0,17}", value)
     }
     return Address(
-        base,
+        origin and f"{origin}{folder}/",
         _CLASSIC.get(script, "site"),
         host=numbers.get("hostid"),
         task=numbers.get("resultid"),

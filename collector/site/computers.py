@@ -1,4 +1,4 @@
-"""What a site says of a computer: its own page, its row in a list of computers, and its app versions."""
+"""What a site says of a computer: its own page, its row in a list, and its app versions."""
 
 import re
 from collections import Counter
@@ -9,17 +9,20 @@ from datetime import UTC
 
 from ...data.gpus import vendor_of
 from ...errors import BadValueError
-from .. import limits, values, wording
+from .. import limits, values
 from ..client import hardware
 from ..dates import Calendar
 from ..observations import AppVersion, Card, Computer
-from . import labels
+from . import labels, phrases
 from .page import Page
 from .tasks import number_in
 
 Facts = dict[str, list[str]]
 
 _MAKERS = r"(?:NVIDIA|AMD|ATI|CAL|INTEL|Intel|APPLE|Apple)\b"
+# Some sites separate vendors with a comma, and a paste may have only a space there.
+_BETWEEN_CARDS = rf"(?:,|(?<=MB\))|(?<=\d\.\d)|(?<=\.\d\d)) (?=(?:\[\d+\] |\d+ )?{_MAKERS})"
+_CPU_VENDOR_ID = re.compile(r"^(?:GenuineIntel|AuthenticAMD|CentaurHauls|HygonGenuine) ")
 _OLD_CARD = re.compile(r"(?:\[(?P<count>\d{1,4})\] ?)?(?P<name>.+?) ?\((?P<memory>\d{1,9} ?MB)\)")
 _NEW_CARD = re.compile(
     r"(?P<count>\d{1,4}) (?P<name>[^;]*)(?:; (?P<memory>[\d.]{1,12} ?[MG]B) RAM)?"
@@ -57,83 +60,96 @@ def hardware_of(facts: Facts, site_host: str | None, saved_at: float) -> Iterato
     """The computer's name and addresses, which its owner's view shows, are left behind."""
     seen_at = saved_at
     with suppress(BadValueError):
-        seen_at = Calendar(UTC).read(facts.get("contact", [""])[0])
-    cpu = " ".join(facts.get("cpu", [])[:3])
-    cores = re.search(r"\((\d{1,5}) \w+\)$", cpu)
-    model = re.sub(
-        r"^(?:GenuineIntel|AuthenticAMD|CentaurHauls|HygonGenuine) ",
-        "",
-        cpu[: cores and cores.start()],
-    )
+        seen_at = Calendar(UTC).read(_first_line(facts, "contact"))
+    model, cores = _cpu(facts)
+    boinc_version = re.match(r"\d[\d.]*", _first_line(facts, "boinc_version"))
     yield Computer(
         source="site",
         site_host=site_host,
         seen_at=seen_at,
         cpu=hardware.cpu_name(model),
-        cpu_cores=values.whole(cores[1] if cores else facts.get("cpu_cores", [""])[0]),
+        cpu_cores=values.whole(cores),
         os=" ".join(facts.get("os", [])[:2]) or None,
-        boinc_version=found[0]
-        if (found := re.match(r"\d[\d.]*", facts.get("boinc_version", [""])[0]))
-        else None,
+        boinc_version=boinc_version[0] if boinc_version else None,
     )
+    like = Card(source="site", site_host=site_host, seen_at=seen_at)
     listed: Counter[str | None] = Counter()
-    for card in _cards(
-        facts.get("gpus", []), Card(source="site", site_host=site_host, seen_at=seen_at)
-    ):
+    for card in _cards(facts.get("gpus", []), like):
         if listed[card.vendor] < limits.CARDS_PER_HOST:
             yield replace(card, position=listed[card.vendor])
         listed[card.vendor] += 1
 
 
+def _first_line(facts: Facts, name: str) -> str:
+    return facts.get(name, [""])[0]
+
+
+def _cpu(facts: Facts) -> tuple[str, str]:
+    """The model and its count of cores. A list of computers has both in one cell."""
+    model = " ".join(facts.get("cpu", [])[:3])
+    cores = _first_line(facts, "cpu_cores")
+    if found := re.search(r"\((\d{1,5}) \w+\)$", model):
+        model, cores = model[: found.start()], found[1]
+    return _CPU_VENDOR_ID.sub("", model), cores
+
+
 def _cards(lines: list[str], like: Card) -> Iterator[Card]:
-    # Some sites separate vendors with a comma, and a paste may have only a space there.
-    between = rf"(?:,|(?<=MB\))|(?<=\d\.\d)|(?<=\.\d\d)) (?=(?:\[\d+\] |\d+ )?{_MAKERS})"
-    for text in (part for line in lines[:8] for part in re.split(between, line[:600])):
-        if not (found := _OLD_CARD.match(text) or _NEW_CARD.match(text)):
-            continue
-        name = re.sub(r"(?i)^(\w+) (?=\1\b)", "", found["name"].strip())
-        size = values.leading_number(found["memory"])
-        stated = re.search(r"(?i)driver: ?([\w.-]+)", text)
-        driver = stated[1] if stated else None
-        vendor = vendor_of(name) or "gpu"
-        if vendor == "nvidia" and driver and driver.isdecimal():
-            driver = values.version_from_number(driver)
-        memory = round(size * (1024 if "G" in found["memory"] else 1)) if size else None
-        best = replace(like, vendor=vendor, name=name or None, driver=driver, memory_mb=memory)
-        yield from hardware.counted(best, int(found["count"] or 1))
+    """A site describes each vendor's best card, and counts the rest as its like."""
+    for line in lines[:8]:
+        for text in re.split(_BETWEEN_CARDS, line[:600]):
+            if found := _OLD_CARD.match(text) or _NEW_CARD.match(text):
+                yield from hardware.counted(_card(found, like), int(found["count"] or 1))
+
+
+def _card(found: re.Match[str], like: Card) -> Card:
+    name = re.sub(r"(?i)^(\w+) (?=\1\b)", "", found["name"].strip())  # "NVIDIA NVIDIA GeForce"
+    card = replace(like, vendor=vendor_of(name) or "gpu", name=name or None)
+    if driver := re.search(r"(?i)driver: ?([\w.-]+)", found.string):
+        card.driver = driver[1]
+        if card.vendor == "nvidia" and driver[1].isdecimal():
+            card.driver = values.version_from_number(driver[1])
+    if size := values.leading_number(found["memory"]):
+        card.memory_mb = round(size * 1024 if "G" in found["memory"] else size)
+    return card
 
 
 def app_versions_in(lines: list[str], site_host: str | None, saved_at: float) -> list[AppVersion]:
+    """From a page of application details, where each app version heads a block of figures."""
     versions: list[AppVersion] = []
     current: AppVersion | None = None
     for field in labels.fields_in(lines):
-        figure = re.match(r"[\d,]{1,15}(?:\.\d{1,9})?", field.values[0]) if field.values else None
-        amount = values.real(figure[0].replace(",", "")) if figure else None
-        if field.name == "tasks_completed":
+        if field.name == "gflops" and current:
+            current.gflops = _figure(field)
+        elif field.name == "tasks_completed":  # the first figure of a block
             app = _heading(lines[max(0, field.line - 9) : field.line - 1])
             current = None
             if "app" in app:
                 current = AppVersion(
-                    source="site", site_host=site_host, seen_at=saved_at, app=app["app"]
-                )
-                current.version, current.plan_class = app.get("version"), app.get("plan_class")
-                current.resource, current.tasks_completed = (
-                    app.get("resource"),
-                    values.whole(str(amount)),
+                    source="site",
+                    site_host=site_host,
+                    seen_at=saved_at,
+                    app=app["app"],
+                    version=app.get("version"),
+                    plan_class=app.get("plan_class"),
+                    resource=app.get("resource"),
+                    tasks_completed=values.whole(_figure(field)),
                 )
                 versions.append(current)
-        elif field.name == "gflops" and current:
-            current.gflops = amount
     return versions
 
 
+def _figure(field: labels.Field) -> float | None:
+    found = re.match(r"[\d,]{1,15}(?:\.\d{1,9})?", "".join(field.values[:1]))
+    return values.real(found[0].replace(",", "")) if found else None
+
+
 def _heading(above: list[str]) -> dict[str, str]:
-    """The app version named just above its figures: on one line, or on Drupal sites on several."""
+    """The app version named just above its figures. Drupal sites take several lines for it."""
     lines = [" ".join(line[:200].split()) for line in above if line.strip()]
     for count in range(1, 5):
         text = " ".join(lines[-count:])
         if found := _APP_VERSION.fullmatch(text):
-            return wording.application(f"{found[1]} v{found[2]} {found[4] or ''} {found[3]}")
-        if re.search(rf"\w.*{wording.ANONYMOUS}", text, re.I):
-            return wording.application(text)
+            return phrases.application(f"{found[1]} v{found[2]} {found[4] or ''} {found[3]}")
+        if re.search(rf"\w.*{phrases.ANONYMOUS}", text, re.I):
+            return phrases.application(text)
     return {}

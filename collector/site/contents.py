@@ -14,7 +14,10 @@ from .refusals import refusal_in
 from .tasks import Entry, tasks_of
 
 NO_TASKS = re.compile(r"(?im)^\s{0,40}(?:no tasks to display|keine aufgaben verfügbar)")
-_UNKNOWN = "it is a page of a project's site, but not a task list, task, workunit, computer or application details"
+_UNKNOWN = (
+    "it is a page of a project's site, "
+    "but not a task list, task, workunit, computer or application details"
+)
 
 
 @dataclass(frozen=True)
@@ -39,49 +42,72 @@ class Contents:
 
 
 def of_page(page: Page, context: Context) -> Contents:
-    shown, asked = identity.of_page(page), context.asked
+    """Raises UnreadableError for a page of no known kind, or one that the site shows instead."""
+    shown = identity.of_page(page)
     shown = replace(
         shown,
-        host=shown.host or asked.host,
+        host=shown.host or context.asked.host,
         task=task_page.number_in_heading(page.title) or shown.task,
     )
-    if (rows := list(table_rows.entries_in(page))) or any(map(table_rows.header_of, page.rows)):
-        # The oldest workunit pages name the app once, above their list.
-        above = labels.by_name(labels.fields_in(line for line in page.lines if "\t" in line))
-        usual = {"app": above["app"].values[0]} if "app" in above else {}
-        usual |= {"host": shown.host} if shown.host else {}
-        rows = [
-            replace(row, says=usual | row.says) if isinstance(row, Entry) else row for row in rows
-        ]
-        contents = Contents("list", _tasks(rows, "site list", context))
-    elif entry := task_page.entry_of(
-        page.lines, "".join(page.preformatted[-1:]), shown.task or asked.task
-    ):
-        contents = Contents("task", _tasks([entry], "site page", context))
-    elif listed := list(computers.listed_in(page)):
-        hardware = (computers.hardware_of(facts, host, context.saved_at) for host, facts in listed)
-        contents = Contents("host", [each for found in hardware for each in found])
-    else:
-        contents = _without_tasks(page, page.lines, shown, context)
+    contents = _held_by_page(page, shown, context)
     return replace(contents, found=placed(contents.found, shown, context))
+
+
+def _held_by_page(page: Page, shown: Identity, context: Context) -> Contents:
+    rows = list(table_rows.entries_in(page))
+    if rows or any(map(table_rows.header_of, page.rows)):
+        common = _common_to_rows(page, shown)
+        for row in rows:
+            if isinstance(row, Entry):
+                row.says = common | row.says
+        return Contents("list", _tasks(rows, "site list", context))
+
+    stderr = "".join(page.preformatted[-1:])
+    if entry := task_page.entry_of(page.lines, stderr, shown.task or context.asked.task):
+        return Contents("task", _tasks([entry], "site page", context))
+
+    hardware: list[Observation | Problem] = []
+    for host, facts in computers.listed_in(page):
+        hardware += computers.hardware_of(facts, host, context.saved_at)
+    if hardware:
+        return Contents("host", hardware)
+    return _without_tasks(page, page.lines, shown, context)
+
+
+def _common_to_rows(page: Page, shown: Identity) -> dict[str, str]:
+    """What is said once, above a list: its computer and, on the oldest workunit pages, the app."""
+    common = {}
+    above = labels.by_name(labels.fields_in(line for line in page.lines if "\t" in line))
+    if "app" in above:
+        common["app"] = above["app"].values[0]
+    if shown.host:
+        common["host"] = shown.host
+    return common
 
 
 def of_text(text: str, context: Context) -> Contents:
+    """As `of_page`, for a page that was copied as text."""
     text = text.replace("\xa0", " ").replace("\u200b", "").replace("\xad", "")
     if not re.search(r"(?m)^[^>\n]", text):  # quoted in a forum or a mail
         text = re.sub(r"(?m)^> ?", "", text)
-    lines, shown = text.split("\n"), identity.of_text(text)
-    rows, pages = list(pasted_rows.entries_in(text)), list(task_page.pasted_entries(lines))
+    shown = identity.of_text(text)
+    contents = _held_by_text(text, shown, context)
+    return replace(contents, found=placed(contents.found, shown, context))
+
+
+def _held_by_text(text: str, shown: Identity, context: Context) -> Contents:
+    lines = text.split("\n")
+    rows = list(pasted_rows.entries_in(text))
+    pages = list(task_page.pasted_entries(lines))
     if len(pages) == 1 and shown.task:
         pages[0].says.setdefault("site_id", shown.task)
+    # The dates on a task's page can look like damaged rows.
     if pages and not any(isinstance(row, Entry) for row in rows):
-        rows = []
-    if rows or pages or pasted_rows.header_in(text):
+        return Contents("task", _tasks(pages, "site page", context))
+    if rows or pasted_rows.header_in(text):
         found = _tasks(rows, "site list", context) + _tasks(pages, "site page", context)
-        contents = Contents("list" if rows or not pages else "task", found)
-    else:
-        contents = _without_tasks(Page(), lines, shown, context)
-    return replace(contents, found=placed(contents.found, shown, context))
+        return Contents("list", found)
+    return _without_tasks(Page(), lines, shown, context)
 
 
 def _tasks(
@@ -112,23 +138,32 @@ def placed(
     found: list[Observation | Problem], shown: Identity, context: Context
 ) -> list[Observation | Problem]:
     """The same with their project and host, after the names of the project."""
-    options = context.options
-    project = context.asked.address or shown.address or shown.title or options.project
     seen = [each for each in found if isinstance(each, Observation)]
-    one_host = len({each.site_host for each in seen}) == 1
+    if not seen:
+        return found
+    project = context.asked.address or shown.address or shown.title or context.options.project
     for each in seen:
         each.project = project
+    _note_hosts(seen, context)
+    return [*_project_names(shown, context), *found]
+
+
+def _note_hosts(seen: list[Observation], context: Context) -> None:
+    # --host can name a site's computer only if the page is about a single one.
+    is_one_host = len({each.site_host for each in seen}) == 1
+    given = context.options.host if is_one_host else None
+    for each in seen:
         if each.site_host:
-            each.host = options.host if one_host else None
-        else:
-            each.host, assumed = context.owner()
-            if isinstance(each, Task):
-                each.host_assumed = assumed
-    title = shown.title or options.project
+            each.host = given
+            continue
+        each.host, assumed = context.owner()
+        if isinstance(each, Task):
+            each.host_assumed = assumed
+
+
+def _project_names(shown: Identity, context: Context) -> list[ProjectName]:
+    title = shown.title or context.options.project
+    if not title:
+        return []
     addresses = dict.fromkeys(filter(None, (context.asked.address, shown.address)))
-    names = [
-        ProjectName(source="site", project=address, title=title)
-        for address in addresses
-        if title and seen
-    ]
-    return [*names, *found]
+    return [ProjectName(source="site", project=address, title=title) for address in addresses]

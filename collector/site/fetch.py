@@ -16,7 +16,7 @@ from .login import Login
 from .paging import Paging
 
 PAUSE_S = 3.0
-# A site deletes its oldest tasks first. After this many batches of which it held none, it holds no older ones.
+# A site deletes its oldest tasks first. If it held none of this many batches, it has no older ones.
 _MOST_MISSES = 3
 
 
@@ -35,8 +35,8 @@ def fetch(
 ) -> FetchReport:
     """Fetch a computer's task list or, with `versions`, the versions of the tasks that have none.
 
-    Each page is in the spool before the next is asked for. Wrong arguments raise CrunchbenchError. A refusal, a
-    failing site or Ctrl+C ends the run, and the report says so beside what was got.
+    Each page is in the spool before the next is asked for. Wrong arguments raise CrunchbenchError.
+    A refusal, a failing site or Ctrl+C ends the run, and the report says so beside what was got.
     """
     if not (math.isfinite(pause) and 0 <= pause <= LONGEST_WAIT_S):
         raise CrunchbenchError(f"The pause must be between 0 and {LONGEST_WAIT_S} seconds.")
@@ -78,26 +78,33 @@ def _address(url: str, versions: bool) -> Address:
 
 
 def _fetch_versions(run: FetchRun, everything: bool) -> None:
-    report, base = run.report, run.address.base
-    project, names = stored.without_version(run.database, base, run.options.project)
+    """Ask for the tasks that have no version, newest first."""
+    project, names = stored.without_version(run.database, run.address.base, run.options.project)
     if not names:
         run.note(
-            f"No task of {project or 'this project'} lacks a version. If you expected some, import the job log."
+            f"No task of {project or 'this project'} lacks a version. "
+            "If you expected some, import the job log."
         )
+    askable = [name for name in names if "," not in name]  # commas part the names in a request
     misses = 0
-    for batch in batches([name for name in names if "," not in name]):
-        run.progress(f"Asking for versions: {report.asked:,} of {len(names):,} tasks")
-        found = run.statuses("names", batch)
-        held = [each for each in found if isinstance(each, Task)]
-        if held and project:  # the site knows the project's tasks, so this is its address
-            found.insert(0, ProjectName(source="site", project=base, title=project))
-        run.keep(found)
-        report.asked += len(batch)
-        report.tasks += len(held)
-        report.versions += sum(task.version is not None for task in held)
+    for batch in batches(askable):
+        run.progress(f"Asking for versions: {run.report.asked:,} of {len(names):,} tasks")
+        held = _ask_for_versions(run, batch, project)
         misses = 0 if held else misses + 1
-        if misses == _MOST_MISSES and report.asked < len(names) and not everything:
-            run.note(
-                f"The {len(names) - report.asked:,} older tasks were not asked for; --all asks for them too."
-            )
+        left = len(names) - run.report.asked
+        if misses == _MOST_MISSES and left and not everything:
+            run.note(f"The {left:,} older tasks were not asked for; --all asks for them too.")
             break
+
+
+def _ask_for_versions(run: FetchRun, names: list[str], project: str | None) -> list[Task]:
+    """Keep and return those of the tasks that the site still holds."""
+    found = run.statuses("names", names)
+    held = [each for each in found if isinstance(each, Task)]
+    if held and project:  # the site knows the project's tasks, so this is its address
+        found.insert(0, ProjectName(source="site", project=run.address.base, title=project))
+    run.keep(found)
+    run.report.asked += len(names)
+    run.report.tasks += len(held)
+    run.report.versions += sum(task.version is not None for task in held)
+    return held

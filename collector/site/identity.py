@@ -4,14 +4,18 @@ import re
 from dataclasses import dataclass
 
 from ...data.names import known_projects, project_key
-from .addresses import address_of
+from .addresses import Address, address_of
 from .page import Link, Page
 
 _HOST_HEADING = re.compile(
-    r"(?im)(?:\b(?:tasks|results|details) for (?:computer|host)|\bfür (?:computer|rechner)|^ *(?:computer|rechner))"
-    r" (\d{1,18})(?= *+(?:$|\|))"
+    r"(?im)(?:\b(?:tasks|results|details) for (?:computer|host)|\bfür (?:computer|rechner)"
+    r"|^ *(?:computer|rechner)) (\d{1,18})(?= *+(?:$|\|))"
     r"|results\.php\?hostid=(\d{1,18})|/host/(\d{1,18})/tasks"
 )
+# A longer line is prose, which may mention any computer.
+_LONGEST_HEADING = 100
+# In a paste, the site's name stands no further down than this.
+_TITLE_LINES = 12
 
 
 @dataclass(frozen=True)
@@ -29,34 +33,47 @@ def host_in_heading(text: str) -> str | None:
 
 
 def of_page(page: Page) -> Identity:
-    links = [(link, address_of(link.href)) for link in page.links]
-    own = next((address for link, address in links if "canonical" in link.role), address_of(""))
-    # A page links to other sites too; these links are to its own.
-    bases = [
-        address.base for link, address in links if "rss_main.php" in link.href or _is_brand(link)
-    ]
-    bases += [own.base] if own.kind != "site" else []
-    bases += [address.base for _, address in links if address.kind != "site"]
-    titles = [
-        link.title.removesuffix("RSS 2.0").strip()
-        for link in page.links
-        if "rss_main.php" in link.href
-    ]
-    titles += [
-        link.text
-        for link in page.links
-        if _is_brand(link) and link.text.lower() not in ("home", "boinc")
-    ]
-    titles += [page.title.rpartition(" | ")[2]] if " | " in page.title else []
+    own = _own_address(page)
+    return Identity(_project_address(page, own), _project_title(page), _host(page, own), own.task)
+
+
+def _own_address(page: Page) -> Address:
+    for link in page.links:
+        if "canonical" in link.role:
+            return address_of(link.href)
+    return address_of("")
+
+
+def _project_address(page: Page, own: Address) -> str | None:
+    """A page links to other sites too. Its feed, its logo and its tasks are surely its own."""
+    home = [address_of(link.href) for link in page.links if _is_feed(link) or _is_brand(link)]
+    linked = [own, *(address_of(link.href) for link in page.links)]
+    known_pages = [address for address in linked if address.kind != "site"]
+    return next((address.base for address in home + known_pages if address.base), None)
+
+
+def _project_title(page: Page) -> str | None:
+    titles = [link.title.removesuffix("RSS 2.0").strip() for link in filter(_is_feed, page.links)]
+    for link in filter(_is_brand, page.links):
+        if link.text.lower() not in ("home", "boinc"):
+            titles.append(link.text)
+    if " | " in page.title:
+        titles.append(page.title.rpartition(" | ")[2])
+    return next((title[:100] for title in titles if title), None)
+
+
+def _host(page: Page, own: Address) -> str | None:
+    headings = [line for line in page.lines if len(line) < _LONGEST_HEADING]
+    if host := host_in_heading("\n".join([*headings, page.title])) or own.host:
+        return host
     # The links that filter a list repeat its computer, in any language.
-    filters = {address.host for _, address in links if address.kind == "list" and address.host}
-    headings = "\n".join([*(line for line in page.lines if len(line) < 100), page.title])
-    return Identity(
-        next(filter(None, bases), None),
-        next((title[:100] for title in titles if title), None),
-        host_in_heading(headings) or own.host or (filters.pop() if len(filters) == 1 else None),
-        own.task,
-    )
+    linked = (address_of(link.href) for link in page.links)
+    hosts = {address.host for address in linked if address.kind == "list" and address.host}
+    return hosts.pop() if len(hosts) == 1 else None
+
+
+def _is_feed(link: Link) -> bool:
+    return "rss_main.php" in link.href
 
 
 def _is_brand(link: Link) -> bool:
@@ -68,13 +85,12 @@ def of_text(text: str) -> Identity:
     top = re.split(r"(?i)stderr", text[:4000], maxsplit=1)[0]
     addresses = (address_of(url) for url in re.findall(r"https?://\S+", top))
     own = next((address for address in addresses if address.kind != "site"), address_of(""))
-    names = (line.rpartition(" | ")[2].strip() for line in top.split("\n")[:12])
-    title = next(
-        (
-            name
-            for name in names
-            if project_key(name) in known_projects() or re.fullmatch(r"(?i)\w+@home", name)
-        ),
-        None,
-    )
-    return Identity(own.base or None, title, host_in_heading(top) or own.host, own.task)
+    return Identity(own.base or None, _title_in(top), host_in_heading(top) or own.host, own.task)
+
+
+def _title_in(top: str) -> str | None:
+    for line in top.split("\n")[:_TITLE_LINES]:
+        name = line.rpartition(" | ")[2].strip()
+        if project_key(name) in known_projects() or re.fullmatch(r"(?i)\w+@home", name):
+            return name
+    return None

@@ -1,4 +1,4 @@
-"""A web page as a reader sees it: rows of cells, and lines of text. Markup, which varies by site, ends here."""
+"""A web page as a person sees it: rows of cells, and lines of text. Markup ends here."""
 
 import re
 from collections.abc import Iterator
@@ -16,26 +16,10 @@ NESTING = 4 * limits.NESTING
 TAGS = 200_000
 
 _UNSEEN = frozenset({"script", "style", "select", "textarea", "template", "svg", "button"})
-_ENDS_LINE = frozenset(
-    {
-        "br",
-        "p",
-        "div",
-        "li",
-        "ul",
-        "ol",
-        "dt",
-        "dd",
-        "center",
-        "form",
-        "hr",
-        "nav",
-        "h1",
-        "h2",
-        "h3",
-        "h4",
-    }
-)
+_ENDS_LINE = frozenset({
+    "br", "p", "div", "li", "ul", "ol", "dt", "dd", "center", "form", "hr", "nav",
+    "h1", "h2", "h3", "h4",
+})  # fmt: skip
 _INVISIBLE = dict.fromkeys(map(ord, "\u00ad\u200b\u200e\u200f\ufeff\0"))
 
 
@@ -104,24 +88,27 @@ class _ShallowSoup(BeautifulSoup):
 def parse(html: str) -> Page:
     if len(html) > limits.PAGE_BYTES or html.count("<") > TAGS:
         raise UnreadableError(
-            f"it is larger than the limit of {limits.PAGE_BYTES // limits.MB} MB or {TAGS:,} tags for a page"
+            f"it is larger than the limit of {limits.PAGE_BYTES // limits.MB} MB "
+            f"or {TAGS:,} tags for a page"
         )
-    # Rows cut out of a page need their table back, or the parser drops their cells.
-    first = re.search(r"<(/?)(table|tr|td|th)\b", html, re.I)
-    lost = (
-        "" if not first or first[2].lower() == "table" else "<table><td>" if first[1] else "<table>"
-    )
-    html = (
-        re.sub(r"^\s*<\?xml[^>]{0,200}>", "", html.replace("\0", ""))
-        .encode(errors="replace")
-        .decode()
-    )
+    opening = _lost_opening(html)
+    # lxml can't take NULs, a declared encoding or lone surrogates.
+    html = re.sub(r"^\s*<\?xml[^>]{0,200}>", "", html.replace("\0", ""))
+    html = html.encode(errors="replace").decode()
     walk = _Walk(_lines_of_rows(html))
-    walk.visit(_ShallowSoup(f"<html>{lost}{html}", "lxml", multi_valued_attributes=None))
+    walk.visit(_ShallowSoup(f"<html>{opening}{html}", "lxml", multi_valued_attributes=None))
     walk.end_row()
     if saved := re.search(r"<!-- saved from url=\(\d+\)(\S+)", html[:2000]):
         walk.page.links.insert(0, Link(saved[1], role="canonical"))
     return walk.page
+
+
+def _lost_opening(html: str) -> str:
+    """Rows cut out of a page need their table back, or the parser drops their cells."""
+    first = re.search(r"<(?P<closing>/?)(?P<tag>table|tr|td|th)\b", html, re.I)
+    if not first or first["tag"].lower() == "table":
+        return ""
+    return "<table><td>" if first["closing"] else "<table>"
 
 
 def _lines_of_rows(html: str) -> Iterator[int]:

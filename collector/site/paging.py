@@ -4,7 +4,8 @@ import hashlib
 import re
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
+from pathlib import Path
 from urllib.parse import parse_qs, urlsplit
 
 from ...errors import CrunchbenchError
@@ -19,6 +20,8 @@ from .page import Page
 MOST_PAGES = 5000
 # New work pushes rows down, so a page can repeat the one before. This many in a row is a loop.
 _MOST_REPEATS = 3
+# Sites delete tasks all the time. If a whole page of more than this is missing, that is a fault.
+_MOST_MISSING = 3
 
 
 @dataclass
@@ -30,67 +33,75 @@ class Paging:
     _nameless: dict[str, None] = field(default_factory=dict)  # ids, in the list's order
 
     def run(self) -> None:
+        """Read from the newest page down, until the list ends or nothing older can be new."""
         run, address = self.fetch_run, self.fetch_run.address
         had = stored.tasks_of(run.database, address.base, run.options.project, address.host)
         if address.host and (address.kind != "list" or run.http.login):
             self._read_computer()
-        # While this file exists the list has a gap, so meeting known tasks is no reason to stop.
-        gap = (
-            spool.folder(run.database)
-            / f"fetch-{hashlib.sha256(address.first_list().encode()).hexdigest()[:16]}"
-        )
+        gap = self._gap_marker()
         may_stop = not self.everything and not gap.exists()
         for tasks, page, has_more in self._pages(address.first_list()):
             if has_more:
                 gap.touch()
-            fresh = {
-                task.site_id: task
-                for task in tasks
-                if task.site_id and task.site_id not in self._listed
-            }
-            self._listed |= fresh.keys()
-            self._nameless |= {
-                key: None for key, task in fresh.items() if not task.name and key not in had.named
-            }
-            run.report.pages += 1
-            run.report.tasks = len(self._listed)
-            run.report.new_tasks += len(fresh.keys() - had.listed)
-            run.progress(f"Page {run.report.pages:,}: {len(self._listed):,} tasks")
-            wanted = [
-                key
-                for key, task in fresh.items()
-                if self.details and task.finished_by and key not in had.detailed
-            ]
+            fresh = self._count_page(tasks, had)
+            wanted = self._lacking_details(fresh, had)
             self._read_details(wanted)
-            if (
-                has_more
-                and may_stop
-                and fresh
-                and not wanted
-                and self._nothing_older_is_new(tasks, page, had)
-            ):
+            could_stop_here = may_stop and has_more and fresh and not wanted
+            if could_stop_here and self._nothing_older_is_new(tasks, page, had):
                 run.note(
-                    "It stopped at a page of settled tasks that you have already; --all reads every page."
+                    "It stopped at a page of settled tasks that you have already; "
+                    "--all reads every page."
                 )
                 break
         self._learn_names()
         gap.unlink(missing_ok=True)
 
+    def _gap_marker(self) -> Path:
+        """While this file exists the stored list has a gap, so known tasks are no reason to stop."""
+        run = self.fetch_run
+        digest = hashlib.sha256(run.address.first_list().encode()).hexdigest()[:16]
+        return spool.folder(run.database) / f"fetch-{digest}"
+
+    def _count_page(self, tasks: list[Task], had: stored.StoredTasks) -> dict[str, Task]:
+        """Report a page, and return by id its tasks that no earlier page listed."""
+        run = self.fetch_run
+        fresh = {
+            task.site_id: task
+            for task in tasks
+            if task.site_id and task.site_id not in self._listed
+        }
+        for site_id, task in fresh.items():
+            self._listed.add(site_id)
+            if not task.name and site_id not in had.named:
+                self._nameless[site_id] = None
+        run.report.pages += 1
+        run.report.tasks = len(self._listed)
+        run.report.new_tasks += len(fresh.keys() - had.listed)
+        run.progress(f"Page {run.report.pages:,}: {len(self._listed):,} tasks")
+        return fresh
+
+    def _lacking_details(self, tasks: dict[str, Task], had: stored.StoredTasks) -> list[str]:
+        if not self.details:
+            return []
+        reported = [site_id for site_id, task in tasks.items() if task.finished_by]
+        return [site_id for site_id in reported if site_id not in had.detailed]
+
     def _read_computer(self) -> None:
         run, address = self.fetch_run, self.fetch_run.address
-        with suppress(
-            RefusedError
-        ):  # the list matters more, and if that is refused too, it says why
+        # The list matters more, and if that is refused too, it says why.
+        with suppress(RefusedError):
             held, _, _ = run.read(address.host_page(), "host")
             if held.strangers and run.http.login and not address.drupal:
                 run.http.login = None
                 run.note(
-                    f"The site does not show computer {address.host} as yours, so your login was not used further."
+                    f"The site does not show computer {address.host} as yours, "
+                    "so your login was not used further."
                 )
             if address.kind != "list":
                 run.read(address.apps_page(), "apps")
 
     def _pages(self, first: str) -> Iterator[tuple[list[Task], Page, bool]]:
+        """Each page's tasks, the page itself, and whether another follows."""
         url: str | None = first
         seen: set[str | None] = set()
         repeats = 0
@@ -120,7 +131,8 @@ class Paging:
             return False
         if address.drupal and int(tasks[0].site_id or 0) < int(tasks[-1].site_id or 0):
             return False  # the site has not put the newest first
-        # The user may have imported the first pages by hand. Of the totals shown, one counts some tasks twice.
+        # The user may have imported only the first pages, so the site's total must be accounted
+        # for. Of the totals shown, the larger counts some tasks twice.
         totals = [
             int(total) for total in re.findall(r"\bAlle? \((\d{1,9})\)", "\n".join(page.lines))
         ]
@@ -133,7 +145,7 @@ class Paging:
             try:
                 held, _, _ = run.read(run.address.task_page(site_id), "task", site_id)
             except MissingError:
-                if (missing := missing + 1) == len(ids) > _MOST_REPEATS:
+                if (missing := missing + 1) == len(ids) > _MOST_MISSING:
                     raise
                 run.note(
                     "Some tasks were deleted from the site before their details could be read."
@@ -144,30 +156,37 @@ class Paging:
                 self._nameless.pop(site_id, None)
 
     def _learn_names(self) -> None:
-        """Only by their names do tasks join those of a job log. A classic list in order of time has none."""
+        """Tasks join a job log's only by name, and a classic list in order of time has none."""
         run = self.fetch_run
         if run.address.drupal:
             return
-        with suppress(RefusedError):
-            for batch in batches(list(self._nameless)):
-                run.progress(f"Asking for the names of {len(self._nameless):,} tasks")
-                found = run.statuses("ids", batch)
-                # The list has the versions, and rightly none for an anonymous platform.
-                self._got_names(
-                    run.keep(
-                        [replace(t, version=None) if isinstance(t, Task) else t for t in found]
-                    )
+        try:
+            self._ask_for_names()
+        except RefusedError:
+            with suppress(RefusedError):
+                self._read_list_of_names()
+            if self._nameless:
+                run.note(
+                    f"The site gave no names for {len(self._nameless):,} tasks, "
+                    "so they can't join a job log's."
                 )
-            return
-        with suppress(RefusedError):
-            for tasks, _, _ in self._pages(run.address.first_list(names=True)):
-                self._got_names(tasks)
-                if not self._nameless or not any(task.name for task in tasks):
-                    break
-        if self._nameless:
-            run.note(
-                f"The site gave no names for {len(self._nameless):,} tasks, so they can't join a job log's."
-            )
+
+    def _ask_for_names(self) -> None:
+        run = self.fetch_run
+        for batch in batches(list(self._nameless)):
+            run.progress(f"Asking for the names of {len(self._nameless):,} tasks")
+            found = run.statuses("ids", batch)
+            for each in found:
+                # The list has the versions, and rightly none for an anonymous platform.
+                if isinstance(each, Task):
+                    each.version = None
+            self._got_names(run.keep(found))
+
+    def _read_list_of_names(self) -> None:
+        for tasks, _, _ in self._pages(self.fetch_run.address.first_list(names=True)):
+            self._got_names(tasks)
+            if not self._nameless or not any(task.name for task in tasks):
+                break
 
     def _got_names(self, tasks: list[Task]) -> None:
         for task in tasks:

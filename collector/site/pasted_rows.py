@@ -1,15 +1,15 @@
 """The rows of a task list copied as text.
 
-Browsers put tabs between cells, forums turn those into spaces, and mail puts each cell on a line. Headings and
-the app's cell break over lines in all three. So a row is found by its two dates, and read outwards from them.
+Browsers put tabs between cells, forums turn those into spaces, and mail puts each cell on a line.
+Headings and the app's cell break over lines in all three. So a row is found by its two dates, and
+read outwards from them.
 """
 
 import re
 from collections.abc import Iterator
 
-from .. import wording
 from ..observations import Problem
-from . import labels
+from . import labels, phrases
 from .identity import host_in_heading
 from .tasks import DATE, NO_NUMBER, OVER, Entry, number_columns, number_in
 
@@ -21,46 +21,49 @@ _NEXT_LINE = r"[ \t]{0,40}+\n\s{0,40}+"
 _TAB = r" {0,40}+\t {0,40}+"
 _WORDS = r"\s{1,40}+(?P<status>[^\W\d][^\d\n]{1,120}?)"
 _OLD_WORDS = rf"\s{{1,40}}+(?P<status>(?:{OVER})?[^\W\d]\D{{1,120}}?)"
-_AFTER_DATES = [
-    re.compile(
-        rf"{_WORDS}(?P<numbers>(?:{_TAB}{_GROUPED}(?= *+(?:[\t\n]|$))){{3,4}})(?P<app>.{{0,400}})"
-    ),
-    re.compile(
-        rf"{_OLD_WORDS}(?P<numbers>(?:{_NEXT_LINE}{_GROUPED}(?=[ \t]*+(?:\n|$))){{3}})"
-        rf"(?:{_NEXT_LINE}|$)(?P<app>.{{0,400}})"
-    ),
-    re.compile(
-        rf"{_WORDS}(?P<numbers>(?: {{1,40}}+{_SPACED}(?!\S)){{3}}(?: +[\d,]+\.\d\d(?!\S))?)(?P<app>.{{0,400}})"
-    ),
-]
+# What follows a row's dates, in each of the three layouts: a status, numbers, and the app.
+_WITH_TABS = re.compile(
+    rf"{_WORDS}(?P<numbers>(?:{_TAB}{_GROUPED}(?= *+(?:[\t\n]|$))){{3,4}})(?P<app>.{{0,400}})"
+)
+_WITH_LINES = re.compile(
+    rf"{_OLD_WORDS}(?P<numbers>(?:{_NEXT_LINE}{_GROUPED}(?=[ \t]*+(?:\n|$))){{3}})"
+    rf"(?:{_NEXT_LINE}|$)(?P<app>.{{0,400}})"
+)
+_WITH_SPACES = re.compile(
+    rf"{_WORDS}(?P<numbers>(?: {{1,40}}+{_SPACED}(?!\S)){{3}}(?: +[\d,]+\.\d\d(?!\S))?)"
+    r"(?P<app>.{0,400})"
+)
 _MORE_OF_APP = re.compile(
-    rf"{_NEXT_LINE}((?:{wording.PLATFORM}|{wording.ANONYMOUS}.{{0,40}}))[ \t]*+(?=\n|$)", re.I
+    rf"{_NEXT_LINE}((?:{phrases.PLATFORM}|{phrases.ANONYMOUS}.{{0,40}}))[ \t]*+(?=\n|$)", re.I
 )
 _LEADING_CELL = re.compile(r"\d{1,18}|\S{1,500}_\d{1,3}")
 _NUMBERS = ("elapsed_s", "cpu_s", "claimed", "credit")
+# No heading fits in this much text between two rows, so it is not searched for one.
+_TOO_SHORT_FOR_A_HEADING = 12
+# The task, its workunit and its computer.
+_MOST_LEADING_CELLS = 3
+
+_CUT_SHORT = "the row is cut short: a status and three numbers should follow its dates"
+_NUMBERS_RUN_TOGETHER = (
+    "spaces stand both between its numbers and inside them. "
+    "Save the page, or paste it with its tabs"
+)
 
 
 def has_rows(text: str) -> bool:
     """True if the first row stands under a list's headings, or starts as a list's rows do."""
-    first = next(
-        (found for found in _DATES.finditer(text) if found[1] != "---" and _after(text, found)),
-        None,
-    )
-    if first is None:
-        return False
-    above = text[: first.start()]
-    return header_in(above) is not None or all(
-        cell.isdecimal() for cell in _leading_cells(above)[1:]
-    )
+    for dates in _DATES.finditer(text):
+        if dates[1] != "---" and _after(text, dates):
+            above = text[: dates.start()]
+            starts_with_ids = all(cell.isdecimal() for cell in _leading_cells(above)[1:])
+            return starts_with_ids or header_in(above) is not None
+    return False
 
 
 def header_in(text: str) -> list[str] | None:
     """The columns of the last list that the text has the headings of."""
-    found = list(
-        re.finditer(
-            rf"{labels.pattern('sent')}\s{{1,40}}+{labels.pattern('reported')}(?!\s*+[:\d-])", text
-        )
-    )
+    sent, reported = labels.pattern("sent"), labels.pattern("reported")
+    found = list(re.finditer(rf"{sent}\s{{1,40}}+{reported}(?!\s*+[:\d-])", text))
     if not found:
         return None
     at = found[-1].start()
@@ -69,54 +72,84 @@ def header_in(text: str) -> list[str] | None:
 
 
 def entries_in(text: str) -> Iterator[Entry | Problem]:
-    header: list[str] | None = None
-    host: str | None = None
-    done, line, counted = 0, 1, 0
-    while dates := _DATES.search(text, done):
-        line, counted = line + text.count("\n", counted, dates.start()), dates.start()
-        above, done = text[done : dates.start()], dates.end()
-        if len(above) > 12:  # several pages may have been pasted one after another
-            header = header_in(above) or header
-            host = host_in_heading(above) or host
-            yield from _damaged_rows(above.rpartition("\n")[0], line - above.count("\n"))
-        rest = _after(text, dates)
-        if dates[1] == "---" and not (rest and wording.status(rest["status"])):
-            continue
+    return _Paste(text).entries()
+
+
+class _Paste:
+    """Reads a text from the top. Several pages may have been pasted one after another."""
+
+    def __init__(self, text: str) -> None:
+        self._text = text
+        self._read_to = 0
+        self._header: list[str] = []  # these two are from the latest heading
+        self._host: str | None = None
+
+    def entries(self) -> Iterator[Entry | Problem]:
+        text = self._text
+        line, counted_to = 1, 0
+        while dates := _DATES.search(text, self._read_to):
+            line += text.count("\n", counted_to, dates.start())
+            counted_to = dates.start()
+            above = text[self._read_to : dates.start()]
+            self._read_to = dates.end()
+            if len(above) > _TOO_SHORT_FOR_A_HEADING:
+                self._header = header_in(above) or self._header
+                self._host = host_in_heading(above) or self._host
+                yield from _damaged_rows(above.rpartition("\n")[0], line - above.count("\n"))
+            if row := self._row(dates, above, line):
+                yield row
+        last_line = text.count("\n", 0, self._read_to) + 1
+        yield from _damaged_rows(text[self._read_to :], last_line)
+
+    def _row(self, dates: re.Match[str], above: str, line: int) -> Entry | Problem | None:
+        rest = _after(self._text, dates)
+        # Dashes stand for other empty cells too. Only a known status shows that these were dates.
+        if dates[1] == "---" and not (rest and phrases.status(rest["status"])):
+            return None
         if not rest:
-            yield Problem(
-                "the row is cut short: a status and three numbers should follow its dates", line
-            )
-            continue
-        done = rest.end()
+            return Problem(_CUT_SHORT, line)
+
         says = {"reported": dates[2], "status": " ".join(rest["status"].split())}
-        app = rest["app"].strip().partition("\t")[0]
-        old = bool(re.match(OVER, says["status"])) or "server_state" in (header or ())
-        if old:
-            done = rest.end("numbers")
-        elif more := _MORE_OF_APP.match(text, done):
-            says["app"], done = f"{app} {more[1]}", more.end()
+        is_old_list = bool(re.match(OVER, says["status"])) or "server_state" in self._header
+        if is_old_list:  # it has no column for the app
+            self._read_to = rest.end("numbers")
         else:
-            says["app"] = app
+            says["app"] = self._take_app(rest)
+        if _numbers_run_together(rest):
+            return Problem(_NUMBERS_RUN_TOGETHER, line)
+        says |= self._named_numbers(rest, is_old_list)
+        if self._host:
+            says["host"] = self._host
+        return Entry(line, says | _identity(_leading_cells(above), self._header))
+
+    def _take_app(self, rest: re.Match[str]) -> str:
+        """The app's cell, whose platform may stand on the next line."""
+        self._read_to = rest.end()
+        if more := _MORE_OF_APP.match(self._text, rest.end()):
+            self._read_to = more.end()
+            return f"{_app_cell(rest)} {more[1]}"
+        return _app_cell(rest)
+
+    def _named_numbers(self, rest: re.Match[str], is_old_list: bool) -> dict[str, str]:
         numbers = _numbers(rest["numbers"])
-        if (
-            rest.re is _AFTER_DATES[-1]
-            and numbers[-1].isdecimal()
-            and re.match(r" +\d+(?!\S)", rest["app"])
-        ):
-            yield Problem(
-                "spaces stand both between its numbers and inside them. Save the page, or paste it with its tabs",
-                line,
-            )
-            continue
-        if len(numbers) == 4 and not app and numbers[-1] == "---":
+        if numbers[3:] == ["---"] and not _app_cell(rest):
             numbers.pop()  # that was the app's cell
-        stated = [name for name in header or () if name in _NUMBERS]
-        names = stated if len(stated) == len(numbers) else number_columns(len(numbers), old)
-        says |= dict(zip(names, numbers, strict=True))
-        yield Entry(
-            line, ({"host": host} if host else {}) | says | _identity(_leading_cells(above), header)
-        )
-    yield from _damaged_rows(text[done:], text.count("\n", 0, done) + 1)
+        names = [name for name in self._header if name in _NUMBERS]
+        if len(names) != len(numbers):
+            names = number_columns(len(numbers), is_old_list)
+        return dict(zip(names, numbers, strict=True))
+
+
+def _app_cell(rest: re.Match[str]) -> str:
+    return rest["app"].strip().partition("\t")[0]
+
+
+def _numbers_run_together(rest: re.Match[str]) -> bool:
+    """Where spaces group thousands as well as part cells, digits spill into the app's place."""
+    if rest.re is not _WITH_SPACES:
+        return False
+    digits_follow = re.match(r" +\d+(?!\S)", rest["app"]) is not None
+    return digits_follow and _numbers(rest["numbers"])[-1].isdecimal()
 
 
 def _damaged_rows(between: str, first_line: int) -> Iterator[Problem]:
@@ -127,7 +160,10 @@ def _damaged_rows(between: str, first_line: int) -> Iterator[Problem]:
 
 
 def _after(text: str, dates: re.Match[str]) -> re.Match[str] | None:
-    return next((found for form in _AFTER_DATES if (found := form.match(text, dates.end()))), None)
+    for layout in (_WITH_TABS, _WITH_LINES, _WITH_SPACES):
+        if found := layout.match(text, dates.end()):
+            return found
+    return None
 
 
 def _numbers(text: str) -> list[str]:
@@ -139,23 +175,29 @@ def _leading_cells(above: str) -> list[str]:
     """The cells before the first date: on its line, or each on a line above it."""
     *lines, own = above[-2000:].split("\n")
     cells = own.replace("|", " ").lstrip("> ").split()
-    if len(cells) < 2 or own.startswith("\t"):
-        for line in reversed([line.strip() for line in lines if line.strip()]):
-            if (
-                len(cells) >= 3
-                or (cells and not cells[0].isdecimal())
-                or not _LEADING_CELL.fullmatch(line)
-            ):
-                break
-            cells.insert(0, line)
+    if len(cells) >= 2 and not own.startswith("\t"):
+        return cells
+    for line in filter(None, map(str.strip, reversed(lines))):
+        has_name = cells and not cells[0].isdecimal()  # a name is always a row's first cell
+        if has_name or len(cells) >= _MOST_LEADING_CELLS or not _LEADING_CELL.fullmatch(line):
+            break
+        cells.insert(0, line)
     return cells
 
 
-def _identity(cells: list[str], header: list[str] | None) -> dict[str, str]:
+def _identity(cells: list[str], header: list[str]) -> dict[str, str]:
     if not cells:
         return {}
-    says = {"site_id" if cells[0].isdecimal() and number_in(cells[0]) else "name": cells[0]}
-    # With no headings, a lone number after the task could be its workunit or its computer.
-    if header[0] == "host" if header else len(cells) == 3 and cells[2].isdecimal():
-        says["host"] = cells[-1] if len(cells) > 1 else ""
+    task, *others = cells
+    is_id = task.isdecimal() and number_in(task)
+    says = {"site_id" if is_id else "name": task}
+    if _ends_with_host(others, header):
+        says["host"] = "".join(others[-1:])
     return says
+
+
+def _ends_with_host(after_task: list[str], header: list[str]) -> bool:
+    if header:
+        return header[0] == "host"
+    # A lone number after the task could be its workunit or its computer.
+    return len(after_task) == 2 and after_task[-1].isdecimal()

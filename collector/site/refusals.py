@@ -1,4 +1,4 @@
-"""Pages that a site shows in place of the one asked for. They come with status 200, like any other."""
+"""Pages that a site shows in place of the one asked for. They too come with status 200."""
 
 import re
 from functools import cache
@@ -34,17 +34,20 @@ def _patterns() -> list[tuple[str, bool, re.Pattern[str]]]:
 def refusal_in(
     title: str, lines: list[str], asks_password: bool = False
 ) -> RefusalPageError | None:
+    """The error to raise, if this is such a page."""
     lines = [" ".join(line.split()) for line in lines[:500] if line.strip()]
     title = title.partition(" | ")[0]
-    for kind, plain, pattern in _patterns():
-        at = next(
-            (at for at, line in enumerate(lines) if not plain and pattern.fullmatch(line)), None
-        )
-        if at is not None:
-            # Classic servers give the reason under a heading that is always the same.
-            return RefusalPageError(
-                kind, lines[at] if "not found" in lines[at] else "".join(lines[at + 1 : at + 2])
-            )
+    for kind, title_only, pattern in _patterns():
+        if not title_only and (reason := _reason(pattern, lines)) is not None:
+            return RefusalPageError(kind, reason)
         if pattern.fullmatch(title):
             return RefusalPageError(kind, title)
     return RefusalPageError("login") if asks_password else None
+
+
+def _reason(heading: re.Pattern[str], lines: list[str]) -> str | None:
+    for at, line in enumerate(lines):
+        if heading.fullmatch(line):
+            # Classic servers give the reason under a heading that is always the same.
+            return line if "not found" in line else "".join(lines[at + 1 : at + 2])
+    return None

@@ -1,4 +1,4 @@
-"""robots.txt, as RFC 9309 reads it. The standard library's parser passes over rules with wildcards."""
+"""robots.txt, as RFC 9309 reads it. The standard library's parser ignores wildcards."""
 
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
@@ -12,32 +12,34 @@ _MOST_CHARS = 512 * 1024
 
 @dataclass
 class Robots:
-    rules: list[tuple[str, bool]] = field(
-        default_factory=list
-    )  # a path's pattern, and whether it is allowed
+    rules: list[tuple[str, bool]] = field(default_factory=list)  # a path, and whether it is allowed
     delay: float = 0
 
     @classmethod
     def of(cls, text: str) -> "Robots":
+        """The rules that name us, or else those for every program."""
         groups: dict[str, Robots] = {}
         agents: set[str] = set()
         after_rule = False
         for line in text[:_MOST_CHARS].splitlines():
-            name, _, value = (part.strip() for part in line.partition("#")[0].partition(":"))
-            name = name.lower()
+            name, _, value = line.partition("#")[0].partition(":")
+            name, value = name.strip().lower(), value.strip()
             if name == "user-agent":
-                agents = (set() if after_rule else agents) | (
-                    {value.lower().partition("/")[0]} & {AGENT, "*"}
-                )
+                if after_rule:  # a new group begins
+                    agents.clear()
+                agents |= {value.lower().partition("/")[0]} & {AGENT, "*"}
                 after_rule = False
             elif name in ("allow", "disallow", "crawl-delay"):
                 after_rule = True
-                for group in (groups.setdefault(agent, cls()) for agent in agents):
-                    if name == "crawl-delay":
-                        group.delay = values.seconds(value) or 0
-                    elif value:
-                        group.rules.append((unquote(value[:500]), name == "allow"))
+                for agent in agents:
+                    groups.setdefault(agent, cls())._add(name, value)
         return groups.get(AGENT) or groups.get("*") or cls()
+
+    def _add(self, name: str, value: str) -> None:
+        if name == "crawl-delay":
+            self.delay = values.seconds(value) or 0
+        elif value:
+            self.rules.append((unquote(value[:500]), name == "allow"))
 
     def allow(self, url: str) -> bool:
         """The longest rule that fits decides; in a tie, the one that allows."""

@@ -1,4 +1,4 @@
-"""The XML of result_status.php. It has unrounded times and the version, but no app name or plan class."""
+"""The XML of result_status.php: unrounded times and the version, but no app name or plan class."""
 
 from collections.abc import Iterator
 
@@ -6,8 +6,9 @@ from .. import values
 from ..boinc_xml import Element
 from ..client.outcomes import outcome_of_state
 from ..observations import Problem, Task
-from .tasks import number_in
+from .tasks import MOST_CREDIT, number_in
 
+# BOINC's numbers for a result's server state, outcome and validate state.
 _OVER = 5
 _SUCCESS, _CLIENT_ERROR, _VALIDATE_ERROR = 1, 3, 6
 _VALIDATIONS = {0: "pending", 1: "valid", 2: "invalid", 3: "invalid", 4: "pending", 5: "invalid"}
@@ -26,10 +27,6 @@ def tasks_in(root: Element) -> Iterator[Task | Problem]:
 
 
 def _task(result: Element) -> Task:
-    state, outcome, client_state, validation, code = (
-        values.whole(result.get(tag))
-        for tag in ("server_state", "outcome", "client_state", "validate_state", "exit_status")
-    )
     # flops_estimate is left out: here it is the device's speed, not the size of the work.
     task = Task(
         source="site status",
@@ -37,27 +34,40 @@ def _task(result: Element) -> Task:
         site_id=number_in(result.get("id")),
         site_host=number_in(result.get("hostid")),
         version=values.version_from_number(result.get("app_version_num")),
-        outcome="aborted" if state == _OVER else "unfinished",
     )
-    if state != _OVER or outcome not in (_SUCCESS, _CLIENT_ERROR, _VALIDATE_ERROR):
-        return task
+    outcome = values.whole(result.get("outcome"))
+    if values.whole(result.get("server_state")) != _OVER:
+        task.outcome = "unfinished"
+    elif outcome in (_SUCCESS, _CLIENT_ERROR, _VALIDATE_ERROR):
+        _note_ending(task, result, outcome)
+        _note_amounts(task, result)
+    else:
+        task.outcome = "aborted"  # the client never reported it
+    return task
+
+
+def _note_ending(task: Task, result: Element, outcome: int | None) -> None:
+    code = values.whole(result.get("exit_status"))
     task.exit_code = code and values.exit_code(code)
     if outcome == _CLIENT_ERROR:
+        client_state = values.whole(result.get("client_state"))
         stated = outcome_of_state(client_state, task.exit_code, reportable=True)
         task.outcome = "aborted" if stated == "aborted" else "error"
+    elif outcome == _VALIDATE_ERROR:
+        task.outcome, task.validation = "success", "invalid"
     else:
         task.outcome = "success"
-        task.validation = (
-            "invalid" if outcome == _VALIDATE_ERROR else _VALIDATIONS.get(validation or 0)
-        )
+        task.validation = _VALIDATIONS.get(values.whole(result.get("validate_state")) or 0)
+
+
+def _note_amounts(task: Task, result: Element) -> None:
     task.finished_by = values.moment(result.get("received_time"))
-    task.elapsed_s = values.seconds(result.get("elapsed_time")) or None
-    task.cpu_s = values.seconds(result.get("cpu_time")) if task.elapsed_s else None
+    if elapsed := values.seconds(result.get("elapsed_time")):
+        task.elapsed_s = elapsed
+        task.cpu_s = values.seconds(result.get("cpu_time"))
     credit = values.real(result.get("granted_credit"))
-    if (
-        credit is not None
-        and 0 <= credit < 1e12
-        and (credit or task.validation in ("valid", "invalid"))
-    ):
+    if credit is None or not 0 <= credit < MOST_CREDIT:
+        return
+    # Until the task is validated, 0 means that its credit is still to come.
+    if credit or task.validation in ("valid", "invalid"):
         task.credit = credit
-    return task

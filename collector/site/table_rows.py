@@ -1,11 +1,10 @@
-"""The rows of a task list in a saved page. Columns go by their headings, else by their usual order."""
+"""The rows of a task list in a saved page. Columns go by their headings, else by their shape."""
 
 import re
 from collections.abc import Iterator
 
-from .. import wording
 from ..observations import Problem
-from . import labels
+from . import labels, phrases
 from .addresses import Address, address_of
 from .page import Cell, Page, Row
 from .tasks import DATE, NO_NUMBER, Entry, number_columns, number_in
@@ -13,20 +12,20 @@ from .tasks import DATE, NO_NUMBER, Entry, number_columns, number_in
 Columns = list[str | None]
 
 _NUMBER = re.compile(rf"{NO_NUMBER}|\d[\d.,'’ ]{{0,24}}")
-_WIDEST = 24
+_WORDS = re.compile(r"\D{2,100}")
+# No task list has fewer columns, or more.
+_NARROWEST, _WIDEST = 4, 24
+# A task list has a heading from each of these.
+_TELLING_COLUMNS = ({"task", "name"}, {"status", "outcome"}, {"elapsed_s", "cpu_s"})
 
 
 def header_of(row: Row) -> Columns | None:
-    if not 4 <= len(row.cells) <= _WIDEST:
+    """The columns, if this row holds a task list's headings."""
+    if not _NARROWEST <= len(row.cells) <= _WIDEST:
         return None
     columns = [labels.field_of(cell.text) for cell in row.cells]
-    named = set(columns)
-    fits = (
-        named & {"task", "name"}
-        and named & {"status", "outcome"}
-        and named & {"elapsed_s", "cpu_s"}
-    )
-    return columns if fits else None
+    is_header = all(names.intersection(columns) for names in _TELLING_COLUMNS)
+    return columns if is_header else None
 
 
 def entries_in(page: Page) -> Iterator[Entry | Problem]:
@@ -34,90 +33,124 @@ def entries_in(page: Page) -> Iterator[Entry | Problem]:
     for row in page.rows:
         if columns := header_of(row):
             header = columns
-            continue
-        if len(row.cells) > _WIDEST:
-            continue
-        columns = _by_shape([cell.text for cell in row.cells])
-        if len(header) == len(row.cells):
-            # Einstein@Home's last heading is a menu, and a translation may be new to us.
-            guesses = [
-                name if name not in header else None for name in columns or [None] * len(header)
-            ]
-            columns = [name or guess for name, guess in zip(header, guesses, strict=True)]
-        cells = {name: cell for name, cell in zip(columns, row.cells, strict=False) if name}
-        linked = row.line is not None and _linked(row.cells[0], "task")
-        if cells and (linked or len(header) == len(row.cells) or _has_known_status(cells)):
-            yield _entry(row, cells)
-        elif linked and (header or len(row.cells) > 4):
-            yield Problem(
-                f"the row of task {linked.task} is cut short, or its columns are not a task list's",
-                row.line,
-            )
+        elif len(row.cells) <= _WIDEST and (found := _read_row(row, header)):
+            yield found
+
+
+def _read_row(row: Row, header: Columns) -> Entry | Problem | None:
+    """None for a row that is no task's, such as a menu."""
+    fits_header = len(header) == len(row.cells)
+    columns = _by_shape([cell.text for cell in row.cells])
+    if fits_header:
+        columns = _filled_in(header, columns)
+    cells = {name: cell for name, cell in zip(columns, row.cells, strict=False) if name}
+    linked = row.line is not None and _linked(row.cells[0], "task")
+    if cells and (linked or fits_header or _has_known_status(cells)):
+        return _entry(row, cells)
+    if linked and (header or len(row.cells) > _NARROWEST):
+        cause = f"the row of task {linked.task} is cut short, or its columns are not a task list's"
+        return Problem(cause, row.line)
+    return None
+
+
+def _filled_in(header: Columns, guesses: Columns) -> Columns:
+    """Einstein@Home's last heading is a menu, and a translation may be new to us."""
+    columns = list(header)
+    for at, guess in enumerate(guesses):
+        if columns[at] is None and guess not in header:
+            columns[at] = guess
+    return columns
 
 
 def _has_known_status(cells: dict[str, Cell]) -> bool:
-    return "status" in cells and wording.status(cells["status"].text) is not None
+    return "status" in cells and phrases.status(cells["status"].text) is not None
 
 
 def _by_shape(texts: list[str]) -> Columns:
-    """Every list has a task, two dates, a status in words, three or four numbers, and then perhaps the app."""
-    numeric = [bool(_NUMBER.fullmatch(text)) for text in texts]
-    worded = [
-        bool(re.fullmatch(r"\D{2,100}", text)) and not number
-        for text, number in zip(texts, numeric, strict=True)
-    ]
-    at = next(
-        (at for at in range(len(texts) - 3) if worded[at] and all(numeric[at + 1 : at + 4])), None
-    )
+    """Every list has a task, two dates, a status, three or four numbers, and perhaps the app."""
+    at = _status_place(texts)
     if at is None:
         return []
+    # The oldest lists have three states between the last date and the numbers.
     dates = [place for place in range(at) if re.fullmatch(DATE, texts[place])]
-    old = bool(dates) and dates[-1] == at - 3 and worded[at - 2]
-    four = (
-        at + 4 < len(texts)
-        and numeric[at + 4]
-        and (at + 5 < len(texts) or "-" not in texts[at + 4])
-    )
-    states = ["server_state", "outcome", "client_state"] if old else ["status"]
-    before: Columns = [None] * (at + 1 - len(states))
-    if len(before) > 2:
-        before[0], before[-2], before[-1] = "task", "sent", "reported"
-    elif before:
-        before[-1] = "reported"
-    return [*before, *states, *number_columns(3 + four, old), "app", *[None] * len(texts)][
-        : len(texts)
+    is_old_list = dates[-1:] == [at - 3] and _is_words(texts[at - 2])
+    states = ["server_state", "outcome", "client_state"] if is_old_list else ["status"]
+    columns = [
+        *_columns_before(at + 1 - len(states)),
+        *states,
+        *number_columns(_count_of_numbers(texts[at + 1 :]), is_old_list),
+        "app",
     ]
+    unknown = [None] * (len(texts) - len(columns))
+    return [*columns, *unknown][: len(texts)]
+
+
+def _is_words(text: str) -> bool:
+    return bool(_WORDS.fullmatch(text)) and not _NUMBER.fullmatch(text)
+
+
+def _status_place(texts: list[str]) -> int | None:
+    """The first cell of words that three numbers follow."""
+    for at in range(len(texts) - 3):
+        if _is_words(texts[at]) and all(map(_NUMBER.fullmatch, texts[at + 1 : at + 4])):
+            return at
+    return None
+
+
+def _columns_before(count: int) -> Columns:
+    columns: Columns = [None] * count
+    if count > 0:
+        columns[-1] = "reported"
+    if count > 2:
+        columns[0], columns[-2] = "task", "sent"
+    return columns
+
+
+def _count_of_numbers(after_status: list[str]) -> int:
+    rest = after_status[3:]
+    if not rest or not _NUMBER.fullmatch(rest[0]):
+        return 3
+    is_empty_app = len(rest) == 1 and "-" in rest[0]
+    return 3 if is_empty_app else 4
 
 
 def _linked(cell: Cell, kind: str) -> Address | None:
-    return next(
-        (address for link in cell.links if (address := address_of(link.href)).kind == kind), None
-    )
+    """The cell's first link to this kind of page."""
+    addresses = (address_of(link.href) for link in cell.links)
+    return next((address for address in addresses if address.kind == kind), None)
 
 
 def _entry(row: Row, cells: dict[str, Cell]) -> Entry:
     says = {name: cell.text for name, cell in cells.items()}
     if "reported" in cells and cells["reported"].coloured:
-        del says["reported"]
-    if host := next(
-        (address.host for cell in row.cells[1:] if (address := _linked(cell, "host"))), None
-    ):
+        del says["reported"]  # it is the deadline
+    if host := _linked_host(row):
         says["host"] = host
     if cell := cells.get("task") or cells.get("name"):
-        link = _linked(cell, "task")
-        site_id = (link and link.task) or (
-            cell.text if cell.text.isdecimal() and number_in(cell.text) else None
-        )
         says.pop("name", None)
-        if site_id:
+        if site_id := _site_id(cell):
             says["site_id"] = site_id
-        if name := _name(cell, site_id) or ("name" in cells and _name(cells["name"], site_id)):
+        if name := _name(cell, site_id) or _name(cells.get("name", cell), site_id):
             says["name"] = name
     return Entry(row.line, says)
 
 
+def _linked_host(row: Row) -> str | None:
+    for cell in row.cells[1:]:
+        if address := _linked(cell, "host"):
+            return address.host
+    return None
+
+
+def _site_id(cell: Cell) -> str | None:
+    link = _linked(cell, "task")
+    if link and link.task:
+        return link.task
+    return cell.text if cell.text.isdecimal() and number_in(cell.text) else None
+
+
 def _name(cell: Cell, site_id: str | None) -> str | None:
-    """A name may look like a number. Where the cell has the id or a shortened name, the tooltip may have it."""
+    """Where the cell shows the id or a shortened name, its tooltip may have the whole name."""
     shown = "".join(cell.lines)
     if shown and shown != site_id and not re.search(r"\.\.\.|…", shown):
         return shown

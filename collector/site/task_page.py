@@ -3,15 +3,14 @@
 import re
 from collections.abc import Iterator
 
-from .. import wording
 from ..stderr.pasted import cleaned
-from . import labels
+from . import labels, phrases
 from .tasks import Entry, number_in
 
 _FOOTER = re.compile(
     r"\s*+(?:©|\(c\) ?\d{4}|Copyright ©|Powered by BOINC|Return to .{1,60} main page|Main page\b)"
 )
-_GOES_ON = re.compile(rf"{wording.PLATFORM}|{wording.ANONYMOUS}|v\d+\.\d\d", re.I)
+_GOES_ON = re.compile(rf"{phrases.PLATFORM}|{phrases.ANONYMOUS}|v\d+\.\d\d", re.I)
 
 
 def number_in_heading(text: str) -> str | None:
@@ -24,28 +23,42 @@ def number_in_heading(text: str) -> str | None:
 def entry_of(
     lines: list[str], stderr: str, site_id: str | None = None, first_line: int | None = None
 ) -> Entry | None:
-    """The task, if these are the lines of a task's page."""
-    everything = list(labels.fields_in(lines, first_line or 1))
+    """The task, if these are the lines of a task's page. `first_line` is for pasted text."""
+    fields = _own_fields(lines, first_line or 1)
+    if fields is None:
+        return None
+    says = {label: field.values[0] for label, field in fields.items() if label != "status"}
+    if "app" in fields:
+        says["app"] = _app(fields["app"].values)
+    if not number_in(says.get("host")):
+        says.pop("host", None)
+    if site_id := site_id or _site_id(lines, says):
+        says["site_id"] = site_id
+    line = first_line and fields["name"].line
+    return Entry(line, says, cleaned(stderr).lstrip("\n") or None)
+
+
+def _own_fields(lines: list[str], first_line: int) -> dict[str, labels.Field] | None:
+    """The task's fields, without the entries of menus round them, such as "Credit statistics"."""
+    everything = list(labels.fields_in(lines, first_line))
     anywhere = labels.by_name(everything)
     if not {"name", "server_state"} <= anywhere.keys():
         return None
-    # Menus round the fields have entries such as "Credit statistics".
     name = anywhere["name"]
-    fields = labels.by_name(
-        each for each in everything if each.certain or (each.line >= name.line and not name.certain)
-    )
-    says = {label: field.values[0] for label, field in fields.items() if label != "status"}
-    if "app" in fields and len(app := fields["app"].values) > 1 and _GOES_ON.match(app[1]):
-        says["app"] = " ".join(app[:2])
-    if not number_in(says.get("host")):
-        says.pop("host", None)
-    if (
-        site_id := site_id
-        or next(filter(None, map(number_in_heading, lines)), None)
-        or number_in(says.get("task"))
-    ):
-        says["site_id"] = site_id
-    return Entry(first_line and name.line, says, cleaned(stderr).lstrip("\n") or None)
+    if name.certain:
+        return labels.by_name(each for each in everything if each.certain)
+    return labels.by_name(each for each in everything if each.certain or each.line >= name.line)
+
+
+def _app(lines: list[str]) -> str:
+    """Its version or platform may stand on a second line."""
+    goes_on = len(lines) > 1 and _GOES_ON.match(lines[1])
+    return " ".join(lines[:2]) if goes_on else lines[0]
+
+
+def _site_id(lines: list[str], says: dict[str, str]) -> str | None:
+    in_heading = next(filter(None, map(number_in_heading, lines)), None)
+    return in_heading or number_in(says.get("task"))
 
 
 def pasted_entries(lines: list[str]) -> Iterator[Entry]:
@@ -74,18 +87,16 @@ def _end_of_fields(lines: list[str], start: int) -> int:
 
 
 def _end_of_stderr(lines: list[str], start: int) -> int:
-    enveloped = (
-        False  # inside the client's envelope, only its end is one: apps print copyright lines too
-    )
+    # Apps print copyright lines too, so inside the client's envelope nothing is the page's footer.
+    in_envelope = False
     for at in range(start, len(lines)):
         line = lines[at].strip()
-        enveloped |= line.startswith("<![CDATA[")
+        in_envelope |= line.startswith("<![CDATA[")
         if line in ("]]>", "</stderr_txt>]]>"):
             return at + 1
-        if number_in_heading(line) and any(
-            labels.field_of(each) == "name" for each in lines[at + 1 : at + 4]
-        ):
+        next_labels = map(labels.field_of, lines[at + 1 : at + 4])
+        if number_in_heading(line) and "name" in next_labels:  # the next task's page begins
             return at
-        if not enveloped and _FOOTER.match(line):
+        if not in_envelope and _FOOTER.match(line):
             return at
     return len(lines)

@@ -1,16 +1,16 @@
 """From what a page says of a task, in its own words, to an observation."""
 
-import hashlib
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from ...errors import BadValueError
-from .. import values, wording
+from .. import values
 from ..client.outcomes import outcome_of_exit
 from ..dates import Calendar
 from ..observations import Problem, Task
-from ..text import quoted
+from ..text import fingerprint, quoted
+from . import phrases
 
 DATE = (
     r"(?<![\d:.])\d{1,2}\.? [^\W\d]{3,9}\.? \d{4},?(?: \|)? \d{1,2}:\d\d:\d\d"
@@ -18,13 +18,17 @@ DATE = (
 )
 NO_NUMBER = r"(?:-{1,3}|[–—]-?|(?i:pending|ausstehend))"
 OVER = r"(?i:over|abgeschlossen)\s+"
+# Far above any project's award: a larger number is a damaged cell.
+MOST_CREDIT = 1e12
+
 _NUMBERS = ("elapsed_s", "cpu_s", "credit")
-_MOST_CREDIT = 1e12
+# Unix time 0, which sites print for "never", in the zones on either side of UTC.
+_NEVER = ("1 Jan 1970", "31 Dec 1969")
 
 
 @dataclass
 class Entry:
-    """A row of a list, or a task's own page. The keys are the fields of site_labels.csv, and site_id."""
+    """A row of a list, or a task's own page. Its keys are site_labels.csv's fields, and site_id."""
 
     line: int | None
     says: dict[str, str] = field(default_factory=dict)
@@ -32,7 +36,7 @@ class Entry:
 
 
 def number_columns(count: int, old: bool) -> list[str]:
-    """What the numbers after the status are, where no heading says. The oldest lists have no run time."""
+    """The numbers after the status, where no heading names them. Old lists have no run time."""
     if count > 3:
         return ["elapsed_s", "cpu_s", "claimed", "credit"]
     return ["cpu_s", "claimed", "credit"] if old else list(_NUMBERS)
@@ -61,42 +65,58 @@ def tasks_of(entries: list[Entry], source: str, calendar: Calendar) -> Iterator[
 def _task(entry: Entry, source: str, mark: str | None, calendar: Calendar) -> Task:
     says = entry.says
     words = _status_words(says)
-    if not (status := wording.status(words)):
+    status = phrases.status(words)
+    if not status:
         raise BadValueError(
-            f"{quoted(words)} is not a known status. Set the site's language to English or German, and save it again"
+            f"{quoted(words)} is not a known status. "
+            "Set the site's language to English or German, and save it again"
         )
+    app = phrases.application(says.get("app", ""))
     task = Task(
         source=source,
+        name=_name(says),
         site_id=says.get("site_id"),
         site_host=number_in(says.get("host")),
+        app=app.get("app"),
+        version=app.get("version"),
+        plan_class=app.get("plan_class"),
+        resource=app.get("resource"),
         stderr=entry.stderr,
     )
     task.outcome, task.validation = status
-    task.name = says.get("name")
-    if len(task.name or "") > 1000:
-        raise BadValueError(f"{quoted(says['name'])} is longer than 1,000 characters")
-    if not task.name and not task.site_id:
-        task.name = f"#row-{hashlib.sha256(repr(sorted(says.items())).encode()).hexdigest()[:12]}"
-    app = wording.application(says.get("app", ""))
-    task.app, task.version, task.plan_class, task.resource = map(
-        app.get, ("app", "version", "plan_class", "resource")
-    )
-    if not wording.was_reported(words):
-        return task
-    if re.search(r"\d", reported := says.get("reported", "")) and not re.match(
-        r"(?:1 Jan 1970|31 Dec 1969)", reported
-    ):
+    if phrases.was_reported(words):
+        _note_times(task, says, mark, calendar)
+        _note_credit(task, says.get("credit", ""), mark)
+        _note_exit_code(task, says.get("exit_code", ""))
+    return task
+
+
+def _name(says: dict[str, str]) -> str | None:
+    """A row with neither name nor id is named after its cells, so that it is imported once."""
+    name = says.get("name")
+    if name and len(name) > 1000:
+        raise BadValueError(f"{quoted(name)} is longer than 1,000 characters")
+    if name or says.get("site_id"):
+        return name
+    return "#row-" + fingerprint(repr(sorted(says.items())))
+
+
+def _note_times(task: Task, says: dict[str, str], mark: str | None, calendar: Calendar) -> None:
+    reported = says.get("reported", "")
+    if re.search(r"\d", reported) and not reported.startswith(_NEVER):
         task.finished_by = calendar.read(reported)
     # A task that never ran shows zeros.
     task.elapsed_s = _seconds(says.get("elapsed_s"), mark) or None
     cpu_s = _seconds(says.get("cpu_s"), mark)
-    task.cpu_s = cpu_s if task.elapsed_s else cpu_s or None
-    _add_credit(task, says.get("credit"), mark)
-    if code := re.match(r"-?\d{1,10}\b", says.get("exit_code", "")):
+    if task.elapsed_s or cpu_s:
+        task.cpu_s = cpu_s
+
+
+def _note_exit_code(task: Task, text: str) -> None:
+    if code := re.match(r"-?\d{1,10}\b", text):
         task.exit_code = values.exit_code(int(code[0]))
         if task.exit_code and task.outcome != "success":
             task.outcome = outcome_of_exit(task.exit_code)
-    return task
 
 
 def _status_words(says: dict[str, str]) -> str:
@@ -106,22 +126,27 @@ def _status_words(says: dict[str, str]) -> str:
     if not (over := re.match(OVER, words)):
         return words
     first = words[over.end() :].split()[0]
-    if wording.status(first) != ("success", None):
+    if phrases.status(first) != ("success", None):
         return words[over.end() :]
     validation = says.get("validation", "")
-    return validation if (wording.status(validation) or ("",))[0] == "success" else first
+    return validation if (phrases.status(validation) or ("",))[0] == "success" else first
 
 
-def _add_credit(task: Task, text: str | None, mark: str | None) -> None:
-    credit = None if _is_blank(text) else _number(text or "", mark)
-    if credit is not None and not 0 <= credit <= _MOST_CREDIT:
-        raise BadValueError(f"{quoted(text or '')} is not a possible credit")
-    if (
-        task.outcome == "success" and task.validation is None
-    ):  # the oldest lists show validation by the credit alone
-        task.validation = "valid" if credit else "pending" if (text or "").isalpha() else None
+def _note_credit(task: Task, text: str, mark: str | None) -> None:
+    credit = None
+    if not _is_blank(text):
+        credit = _number(text, mark)
+        if not 0 <= credit <= MOST_CREDIT:
+            raise BadValueError(f"{quoted(text)} is not a possible credit")
+    # The oldest lists show validation by the credit alone: a number, or the word "pending".
+    if task.outcome == "success" and task.validation is None:
+        if credit:
+            task.validation = "valid"
+        elif text.isalpha():
+            task.validation = "pending"
     # Einstein@Home shows 0 for credit that is still to come.
-    task.credit = credit if task.validation in ("valid", "invalid") else credit or None
+    if credit or task.validation in ("valid", "invalid"):
+        task.credit = credit
 
 
 def _is_blank(text: str | None) -> bool:

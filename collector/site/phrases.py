@@ -1,0 +1,75 @@
+"""How sites, and spreadsheets copied from them, word a task's status and its application."""
+
+import re
+from functools import lru_cache
+
+from ...data import table
+from ...data.gpus import vendor_of
+from .. import values
+
+PLATFORM = (
+    r"(?:windows_|(?:x86_64|x86|i[36]86|amd64|aarch64|arm\w{0,6}|riscv64|ppc\w{0,6})-"
+    r"|powerpc|mips|sparc)[\w.-]*"
+)
+ANONYMOUS = r"(?:Unknown )?(?:Anonymous platform|Anonyme Plattform)"
+
+_ANONYMOUS_APP = re.compile(rf"(?P<app>.*?) ?\(?{ANONYMOUS},? ?\(?(?P<device>[^()]*)\)?", re.I)
+_NO_APP = re.compile(r"missing app version \d+|-+|", re.I)
+# Both give app, version, plan class and platform. An app's name may hold digits and brackets too,
+# so a number with no v before it is the version only if nothing but a known platform follows.
+_MARKED_VERSION = re.compile(r"(.*?) ?\bv(\d+\.\d\d)(?: ?\(([^()]*)\))?(?: ([a-z][\w.-]*))?", re.I)
+_BARE_VERSION = re.compile(
+    rf"(.*?) ?(?:\bv| |^)(\d+\.\d\d)(?: ?\(([^()]*)\))? ?({PLATFORM})?", re.I
+)
+
+
+@lru_cache(maxsize=1024)
+def _status_row(text: str) -> dict[str, str] | None:
+    words = " ".join(text[:200].lower().split()).rstrip(".")
+    return next((row for row in table("statuses") if re.search(row["pattern"], words)), None)
+
+
+def status(text: str) -> tuple[str, str | None] | None:
+    """Outcome and validation."""
+    row = _status_row(text)
+    return (row["outcome"], row["validation"] or None) if row else None
+
+
+def was_reported(text: str) -> bool:
+    """False for a status beside which a site shows the deadline."""
+    row = _status_row(text)
+    return row is not None and row["reported"] != "no"
+
+
+@lru_cache(maxsize=1024)
+def application(text: str) -> dict[str, str]:
+    """A task's fields from 'NAME v1.52 (cuda55) platform'. Those that it lacks are left out."""
+    facts = _application(" ".join(text[:400].split()))
+    return {name: value for name, value in facts.items() if value}
+
+
+def _application(text: str) -> dict[str, str | None]:
+    if found := _ANONYMOUS_APP.fullmatch(text):
+        return {"app": found["app"], "resource": _resource_named(found["device"].upper())}
+    if _NO_APP.fullmatch(text):
+        return {}
+    found = _MARKED_VERSION.fullmatch(text) or _BARE_VERSION.fullmatch(text)
+    if not found:
+        return {"app": text.removesuffix(" ---")}
+
+    app, version, plan_class, platform = found.groups()
+    if version == "0.00":
+        version = None
+    # Einstein@Home's lists print empty brackets for any plan class, so only their absence means
+    # a plain CPU app.
+    is_plain = version and platform and plan_class is None
+    resource = "cpu" if is_plain else values.resource_of(plan_class)
+    return {"app": app, "version": version, "plan_class": plan_class, "resource": resource}
+
+
+def _resource_named(device: str) -> str | None:
+    if "CPU" in device:
+        return "cpu"
+    if vendor := vendor_of(device):
+        return vendor
+    return "gpu" if "GPU" in device else None

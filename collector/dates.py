@@ -1,7 +1,8 @@
-"""Dates as logs, pages and people write them. Whether the day or the month is first is never guessed."""
+"""Dates as logs, pages and people write them. The order of day and month is never guessed."""
 
 import re
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta, timezone, tzinfo
 from functools import cache, lru_cache
@@ -15,18 +16,28 @@ from .text import quoted
 if TYPE_CHECKING:
     from dateutil.parser import parser
 
-_NUMERIC = re.compile(r"(?<![\d:./-])(\d{1,2})([./-]) ?(\d{1,2})\2 ?(\d{4}|\d\d)(?![\d:])")
+_NUMERIC = re.compile(
+    r"(?<![\d:./-])(?P<first>\d{1,2})(?P<mark>[./-]) ?(?P<second>\d{1,2})(?P=mark)"
+    r" ?(?P<year>\d{4}|\d\d)(?![\d:])"
+)
 _CLOCK = re.compile(
-    r"(?<![\d:+-])(\d{1,2}):(\d\d)(?::(\d\d)([.,]\d+)?)?(?: ?([ap])(?:\. ?)?m\b\.?)?", re.I
+    r"(?<![\d:+-])(?P<hour>\d{1,2}):(?P<minute>\d\d)(?::(?P<second>\d\d)(?P<fraction>[.,]\d+)?)?"
+    r"(?: ?(?P<half>[ap])(?:\. ?)?m\b\.?)?",
+    re.I,
 )
 _DOTTED_CLOCK = re.compile(
     r"(?:(?<=\d )|(?<=\d, ))(\d\d?)\.(\d\d)(?:\.(\d\d))?(?= ?(?:[AaPp]\.? ?[Mm]\.?)?$)"
 )
+# Abbreviations with several meanings, such as CST and IST, are left to --tz.
 _ZONE_HOURS = {
-    "Z": 0, "UTC": 0, "GMT": 0, "WET": 0, "WEST": 1, "BST": 1, "CET": 1, "MEZ": 1, "CEST": 2, "MESZ": 2,
-    "EET": 2, "EEST": 3, "MSK": 3, "JST": 9, "AWST": 8, "AEST": 10, "AEDT": 11, "NZST": 12, "NZDT": 13,
-    "EST": -5, "EDT": -4, "CDT": -5, "MST": -7, "MDT": -6, "PST": -8, "PDT": -7,
+    "Z": 0, "UTC": 0, "GMT": 0, "WET": 0, "WEST": 1, "BST": 1, "CET": 1, "MEZ": 1, "CEST": 2,
+    "MESZ": 2, "EET": 2, "EEST": 3, "MSK": 3, "JST": 9, "AWST": 8, "AEST": 10, "AEDT": 11,
+    "NZST": 12, "NZDT": 13, "EST": -5, "EDT": -4, "CDT": -5, "MST": -7, "MDT": -6, "PST": -8,
+    "PDT": -7,
 }  # fmt: skip
+_NOT_ZONES = ("OCT", "SAT", "SEPT", "OKT")
+_SPREADSHEET_DAY_0 = datetime(1899, 12, 30)
+_FIRST_YEAR = 1990
 _WEEKDAYS = ("mon", "tue", "wed", "thu", "fri", "sat", "sun")
 _GERMAN_MONTHS = {
     0: ("Januar", "Jän"), 1: ("Februar",), 2: ("März", "Mär", "Mrz"), 4: ("Mai",), 5: ("Juni",),
@@ -62,31 +73,30 @@ def order_shown(texts: Iterable[str]) -> str | None:
 
 
 def _order_of(text: str) -> str | None:
-    if not (found := _NUMERIC.search(text)):
+    found = _NUMERIC.search(text)
+    if not found or _may_start_with_year(found):
         return None
-    first, second, year = int(found[1]), int(found[3]), int(found[4])
-    if _may_start_with_year(found):
+    first, second, year = map(int, found.group("first", "second", "year"))
+    if second > 12:
+        return "mdy"
+    if first > 12 or found["mark"] == ".":
+        return "dmy"
+    return _order_by_weekday(text[:3].lower(), first, second, year)
+
+
+def _order_by_weekday(name: str, first: int, second: int, year: int) -> str | None:
+    if name not in _WEEKDAYS or 0 in (first, second) or year < _FIRST_YEAR:
         return None
-    if first > 12 or second > 12 or found[2] == ".":
-        return "mdy" if second > 12 else "dmy"
-    if text[:3].lower() in _WEEKDAYS and first and second and year >= 1990:
-        weekday = _WEEKDAYS.index(text[:3].lower())
-        as_dmy, as_mdy = (
-            datetime(year, *pair).weekday() == weekday
-            for pair in ((second, first), (first, second))
-        )
-        if as_dmy != as_mdy:
-            return "dmy" if as_dmy else "mdy"
-    return None
+    days = {"dmy": datetime(year, second, first), "mdy": datetime(year, first, second)}
+    fitting = [order for order, day in days.items() if _WEEKDAYS[day.weekday()] == name]
+    return fitting[0] if len(fitting) == 1 else None
 
 
 def _may_start_with_year(date: re.Match[str]) -> bool:
-    return (
-        date[2] == "-"
-        and len(date[1]) == len(date[4]) == 2
-        and int(date[3]) <= 12
-        and int(date[4]) <= 31
-    )
+    """As 26-03-01 may."""
+    first, second, last = date.group("first", "second", "year")
+    has_that_form = date["mark"] == "-" and len(first) == len(last) == 2
+    return has_that_form and int(second) <= 12 and int(last) <= 31
 
 
 def _plain(text: str) -> str:
@@ -111,7 +121,7 @@ class Calendar:
     order: str | None = None
 
     def read(self, text: str, not_before: float = 0) -> float:
-        """Unix seconds. In the hour that repeats when clocks go back, `not_before` picks the second."""
+        """Unix seconds. `not_before` settles the hour that repeats when clocks go back."""
         text = text.strip()
         try:
             when = _parse(text, self.order)
@@ -145,63 +155,86 @@ def typed_moment(text: str, zone_name: str | None) -> datetime:
 def _parse(text: str, order: str | None) -> datetime:
     if len(text) > 80:
         raise ValueError(text)
-    if re.fullmatch(r"\d{9,10}(\.\d+)?|\d{13}", text):
-        return datetime.fromtimestamp(
-            float(text) / (1000 if text.isdigit() and len(text) == 13 else 1), UTC
-        )
-    if re.fullmatch(r"[3-7]\d{4}([.,]\d+)?", text):  # a spreadsheet's count of days
-        return datetime(1899, 12, 30) + timedelta(
-            seconds=round(float(text.replace(",", ".")) * 86_400)
-        )
-    text = text if text.isascii() and ":" in text else _plain(text)
-    try:
+    if counted := _from_number(text):
+        return counted
+    if not text.isascii() or ":" not in text:
+        text = _plain(text)
+    with suppress(ValueError):
         return datetime.fromisoformat(text)
-    except ValueError:
-        pass
-    # The day is parsed apart from the clock, so that a long log parses each of its days once.
-    if not (clock := _CLOCK.search(text)):
+    clock = _CLOCK.search(text)
+    if not clock:
         return _day(text, order)
-    hour = int(clock[1])
-    if clock[5] and hour <= 12:
-        hour = hour % 12 + (12 if clock[5].lower() == "p" else 0)
-    fraction = float((clock[4] or "0").replace(",", "."))
-    day = _day(f"{text[: clock.start()].removesuffix('T')} {text[clock.end() :]}", order)
-    return day.replace(hour=hour, minute=int(clock[2]), second=int(clock[3] or 0)) + timedelta(
-        seconds=fraction
-    )
+    # The day is parsed apart from the clock, so that a long log parses each of its days once.
+    before, after = text[: clock.start()].removesuffix("T"), text[clock.end() :]
+    return _at_time(_day(f"{before} {after}", order), clock)
+
+
+def _from_number(text: str) -> datetime | None:
+    """Unix seconds or milliseconds, or a spreadsheet's count of days."""
+    if re.fullmatch(r"\d{9,10}(\.\d+)?", text):
+        return datetime.fromtimestamp(float(text), UTC)
+    if re.fullmatch(r"\d{13}", text):
+        return datetime.fromtimestamp(float(text) / 1000, UTC)
+    if re.fullmatch(r"[3-7]\d{4}([.,]\d+)?", text):
+        days = float(text.replace(",", "."))
+        return _SPREADSHEET_DAY_0 + timedelta(seconds=round(days * 86_400))
+    return None
+
+
+def _at_time(day: datetime, clock: re.Match[str]) -> datetime:
+    parts = clock.groupdict("0")
+    hour = int(parts["hour"])
+    if clock["half"] and hour <= 12:
+        hour = hour % 12 + (12 if clock["half"].lower() == "p" else 0)
+    whole = day.replace(hour=hour, minute=int(parts["minute"]), second=int(parts["second"]))
+    return whole + timedelta(seconds=float(parts["fraction"].replace(",", ".")))
 
 
 @lru_cache(maxsize=4096)
 def _day(text: str, order: str | None) -> datetime:
+    zone, text = _split_off_zone(text)
+    if found := _NUMERIC.search(text):
+        return _day_in_numbers(found, order).replace(tzinfo=zone)
+    return _day_in_words(text).replace(tzinfo=zone)
+
+
+def _split_off_zone(text: str) -> tuple[tzinfo | None, str]:
+    """The zone, if the text names one clearly, and the rest of the text."""
     zone: tzinfo | None = None
     if offset := re.search(r" (?:UTC|GMT)? ?[+-]\d\d?(?::?\d\d)?(?!\S)", text):
-        zone, text = zone_named(offset[0]), text.replace(offset[0], " ")
+        zone = zone_named(offset[0])
+        text = text.replace(offset[0], " ")
     for word in re.findall(r"\b(?:Z|UTC|ME?S?[KZ]|[A-Z]{2,3}T)\b", text):
-        if word not in ("OCT", "SAT", "SEPT", "OKT"):
+        if word not in _NOT_ZONES:
             text = text.replace(word, " ")
-            # Abbreviations with several meanings, such as CST and IST, are left to --tz.
-            if word in _ZONE_HOURS:
-                zone = zone or timezone(timedelta(hours=_ZONE_HOURS[word]))
-    if found := _NUMERIC.search(text):
-        first, second, year = int(found[1]), int(found[3]), int(found[4])
-        order = order or _order_of(text.strip())
-        if order is None and first != second:
-            raise AmbiguousDateError(found[0])
-        if re.search(r"\d", text.replace(found[0], "")):
-            raise ValueError(text)
-        day, month = (second, first) if order == "mdy" else (first, second)
-        return datetime(
-            year if year > 99 else year + (1900 if year >= 90 else 2000), month, day, tzinfo=zone
-        )
+        if zone is None and word in _ZONE_HOURS:
+            zone = timezone(timedelta(hours=_ZONE_HOURS[word]))
+    return zone, text
+
+
+def _day_in_numbers(found: re.Match[str], order: str | None) -> datetime:
+    text = found.string
+    first, second, year = map(int, found.group("first", "second", "year"))
+    order = order or _order_of(text.strip())
+    if order is None and first != second:
+        raise AmbiguousDateError(found[0])
+    if re.search(r"\d", text.replace(found[0], "")):  # digits that we would be ignoring
+        raise ValueError(text)
+    if year < 100:
+        year += 1900 if year >= _FIRST_YEAR % 100 else 2000
+    if order == "mdy":
+        return datetime(year, first, second)
+    return datetime(year, second, first)
+
+
+def _day_in_words(text: str) -> datetime:
     # Two defaults that give two answers mean that a part of the date is missing.
     words = text.replace("|", " ")
-    one, other = (
-        _parser().parse(words, default=datetime(year, year - 2000, year - 2000))
-        for year in (2001, 2003)
-    )
+    one = _parser().parse(words, default=datetime(2001, 1, 1))
+    other = _parser().parse(words, default=datetime(2003, 3, 3))
     if one != other:
         raise ValueError(text)
-    return one.replace(tzinfo=zone)
+    return one
 
 
 @cache

@@ -14,13 +14,19 @@ MISSING = frozenset(
 )
 
 _GROUPING = re.compile(r"(?<=\d)[ '’\u00a0\u202f\u2009](?=\d{3})")
+_THOUSANDS_MARK = {".": ",", ",": "."}  # by the decimal mark
 _EITHER_WAY = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
 _WRITTEN_WITH = {
     mark: re.compile(
-        rf"[+-]?(?:(?:\d+|[1-9]\d{{0,2}}(?:[{other}]\d{{3}})+)(?:[{mark}]\d*)?|[{mark}]\d+)(?:[eE][+-]?\d+)?"
+        rf"[+-]?(?:(?:\d+|[1-9]\d{{0,2}}(?:[{thousands}]\d{{3}})+)(?:[{mark}]\d*)?|[{mark}]\d+)"
+        r"(?:[eE][+-]?\d+)?"
     )
-    for mark, other in (".,", ",.")
+    for mark, thousands in _THOUSANDS_MARK.items()
 }
+_CLOCK_DURATION = re.compile(
+    r"(?:(\d+) ?(?:d|days?|[-.]),? ?)?(\d+):([0-5]?\d):([0-5]?\d(?:[.,]\d+)?)"
+)
+_AMOUNT_AND_UNIT = re.compile(r"(\d[\d.,]*)\s*([a-z]+)\.?,?\s*")
 _UNITS = {
     86_400: "d day days tag tage",
     3_600: "h hr hrs hour hours std stunde stunden",
@@ -28,6 +34,10 @@ _UNITS = {
     1: "s sec secs second seconds sek sekunden",
 }
 SECONDS_IN = {word: size for size, words in _UNITS.items() for word in words.split()}
+
+
+class AmbiguousNumberError(BadValueError):
+    """1,234 in a file that does not show its decimal mark."""
 
 
 def real(text: str | float | None) -> float | None:
@@ -54,6 +64,7 @@ def leading_number(text: str | None) -> float | None:
 
 
 def seconds(text: str | None) -> float | None:
+    """As `real`, if a task could last that long."""
     value = real(text)
     return value if value is not None and 0 <= value <= limits.SECONDS else None
 
@@ -76,29 +87,26 @@ def decimal_mark(cells: Iterable[str]) -> str | None:
 
 
 def number(cell: str, mark: str | None = ".") -> float:
-    """A number that a person or a web page wrote. With no mark given, the value must show its own."""
+    """A number that a person or a page wrote. With no decimal mark given, it must show its own."""
     text = _GROUPING.sub("", cell.strip()).replace("−", "-")
     if mark is None and _EITHER_WAY.fullmatch(text):
-        raise BadValueError(
-            f"{quoted(cell)} could be a decimal or thousands: import with --decimal point or --decimal comma"
+        raise AmbiguousNumberError(
+            f"{quoted(cell)} could be a decimal or thousands: "
+            "import with --decimal point or --decimal comma"
         )
     for each in mark or ".,":
         if len(text) < 40 and _WRITTEN_WITH[each].fullmatch(text):
-            value = real(text.replace("," if each == "." else ".", "").replace(",", "."))
+            value = real(text.replace(_THOUSANDS_MARK[each], "").replace(",", "."))
             if value is not None:
                 return value
     raise BadValueError(f"{quoted(cell)} is not a number")
 
 
 def duration(cell: str, mark: str | None = ".", unit: float = 1) -> float:
-    """Seconds, from 14700, 4:05:00, 1d 02:03:04 or '4 hours 5 min'. A bare number counts in `unit`."""
+    """Seconds from 4:05:00, 1d 02:03:04 or '4 hours 5 min'. A bare number counts in `unit`."""
     text = cell.strip().lower()[:80]
-    if found := re.fullmatch(
-        r"(?:(\d+) ?(?:d|days?|[-.]),? ?)?(\d+):([0-5]?\d):([0-5]?\d(?:[.,]\d+)?)", text
-    ):
-        days, hours, minutes, rest = (
-            float((part or "0").replace(",", ".")) for part in found.groups()
-        )
+    if found := _CLOCK_DURATION.fullmatch(text):
+        days, hours, minutes, rest = (float(part.replace(",", ".")) for part in found.groups("0"))
         total = ((days * 24 + hours) * 60 + minutes) * 60 + rest
     elif re.fullmatch(r"\d+:\d\d(?:[.,]\d+)?", text):
         raise BadValueError(
@@ -106,7 +114,7 @@ def duration(cell: str, mark: str | None = ".", unit: float = 1) -> float:
         )
     elif parts := _in_words(text):
         total = sum(number(amount, mark) * SECONDS_IN[word] for amount, word in parts)
-    elif re.search(r"[a-df-z:]", text):
+    elif re.search(r"[a-df-z:]", text):  # an e may be an exponent
         raise BadValueError(f"{quoted(cell)} is not a duration: write seconds, or h:mm:ss")
     else:
         total = number(cell, mark) * unit
@@ -116,11 +124,11 @@ def duration(cell: str, mark: str | None = ".", unit: float = 1) -> float:
 
 
 def _in_words(text: str) -> list[tuple[str, str]]:
-    part = r"(\d[\d.,]*)\s*([a-z]+)\.?,?\s*"
-    parts = re.findall(part, text)
-    return (
-        parts if not re.sub(part, "", text) and all(word in SECONDS_IN for _, word in parts) else []
-    )
+    """Amounts and their units, if the text holds nothing else."""
+    if _AMOUNT_AND_UNIT.sub("", text):
+        return []
+    parts = _AMOUNT_AND_UNIT.findall(text)
+    return parts if all(word in SECONDS_IN for _, word in parts) else []
 
 
 def version_from_number(text: str | None) -> str | None:
@@ -130,7 +138,7 @@ def version_from_number(text: str | None) -> str | None:
 
 
 def version(cell: str) -> tuple[str, str | None]:
-    """Version and plan class from 1.52, 152 or 'v1.52 (cuda55)'. Any other name is kept as it is."""
+    """Version and plan class from 1.52, 152 or 'v1.52 (cuda55)'. Any other name is kept."""
     found = re.fullmatch(
         r"v?\.? ?(\d{1,5})(?:[.,](\d{1,2}))?(?: *\(([^()]+)\)| +([a-z]\S*))?", cell.strip(), re.I
     )

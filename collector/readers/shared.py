@@ -2,26 +2,24 @@
 
 from collections.abc import Iterator
 
-from .. import strangers
 from ..observations import Found, Task
 from ..source import Source
+from . import table
+from .tables import delimited, shared_files
 
 KIND = "shared results"
 
 
 def recognises(source: Source) -> bool:
-    from . import table
-
-    return strangers.MARK in source.opening[:2000].lower() and table.recognises(source)
+    return shared_files.MARK in source.opening[:2000].lower() and table.recognises(source)
 
 
 def read(source: Source) -> Iterator[Found]:
-    from . import table
-
-    if header := table.find_header(source):
-        if mark := header.columns.get(strangers.MARK):
-            rows = (
-                row for line, row in table.rows(source.text, header.separator) if line > header.line
-            )
-            strangers.check_format("".join(next(rows, [])[mark.at :][:1]) or strangers.FORMAT)
-        yield from strangers.confined(table.tasks(source, header, Task(source="shared")))
+    header = delimited.find_header(source)
+    if header is None:
+        return
+    if mark := header.columns.get(shared_files.MARK):
+        _, first_row = next(delimited.body(source, header), (0, []))
+        stated = "".join(first_row[mark.at : mark.at + 1])
+        shared_files.check_format(stated or shared_files.FORMAT)
+    yield from shared_files.confined(delimited.tasks(source, header, Task(source="shared")))

@@ -7,7 +7,7 @@ from .. import limits
 from ..observations import Found
 from ..source import Source
 from ..text import numbered_lines
-from . import table
+from .tables.delimited import find_header
 
 KIND = "pasted page"
 
@@ -70,7 +70,7 @@ def _is_spreadsheet(source: Source) -> bool:
     """Rows from a site with columns of the user's own, or with a spreadsheet's quotation marks."""
     from ..site.labels import field_of
 
-    if (header := table.find_header(source)) is None:
+    if (header := find_header(source)) is None:
         return False
     fields = [field_of(heading) for heading in header.titles if heading.strip()]
     # The seventh column from "Sent" is the app's, which Einstein@Home heads with a menu.

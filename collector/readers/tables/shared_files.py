@@ -1,11 +1,11 @@
-"""What a stranger's file may say. Its tasks live under names that no task of the user's own has."""
+"""What a file from `export --share` may say. Its pseudonyms keep it apart from the user's tasks."""
 
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
-from ..errors import UnreadableError
-from .observations import Problem, Task
+from ....errors import UnreadableError
+from ...observations import Problem, Task
 
 MARK = "crunchbench_share"
 FORMAT = "1"
@@ -19,6 +19,7 @@ def check_format(stated: str) -> None:
 
 
 def confined(found: Iterable[Task | Problem]) -> Iterator[Task | Problem]:
+    """The same tasks, unable to pass for the user's own or to change them."""
     for each in found:
         if isinstance(each, Problem):
             yield each

@@ -6,9 +6,9 @@ from dataclasses import dataclass, fields
 from functools import cache
 from typing import get_args
 
-from ..data import table
-from . import values
-from .observations import Task
+from ....data import table
+from ... import values
+from ...observations import Task
 
 DATES = ("finished_at", "finished_by", "started_at")
 TYPES = {field.name: (get_args(field.type) or [field.type])[0] for field in fields(Task)}
@@ -27,13 +27,14 @@ _UNITS: dict[str, float] = {
     "mn": 60,
     "heures": 3600,
 }
+_UNIT_AT_END = re.compile(rf"( in)? ({'|'.join(_UNITS)}|utc|h+ mm ss)$")
 
 
 @dataclass(frozen=True)
 class Column:
     at: int
     heading: str
-    unit: float = 1
+    unit: float = 1  # the seconds that a bare number in it counts
 
 
 def _plain(heading: str) -> str:
@@ -42,6 +43,7 @@ def _plain(heading: str) -> str:
 
 @cache
 def _headings() -> dict[str, tuple[int, str]]:
+    """Each known heading's rank and field. Where two name one field, the lower rank wins."""
     own = (
         *(TYPES.keys() - _NOT_COLUMNS),
         *_QUALIFIERS,
@@ -58,31 +60,17 @@ def _headings() -> dict[str, tuple[int, str]]:
 
 def columns_in(header: Sequence[str]) -> dict[str, Column]:
     """The columns that these headings name."""
-    found, bare_units = [], []
+    ranked, bare_units = [], []
     for at, heading in enumerate(header):
         text = heading[:80].lower()
-        words = _plain(text).split()
-        unit = next((_UNITS[word] for word in words[:0:-1] if word in _UNITS), 1)
-        unit = 1 if ":" in text.rstrip(": ") else unit
-        bare = _plain(re.sub(r"[(\[].*", "", text))
-        without_unit = re.sub(rf"( in)? ({'|'.join(_UNITS)}|utc|h+ mm ss)$", "", bare)
-        if (
-            known := _headings().get(" ".join(words))
-            or _headings().get(bare)
-            or _headings().get(without_unit)
-        ):
-            # "CPU %" is a load, and "GPU (°C)" a temperature.
-            if not (known[1] in ("cpu_s", "gpu") and re.search("[%°]", text)):
-                found.append((known, Column(at, heading, unit)))
-        elif (
-            len(bare) > 3
-            and bare in values.SECONDS_IN
-            and values.SECONDS_IN[bare] <= 3600
-            and bare[-1] in "sn"
-        ):
-            bare_units.append(Column(at, heading, values.SECONDS_IN[bare]))
+        if known := _known(text):
+            rank, name = known
+            ranked.append((rank, at, name, Column(at, heading, _unit(text))))
+        elif unit := _bare_unit(text):
+            bare_units.append(Column(at, heading, unit))
+
     columns: dict[str, Column] = {}
-    for (_, name), column in sorted(found, key=lambda each: each[0][0]):
+    for _, _, name, column in sorted(ranked):
         columns.setdefault(name, column)
     if "time" in columns and "elapsed_s" not in columns:
         columns["elapsed_s"] = columns.pop("time")
@@ -91,10 +79,41 @@ def columns_in(header: Sequence[str]) -> dict[str, Column]:
     return columns
 
 
+def _before_brackets(text: str) -> str:
+    return _plain(re.sub(r"[(\[].*", "", text))
+
+
+def _known(text: str) -> tuple[int, str] | None:
+    """The heading is tried whole, then without its brackets, then without its unit."""
+    bare = _before_brackets(text)
+    for spelling in (_plain(text), bare, _UNIT_AT_END.sub("", bare)):
+        if known := _headings().get(spelling):
+            # "CPU %" is a load, and "GPU (°C)" a temperature.
+            is_a_sensor = known[1] in ("cpu_s", "gpu") and re.search("[%°]", text)
+            return None if is_a_sensor else known
+    return None
+
+
+def _unit(text: str) -> float:
+    if ":" in text.rstrip(": "):  # h:mm:ss is a format
+        return 1
+    after_first_word = _plain(text).split()[1:]
+    return next((_UNITS[word] for word in reversed(after_first_word) if word in _UNITS), 1)
+
+
+def _bare_unit(text: str) -> int | None:
+    """A heading such as Hours or Minuten. A singular may be a part of a date, and Days an age."""
+    word = _before_brackets(text)
+    unit = values.SECONDS_IN.get(word)
+    is_plural = len(word) > 3 and word.endswith(("s", "n"))
+    return unit if is_plural and unit and unit <= 3600 else None
+
+
 def is_header(columns: dict[str, Column]) -> bool:
-    return len(columns) >= 2 and (
-        "elapsed_s" in columns or ("name" in columns and len(columns) >= 3)
-    )
+    """One or two known words can turn up in any text, unless one of them is a run time."""
+    if "elapsed_s" in columns:
+        return len(columns) >= 2
+    return "name" in columns and len(columns) >= 3
 
 
 def is_numeric(name: str) -> bool:

@@ -1,0 +1,134 @@
+"""Reading one cell, by the column that it stands in."""
+
+import json
+import re
+from collections.abc import Callable
+from datetime import UTC
+from functools import partial
+from typing import Any
+
+from ....errors import BadValueError
+from ... import values
+from ...dates import Calendar
+from ...site import phrases
+from ...text import quoted
+from .headings import DATES, TYPES, Column
+
+Parser = Callable[[str], Any]
+
+_YES = {"yes", "y", "true", "x", "1", "ja", "wahr", "✓", "✔"}
+_NO = {"no", "n", "false", "0", "nein", "falsch", "✗", "✘"}
+_RANGES = {
+    "concurrency": (0.9, 4096),  # a measured mean can be a little under 1
+    "pcie_gen": (1, 7),
+    "pcie_width": (1, 32),
+    "exit_code": (-(2**31), 2**32),
+}
+_RANGE_OF_COUNTS = (0, 1e9)
+_RANGE_OF_AMOUNTS = (0, 1e40)
+# What people write round a number: x2, 2x, gen 3, #1.
+_DECORATION = re.compile(r"(?i)^(?:x|gen ?|#)| ?[x×]$")
+
+
+def parser_for(name: str, column: Column, calendar: Calendar, mark: str | None) -> Parser:
+    """A function that reads this column's cells, or raises BadValueError."""
+    if name in DATES:
+        if "utc" in column.heading.lower():
+            calendar = Calendar(UTC, calendar.order)
+        return calendar.read
+    if name.endswith("_s"):
+        return partial(values.duration, mark=mark, unit=column.unit)
+    if name == "credit":
+        return partial(_credit, mark)
+    if TYPES.get(name) in (int, float):
+        return partial(_amount, name, mark)
+    return _PARSERS.get(name, _text)
+
+
+def _text(cell: str) -> str:
+    if len(cell) > 1000:
+        raise BadValueError(f"{quoted(cell)} is longer than 1,000 characters")
+    return cell
+
+
+def _credit(mark: str | None, cell: str) -> float | None:
+    """Sites put a word, such as "pending", where there is no credit yet."""
+    return None if cell.isalpha() else values.number(cell, mark)
+
+
+def _amount(name: str, mark: str | None, cell: str) -> float:
+    if name == "exit_code" and (found := re.search(r"0x[0-9a-fA-F]{1,8}\b", cell)):
+        return values.exit_code(int(found[0], 16))
+    bare = _DECORATION.sub("", cell)
+    if name == "concurrency" and "," in bare:  # it never reaches thousands
+        mark = ","
+    value = values.number(bare, mark)
+
+    is_whole = TYPES[name] is int
+    least, most = _RANGES.get(name, _RANGE_OF_COUNTS if is_whole else _RANGE_OF_AMOUNTS)
+    if not least <= value <= most or (is_whole and value % 1):
+        cause = f"{quoted(cell)} is not a possible value"
+        if name == "concurrency":
+            cause += " (it is the number of tasks at a time, not gpu_usage)"
+        raise BadValueError(cause)
+    return values.exit_code(int(value)) if is_whole else value
+
+
+def _status(cell: str) -> tuple[str, str | None]:
+    """Outcome and validation."""
+    known = phrases.status(cell)
+    if not known:
+        raise BadValueError(
+            f"{quoted(cell)} is not a known status: use success, error, aborted or unfinished"
+        )
+    return known
+
+
+def _validation(cell: str) -> tuple[str, str | None]:
+    if cell.lower() in _YES:
+        return _status("valid")
+    if cell.lower() in _NO:
+        return _status("invalid")
+    return _status(cell)
+
+
+def _ticked(outcome: str, cell: str) -> bool:
+    """A cell under a heading such as Failed: yes, no, a count, or a status."""
+    if cell.lower() in _YES | _NO:
+        return cell.lower() in _YES
+    if (number := values.real(cell)) is not None:
+        return number > 0
+    return _status(cell)[0] == outcome
+
+
+def _yes_or_no(cell: str) -> bool:
+    if cell.lower() not in _YES | _NO:
+        raise BadValueError(f"{quoted(cell)} is neither true nor false")
+    return cell.lower() in _YES
+
+
+def _labels(cell: str) -> str:
+    try:
+        labels = json.loads(_text(cell))
+    except (ValueError, RecursionError):
+        labels = None
+    if not isinstance(labels, dict) or not all(isinstance(value, str) for value in labels.values()):
+        raise BadValueError(f'{quoted(cell)} is not a JSON object such as {{"power":"180W"}}')
+    return json.dumps(labels, sort_keys=True, separators=(",", ":"))
+
+
+def _resource(cell: str) -> str:
+    return cell.lower() if cell.lower() in ("cpu", "nvidia", "amd", "intel", "apple") else "gpu"
+
+
+_PARSERS: dict[str, Parser] = {
+    "version": lambda cell: values.version(_text(cell)),
+    "link": values.link,
+    "outcome": _status,
+    "validation": _validation,
+    "failed": partial(_ticked, "error"),
+    "succeeded": partial(_ticked, "success"),
+    "failures_seen": _yes_or_no,
+    "labels": _labels,
+    "resource": _resource,
+}

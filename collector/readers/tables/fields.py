@@ -1,0 +1,128 @@
+"""From the values of a row's cells to a task's fields.
+
+One cell can speak of several fields ("1.52 (cuda55)"), or of another than its heading names (a
+device number under GPU). Each step here moves one such thing to where it belongs.
+"""
+
+import re
+from typing import Any
+
+from ...client.outcomes import outcome_of_exit
+from ...dates import has_time_of_day
+from ...site import phrases
+
+Facts = dict[str, Any]
+
+# Until `_split_statuses`, a status is an outcome and a validation.
+_SUCCESS, _ERROR = ("success", None), ("error", None)
+# Under a heading such as Error: a word for none, or a numerical error, which is no failure.
+_NO_ERROR = re.compile(
+    r"(?i)(?:no|none|nein|keine?r?|ok|success\w*|false|0+|0x0+)\b|\d+[.,]\d+(?:e-\d+)?$"
+)
+# A longer number is a site's id for the task, and a shorter one just counts the rows.
+_MOST_DIGITS_OF_A_ROW_NUMBER = 5
+
+
+def settle(facts: Facts, cells: dict[str, str]) -> None:
+    """Change `facts`, the values read from these cells, into fields of a Task."""
+    _heed_signs_of_failure(facts, cells.get("credit", ""))
+    _split_statuses(facts)
+    _split_version(facts)
+    _split_hardware(facts)
+    _settle_identity(facts)
+    _infer_outcome(facts)
+    _settle_finish(facts, has_time_of_day(cells.get("finished_at", "")))
+    _settle_concurrency(facts)
+    if "host" in facts:
+        facts["host_assumed"] = False
+
+
+def _is_export(facts: Facts) -> bool:
+    """Our own export states names and outcomes exactly, so nothing is read into them."""
+    return "finish_exact" in facts
+
+
+def _heed_signs_of_failure(facts: Facts, credit: str) -> None:
+    """Without a status, a row with a time is a success, unless another cell says otherwise."""
+    failed, succeeded = facts.pop("failed", False), facts.pop("succeeded", True)
+    credit_says_error = credit.isalpha() and phrases.status(credit) == _ERROR
+    if failed or not succeeded or credit_says_error:
+        facts.setdefault("outcome", _ERROR)
+    if _is_export(facts):
+        return
+    if "error" in facts and not _NO_ERROR.match(facts["error"]):
+        facts.setdefault("outcome", _ERROR)
+    if facts.get("exit_code") and facts.get("outcome") == _SUCCESS:
+        del facts["outcome"]  # the code decides
+
+
+def _split_statuses(facts: Facts) -> None:
+    """Both columns hold a status. The validation's only fills in what the outcome's leaves open."""
+    statuses = [facts.pop(name) for name in ("outcome", "validation") if name in facts]
+    for outcome, validation in statuses:
+        facts.setdefault("outcome", outcome)
+        if validation:
+            facts.setdefault("validation", validation)
+
+
+def _split_version(facts: Facts) -> None:
+    version, plan_class = facts.pop("version", (None, None))
+    if version:
+        facts["version"] = version
+        if plan_class:
+            facts.setdefault("plan_class", plan_class)
+    elif "app" in facts and not _is_export(facts):  # a site's cell has the version too
+        for name, value in phrases.application(facts.pop("app")).items():
+            facts.setdefault(name, value)
+
+
+def _split_hardware(facts: Facts) -> None:
+    if "link" in facts:
+        generation, facts["pcie_width"] = facts.pop("link")
+        if generation:
+            facts["pcie_gen"] = generation
+    gpu = facts.get("gpu", "")
+    if re.fullmatch(r"\d\d?", gpu):
+        facts["gpu_index"] = int(facts.pop("gpu"))
+    elif gpu.lower() == "cpu":
+        facts["resource"] = facts.pop("gpu").lower()
+
+
+def _settle_identity(facts: Facts) -> None:
+    if facts.get("name", "").isdecimal():
+        number = facts.pop("name")
+        facts["site_id" if len(number) > _MOST_DIGITS_OF_A_ROW_NUMBER else "row"] = number
+    # Einstein@Home shows the name under Task ID. A batch job's id need not be a number.
+    id_is_a_name = "site_id" in facts and not facts["site_id"].isdecimal()
+    if id_is_a_name and not facts.keys() & {"name", "scheduler"} and not _is_export(facts):
+        facts["name"] = facts.pop("site_id")
+    if facts.get("name") == f"#{facts.get('site_id')}":  # the store's stand-in for a name
+        del facts["name"]
+
+
+def _infer_outcome(facts: Facts) -> None:
+    has_ended = "exit_code" in facts or (facts.get("elapsed_s") and not _is_export(facts))
+    if has_ended and "outcome" not in facts:
+        facts["outcome"] = outcome_of_exit(facts.get("exit_code", 0))
+
+
+def _settle_finish(facts: Facts, has_clock_time: bool) -> None:
+    is_exact = has_clock_time and facts.get("finish_exact", "").lower() not in ("false", "0")
+    if "finished_at" in facts and not is_exact:
+        facts["finished_by"] = facts.pop("finished_at")
+    has_finish = facts.keys() & {"finished_at", "finished_by"}
+    if facts.get("outcome") == "unfinished":
+        facts.pop("finished_by", None)  # it is the deadline
+    elif not has_finish and facts.get("elapsed_s") and "started_at" in facts:
+        facts["finished_by"] = facts["started_at"] + facts["elapsed_s"]
+
+
+def _settle_concurrency(facts: Facts) -> None:
+    """An export's estimate or setting must not come back as a measurement."""
+    source = facts.get("concurrency_source")
+    if "concurrency" not in facts or source not in ("estimated", "configured"):
+        return
+    if source == "estimated" and facts.get("concurrency_per") == "host":
+        facts["concurrency_on_host"] = facts.pop("concurrency")
+    else:
+        facts[f"{source}_concurrency"] = facts.pop("concurrency")

@@ -11,22 +11,15 @@ from dataclasses import dataclass, field
 
 from ..errors import UnreadableError
 from . import limits
-from .text import decode
+from .text import decode, line_number
 
 # Whatever stands inside these is text, even if it looks like markup.
-_VERBATIM = frozenset(
-    {
-        *("stderr_out", "body", "cmdline", "command_line", "gui_urls", "description"),
-        *(
-            "user_friendly_name",
-            "user_name",
-            "team_name",
-            "project_name",
-            "project_preferences",
-            "job_log",
-        ),
-    }
-)
+_VERBATIM = frozenset({
+    "stderr_out", "body", "cmdline", "command_line", "gui_urls", "description",
+    "user_friendly_name", "user_name", "team_name", "project_name", "project_preferences",
+    "job_log",
+})  # fmt: skip
+# A comment's start, or a tag. For speed, an element that holds only text is matched whole.
 _TOKEN = re.compile(r"<!--|<(/?)([A-Za-z_][\w.-]{0,80}+)([^<>]{0,400}+)>(?:([^<]*+)</\2>)?")
 _ESCAPES = re.compile(
     r"(?:&#(?:1?\d?\d|2[0-4]\d|25[0-5]);)++|&(?:amp|lt|gt|quot|apos|#\d{3,7}|#x[0-9a-fA-F]{1,6});"
@@ -88,27 +81,25 @@ def parse(text: str) -> Element:
             f"it is larger than the limit of {limits.XML_BYTES // limits.MB} MB for XML"
         )
     root = Element("")
-    path, at = [root], 0
+    path = [root]  # the elements that are open
+    at = 0
     while found := _TOKEN.search(text, at):
         at = found.end()
         closing, tag, rest, leaf = found.groups()
-        if tag is None:
+        if tag is None:  # a comment
             if (at := text.find("-->", at)) < 0:
                 return root
         elif closing:
-            if any(element.tag == tag for element in path):
-                while (element := path.pop()).tag != tag:
-                    pass
-                element.end = at
+            _close(path, tag, at)
         elif leaf is not None or rest.endswith("/"):
             path[-1].children.append(Element(tag, found.start(), at, leaf or ""))
         elif tag in _VERBATIM:
             if (stop := _end_of_verbatim(text, tag, at)) < 0:
                 return root
-            raw, at = text[at:stop], stop + len(tag) + 3
+            raw, at = text[at:stop], stop + len(f"</{tag}>")
             path[-1].children.append(Element(tag, found.start(), at, raw))
         elif len(path) > limits.NESTING:
-            line = text.count("\n", 0, at) + 1
+            line = line_number(text, at)
             raise UnreadableError(f"its tags nest deeper than the limit of {limits.NESTING}", line)
         else:
             path[-1].children.append(element := Element(tag, found.start()))
@@ -118,7 +109,17 @@ def parse(text: str) -> Element:
     return root
 
 
+def _close(path: list[Element], tag: str, end: int) -> None:
+    """Elements left open inside this one stay without an end. A stray closing tag is ignored."""
+    for depth in reversed(range(len(path))):
+        if path[depth].tag == tag:
+            path[depth].end = end
+            del path[depth:]
+            return
+
+
 def _end_of_verbatim(text: str, tag: str, start: int) -> int:
+    """Where the closing tag starts, or -1."""
     closing = f"</{tag}>"
     stop = text.find(closing, start)
     if stop < 0 or "<![CDATA[" not in text[start : min(stop, start + 120)]:

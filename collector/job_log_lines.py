@@ -3,6 +3,7 @@
 import io
 import re
 from collections.abc import Iterator
+from itertools import pairwise
 from typing import IO
 
 from ..errors import BadValueError, UnreadableError
@@ -26,20 +27,19 @@ _RECORD = re.compile(
 def rewrite(file: IO[bytes], size: int, first_line: int, clean: IO[bytes]) -> list[Problem]:
     """Write every whole record in the next `size` bytes in today's layout, and report the rest."""
     problems: list[Problem] = []
+    # In a log whose lines end with a status, a line without one was torn, and is no older layout.
     has_status = first_line > 1
     for number, line in enumerate(_lines(file, size), first_line):
         if _CLEAN.fullmatch(plain := line.replace(b"\r\n", b"\n")):
             clean.write(plain)
             has_status = True
             continue
+        pieces = _pieces(decode(line))
         if b"\0" in line:
             problems.append(
                 Problem("NUL bytes, as left by a crash: a task may be missing here", number)
             )
-        pieces = [
-            piece for part in decode(line).split("\0") if part.strip() for piece in _split(part)
-        ]
-        if len(pieces) > 1 and b"\0" not in line:
+        elif len(pieces) > 1:
             problems.append(Problem("lines have run together; each whole one was read", number))
         for piece in pieces:
             ended = piece.endswith(("\n", "\r"))
@@ -77,40 +77,48 @@ def _lines(file: IO[bytes], size: int) -> Iterator[bytes]:
             yield part
 
 
-def _split(text: str) -> list[str]:
-    starts = [0, *(found.start() for found in _START.finditer(text)), len(text)]
-    return [
-        piece
-        for at in range(len(starts) - 1)
-        if (piece := text[starts[at] : starts[at + 1]]).strip()
-    ]
+def _pieces(line: str) -> list[str]:
+    """The line, cut at NUL bytes and wherever a record starts."""
+    pieces = []
+    for part in line.split("\0"):
+        cuts = [0, *(found.start() for found in _START.finditer(part)), len(part)]
+        pieces += [part[start:end] for start, end in pairwise(cuts)]
+    return list(filter(str.strip, pieces))
 
 
 def _record(text: str, trust_end: bool, ended: bool) -> bytes:
-    if not (found := _RECORD.fullmatch(text)):
+    """One record in today's layout. `ended` says that a line end followed it."""
+    found = _RECORD.fullmatch(text)
+    if not found:
         kind = "is cut short" if re.match(r"\d{1,10}\b", text) else "is not a job log line"
         raise BadValueError(f"{quoted(text)} {kind}")
-    # A torn line can pass for an older layout, so each layout must show its own signs.
-    if found["et"] is None:
-        whole = ended and "." in found["stamp"] and not re.search(r"\set(\s|$)", found["name"])
-    else:
-        whole = (
-            found["es"] is not None or trust_end or bool(re.fullmatch(r"\d+\.\d{6}", found["et"]))
-        )
-    if not whole:
+    if not _is_whole(found, trust_end, ended):
         raise BadValueError(f"the line of {quoted(found['name'])} is cut short")
-    for key, most in (("ct", limits.SECONDS), ("et", limits.SECONDS), ("fe", 1e40)):
-        if found[key] is not None and not (
-            (value := values.real(found[key])) is not None and 0 <= value <= most
-        ):
-            raise BadValueError(
-                f"{key} of {quoted(found['name'])} is {quoted(found[key])}, not a possible value"
-            )
-    if values.moment(found["stamp"]) is None:
-        raise BadValueError(f"{quoted(found['stamp'])} is not a possible time")
-    stamp, ct, fe, et = (
-        repr(float(found[key])) if found[key] else "" for key in ("stamp", "ct", "fe", "et")
-    )
+    _check_numbers(found)
+    stamp, ct, fe = (repr(float(found[key])) for key in ("stamp", "ct", "fe"))
+    et = repr(float(found["et"])) if found["et"] else ""
     name = re.sub(r"\s", SPACE.decode(), found["name"])
     status = values.exit_code(int(found["es"] or 0))
     return f"{stamp} ue 0 ct {ct} fe {fe} nm {name} et {et} es {status}\n".encode(errors="replace")
+
+
+def _is_whole(record: re.Match[str], trust_end: bool, ended: bool) -> bool:
+    """A torn line can pass for an older layout, so each layout must show its own signs."""
+    if record["es"] is not None:
+        return True
+    if record["et"] is not None:  # clients print six decimals
+        return trust_end or re.fullmatch(r"\d+\.\d{6}", record["et"]) is not None
+    # The oldest layout has no run time, and its stamp has a fraction.
+    torn_after_et = re.search(r"\set(\s|$)", record["name"])
+    return ended and "." in record["stamp"] and not torn_after_et
+
+
+def _check_numbers(record: re.Match[str]) -> None:
+    for key, most in (("ct", limits.SECONDS), ("et", limits.SECONDS), ("fe", 1e40)):
+        value = values.real(record[key] or 0)
+        if value is None or not 0 <= value <= most:
+            raise BadValueError(
+                f"{key} of {quoted(record['name'])} is {quoted(record[key])}, not a possible value"
+            )
+    if values.moment(record["stamp"]) is None:
+        raise BadValueError(f"{quoted(record['stamp'])} is not a possible time")

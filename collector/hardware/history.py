@@ -1,7 +1,7 @@
 """From a tool's samples to what the store keeps: listings of cards, and readings."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import groupby, pairwise
 from statistics import median_low
@@ -15,7 +15,13 @@ from .samples import Sample
 
 # A sample this long after the last says nothing of the time between them.
 _LONGEST_STEP_S = 630
+# A card that wakes passes through slower links. One held this long, and this often, is its slot's.
 _LINK_HELD_S = 600
+_LINK_HELD_SAMPLES = 5
+# A longer pause leaves time for a reboot, after which the hardware may be different.
+_REBOOT_S = 90
+
+_ByCard = dict[str | None, list[Sample]]
 
 
 def snapshot(tool: str, source: Source, samples: Sequence[Sample]) -> Iterator[Card | Reading]:
@@ -29,28 +35,41 @@ def snapshot(tool: str, source: Source, samples: Sequence[Sample]) -> Iterator[C
 
 
 def log(tool: str, source: Source, samples: Sequence[Sample]) -> Iterator[Card | Reading]:
-    """Samples of any number of cards over time. Those with no time count as one moment, when the file was saved."""
+    """Samples of cards over time. Those with no time count as taken when the file was saved."""
     host, saved_at = source.owner()[0], source.saved_at
+    by_card = _by_card(samples)
+    refuse_too_many(len(by_card))
+    for own in by_card.values():
+        yield from _readings(tool, host, own, saved_at)
+    yield from _listings(tool, host, samples, saved_at)
+
+
+def _by_card(samples: Iterable[Sample]) -> _ByCard:
     by_card = defaultdict(list)
     for sample in samples:
         by_card[sample.key].append(sample)
-    refuse_too_many(len(by_card))
-    for own in by_card.values():
-        dated = [sample for sample in own if sample.at] or own[-1:]
-        steps = _steps([sample.at or saved_at for sample in dated])
-        for sample in dated:
-            if sample.has_sensors or sample.link:
-                yield sample.reading(
-                    tool, host, sample.at or saved_at, steps.get(sample.at or saved_at)
-                )
+    return by_card
+
+
+def _readings(tool: str, host: str, samples: list[Sample], saved_at: float) -> Iterator[Reading]:
+    """Of one card."""
+    dated = [(sample.at, sample) for sample in samples if sample.at] or [(saved_at, samples[-1])]
+    steps = _steps([at for at, _ in dated])
+    for at, sample in dated:
+        if sample.has_sensors or sample.link:
+            yield sample.reading(tool, host, at, steps.get(at))
+
+
+def _listings(tool: str, host: str, samples: Sequence[Sample], saved_at: float) -> Iterator[Card]:
+    """All the cards at the start of the log, and again whenever one of them changed."""
     listed: list[Card] = []
     for stretch in _stretches(samples):
-        named = [
-            card for card in map(at_its_best, stretch.values()) if card.name or card.pci_address
-        ]
+        at_best = map(at_its_best, stretch.values())
+        named = [card for card in at_best if card.name or card.pci_address]
         cards = [card.card(tool, host, 0, position) for position, card in enumerate(named)]
         if cards != listed:
-            at, listed = min(own[0].at or saved_at for own in stretch.values()), cards
+            listed = cards
+            at = min(own[0].at or saved_at for own in stretch.values())
             yield from (replace(card, seen_at=at) for card in cards)
 
 
@@ -67,61 +86,67 @@ def _steps(times: list[float]) -> dict[float, float]:
     return {at: step for at, step in steps.items() if step <= longest}
 
 
-def _stretches(samples: Sequence[Sample]) -> Iterator[dict[str | None, list[Sample]]]:
-    """Runs in which the hardware stayed the same. After a pause long enough for a reboot, it may not have."""
-    stretch: dict[str | None, list[Sample]] = {}
-    polled: list[Sample] = []
+def _stretches(samples: Sequence[Sample]) -> Iterator[_ByCard]:
+    """Runs in which the hardware surely stayed the same."""
     relinked = {id(sample) for sample in _new_links(samples)}
-    for sample in [*sorted(samples, key=lambda sample: sample.at or 0), None]:
-        # One poll lists each card once, so a card that comes again begins the next.
-        if polled and (
-            not sample or _paused(polled[-1], sample) or any(s.key == sample.key for s in polled)
-        ):
-            known = [each for each in polled if each.key in stretch]
-            if any(id(each) in relinked or _changed(stretch[each.key][-1], each) for each in known):
-                yield stretch
-                stretch = {}
-            for each in polled:
-                stretch.setdefault(each.key, []).append(each)
-            if not sample or _paused(polled[-1], sample):
-                yield stretch
-                stretch = {}
-            polled = []
-        if sample:
-            polled.append(sample)
+    stretch: _ByCard = {}
+    last: Sample | None = None
+    for poll in _polls(samples):
+        known = [each for each in poll if each.key in stretch]
+        differs = any(
+            id(each) in relinked or _changed(stretch[each.key][-1], each) for each in known
+        )
+        if last and (differs or _paused(last, poll[0])):
+            yield stretch
+            stretch = {}
+        for each in poll:
+            stretch.setdefault(each.key, []).append(each)
+        last = poll[-1]
+    if stretch:
+        yield stretch
+
+
+def _polls(samples: Sequence[Sample]) -> Iterator[list[Sample]]:
+    """One poll lists each card once, so a card that comes again begins the next."""
+    poll: list[Sample] = []
+    for sample in sorted(samples, key=_time):
+        comes_again = any(each.key == sample.key for each in poll)
+        if comes_again or (poll and _paused(poll[-1], sample)):
+            yield poll
+            poll = []
+        poll.append(sample)
+    if poll:
+        yield poll
 
 
 def _new_links(samples: Sequence[Sample]) -> Iterator[Sample]:
-    """The samples from which a card held another link under load, for longer than it takes to wake."""
-    loaded = defaultdict(list)
-    for sample in samples:
-        if sample.at and sample.link and sample.under_load:
-            loaded[sample.key].append(sample)
-    for own in loaded.values():
-        runs = [
-            list(run)
-            for _, run in groupby(
-                sorted(own, key=lambda each: each.at or 0), lambda each: each.link
-            )
-        ]
-        held = [
-            run[0]
-            for run in runs
-            if len(run) >= 5 and (run[-1].at or 0) - (run[0].at or 0) >= _LINK_HELD_S
-        ]
-        yield from (after for before, after in pairwise(held) if after.link != before.link)
+    """The samples from which a card held another link under load."""
+    loaded = [sample for sample in samples if sample.at and sample.link and sample.under_load]
+    for own in _by_card(loaded).values():
+        for before, after in pairwise(_held_links(own)):
+            if after.link != before.link:
+                yield after
+
+
+def _held_links(samples: list[Sample]) -> Iterator[Sample]:
+    """The first sample of each run in which one card kept its link for long."""
+    for _, group in groupby(sorted(samples, key=_time), lambda each: each.link):
+        run = list(group)
+        if len(run) >= _LINK_HELD_SAMPLES and _time(run[-1]) - _time(run[0]) >= _LINK_HELD_S:
+            yield run[0]
+
+
+def _time(sample: Sample) -> float:
+    return sample.at or 0
 
 
 def _paused(before: Sample, after: Sample) -> bool:
-    return (after.at or 0) - (before.at or 0) > 90
+    return _time(after) - _time(before) > _REBOOT_S
 
 
 def _changed(before: Sample, after: Sample) -> bool:
-    return (before.name, before.driver, before.power_limit_w) != (
-        after.name,
-        after.driver,
-        after.power_limit_w,
-    )
+    facts = ("name", "driver", "power_limit_w")
+    return any(getattr(before, name) != getattr(after, name) for name in facts)
 
 
 def refuse_too_many(cards: int) -> None:

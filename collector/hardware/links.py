@@ -20,10 +20,12 @@ class Link:
         return bool(self.gen or self.width)
 
     def __str__(self) -> str:
-        return (
-            " ".join([f"gen {self.gen}"] * bool(self.gen) + [f"x{self.width}"] * bool(self.width))
-            or "unknown"
-        )
+        parts = []
+        if self.gen:
+            parts.append(f"gen {self.gen}")
+        if self.width:
+            parts.append(f"x{self.width}")
+        return " ".join(parts) or "unknown"
 
 
 @dataclass(frozen=True)
@@ -53,45 +55,57 @@ def link_in(text: str) -> Link:
 
 
 def slowest(links: Iterable[Link]) -> Link:
-    """The link that carries least. From gen 3 on, and near enough before, each generation doubles a lane."""
-    known = [link for link in links if link]
-    if whole := [(link.gen, link.width) for link in known if link.gen and link.width]:
+    """The link that carries least. Each generation doubles a lane, or near enough."""
+    links = list(links)
+    if whole := [(link.gen, link.width) for link in links if link.gen and link.width]:
         return Link(*min(whole, key=lambda link: (2 ** link[0] * link[1], link[0])))
-    return _each(known, 0)
+    return _least(links)
 
 
 def best(links: Iterable[Link]) -> Link:
-    return _each(list(links), -1)
+    """The highest generation and the greatest width, each by itself."""
+    gens, widths = _known_parts(list(links))
+    return Link(max(gens, default=None), max(widths, default=None))
 
 
-def _each(links: list[Link], at: int) -> Link:
-    gens, widths = sorted(x.gen for x in links if x.gen), sorted(x.width for x in links if x.width)
-    return Link(gens[at] if gens else None, widths[at] if widths else None)
+def _least(links: list[Link]) -> Link:
+    gens, widths = _known_parts(links)
+    return Link(min(gens, default=None), min(widths, default=None))
+
+
+def _known_parts(links: list[Link]) -> tuple[list[int], list[int]]:
+    return [link.gen for link in links if link.gen], [link.width for link in links if link.width]
 
 
 def slot_link(path: Sequence[Hop], name: str | None) -> tuple[Link, Link]:
-    """The link now, and the most that it can be. `path` runs from the CPU to the card; both are empty if unknown."""
+    """The link now, and the most that it can be; both are empty if unknown.
+
+    `path` runs from the CPU to the card.
+    """
     card = path[-1]
     hops = [hop for hop in path if hop.maker != "virtual" and hop.now]
     if card.maker == "intel":
-        # Arc cards hold a switch, inside which everything claims gen 1 x1. Integrated GPUs have no link.
-        while (
-            hops
-            and card.now
-            and hops[-1].maker == "intel"
-            and (hops[-1].most or hops[-1].now) == Link(1, 1)
-        ):
+        while hops and _is_inside_intel_card(hops[-1]):
             hops.pop()
-    # Since Vega, an AMD card and the bridge above it report the link inside the card, always at full speed.
-    has_switch = card.maker == "amd" and gpus.architecture(name or "") not in _AMD_WITHOUT_SWITCH
-    only_inside = has_switch and len(hops) <= 2 and all(hop.maker == "amd" for hop in hops)
-    if only_inside or not card.now or not hops:
+    if not card.now or not hops or _is_only_inside_amd_card(hops, card, name):
         return Link(), Link()
     now = slowest(hop.now for hop in hops)
-    # A link can be no better than either of its ends. Some idle NVIDIA cards lower even what they claim they can do.
-    ends = [
-        hop.most
-        for hop in hops
-        if hop.now == now and not (hop.maker == "nvidia" and hop.most.gen == 1)
-    ]
-    return now, _each(ends, 0)
+    return now, _most_possible(hops, now)
+
+
+def _is_inside_intel_card(hop: Hop) -> bool:
+    """Arc cards hold a switch, inside which everything claims gen 1 x1."""
+    return hop.maker == "intel" and (hop.most or hop.now) == Link(1, 1)
+
+
+def _is_only_inside_amd_card(hops: list[Hop], card: Hop, name: str | None) -> bool:
+    """Since Vega, a card and the bridge above it report the link inside it, always at full speed."""
+    has_switch = card.maker == "amd" and gpus.architecture(name or "") not in _AMD_WITHOUT_SWITCH
+    return has_switch and len(hops) <= 2 and all(hop.maker == "amd" for hop in hops)
+
+
+def _most_possible(hops: list[Hop], now: Link) -> Link:
+    """A link can be no better than either of its ends."""
+    ends = [hop for hop in hops if hop.now == now]
+    # Some idle NVIDIA cards lower even what they claim they can do.
+    return _least([hop.most for hop in ends if (hop.maker, hop.most.gen) != ("nvidia", 1)])

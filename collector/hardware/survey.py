@@ -1,4 +1,4 @@
-"""`probe`: look at this machine, waiting a while for its cards to be busy, and keep what was found."""
+"""`probe`: look at this machine, wait a while for its cards to be busy, and keep what was found."""
 
 import time
 from collections import defaultdict
@@ -18,6 +18,17 @@ from .probe import Probe, computer
 from .samples import Sample
 
 _POLL_S = 0.5
+_WORDS_OF_CARD = {
+    "driver": "driver {}",
+    "memory_mb": "{:,.0f} MB",
+    "power_limit_w": "power limit {:.0f} W",
+}
+_WORDS_OF_SENSORS = {
+    "load": "{:.0f} % load",
+    "clock_mhz": "{:.0f} MHz",
+    "temperature_c": "{:.0f} C",
+    "power_w": "{:.0f} W",
+}
 
 
 @dataclass(frozen=True)
@@ -40,9 +51,11 @@ class Survey:
         ]
 
     def notes(self) -> list[str]:
-        notes = [
-            f"NVIDIA's driver did not answer ({self.trouble}). A restart often cures that."
-        ] * bool(self.trouble)
+        notes = []
+        if self.trouble:
+            notes.append(
+                f"NVIDIA's driver did not answer ({self.trouble}). A restart often cures that."
+            )
         if not self.cards:
             notes.append("No GPU was found.")
         if not (self.computer.os or "").startswith("Linux"):
@@ -121,30 +134,29 @@ def _facts(card: Sample) -> dict[str, Any]:
 
 
 def _words(card: Sample) -> tuple[str, list[str]]:
+    """A heading for the card, and the lines below it."""
     facts = _facts(card)
-
-    def said(**wordings: str) -> str:
-        return ", ".join(
-            words.format(facts[name]) for name, words in wordings.items() if facts[name] is not None
-        )
-
-    link = str(card.link)
-    if _may_be_slowed(card):
-        link = f"at least {link} ({'load unknown' if card.load is None else 'idle'})"
-    if card.link and card.best_link and card.best_link != card.link:
-        link += f"; the most possible is {card.best_link}"
     lines = {
-        "PCIe link": link,
-        "Card": said(
-            driver="driver {}", memory_mb="{:,.0f} MB", power_limit_w="power limit {:.0f} W"
-        ),
-        "Now": said(
-            load="{:.0f} % load",
-            clock_mhz="{:.0f} MHz",
-            temperature_c="{:.0f} C",
-            power_w="{:.0f} W",
-        ),
+        "PCIe link": _link_in_words(card),
+        "Card": _those_known(facts, _WORDS_OF_CARD),
+        "Now": _those_known(facts, _WORDS_OF_SENSORS),
     }
     maker = "Intel" if card.vendor == "intel" else (card.vendor or "").upper()
-    heading = f"{facts['name'] or f'{maker} GPU of unknown model'}{said(pci_address=' at {}')}"
+    name = facts["name"] or f"{maker} GPU of unknown model"
+    heading = name + _those_known(facts, {"pci_address": " at {}"})
     return heading, [f"{label}: {words}" for label, words in lines.items() if words]
+
+
+def _those_known(facts: dict[str, Any], wordings: dict[str, str]) -> str:
+    known = [name for name in wordings if facts[name] is not None]
+    return ", ".join(wordings[name].format(facts[name]) for name in known)
+
+
+def _link_in_words(card: Sample) -> str:
+    words = str(card.link)
+    if _may_be_slowed(card):
+        why = "load unknown" if card.load is None else "idle"
+        words = f"at least {words} ({why})"
+    if card.link and card.best_link and card.best_link != card.link:
+        words += f"; the most possible is {card.best_link}"
+    return words

@@ -16,9 +16,11 @@ from ..text import numbered_lines
 KIND = "boinccmd output"
 
 _SIGN = re.compile(
-    r"^ {0,8}(?:======== (?:Projects|Tasks|Results) ========|task .{1,300}:\n+ {0,8}project URL:|CPU FP OPS:|WU name:)",
+    r"^ {0,8}(?:======== (?:Projects|Tasks|Results) ========"
+    r"|task .{1,300}:\n+ {0,8}project URL:|CPU FP OPS:|WU name:)",
     re.M | re.I,
 )
+# Newer clients print a task's state in words, and older ones print these numbers.
 _STATES = {"compute error": 3, "uploading": 4, "uploaded": 5, "aborted": 6, "upload failed": 7}
 
 
@@ -27,6 +29,14 @@ class _Block:
     line: int
     section: str
     fields: dict[str, str] = field(default_factory=dict)
+
+    def get(self, *labels: str) -> str | None:
+        """The first of these that has a value. Releases of BOINC differ in their labels."""
+        return next(filter(None, map(self.fields.get, labels)), None)
+
+    @property
+    def is_task(self) -> bool:
+        return bool(self.get("name") and (self.get("wu name") or self.section == "old"))
 
 
 def recognises(source: Source) -> bool:
@@ -38,6 +48,7 @@ def read(source: Source) -> Iterator[Found]:
     host, assumed = source.owner(blocks[0].fields.get("domain name") or None)
     like = Task(source="boinccmd", host=host, host_assumed=assumed)
     yield from _hardware(blocks[0].fields, host, source.saved_at)
+    # A task does not name its app, but its project and version may leave only one.
     apps: dict[tuple[str | None, str | None], set[str]] = {}
     titles: dict[str | None, str] = {}
     for block in blocks:
@@ -47,14 +58,16 @@ def read(source: Source) -> Iterator[Found]:
             yield ProjectName(source="boinccmd", host=host, project=url, title=title)
         elif block.section == "application versions" and (app := get("application")):
             apps.setdefault((get("project"), get("version")), set()).add(app)
-        elif get("name") and (get("wu name") or block.section == "old"):
+        elif block.is_task:
             try:
                 task = _task(block, like, source)
             except BadValueError as error:
                 yield Problem(str(error), block.line)
                 continue
             fitting = apps.get((titles.get(task.project, task.project), task.version), set())
-            yield replace(task, app=task.app or (min(fitting) if len(fitting) == 1 else None))
+            if not task.app and len(fitting) == 1:
+                [task.app] = fitting
+            yield task
 
 
 def _blocks(text: str) -> Iterator[_Block]:
@@ -75,29 +88,35 @@ def _blocks(text: str) -> Iterator[_Block]:
 
 
 def _task(block: _Block, like: Task, source: Source) -> Task:
-    get = block.fields.get
-    code = values.whole(get("exit_status") or get("exit status"))
+    get = block.get
     task = replace(
-        like, name=get("name"), project=get("project url") or get("project"), app=get("app name")
+        like, name=get("name"), project=get("project url", "project"), app=get("app name")
     )
+    code = values.whole(get("exit_status", "exit status"))
     if block.section == "old":
         if code is None:
             raise BadValueError("the task has no exit status")
         task.outcome = outcome_of_exit(code)
-        when = get("completed time") or get("task completed")
-        task.finished_by = source.options.calendar.read(when) if when else None
+        if when := get("completed time", "task completed"):
+            task.finished_by = source.options.calendar.read(when)
     else:
-        state = _STATES.get(get("state", "")) or values.whole(get("state"))
-        task.outcome = outcome_of_state(state, code, get("ready to report") == "yes")
-        task.version = values.version_from_number(get("app version num"))
-        if get("resources"):
-            task.resource, _, task.gpu_index, _ = hardware.resources(get("resources"))
+        _note_state(task, block, code)
     if task.outcome != "unfinished":
         task.exit_code = code and values.exit_code(code)
-        elapsed = get("final elapsed time") or get("elapsed time") or ""
+        elapsed = get("final elapsed time", "elapsed time") or ""
         task.elapsed_s = values.seconds(elapsed.removesuffix("sec")) or None
         task.cpu_s = values.seconds(get("final cpu time"))
     return task
+
+
+def _note_state(task: Task, block: _Block, code: int | None) -> None:
+    """For a task that the client still holds."""
+    written = block.get("state") or ""
+    state = _STATES.get(written) or values.whole(written)
+    task.outcome = outcome_of_state(state, code, block.get("ready to report") == "yes")
+    task.version = values.version_from_number(block.get("app version num"))
+    if resources := block.get("resources"):
+        task.resource, _, task.gpu_index, _ = hardware.resources(resources)
 
 
 def _hardware(fields: dict[str, str], host: str, saved_at: float) -> Iterator[Found]:

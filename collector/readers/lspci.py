@@ -1,7 +1,7 @@
 """`lspci`, from the plain list to -vv and -mm. Only -vv, run as root, has the links."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
 from .. import values
@@ -85,65 +85,71 @@ def recognises(source: Source) -> bool:
 
 def read(source: Source) -> Iterator[Found]:
     devices = _devices(source)
-    cards = list({device.address: device for device in devices if device.is_gpu}.values())
     if not any(device.address for device in devices):
-        now, most = devices[0].hop.now, devices[0].hop.most
-        shown = f"now {now}, at most {most}"
-        yield Problem(
-            f"it shows a link ({shown}) but not whose it is, so no card has it: {_WHOLE_OUTPUT}"
-        )
-        if now:
-            yield Sample(link=now).reading("lspci", source.owner()[0], source.saved_at, None)
-    history.refuse_too_many(len(cards))
+        yield from _link_of_no_card(devices[0].hop, source)
+    # A paste may list a device twice, and then the later one counts.
+    cards = {device.address: device for device in devices if device.is_gpu}.values()
     bridges = {device.address: device for device in devices if device.buses}.values()
+    history.refuse_too_many(len(cards))
     samples = []
     for card in cards:
-        above = sorted(
-            (bridge for bridge in bridges if bridge.leads_to(card)),
-            key=lambda bridge: bridge.buses.start,
-        )
-        now, most = slot_link([device.hop for device in (*above, card)], card.name)
-        if card.denied:
-            yield Problem(
-                f"lspci was not allowed to read this card's link: {_WHOLE_OUTPUT}", card.line
-            )
-        elif card.hop.now and not now:
-            yield Problem(
-                f"this link may be the one inside the card, and was left out: {_WHOLE_OUTPUT}",
-                card.line,
-            )
-        samples.append(
-            Sample(
-                vendor=card.maker,
-                name=card.name,
-                pci_address=card.address,
-                link=now,
-                best_link=most,
-            )
-        )
+        sample = _sample(card, bridges)
+        samples.append(sample)
+        if cause := _why_no_link(card, sample):
+            yield Problem(f"{cause}: {_WHOLE_OUTPUT}", card.line)
     yield from history.snapshot("lspci", source, samples)
+
+
+def _link_of_no_card(hop: Hop, source: Source) -> Iterator[Found]:
+    """What `lspci -vv | grep Lnk` leaves."""
+    yield Problem(
+        f"it shows a link (now {hop.now}, at most {hop.most}) but not whose it is, "
+        f"so no card has it: {_WHOLE_OUTPUT}"
+    )
+    if hop.now:
+        yield Sample(link=hop.now).reading("lspci", source.owner()[0], source.saved_at, None)
+
+
+def _sample(card: _Device, bridges: Iterable[_Device]) -> Sample:
+    above = [bridge for bridge in bridges if bridge.leads_to(card)]
+    above.sort(key=lambda bridge: bridge.buses.start)  # from the CPU down
+    now, most = slot_link([device.hop for device in (*above, card)], card.name)
+    return Sample(
+        vendor=card.maker, name=card.name, pci_address=card.address, link=now, best_link=most
+    )
+
+
+def _why_no_link(card: _Device, sample: Sample) -> str | None:
+    if card.denied:
+        return "lspci was not allowed to read this card's link"
+    if card.hop.now and not sample.link:
+        return "this link may be the one inside the card, and was left out"
+    return None
 
 
 def _devices(source: Source) -> list[_Device]:
     devices = [_Device(1, "")]  # for the lines above the first device
     for number, line in numbered_lines(source.text):
-        line, device = " ".join(line[:400].split()), devices[-1]
+        line = " ".join(line[:400].split())
         if found := _DEVICE.match(line) or _QUOTED.match(line) or _SLOT.match(line):
-            address, *rest = found.groups()
-            devices.append(
-                _Device(
-                    number, values.pci_address(address) or "", "".join(rest[:1]), " ".join(rest[1:])
-                )
-            )
-        elif found := re.match(r"Lnk(Cap|Sta): (.*)", line):
-            # After a grep, the lines of devices that were filtered out may follow.
-            device.links.setdefault(found[1], link_in(found[2]))
-        elif found := re.match(r"Bus: .*secondary=([0-9a-f]{2}), subordinate=([0-9a-f]{2})", line):
-            device.buses = range(int(found[1], 16) or 256, int(found[2], 16) + 1)
-        elif line.startswith("Class: "):
-            device.kind = line.partition(" ")[2]
-        elif line.startswith(("Vendor: ", "Device: ")):
-            device.description = f"{device.description[:200]} {line.partition(' ')[2]}".strip()
-        elif "<access denied>" in line:
-            device.denied = True
+            address = values.pci_address(found[1]) or ""
+            kind, *description = found.groups()[1:] or [""]
+            devices.append(_Device(number, address, kind, " ".join(description)))
+        else:
+            _note_detail(devices[-1], line)
     return devices
+
+
+def _note_detail(device: _Device, line: str) -> None:
+    if found := re.match(r"Lnk(Cap|Sta): (.*)", line):
+        # After a grep, the lines of devices that were filtered out may follow.
+        device.links.setdefault(found[1], link_in(found[2]))
+    elif found := re.match(r"Bus: .*secondary=([0-9a-f]{2}), subordinate=([0-9a-f]{2})", line):
+        # A bridge that was given no bus shows 0, and leads nowhere.
+        device.buses = range(int(found[1], 16) or 256, int(found[2], 16) + 1)
+    elif line.startswith("Class: "):
+        device.kind = line.partition(" ")[2]
+    elif line.startswith(("Vendor: ", "Device: ")):
+        device.description = f"{device.description[:200]} {line.partition(' ')[2]}".strip()
+    elif "<access denied>" in line:
+        device.denied = True

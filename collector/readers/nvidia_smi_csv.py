@@ -29,6 +29,10 @@ _ROW = re.compile(
     r"\d{4}/\d\d/\d\d \d\d:\d\d:\d\d\.\d{3}, |.*\d (?:%|MiB|W|MHz), .*\d (?:%|MiB|W|MHz)(?:,|$)"
 )
 _ADD_BUS_ID = "add timestamp and pci.bus_id to --query-gpu"
+# The cards of one poll are stamped within a few milliseconds of each other. With two cards, half
+# of all steps are that short.
+_SAME_POLL_S = 0.04
+_SHARE_IN_SAME_POLL = 0.4
 
 
 def recognises(source: Source) -> bool:
@@ -36,62 +40,77 @@ def recognises(source: Source) -> bool:
 
 
 def read(source: Source) -> Iterator[Found]:
-    first = _first_row(source) or ""
-    separator = separator_in(first)
-    start = cells_of(first, separator)
-    headings = [] if _is_header(start) else _given_headings(source, len(start))
-    samples, clock, started = [], LogClock(source), False
-    numbers: dict[str, int] = {}
-    told_apart = False
-    for line, cells in rows(source, separator):
-        started = started or cells == start
-        if _is_header(cells):
-            headings = [_field(cell) for cell in cells]
-        elif started:
-            try:
-                fields = named_cells(headings, cells)
-                at = clock.read(fields["timestamp"], line) if "timestamp" in fields else None
-                sample = sample_of(fields, at, source.options.decimal)
-            except BadValueError as error:
-                yield Problem(str(error), line)
-                continue
-            index = fields.get("index", "")
-            own = fields.get("uuid") or fields.get("pci.bus")
-            sample.number = index[:8] or str(
-                numbers.setdefault(own or sample.name or "", len(numbers))
-            )
-            told_apart = told_apart or bool(index or own or sample.pci_address)
-            samples.append(sample)
+    log = _Log(source)
+    yield from log.read()
+    samples = log.samples
     if not samples:
         yield Problem("it has no rows of values")
     elif samples[0].at is None and len(samples) > len({sample.key for sample in samples}):
         yield Problem(
             f"its rows have no time, so only the last of each card was kept: {_ADD_BUS_ID}"
         )
-    elif not told_apart and _interleaved(samples):
+    elif not log.tells_cards_apart and _interleaved(samples):
         raise UnreadableError(
             f"it seems to hold several cards, and no column tells them apart: {_ADD_BUS_ID}"
         )
     yield from history.log(TOOL, source, samples)
 
 
+class _Log:
+    def __init__(self, source: Source) -> None:
+        self.samples: list[Sample] = []
+        self.tells_cards_apart = False
+        self._source = source
+        self._clock = LogClock(source)
+        self._numbers: dict[str, int] = {}  # for cards with no index, in the order of appearance
+
+    def read(self) -> Iterator[Problem]:
+        """Fill `samples`. Each new run of nvidia-smi writes its own header."""
+        first = _first_row(self._source) or ""
+        separator = separator_in(first)
+        start = cells_of(first, separator)
+        headings = [] if _is_header(start) else _given_headings(self._source, len(start))
+        started = False  # a shell's prompt may stand above the table
+        for line, cells in rows(self._source, separator):
+            started |= cells == start
+            if _is_header(cells):
+                headings = list(map(_field, cells))
+            elif started:
+                try:
+                    self._add(named_cells(headings, cells), line)
+                except BadValueError as error:
+                    yield Problem(str(error), line)
+
+    def _add(self, fields: dict[str, str], line: int) -> None:
+        at = self._clock.read(fields["timestamp"], line) if "timestamp" in fields else None
+        sample = sample_of(fields, at, self._source.options.decimal)
+        index = fields.get("index", "")
+        identifier = fields.get("uuid") or fields.get("pci.bus")
+        sample.number = index[:8] or self._number_for(identifier or sample.name or "")
+        self.tells_cards_apart |= any((index, identifier, sample.pci_address))
+        self.samples.append(sample)
+
+    def _number_for(self, card: str) -> str:
+        return str(self._numbers.setdefault(card, len(self._numbers)))
+
+
 def _first_row(source: Source) -> str | None:
     """The header, or else the first row of values."""
     table = [(line, cells_of(line, separator_in(line))) for line in top_lines(source)]
-    if header := next((line for line, cells in table if _is_header(cells)), None):
-        return header
-    wide = [
-        (line, cells)
-        for line, cells in table
-        if sum(map(bool, cells)) > 1 and "nvidia-smi" not in line
-    ]
-    for line, cells in wide[:1]:
-        as_given = len(cells) == len(source.options.columns) and any(
-            cell[:1].isdigit() for cell in cells
-        )
-        if as_given or _ROW.match(line[:200]):
+    for line, cells in table:
+        if _is_header(cells):
             return line
+    for line, cells in table:
+        is_the_command = "nvidia-smi" in line
+        if sum(map(bool, cells)) > 1 and not is_the_command:
+            return line if _is_row_of_values(line, cells, source) else None
     return None
+
+
+def _is_row_of_values(line: str, cells: list[str], source: Source) -> bool:
+    has_number = any(cell[:1].isdigit() for cell in cells)
+    fits_given_columns = has_number and len(cells) == len(source.options.columns)
+    return fits_given_columns or _ROW.match(line[:200]) is not None
 
 
 def _field(heading: str) -> str:
@@ -129,7 +148,7 @@ def _given_headings(source: Source, cells: int) -> list[str]:
 
 
 def _interleaved(samples: list[Sample]) -> bool:
-    """The cards of one poll are stamped within a few milliseconds of each other."""
+    """Whether what passes for one card's samples come from several cards."""
     times = [sample.at or 0 for sample in samples if sample.key == samples[0].key]
-    close = sum(abs(later - earlier) < 0.04 for earlier, later in pairwise(times))
-    return close > 0.4 * len(times)
+    close = sum(abs(later - earlier) < _SAME_POLL_S for earlier, later in pairwise(times))
+    return close > _SHARE_IN_SAME_POLL * len(times)

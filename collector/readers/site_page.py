@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 
+from ...errors import UnreadableError
 from .. import limits
 from ..observations import Found
 from ..source import Source
@@ -84,16 +85,15 @@ def _is_archive(source: Source) -> bool:
 def _unpacked(source: Source) -> str:
     from email import message_from_bytes
 
-    from ...errors import UnreadableError
-
     data = source.path.read_bytes()
     if len(re.findall(rb"(?i)multipart/|message/", data)) > limits.NESTING:
         raise UnreadableError(f"its parts nest deeper than the limit of {limits.NESTING}")
     for part in message_from_bytes(data).walk():
-        if part.get_content_type() == "text/html" and isinstance(
-            html := part.get_payload(decode=True), bytes
-        ):
-            return f"<!-- saved from url=(0){part.get('Content-Location', '')} -->{decode(html)}".replace(
-                "\r\n", "\n"
-            )
+        if part.get_content_type() != "text/html":
+            continue
+        html = part.get_payload(decode=True)
+        if isinstance(html, bytes):
+            # The page's address goes where a browser puts it in a plain saved page.
+            address = f"<!-- saved from url=(0){part.get('Content-Location', '')} -->"
+            return (address + decode(html)).replace("\r\n", "\n")
     raise UnreadableError("it holds no page. Save the page again as 'Webpage, HTML only'")

@@ -1,10 +1,11 @@
-"""A running task's init_data.xml, with the stderr.txt beside it. The account key in it is never read."""
+"""A running task's init_data.xml and the stderr.txt beside it. The account key is never read."""
 
 import re
 from collections.abc import Iterator
 
 from ...data.gpus import vendor_of
 from .. import limits, values
+from ..boinc_xml import Element
 from ..client.sharing import tasks_for
 from ..observations import Found, Task
 from ..source import Source
@@ -20,26 +21,39 @@ def recognises(source: Source) -> bool:
 
 def read(source: Source) -> Iterator[Found]:
     is_stderr = source.root_tag != "app_init_data"
-    init = (source.sibling("init_data.xml") if is_stderr else None) or source
+    init = source
+    if is_stderr:
+        init = source.sibling("init_data.xml") or source
     data = init.xml.first("app_init_data")
-    kind, share = data.get("gpu_type"), values.real(data.get("gpu_usage"))
-    device = values.whole(data.get("gpu_device_num"))
     host, assumed = source.owner(data.first("host_info").get("domain_name"))
+    project_folder = re.split(r"[\\/]", data.get("project_dir") or "")[-1]
+    task = Task(
+        source="slot",
+        host=host,
+        host_assumed=assumed,
+        project=project_folder or source.options.project,
+        name=data.get("result_name"),
+        app=data.get("app_name"),
+        version=values.version_from_number(data.get("app_version")),
+        plan_class=data.get("plan_class"),
+        outcome="unfinished",
+    )
+    _note_gpu(task, data)
     if is_stderr:
         source.refuse_above(limits.STDERR_BYTES, "stderr")
-    if name := data.get("result_name"):
-        yield Task(
-            source="slot",
-            host=host,
-            host_assumed=assumed,
-            project=re.split(r"[\\/]", data.get("project_dir") or "")[-1] or source.options.project,
-            name=name,
-            app=data.get("app_name"),
-            version=values.version_from_number(data.get("app_version")),
-            plan_class=data.get("plan_class"),
-            resource=(vendor_of(kind) or "gpu") if kind else None,
-            gpu_index=device if kind and device is not None and device >= 0 else None,
-            configured_concurrency=tasks_for(share) if kind and share and 0 < share <= 1 else None,
-            outcome="unfinished",
-            stderr=source.text.strip() or None if is_stderr else None,
-        )
+        task.stderr = source.text.strip() or None
+    if task.name:
+        yield task
+
+
+def _note_gpu(task: Task, data: Element) -> None:
+    kind = data.get("gpu_type")
+    if not kind:
+        return
+    task.resource = vendor_of(kind) or "gpu"
+    device = values.whole(data.get("gpu_device_num"))
+    if device is not None and device >= 0:
+        task.gpu_index = device
+    share = values.real(data.get("gpu_usage"))
+    if share and 0 < share <= 1:
+        task.configured_concurrency = tasks_for(share)

@@ -25,7 +25,10 @@ _DATED = (
 )
 _NO_YEAR = rf"(?P<day>\w{{3}} +\d\d?) (?P<clock>{_CLOCK}(?:\.\d+)?)"
 _UPTIME = r"\[ *(\d{1,9}\.\d+)\]"
-_SYSTEM_LOG = rf"{_UPTIME} |\[\w+ \w+ +\d+ {_CLOCK}|kern +:|.{{0,40}}{_CLOCK}\S* \S+ (?:kernel|[\w.-]+\[\d+\]): "
+_SYSTEM_LOG = (
+    rf"{_UPTIME} |\[\w+ \w+ +\d+ {_CLOCK}|kern +:"
+    rf"|.{{0,40}}{_CLOCK}\S* \S+ (?:kernel|[\w.-]+\[\d+\]): "
+)
 
 
 def recognises(source: Source) -> bool:
@@ -36,39 +39,52 @@ def recognises(source: Source) -> bool:
 
 
 def read(source: Source) -> Iterator[Found]:
+    yield from _faults(source)
+    # A journal holds BOINC's messages too.
+    if event_log.recognises(source) or re.search(r" boinc[\w-]{0,10}\[\d+\]: ", source.text):
+        yield from event_log.read(source)
+
+
+def _faults(source: Source) -> Iterator[Found]:
     seen: Counter[tuple[object, ...]] = Counter()
     last, saved_at = 0.0, source.saved_at
     for number, line in numbered_lines(source.text):
         if _SIGN not in line:
             continue
-        if not (found := _XID.search(line)):
+        found = _XID.search(line)
+        if not found:
             yield Problem("this Xid line is cut short", number)
             continue
-        prefix, text = line[: found.start()][:200].strip(), found["text"].strip()[:400]
+        prefix = line[: found.start()][:200].strip()
         try:
             at = _time(prefix, source, saved_at, last)
         except BadValueError as error:
             at = None
             yield Problem(f"{error}. The fault was kept, with no time", number)
         last = at or last
-        if at is None and (uptime := re.search(_UPTIME, prefix)):
-            text = f"{text} ({uptime[1]} s after boot)"
-        named = re.search(r" (\S+) kernel:", prefix)
-        event = Event(
-            source="kernel log",
-            host=source.owner(named[1] if named and not re.search(_CLOCK, named[1]) else None)[0],
-            seen_at=at,
-            kind="xid",
-            pci_address=values.pci_address(found["where"]),
-            code=int(found["code"]),
-            text=text,
-        )
-        event.position = seen[key := (at, event.pci_address, event.code, text)]
-        seen[key] += 1
+        event = _event(found, prefix, at, source)
+        alike = (at, event.pci_address, event.code, event.text)
+        event.position = seen[alike]
+        seen[alike] += 1
         yield event
-    # A journal holds BOINC's messages too.
-    if event_log.recognises(source) or re.search(r" boinc[\w-]{0,10}\[\d+\]: ", source.text):
-        yield from event_log.read(source)
+
+
+def _event(found: re.Match[str], prefix: str, at: float | None, source: Source) -> Event:
+    text = found["text"].strip()[:400]
+    if at is None and (uptime := re.search(_UPTIME, prefix)):
+        text = f"{text} ({uptime[1]} s after boot)"
+    # The word before "kernel:" is the host's name, or the time where the log leaves that out.
+    named = re.search(r" (\S+) kernel:", prefix)
+    host = named[1] if named and not re.search(_CLOCK, named[1]) else None
+    return Event(
+        source="kernel log",
+        host=source.owner(host)[0],
+        seen_at=at,
+        kind="xid",
+        pci_address=values.pci_address(found["where"]),
+        code=int(found["code"]),
+        text=text,
+    )
 
 
 def _time(prefix: str, source: Source, saved_at: float, last: float) -> float | None:
@@ -81,8 +97,7 @@ def _time(prefix: str, source: Source, saved_at: float, last: float) -> float | 
     year = datetime.fromtimestamp(saved_at, UTC).year
     for each in range(year + 1, year - 5, -1):
         with suppress(BadValueError):
-            if (
-                at := calendar.read(f"{found['day']} {each} {found['clock']}", last)
-            ) <= saved_at + 86_400:
+            at = calendar.read(f"{found['day']} {each} {found['clock']}", last)
+            if at <= saved_at + 86_400:  # a day's grace, since the zone may be wrong
                 return at
     raise BadValueError(f"{found[0]!r} is not a date")

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from .document import Block, Paragraph, Table
-from .formats import WIDTH, render, spreadsheet
+from .render.document import Block, Paragraph, Table
+from .render.formats import WIDTH, render, spreadsheet
 from .showing import as_plain
 
 

@@ -31,8 +31,8 @@ class Shown:
 
     def render(self, format: str = "text") -> str:
         """One of text, json, csv, markdown, bbcode and html."""
-        from .formats import render, spreadsheet
-        from .layout import document
+        from .render.formats import render, spreadsheet
+        from .render.layout import document
 
         if format == "json":
             return json.dumps(self.to_dict(), indent=2)

@@ -18,10 +18,10 @@ if TYPE_CHECKING:
     from .analysis.cohorts.selection import Selection
     from .analysis.compare.results import Comparisons
     from .analysis.explain import Findings
-    from .analysis.summary import Summary
+    from .analysis.summary.setups import Summary
     from .analysis.timeline.results import Timeline
-    from .collector.importer import ImportReport, Skipped
-    from .collector.notes import Note
+    from .collector.importing.importer import ImportReport, Skipped
+    from .collector.store.notes import Note
 
 AnyPath = str | os.PathLike[str]
 When = str | date
@@ -66,7 +66,7 @@ class Database:
     ) -> ImportReport:
         """Import files and folders; with none, this machine's BOINC data directory."""
         from .collector.dates import zone_named
-        from .collector.importer import Importer
+        from .collector.importing.importer import Importer
         from .collector.source import ImportOptions
 
         if date_order not in (None, "dmy", "mdy") or decimal not in (None, ".", ","):
@@ -78,7 +78,7 @@ class Database:
 
     def note(self, facts: Mapping[str, object], **filters: Unpack[Filters]) -> Note:
         """State facts, such as {"version": "1.52"}, for the tasks that ran wholly from `since` to `until`."""
-        from .collector import notes
+        from .collector.store import notes
         from .collector.store.database import writing
 
         since, until = _period(filters)
@@ -92,13 +92,13 @@ class Database:
             return notes.add(db, facts, since, until, scope)
 
     def notes(self) -> list[Note]:
-        from .collector import notes
+        from .collector.store import notes
 
         with self._reading() as db:
             return notes.listed(db)
 
     def remove_note(self, number: int) -> None:
-        from .collector import notes
+        from .collector.store import notes
         from .collector.store.database import writing
 
         with writing(self.path) as db:
@@ -106,7 +106,7 @@ class Database:
 
     def rename_host(self, old: str, new: str) -> None:
         """Rename a host. If `new` is another host's name, the two become one."""
-        from .collector import hosts
+        from .collector.store import hosts
         from .collector.store.database import writing
 
         with writing(self.path) as db:
@@ -134,7 +134,7 @@ class Database:
             return worded(compare(db, selection, question))
 
     def summary(self, **filters: Unpack[Filters]) -> Summary:
-        from .analysis.summary import summarise
+        from .analysis.summary.setups import summarise
 
         with self._selected(filters) as (db, selection):
             return summarise(db, selection)
@@ -162,8 +162,8 @@ class Database:
 
         from .analysis.explain import explain
         from .collector.dates import zone_named
-        from .collector.importer import Importer
-        from .collector.origins import Origins
+        from .collector.importing.importer import Importer
+        from .collector.importing.origins import Origins
         from .collector.source import ImportOptions
 
         if not paths:
@@ -199,7 +199,7 @@ class Database:
         **filters: Unpack[Filters],
     ) -> None:
         """Write everything as one self-contained HTML page."""
-        from .analysis.report import report
+        from .analysis.render.report import report
 
         with self._selected(filters) as (db, selection):
             page = report(db, selection, progress or _quiet)
@@ -212,8 +212,8 @@ class Database:
 
     def export(self, path: AnyPath, *, share: bool = False, **filters: Unpack[Filters]) -> int:
         """Write tasks to CSV or Parquet, and return how many. With `share`, make them fit to post in public."""
-        from .analysis.export import export
-        from .collector.store.sql import setting
+        from .analysis.export.writing import export
+        from .collector.sql import setting
 
         with self._selected(filters) as (db, selection):
             return export(
@@ -275,7 +275,7 @@ class Database:
     @contextmanager
     def _selected(self, filters: Filters) -> Iterator[tuple[DuckDBPyConnection, Selection]]:
         from .analysis.cohorts.selection import Selection
-        from .collector.store.note_sql import matching_names
+        from .collector.derive.views.noted import matching_names
 
         if unknown := filters.keys() - Filters.__annotations__.keys():
             raise TypeError(f"unknown filter {min(unknown)!r}")

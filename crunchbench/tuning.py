@@ -9,11 +9,11 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import Path
 
-from .analysis import experiment, experiment_statistics
-from .analysis.experiment import Experiment, Tried
-from .analysis.experiment_plan import Plan, default_budget, shortest_run
-from .analysis.experiment_work import Timing
-from .collector import signals
+from . import signals
+from .analysis.tune import evidence, results
+from .analysis.tune.plan import Plan, default_budget, shortest_run
+from .analysis.tune.results import Experiment, Tried
+from .analysis.tune.work import Timing
 from .collector.client import data_directory, rpc
 from .collector.hardware.probe import Probe
 from .collector.tune import journal as journals
@@ -151,7 +151,7 @@ class Tuner:
         with Probe() as probe:
             runner = Runner(keeper, self.database, probe.samples, self.say, self.clock)
             while runner.has_time and (
-                step := experiment_statistics.next_block(
+                step := evidence.next_block(
                     _timings(journal), journal.settings, journal.dropped, journal.seed
                 )
             ):
@@ -159,9 +159,7 @@ class Tuner:
                 self.say(
                     f"{datetime.fromtimestamp(self.clock.now()):%H:%M:%S} Round {round}: {setting} at a time"
                 )
-                runner.visit(
-                    round, setting, experiment_statistics.tasks_per_block(journal.settings, round)
-                )
+                runner.visit(round, setting, evidence.tasks_per_block(journal.settings, round))
 
     def _keep(self, keeper: Keeper) -> Ending:
         with signals.ignored():
@@ -272,7 +270,7 @@ def _result(journal: Journal) -> Experiment:
         tried[setting] = Tried(
             sum(each.failed for each in blocks), left_out, watts, journal.dropped.get(setting)
         )
-    return experiment.conclude(journal.app, _timings(journal), tried, journal.current)
+    return results.conclude(journal.app, _timings(journal), tried, journal.current)
 
 
 def _worth_keeping(result: Experiment, current: int) -> int | None:

@@ -7,13 +7,15 @@ from pathlib import Path
 from farm_files import result, state_file
 
 from crunchbench import CrunchbenchError
-from crunchbench.collector import dates, job_log_lines, notes, readers
+from crunchbench.collector import dates, readers
+from crunchbench.collector.client import job_log_lines
 from crunchbench.collector.client.rpc import address_and_port
 from crunchbench.collector.observations import JobLog, Observation
 from crunchbench.collector.site.addresses import address_of
 from crunchbench.collector.site.robots import Robots
 from crunchbench.collector.source import Source
 from crunchbench.collector.stderr.facts import examine
+from crunchbench.collector.store import notes
 from crunchbench.collector.store.records import fields_of
 from crunchbench.collector.tune.app_config import AppConfig
 from crunchbench.collector.tune.journal import Usage

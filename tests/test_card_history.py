@@ -2,9 +2,9 @@ from itertools import permutations
 
 import pytest
 
+from crunchbench.collector.derive.cards.history import lives_of
 from crunchbench.collector.observations import Card, Task
 from crunchbench.collector.store import spool
-from crunchbench.collector.store.card_history import lives_of
 
 START, DAY = 1772323200, 86_400
 A, B = "0000:01:00.0", "0000:02:00.0"

@@ -12,7 +12,8 @@ from datetime import UTC, datetime
 import pytest
 from samples import FILES, FOLDER, GOLDEN
 
-from crunchbench.collector import job_log_lines, readers
+from crunchbench.collector import readers
+from crunchbench.collector.client import job_log_lines
 from crunchbench.collector.observations import JobLog
 from crunchbench.collector.source import ImportOptions, Source
 from crunchbench.collector.stderr.facts import examine

@@ -18,8 +18,9 @@ from hypothesis import strategies as st
 
 import crunchbench
 from crunchbench.collector import limits
+from crunchbench.collector.derive.merging import merge
 from crunchbench.collector.observations import KINDS, Task
-from crunchbench.collector.store import database, merge, spool
+from crunchbench.collector.store import database, spool
 
 CRUNCHBENCH = [sys.executable, "-m", "crunchbench"]
 NAMES = [f"PM0001_1_{number}_0" for number in range(4)]

@@ -4,9 +4,9 @@ from collections import Counter
 import pytest
 from tune_calibration import CASES, calibrate
 
-from crunchbench.analysis.experiment import Tried, conclude
-from crunchbench.analysis.experiment_statistics import MOST_ROUNDS, next_block, order
-from crunchbench.analysis.experiment_work import Timing
+from crunchbench.analysis.tune.evidence import MOST_ROUNDS, next_block, order
+from crunchbench.analysis.tune.results import Tried, conclude
+from crunchbench.analysis.tune.work import Timing
 
 
 def blocks(speeds, rounds, scatter=0.002, size=lambda round, setting, task: 1):

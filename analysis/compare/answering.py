@@ -8,7 +8,7 @@ from ..cohorts.cohort import Cohort, is_mostly_known, timed, untimed_of
 from ..cohorts.families import Family, families
 from ..cohorts.selection import Connection, Selection
 from ..cohorts.timings import Fate
-from ..figures import day
+from ..render.figures import day
 from ..showing import host_descriptions
 from . import machines, periods, pooling
 from .judging import judge

@@ -10,7 +10,7 @@ from ...data.thresholds import DAY
 from ..cohorts.cohort import Cohort, known, timed
 from ..cohorts.setup import natural_order
 from ..cohorts.side import Side, side_of
-from ..figures import listing
+from ..render.figures import listing
 from ..stats.change import Effect
 from ..stats.pooling import doubt_of_mean, pool
 from .matching import grouped

@@ -8,7 +8,7 @@ from ..cohorts.card_lines import card_lines
 from ..cohorts.cohort import Cohort, known, timed, timings_of
 from ..cohorts.families import Family
 from ..cohorts.history import steps_at_an_end
-from ..figures import day
+from ..render.figures import day
 from .matching import unknown_is_alike
 from .pair import PERIOD, Pair
 

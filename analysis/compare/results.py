@@ -134,7 +134,7 @@ class Comparisons(Shown):
 
         With a path, it is saved as PNG, SVG or PDF.
         """
-        from ..charts import comparisons, style
+        from ..render.charts import comparisons, style
 
         return style.saved(comparisons.draw(self.comparisons, kind, caption), path)
 

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from ..cohorts.selection import Connection, Selection
-from ..document import Block, Notes, Paragraph
-from ..figures import count
+from ..render.document import Block, Notes, Paragraph
+from ..render.figures import count
 from ..render.steps import worded
 from ..showing import Shown
 from ..timeline.results import Timeline

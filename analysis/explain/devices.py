@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from ...data.names import short_app_name
 from ..cohorts.selection import Connection, records
 from ..cohorts.setup import label
-from ..figures import count, listing
+from ..render.figures import count, listing
 from ..stats.losses import rate_is_higher
 from . import codes
 from .finding import Finding

@@ -10,7 +10,7 @@ from typing import Any
 from ...data import rules
 from ...data.names import UNKNOWN, short_app_name
 from ..cohorts.selection import Connection, records
-from ..figures import clock, count, size
+from ..render.figures import clock, count, size
 from . import codes
 from .finding import Finding, Locate, Severity, sentence
 

@@ -7,8 +7,8 @@ from operator import mul
 
 from ..cohorts.selection import Connection, records
 from ..cohorts.setup import describe
-from ..figures import clock, date_of, day, listing, percent
 from ..render import steps
+from ..render.figures import clock, date_of, day, listing, percent
 from ..timeline.results import Drift, Step, Track
 from .finding import Finding, Severity
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from ...data.names import short_app_name
 from ..cohorts.selection import Connection, records
 from ..cohorts.setup import label
-from ..figures import count, listing
+from ..render.figures import count, listing
 from .finding import Finding, Locate
 
 _IDLE, _FULL = 5, 90  # per cent load

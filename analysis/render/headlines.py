@@ -10,9 +10,9 @@ from ..cohorts.setup import label, noun
 from ..cohorts.side import Side
 from ..compare.pair import PERIOD
 from ..compare.results import Comparison, Confounder
-from ..figures import clock, count, listing, more_or_less, percent, signed
 from ..stats.change import is_small
 from ..stats.losses import rate_is_higher
+from .figures import clock, count, listing, more_or_less, percent, signed
 
 _PHRASES = {
     "version": "{}",

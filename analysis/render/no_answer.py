@@ -6,7 +6,7 @@ from ..cohorts.timings import Fate
 from ..compare.pair import OF_MACHINES
 from ..compare.pairing import named_level
 from ..compare.results import Question
-from ..figures import count, day, listing
+from .figures import count, day, listing
 
 _SUPPLIED_BY = {
     "version": "Import the whole BOINC data directory or the project's task list pages, leave "

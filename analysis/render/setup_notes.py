@@ -7,7 +7,7 @@ from ..cohorts.setup import factors_of, label, noun
 from ..compare.confounders import cards_at_work, cores_busy, may_be_the_cpus
 from ..compare.pair import Pair
 from ..compare.results import Comparison, Confounder
-from ..figures import listing
+from .figures import listing
 
 _MOST_LEVELS_NAMED = 4
 

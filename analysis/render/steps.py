@@ -5,9 +5,9 @@ from dataclasses import replace
 
 from ...data.thresholds import LEAST_TASKS_AT_A_LEVEL
 from ..cohorts.setup import describe, label, noun
-from ..document import Block, Heading, Notes, Paragraph, Table
-from ..figures import clock, count, date_of, day, listing, more_or_less, percent, signed
 from ..timeline.results import Cause, Drift, FactorChange, Step, Timeline, Track
+from .document import Block, Heading, Notes, Paragraph, Table
+from .figures import clock, count, date_of, day, listing, more_or_less, percent, signed
 from .work_notes import how_work_differs
 
 CAUSES: dict[str, str] = {

@@ -12,7 +12,7 @@ from ..cohorts.side import Side
 from ..cohorts.timings import Fate
 from ..compare.results import Comparison
 from ..compare.window import OtherStep, Window
-from ..figures import amount, clock, day, listing, more_or_less, percent
+from .figures import amount, clock, day, listing, more_or_less, percent
 
 _REASONS = {
     Fate.FAILED: "failed",

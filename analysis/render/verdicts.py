@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from ..cohorts.setup import noun
 from ..compare.results import Comparison, Comparisons, Grounds
-from ..figures import count, listing, signed
+from .figures import count, listing, signed
 from .headlines import headline
 from .no_answer import why_nothing
 from .setup_notes import about_setups

@@ -10,7 +10,7 @@ from ..cohorts import work as cohort_work
 from ..cohorts.timings import Timings
 from ..cohorts.work import Unlike, WorkFacts
 from ..compare.results import Comparison
-from ..figures import amount, clock, listing, more_or_less, percent
+from .figures import amount, clock, listing, more_or_less, percent
 
 _COVARIATES = {
     cohort_work.SIZE: "task size",

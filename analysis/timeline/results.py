@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
     from matplotlib.figure import Figure
 
-    from ..document import Block
+    from ..render.document import Block
 
 
 class Cause(StrEnum):
@@ -122,6 +122,6 @@ class Timeline(Shown):
 
     def chart(self, path: str | Path | None = None) -> "Figure":
         """Run time over time. With a path, it is saved as PNG, SVG or PDF."""
-        from ..charts import style, timeline
+        from ..render.charts import style, timeline
 
         return style.saved(timeline.draw(self.tracks), path)

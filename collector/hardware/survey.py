@@ -8,9 +8,10 @@ from pathlib import Path
 from typing import Any
 
 from ...data import gpus
+from ..derive import steps
 from ..observations import Computer, Observation
 from ..source import this_machine
-from ..store import database, derive
+from ..store import database
 from ..store.batch import Batch
 from .history import at_its_best
 from .links import Link
@@ -96,7 +97,7 @@ def _store(path: Path, observations: list[Observation]) -> None:
             batch.add(observation)
         with database.writing(path) as db, database.transaction(db):
             batch.insert(db)
-            derive.everything(db)
+            steps.everything(db)
 
 
 def _settled(card: Sample) -> Link:

@@ -13,7 +13,7 @@ from .tables import headings, shared_files
 from .tables.sheet import Sheet
 
 if TYPE_CHECKING:
-    from ..store.sql import Connection
+    from ..sql import Connection
 
 KIND = "Parquet table"
 
@@ -33,7 +33,7 @@ def recognises(source: Source) -> bool:
 def read(source: Source) -> Iterator[Found]:
     import duckdb
 
-    from ..store.sql import prepared
+    from ..sql import prepared
 
     source.refuse_above(limits.FILE_BYTES, "a file")
     try:

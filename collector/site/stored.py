@@ -6,8 +6,8 @@ from pathlib import Path
 from ...data.names import UNKNOWN, known_projects, project_key
 from ...errors import CrunchbenchError
 from ..observations import Task
+from ..sql import Connection
 from ..store import database
-from ..store.sql import Connection
 
 _MOST_NAMES = 100_000
 

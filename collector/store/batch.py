@@ -9,8 +9,8 @@ from pathlib import Path
 from typing import IO, Any
 
 from ..observations import Observation, Task
+from ..sql import Connection, column_types, one
 from .records import fields_of
-from .sql import Connection, column_types, one
 
 
 class Batch(ExitStack):

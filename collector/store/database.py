@@ -12,9 +12,10 @@ from pathlib import Path
 import duckdb
 
 from ...errors import CrunchbenchError
-from . import derive, spool
+from ..derive import steps
+from ..sql import Connection, one, prepared, remember, setting
+from . import spool
 from .migrations import STEPS
-from .sql import Connection, one, prepared, remember, setting
 
 SCHEMA_VERSION = len(STEPS)
 
@@ -35,12 +36,12 @@ def reading(path: Path) -> Iterator[Connection]:
         if not _exists(path) and not spool.waiting(path):
             with _connect(":memory:") as db:
                 _migrate(db, 0)
-                derive.everything(db)
+                steps.everything(db)
                 yield db
             return
         if _exists(path) and not spool.waiting(path):
             with _connect(path, read_only=True) as db:
-                if _version(db, path) == SCHEMA_VERSION and derive.is_current(db):
+                if _version(db, path) == SCHEMA_VERSION and steps.is_current(db):
                     yield db
                     return
         with writing(path):
@@ -64,16 +65,12 @@ def writing(path: Path, will_derive: bool = False) -> Iterator[Connection]:
         with _connect(path) as db:
             version = _version(db, path)
             with spool.taken(path) as spooled:
-                if (
-                    version < SCHEMA_VERSION
-                    or spooled
-                    or not (will_derive or derive.is_current(db))
-                ):
+                if version < SCHEMA_VERSION or spooled or not (will_derive or steps.is_current(db)):
                     with transaction(db):
                         _migrate(db, version)
                         if spooled:
                             spooled.insert(db)
-                        derive.everything(db)
+                        steps.everything(db)
             yield db
 
 

@@ -13,10 +13,10 @@ from typing import IO
 import duckdb
 
 from .. import limits
-from ..job_log_lines import SPACE, rewrite
+from ..client.job_log_lines import SPACE, rewrite
+from ..derive.identities.task_names import with_name_facts
 from ..observations import JobLog, Problem
-from .sql import Connection, one, records
-from .task_names import with_name_facts
+from ..sql import Connection, one, records
 
 _CHUNK = 1024 * 1024
 _WORDS = {"stamp": "DOUBLE", "k1": "VARCHAR", "ue": "VARCHAR", "k2": "VARCHAR", "ct": "DOUBLE", "k3": "VARCHAR",

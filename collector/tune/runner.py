@@ -8,10 +8,10 @@ from statistics import fmean
 
 from ...errors import CrunchbenchError
 from ..client.rpc import UnreachableError
+from ..derive.identities.task_names import with_name_facts
 from ..hardware.samples import Sample
 from ..observations import Observation, Task
 from ..store import spool
-from ..store.task_names import with_name_facts
 from .journal import Block
 from .keeper import Keeper
 from .queue import Card, Look, Queue

@@ -9,7 +9,7 @@ from pathlib import Path
 from ...errors import CrunchbenchError
 from .. import boinc_xml, values
 from ..client import data_directory, state
-from ..job_log_lines import SPACE, rewrite
+from ..client.job_log_lines import SPACE, rewrite
 from ..observations import Observation, Task
 from ..readers import coproc_info, slot
 from ..source import ImportOptions, Source

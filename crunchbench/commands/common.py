@@ -81,7 +81,7 @@ def filter_options(command: _F) -> _F:
 
 def say(text: str, err: bool = True) -> None:
     """A wrapped message, safe for the terminal. Progress and warnings go to stderr."""
-    from ..analysis.formats import wrapped
+    from ..analysis.render.formats import wrapped
 
     click.echo(wrapped(text), err=err)
 
@@ -98,7 +98,7 @@ def show(result: Any, format: str) -> None:
 @contextmanager
 def progress() -> Iterator[Callable[[str], None]]:
     """A line that says what is going on: live in a terminal, and every few seconds in a log."""
-    from ..analysis.formats import printable
+    from ..analysis.render.formats import printable
 
     if sys.stderr.isatty():
         from rich.console import Console

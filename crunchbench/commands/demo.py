@@ -36,9 +36,9 @@ def command(chart: Path, keep: Path | None, format: str) -> None:
     import shutil
 
     from ..analysis.compare.results import Comparisons
-    from ..analysis.document import Block, Heading, Notes, Paragraph
-    from ..analysis.formats import render
-    from ..analysis.layout import document
+    from ..analysis.render.document import Block, Heading, Notes, Paragraph
+    from ..analysis.render.formats import render
+    from ..analysis.render.layout import document
     from ..errors import CrunchbenchError
 
     with progress() as tell:

@@ -24,7 +24,7 @@ Examples:
 @database_option
 def command(file: Path, share: bool, **filters: Any) -> None:
     """Write tasks to a CSV or Parquet file."""
-    from ..analysis.figures import count
+    from ..analysis.render.figures import count
 
     tasks = database().export(file, share=share, **filters)
     say(f"Wrote {count(tasks, 'task')} to {file}")

@@ -72,7 +72,7 @@ def _tell_of(report: "FetchReport", format: str, versions: bool) -> None:
     import json
     from dataclasses import asdict
 
-    from ..analysis.figures import count
+    from ..analysis.render.figures import count
 
     if format == "json":
         show(json.dumps(asdict(report), indent=2), format)

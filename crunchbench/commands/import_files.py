@@ -6,7 +6,7 @@ import click
 from .common import database, database_option, format_option, progress, say, show, zone_option
 
 if TYPE_CHECKING:
-    from ..collector.importer import ImportReport
+    from ..collector.importing.importer import ImportReport
 
 EXAMPLES = """\b
 It reads, by their content:
@@ -71,7 +71,7 @@ def tell_of(report: "ImportReport", format: str = "text") -> None:
     import json
     from dataclasses import asdict, replace
 
-    from ..analysis.figures import count, listing
+    from ..analysis.render.figures import count, listing
 
     per_file: Counter[str] = Counter()
     for problem in report.problems:

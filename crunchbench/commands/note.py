@@ -31,7 +31,7 @@ def command(
     """
     import json
 
-    from ..analysis.figures import count, day
+    from ..analysis.render.figures import count, day
     from ..analysis.rows import Rows
     from ..analysis.showing import as_plain
 

@@ -28,7 +28,7 @@ def command(host: str | None, seconds: int, format: str) -> None:
     """
     import json
 
-    from ..analysis.formats import wrapped
+    from ..analysis.render.formats import wrapped
     from ..collector.hardware.survey import survey
 
     with progress() as tell:

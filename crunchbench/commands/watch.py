@@ -90,7 +90,7 @@ def command(
     This computer's cards are sampled too. It changes nothing in BOINC, and other commands work meanwhile.
     Ctrl-C stops it.
     """
-    from ..collector import signals
+    from .. import signals
     from ..collector.watch.session import Session
     from ..collector.watch.targets import log_in, targets
 
@@ -110,7 +110,7 @@ def command(
 
 
 def _ask_password(question: str) -> str:
-    from ..analysis.formats import printable
+    from ..analysis.render.formats import printable
 
     return str(click.prompt(printable(question), hide_input=True, err=True))
 
@@ -118,7 +118,7 @@ def _ask_password(question: str) -> str:
 @contextmanager
 def _display() -> Iterator[tuple[Callable[[str], None], Callable[[list[str]], None]]]:
     """A status that is redrawn only when it changes, since a spinner would cost more than the watching."""
-    from ..analysis.formats import printable, wrapped
+    from ..analysis.render.formats import printable, wrapped
 
     shown: list[str] = []
     due = time.monotonic() + 10

@@ -1,0 +1,1 @@
+"""Tasks out, for other programs or for other people."""

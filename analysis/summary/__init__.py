@@ -1,0 +1,1 @@
+"""`summary`: the figures of every setup."""

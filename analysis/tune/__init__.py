@@ -1,0 +1,1 @@
+"""`tune`: which setting to try next, and what the experiment shows."""

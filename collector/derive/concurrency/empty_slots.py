@@ -1,0 +1,109 @@
+"""What it means when fewer tasks are seen than there are slots.
+
+A task that was quicker because a slot stood empty says nothing of the app. If slots seem empty and
+tasks were not quicker, something unseen ran there, such as failures, which a job log leaves out.
+"""
+
+import numpy as np
+
+from ....data import thresholds
+from .overlaps import Flags, Floats, running_sum, window_sum
+from .slots import Record, logs_at_one_size, scatter_of
+
+# A task is set against this many full-slot tasks before it, and as many after.
+_NEIGHBOURS = 3
+
+
+def emptiness(record: Record, slots: int) -> Floats:
+    """How far below the setting each task's count was, as a logarithm. 0 is full."""
+    lack = np.log(slots / np.maximum(record.count, 1))
+    lost_in_handovers = np.minimum(
+        thresholds.HANDOVER_LATEST_S / record.elapsed, thresholds.LEAST_COMPANY
+    )
+    return np.where(np.abs(lack) > thresholds.FULL_ENOUGH + lost_in_handovers, lack, 0)
+
+
+def is_untypical(record: Record, lack: Floats) -> Flags:
+    """The tasks of one setting whose times show that they did not run at that setting."""
+    is_full = lack == 0
+    if is_full.all() or len(lack) < 2 * _NEIGHBOURS:
+        return np.zeros(len(lack), dtype=bool)
+    if np.count_nonzero(is_full) < _NEIGHBOURS:
+        # Pauses can hide a companion of every task. The fullest quarter must serve.
+        is_full = np.abs(lack) <= np.quantile(np.abs(lack), 1 / 4)
+        lack = np.where(is_full, 0, lack)
+    logs = logs_at_one_size(record, is_full)
+    before, after = _levels_nearby(logs, is_full)
+    # Measured from the nearer of the two, so that a step between them is not taken for either.
+    quicker, slower = np.minimum(before, after) - logs, logs - np.maximum(before, after)
+    scatter = scatter_of(logs[is_full])
+    empty, crowded = np.maximum(lack, 0), np.maximum(-lack, 0)
+    # When the faster of two unlike cards stops, those that are left are slower than the usual mix.
+    kept_going = np.where(record.refilled, empty, 0)
+    return (
+        (_follows(quicker, empty, scatter) & ~_only_seem_empty(logs, empty, scatter))
+        | _follows(slower, crowded, scatter)
+        | _follows_over_many(slower, kept_going)
+    )
+
+
+def _only_seem_empty(logs: Floats, empty: Floats, scatter: float) -> Flags:
+    """Where the count swings from task to task and times don't follow, it is pauses that swing it.
+
+    Such tasks can all be quicker than the last full ones because speed has stepped since.
+    """
+    swings, reliefs = np.diff(empty, prepend=empty[0]), -np.diff(logs, prepend=logs[0])
+    squares = window_sum(np.square(swings), thresholds.NEARBY_TASKS).clip(1e-9)
+    slope = window_sum(swings * reliefs, thresholds.NEARBY_TASKS) / squares
+    error = scatter * np.sqrt(2 / squares)
+    return np.asarray(slope + thresholds.SUSPICIOUS * error < thresholds.LEAST_RELIEF / 2)
+
+
+def _levels_nearby(logs: Floats, is_full: Flags) -> tuple[Floats, Floats]:
+    """For each task, the mean of the last few full-slot tasks, and of the next few."""
+    sums = running_sum(logs[is_full])
+    width = min(_NEIGHBOURS, len(sums) - 1)
+    means = (sums[width:] - sums[:-width]) / width
+    passed = np.cumsum(is_full)
+    return means[np.clip(passed - width, 0, len(means) - 1)], means[
+        np.minimum(passed, len(means) - 1)
+    ]
+
+
+def _follows(change: Floats, cause: Floats, scatter: float) -> Flags:
+    """Where the time changed with the cause: plainly in that task, or on average near it."""
+    least = np.maximum(thresholds.FAR_BEYOND_CHANCE * scatter, thresholds.LEAST_RELIEF * cause)
+    return ((cause > 0) & (change > least)) | _follows_over_many(change, cause)
+
+
+def _follows_over_many(change: Floats, cause: Floats) -> Flags:
+    """A moving score test of the slope, with a sandwich estimate of its variance."""
+    if not cause.any():
+        return np.zeros(len(cause), dtype=bool)
+    score = window_sum(change * cause, thresholds.EMPTY_SLOT_WINDOW)
+    variance = window_sum(np.square(change * cause), thresholds.EMPTY_SLOT_WINDOW)
+    is_sure = score > thresholds.BEYOND_CHANCE * np.sqrt(np.abs(variance))
+    matters = score > thresholds.LEAST_MEAN_RELIEF * window_sum(
+        np.square(cause), thresholds.EMPTY_SLOT_WINDOW
+    )
+    return (cause > 0) & is_sure & matters
+
+
+def unlogged_beside(record: Record, slots: int, lack: Floats, took_over: Flags) -> Floats:
+    """The share of the other slots' time that no logged task accounts for.
+
+    It is known only for a task with a handover at both ends, since no pause can have fallen there.
+    """
+    missing = np.where(lack > 0, (slots - record.count) / (slots - 1), 0)
+    return np.where(took_over & record.refilled, missing, np.nan)
+
+
+def unlogged_before(elapsed: Floats, idle_s: Floats) -> Floats:
+    """The same for a single slot, from the holes between its tasks. A pause leaves such a hole too."""
+    holes = np.where(idle_s > thresholds.HANDOVER_LATEST_S, idle_s / elapsed, 0)
+    is_known = np.isfinite(idle_s) & (holes <= thresholds.LONGEST_HOLE)
+    holes = np.where(is_known, holes, 0)
+    if holes.any():
+        nearby = thresholds.NEARBY_TASKS
+        holes /= 1 + window_sum(holes, nearby) / np.maximum(window_sum(is_known, nearby), 1)
+    return np.where(is_known, holes, np.nan)

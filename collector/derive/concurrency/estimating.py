@@ -1,0 +1,183 @@
+"""Fills task_overlaps: each task's slots, from the runs that overlap on its host.
+
+Needs task_facts and card_periods. A long history is cut into stretches by the evidence alone, and
+only those whose runs have changed are worked out again. So an append is quick, and gives what one
+import of the whole log gives.
+"""
+
+import hashlib
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import groupby
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ....data import thresholds
+from ...sql import Connection, put
+from .overlaps import Runs, groups_of
+from .sharing import HostRuns, sharing_of
+
+_RUNS_SQL = Path(__file__).with_name("runs.sql").read_text(encoding="utf-8")
+_RUNS = _RUNS_SQL.format(size_step=thresholds.SIZE_STEP)
+_RESOURCES = (None, "cpu", "gpu", "nvidia", "amd", "intel", "apple")  # as runs.sql numbers them
+
+# A stretch takes a few hundredths of a second. It sees this many more runs on either side, so
+# that a drought or a pause at its edge is judged as it would be in the middle.
+_RUNS_IN_A_STRETCH, _RUNS_OF_CONTEXT = 50_000, 1000
+# Memory stays flat however long the history is.
+_RUNS_FETCHED_AT_ONCE = 1_200_000
+
+Columns = dict[str, NDArray[Any]]
+
+
+@dataclass(frozen=True)
+class _Period:
+    """Ten days of one host."""
+
+    host_key: int
+    number: int
+    runs: int
+    digest: int
+    has_one_card: bool
+
+
+@dataclass(frozen=True)
+class _Stretch:
+    own: list[_Period]
+    with_context: list[_Period]
+
+    @property
+    def key(self) -> int:
+        """Changes when any run that it depends on does."""
+        digest = hashlib.sha256(repr((self.own[0], self.own[-1], self.with_context)).encode())
+        return int.from_bytes(digest.digest()[:7])
+
+
+def update(db: Connection) -> None:
+    # Four-byte decimals let the join with ten million tasks stay in memory.
+    db.execute(
+        """CREATE TABLE IF NOT EXISTS task_overlaps (
+            id BIGINT, stretch BIGINT, on_host SMALLINT, on_card SMALLINT, other_apps DECIMAL(9, 2),
+            unlogged DECIMAL(4, 2), is_untypical BOOLEAN)"""
+    )
+    stretches = list(_stretches(_periods(db)))
+    put(db, "overlap_inputs", "stretch BIGINT", [(stretch.key,) for stretch in stretches])
+    db.execute("DELETE FROM task_overlaps WHERE stretch NOT IN (FROM overlap_inputs)")
+    done = {key for (key,) in db.execute("SELECT DISTINCT stretch FROM task_overlaps").fetchall()}
+    batch: list[_Stretch] = []
+    runs = 0
+    for stretch in stretches:
+        if stretch.key not in done:
+            batch.append(stretch)
+            runs += sum(period.runs for period in stretch.with_context)
+        if batch and (runs >= _RUNS_FETCHED_AT_ONCE or stretch is stretches[-1]):
+            _estimate(db, batch)
+            batch, runs = [], 0
+
+
+def _periods(db: Connection) -> list[_Period]:
+    rows = db.execute(
+        f"""SELECT *, host_key IN (
+            SELECT hash(host) FROM card_periods WHERE resource = 'gpu' AND card = ''
+            GROUP BY host HAVING bool_and(coalesce(cards, 0) = 1))
+        FROM (SELECT host_key, period, count(*),
+                  bit_xor(hash(id, app, device, model, work, is_logged, ended_early, start, finish))
+              FROM ({_RUNS}) GROUP BY host_key, period)
+        ORDER BY host_key, period"""
+    ).fetchall()
+    return [_Period(*row) for row in rows]
+
+
+def _stretches(periods: list[_Period]) -> Iterator[_Stretch]:
+    for _, of_host in groupby(periods, lambda period: period.host_key):
+        history = list(of_host)
+        runs_before = np.cumsum([0, *(period.runs for period in history)])
+        for places in groups_of(runs_before[:-1] // _RUNS_IN_A_STRETCH):
+            first, end = places[0], places[-1] + 1
+            earliest = (
+                np.searchsorted(runs_before, runs_before[first] - _RUNS_OF_CONTEXT, "right") - 1
+            )
+            latest = np.searchsorted(runs_before, runs_before[end] + _RUNS_OF_CONTEXT)
+            yield _Stretch(history[first:end], history[max(earliest, 0) : latest])
+
+
+def _estimate(db: Connection, stretches: list[_Stretch]) -> None:
+    by_host = _fetch(db, stretches)
+    found = defaultdict(list)
+    for stretch in stretches:
+        for name, column in _estimates(stretch, by_host[stretch.own[0].host_key]).items():
+            found[name].append(column)
+    db.register("estimates", {name: np.concatenate(parts) for name, parts in found.items()})
+    db.execute(
+        """INSERT INTO task_overlaps
+        SELECT id, stretch, nullif(on_host, 0), nullif(on_card, 0),
+            nullif(other_apps, 0) * 0.01, nullif(unlogged, -1) * 0.01, is_untypical
+        FROM estimates"""
+    )
+    db.unregister("estimates")
+
+
+def _fetch(db: Connection, stretches: list[_Stretch]) -> dict[int, Columns]:
+    """Each host's runs in these stretches, in the order in which they ended."""
+    periods = [period for stretch in stretches for period in stretch.with_context]
+    numbers = [period.number for period in periods]
+    hosts = ", ".join(f"{key}::UBIGINT" for key in {period.host_key for period in periods})
+    query = f"""FROM ({_RUNS})
+        WHERE host_key IN ({hosts}) AND period BETWEEN {min(numbers)} AND {max(numbers)}"""
+    columns = {name: np.asarray(column) for name, column in db.execute(query).fetchnumpy().items()}
+    by_host = {}
+    for places in groups_of(host_keys := columns.pop("host_key")):
+        # As a complex number sorts by its real part first, runs that end together go by their start.
+        order = np.argsort(columns["finish"][places] + 1j * columns["start"][places], kind="stable")
+        by_host[int(host_keys[places[0]])] = {
+            name: column[places[order]] for name, column in columns.items()
+        }
+    return by_host
+
+
+def _part(columns: Columns, periods: list[_Period]) -> slice:
+    first, end = np.searchsorted(columns["period"], [periods[0].number, periods[-1].number + 1])
+    return slice(first, end)
+
+
+def _estimates(stretch: _Stretch, history: Columns) -> Columns:
+    """Shares are in hundredths, since DuckDB takes whole numbers far faster than it rounds."""
+    context = _part(history, stretch.with_context)
+    runs = {name: column[context] for name, column in history.items()}
+    app = np.zeros(len(runs["id"]), dtype=np.int64)
+    resources = []
+    for number, places in enumerate(groups_of(runs["app"])):
+        app[places] = number
+        resources.append(_RESOURCES[runs["resource"][places[0]]])
+    host = HostRuns(
+        Runs(runs["start"], runs["finish"]),
+        app,
+        resources,
+        runs["device"].astype(np.int64),
+        runs["model"].astype(np.int64),
+        runs["work"].view(np.int64),
+        runs["is_logged"],
+        runs["ended_early"],
+        stretch.own[0].has_one_card,
+    )
+    on_host, on_card, sharing = sharing_of(host)
+    estimates = {
+        "id": runs["id"],
+        "stretch": np.full(len(app), stretch.key),
+        "on_host": _whole(on_host, unknown=0),
+        "on_card": _whole(on_card, unknown=0),
+        "other_apps": _whole(100 * sharing.others, unknown=0),
+        "unlogged": _whole(100 * sharing.unlogged, unknown=-1),
+        "is_untypical": sharing.is_untypical,
+    }
+    own = _part(runs, stretch.own)
+    return {name: column[own] for name, column in estimates.items()}
+
+
+def _whole(values: NDArray[np.float64], unknown: int) -> NDArray[np.int16]:
+    most = np.iinfo(np.int16).max
+    return np.where(np.isnan(values), unknown, np.minimum(np.rint(values), most)).astype(np.int16)

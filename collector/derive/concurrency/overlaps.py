@@ -1,0 +1,90 @@
+"""What overlapping runs show: how many ran together, and who took over whose slot.
+
+A run is taken to start at its finish minus its elapsed time. One that was paused seems to start
+late, so pauses make these counts too low, and never too high.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ....data import thresholds
+
+Floats = NDArray[np.float64]
+Wholes = NDArray[np.int64]
+Flags = NDArray[np.bool_]
+
+
+@dataclass(frozen=True)
+class Runs:
+    """Runs that share a card or a host, in the order in which they ended. Times are seconds."""
+
+    start: Floats
+    finish: Floats
+
+    def __getitem__(self, chosen: Flags | Wholes) -> "Runs":
+        return Runs(self.start[chosen], self.finish[chosen])
+
+    def mean_count_during(self, others: "Runs") -> Floats:
+        """For each of `others`, how many of these ran with it, weighted by time."""
+        origin = others.start.min()
+        starts, finishes = np.sort(self.start, kind="stable") - origin, self.finish - origin
+
+        def run_seconds_until(moments: Floats) -> Floats:
+            return _seconds_since(starts, moments) - _seconds_since(finishes, moments)
+
+        during = run_seconds_until(others.finish - origin) - run_seconds_until(
+            others.start - origin
+        )
+        return np.round(during / (others.finish - others.start), 3)
+
+    def count_near_end(self) -> Wholes:
+        """How many were running as each one came to its end, which a pause hides least."""
+        quarter = (self.finish - self.start) / 4
+        moments = self.finish - np.minimum(quarter, thresholds.COUNTED_BEFORE_END_S)
+        begun = np.searchsorted(np.sort(self.start, kind="stable"), moments)
+        return begun - np.searchsorted(self.finish, moments)
+
+    def predecessors(self, shift_s: float = 0) -> Wholes:
+        """For each run, the one whose slot it took over, or -1. A shift gives chance matches."""
+        start = self.start + shift_s
+        latest = np.searchsorted(self.finish, start - thresholds.HANDOVER_EARLIEST_S, "right") - 1
+        is_near = start - self.finish[latest] <= thresholds.HANDOVER_LATEST_S
+        return np.where(is_near & (latest >= 0), latest, -1)
+
+    def refilled(self) -> Flags:
+        """Whether another run started just as each one ended."""
+        starts = np.append(np.sort(self.start, kind="stable"), np.inf)
+        following = starts[np.searchsorted(starts, self.finish + thresholds.HANDOVER_EARLIEST_S)]
+        return np.asarray(following - self.finish <= thresholds.HANDOVER_LATEST_S)
+
+    def idle_before(self) -> Floats:
+        """The seconds from the end of the run before to each run's start. Unknown for the first."""
+        return np.asarray(self.start - np.concatenate([[np.nan], self.finish[:-1]]))
+
+
+def _seconds_since(events: Floats, moments: Floats) -> Floats:
+    """For each moment, the sum of the ages of all earlier events."""
+    passed = np.searchsorted(events, moments)
+    return np.asarray(passed * moments - running_sum(events)[passed])
+
+
+def running_sum(values: NDArray[np.generic]) -> Floats:
+    """Element i is the sum of the first i values."""
+    return np.concatenate([[0.0], np.cumsum(values, dtype=np.float64)])
+
+
+def window_sum(values: NDArray[np.generic], half_width: int) -> Floats:
+    """The sum over each value and its neighbours on either side."""
+    sums = np.pad(running_sum(values), half_width, mode="edge")
+    return sums[2 * half_width + 1 :] - sums[: len(values)]
+
+
+def groups_of(keys: NDArray[np.generic]) -> list[Wholes]:
+    """The positions of each distinct key, in order."""
+    if keys.min() == keys.max():
+        return [np.arange(len(keys))]
+    order = np.argsort(keys, kind="stable")
+    in_order = keys[order]
+    return np.split(order, np.flatnonzero(in_order[1:] != in_order[:-1]) + 1)

@@ -1,0 +1,149 @@
+"""From one host's runs to each task's slots, on the host and on its card."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, fields
+
+import numpy as np
+
+from ....data import thresholds
+from . import empty_slots
+from .overlaps import Flags, Floats, Runs, Wholes, groups_of, window_sum
+from .pools import pools_of
+from .slots import Record, seen_at_least, slots_of, spells_of
+
+
+@dataclass(frozen=True)
+class HostRuns:
+    """In the order in which they ended. A device or model of 0 is unknown."""
+
+    runs: Runs
+    app: Wholes  # numbered from 0, with an app's CPU and GPU tasks apart
+    resources: Sequence[str | None]  # of each app
+    device: Wholes
+    model: Wholes
+    work: Wholes  # alike for tasks of one data series and operation count
+    is_logged: Flags  # it is from a job log, which holds every success
+    ended_early: Flags  # it held a slot, but its run time says nothing of the card
+    has_one_card: bool
+
+
+@dataclass(frozen=True)
+class Sharing:
+    """For each run. NaN is unknown."""
+
+    slots: Floats
+    others: Floats  # slots that other apps held
+    unlogged: Floats  # the share of the slots' time that no logged task accounts for
+    is_untypical: Flags
+
+    @classmethod
+    def unknown(cls, runs: int) -> "Sharing":
+        return cls(
+            np.full(runs, np.nan), np.zeros(runs), np.full(runs, np.nan), np.zeros(runs, dtype=bool)
+        )
+
+    def fill(self, places: Wholes, source: "Sharing", chosen: Wholes | slice = slice(None)) -> None:
+        for column in fields(self):
+            getattr(self, column.name)[places] = getattr(source, column.name)[chosen]
+
+
+def sharing_of(host: HostRuns) -> tuple[Floats, Floats, Sharing]:
+    """Slots on the host, slots on the card where it is known, and the narrower of the two in full."""
+    pool = pools_of(host.runs, host.app, host.resources, host.has_one_card)
+    narrowest = _within(host, pool, np.ones(len(pool), dtype=bool))
+    on_host, on_card = narrowest.slots.copy(), np.full(len(pool), np.nan)
+    make = np.unique([str(each) for each in host.resources], return_inverse=True)[1][host.app]
+    # Device numbers are the make's own, so they tell of a card whichever apps use it.
+    for place, group, is_one_card in ((host.model, pool, False), (host.device, make, True)):
+        if not place.any():
+            continue
+        is_placed = (place > 0) & ~_ran_beside(host.runs, pool, place == 0)
+        narrower = _within(host, group * (place.max() + 1) + place, is_placed)
+        # One model may be two cards; it marks a card only where another model ran beside it.
+        is_card = narrower.slots > 0 if is_one_card else narrower.slots < on_host
+        places = np.flatnonzero(is_card)
+        on_card[places] = narrower.slots[places]
+        narrowest.fill(places, narrower, places)
+    return on_host, on_card, narrowest
+
+
+def _ran_beside(runs: Runs, pool: Wholes, marked: Flags) -> Flags:
+    """Whether a marked run of its pool overlaps each run."""
+    beside = np.zeros(len(pool), dtype=bool)
+    for members in groups_of(pool):
+        if marked[members].any():
+            beside[members] = runs[members[marked[members]]].mean_count_during(runs[members]) > 0.01
+    return beside
+
+
+def _within(host: HostRuns, group: Wholes, wanted: Flags) -> Sharing:
+    """Counts each group's runs together, and settles the slots of each app in it."""
+    sharing = Sharing.unknown(len(group))
+    for members in groups_of(group):
+        if not wanted[members].any():
+            continue
+        runs = host.runs[members]
+        count, refilled = runs.mean_count_during(runs), runs.refilled()
+        seen = np.maximum(runs.count_near_end(), seen_at_least(count))
+        took_over, idle_s = runs.predecessors() >= 0, runs.idle_before()
+        for of_app in groups_of(host.app[members]):
+            chosen = of_app[wanted[members[of_app]]]
+            own = chosen[~host.ended_early[members[chosen]]]
+            if not len(own):
+                continue
+            elapsed = runs.finish[own] - runs.start[own]
+            others = np.zeros(len(own))
+            if len(of_app) < len(members):
+                others = count[own] - runs[of_app].mean_count_during(runs[own])
+            work = host.work[members[own]]
+            record = Record(elapsed, work, count[own], seen[own], others, refilled[own])
+            if host.is_logged[members[own]].any() or not _is_sample(record, runs[own]):
+                found = settled(record, took_over[own], idle_s[own])
+                # Tasks that are still running are in no log yet, and a sheet may skip any.
+                found.is_untypical[runs.finish[own] > runs.finish[-1] - elapsed] = False
+                found.unlogged[~host.is_logged[members[own]]] = np.nan
+                sharing.fill(members[own], found)
+                # A failure ran at the setting of the next success.
+                following = np.minimum(np.searchsorted(own, chosen), len(own) - 1)
+                sharing.slots[members[chosen]] = found.slots[following]
+    return sharing
+
+
+def _is_sample(record: Record, runs: Runs) -> bool:
+    """Overlap means something only in a whole record. Someone may note a task now and then."""
+    busy_s = (record.elapsed / np.maximum(record.count, 1)).sum()
+    if busy_s >= thresholds.LEAST_FILLED * np.ptp(runs.finish):
+        return False
+    return bool(
+        record.refilled.mean() < thresholds.TELLING_REFILLS and (record.seen == 1).mean() > 1 / 2
+    )
+
+
+def settled(record: Record, took_over: Flags, idle_s: Floats) -> Sharing:
+    sharing = Sharing.unknown(len(record.elapsed))
+    slots = slots_of(record)
+    sharing.slots[:] = slots
+    for spell in spells_of(slots):
+        part, setting = record[spell], int(slots[spell.start])
+        lack = empty_slots.emptiness(part, setting)
+        sharing.is_untypical[spell] = empty_slots.is_untypical(part, lack)
+        if setting == 1:
+            sharing.unlogged[spell] = empty_slots.unlogged_before(part.elapsed, idle_s[spell])
+        else:
+            sharing.unlogged[spell] = empty_slots.unlogged_beside(
+                part, setting, lack, took_over[spell]
+            )
+            sharing.others[spell] = (setting - 1) * _share_of_others(part, setting)
+    return sharing
+
+
+def _share_of_others(record: Record, slots: int) -> Floats:
+    """Other apps' share of a task's companions. Where a pause hid most, their share nearby."""
+    if not record.others.any():
+        return record.others
+    companions = np.maximum(record.count - 1, 1e-6)
+    nearby = thresholds.NEARBY_TASKS
+    share_nearby = window_sum(record.others, nearby) / window_sum(companions, nearby)
+    hidden = np.maximum(slots - 1 - companions, 0)
+    share = (record.others + hidden * share_nearby) / (companions + hidden)
+    return np.asarray(np.clip(share, 0, 1))

@@ -1,0 +1,167 @@
+"""How many tasks the client was set to run at a time.
+
+Slots are the most tasks often seen together. Fewer are seen when the computer pauses, when the
+server has no work, and when something that is not in the log holds a slot. So a spell with fewer
+is a setting of its own only if its slots were kept filled, and its run times bear it out.
+"""
+
+from dataclasses import dataclass, fields
+from itertools import pairwise
+
+import numpy as np
+
+from ....data import thresholds
+from .overlaps import Flags, Floats, Wholes, running_sum, window_sum
+
+
+@dataclass(frozen=True)
+class Record:
+    """One app's tasks on one card or host, in the order in which they ended."""
+
+    elapsed: Floats
+    work: Wholes  # alike for tasks that should be of one size
+    count: Floats  # the mean number that ran with it, itself and other apps' tasks too
+    seen: Wholes  # the most that it is known to have run with
+    others: Floats  # the part of `count` that is other apps'
+    refilled: Flags  # the next task started as it ended
+
+    def __getitem__(self, part: slice) -> "Record":
+        return Record(*(getattr(self, column.name)[part] for column in fields(self)))
+
+
+def seen_at_least(count: Floats) -> Wholes:
+    """A mean of 2.4 at a time shows that 3 ran together."""
+    return np.maximum(np.ceil(count - thresholds.LEAST_COMPANY), 1).astype(np.int64)
+
+
+def scatter_of(logs: Floats) -> float:
+    """The SD of single tasks, from the differences of neighbours, which steps hardly disturb."""
+    if len(logs) < 2:
+        return 0
+    # The upper quartile, not the median, so that it sees two unlike cards taking turns.
+    upper_quartile_in_sds = 1.15 * np.sqrt(2)
+    return float(np.quantile(np.abs(np.diff(logs)), 0.75) / upper_quartile_in_sds)
+
+
+def logs_at_one_size(record: Record, is_full: Flags) -> Floats:
+    """Log run times, less the size of each kind of work where short and long kinds take turns.
+
+    Sizes come from the tasks that had full slots, so that an empty slot is not taken for a size.
+    """
+    logs = np.log(record.elapsed)
+    kind = np.unique(record.work, return_inverse=True)[1]
+    tasks = np.bincount(kind, weights=is_full)
+    sizes = np.bincount(kind, weights=logs * is_full) / np.maximum(tasks, 1)
+    sized = np.flatnonzero(tasks[kind] >= thresholds.LEAST_TASKS_FOR_A_SIZE)
+    if not len(sized):
+        return logs
+    # A kind that is too rare to be sized is taken to be like the next that is not.
+    following = sized[np.minimum(np.searchsorted(sized, np.arange(len(logs))), len(sized) - 1)]
+    evened: Floats = logs - sizes[kind[following]]
+    scatter_left = scatter_of(evened[is_full])
+    if scatter_left < thresholds.SIZES_MATTER * scatter_of(logs[is_full]):
+        return evened
+    return logs
+
+
+def slots_of(record: Record) -> Wholes:
+    """The setting in force for each task."""
+    slots = np.full(len(record.seen), record.seen.min())
+    for level in np.flatnonzero(np.bincount(record.seen))[1:].tolist():
+        reached = _often(record.seen >= level)
+        if reached.any():
+            slots[_with_gaps_filled(record, reached, level)] = level
+    for spell in spells_of(slots):
+        slots[spell] = _often_seen(record[spell], int(slots[spell.start]))
+    return slots
+
+
+def spells_of(slots: Wholes) -> list[slice]:
+    """The stretches with one setting."""
+    edges = [0, *(np.flatnonzero(np.diff(slots)) + 1).tolist(), len(slots)]
+    return [slice(first, end) for first, end in pairwise(edges)]
+
+
+def _often(reached: Flags) -> Flags:
+    if len(reached) < thresholds.NEARBY_TASKS:
+        return reached
+    return reached & (
+        window_sum(reached, thresholds.NEARBY_TASKS) >= thresholds.LEAST_TASKS_AT_A_SETTING
+    )
+
+
+def _often_seen(record: Record, slots: int) -> int:
+    """A count that the tasks with a full queue behind them hardly ever reach is a false one."""
+    seen = record.seen[record.refilled]
+    if len(seen) < thresholds.LASTING_TASKS:
+        return slots
+    return min(slots, int(np.quantile(seen, 1 - thresholds.OFTEN_SEEN, method="higher")))
+
+
+def _with_gaps_filled(record: Record, reached: Flags, level: int) -> Flags:
+    """Where the setting was at least `level`: where that was reached, and in most gaps between."""
+    edges = np.flatnonzero(np.diff(reached, prepend=True, append=True))
+    first, end = edges[::2], edges[1::2]
+    is_long_enough = end - first >= thresholds.LEAST_TASKS_AT_A_SETTING
+    first, end = first[is_long_enough], end[is_long_enough]
+    holds = np.ones(len(reached), dtype=bool)
+    if len(first):
+        gaps = _Gaps(record, reached, first, end)
+        is_setting = (gaps.were_fed() & gaps.were_quicker(level)) | gaps.had_fewer_cards()
+        for at in np.flatnonzero(is_setting):
+            holds[first[at] : end[at]] = False
+    return holds
+
+
+@dataclass(frozen=True)
+class _Gaps:
+    """Stretches of a record in which a count was not reached. Each test answers for all of them."""
+
+    record: Record
+    reached: Flags
+    first: Wholes
+    end: Wholes
+
+    def _mean(self, values: Floats | Flags | Wholes) -> Floats:
+        sums = running_sum(values)
+        return np.asarray((sums[self.end] - sums[self.first]) / (self.end - self.first))
+
+    def were_fed(self) -> Flags:
+        usual = self.record.refilled[self.reached].mean()
+        if usual < thresholds.TELLING_REFILLS:
+            return np.ones(len(self.first), dtype=bool)
+        share = self._mean(self.record.refilled)
+        refills = np.round(share * (self.end - self.first))
+        are_enough = refills >= thresholds.LEAST_TASKS_AT_A_SETTING - 1
+        return np.asarray(are_enough & (share >= thresholds.LEAST_REFILLS * usual))
+
+    def were_quicker(self, level: int) -> Flags:
+        """Quicker than the nearest tasks at the full count, by as much as fewer tasks would be."""
+        logs = logs_at_one_size(self.record, self.reached)
+        full = logs[self.reached]
+        place = running_sum(self.reached)[self.first].astype(np.int64)
+        low = np.maximum(place - thresholds.REFERENCE_TASKS, 0)
+        high = np.minimum(place + thresholds.REFERENCE_TASKS, len(full))
+        sums = running_sum(full)
+        relief = (sums[high] - sums[low]) / (high - low) - self._mean(logs)
+
+        fewer = np.minimum(np.ceil(self._mean(self.record.seen)), level - 1)
+        expected = thresholds.LEAST_RELIEF * np.log(level / fewer)
+        error = scatter_of(full) * np.sqrt(1 / (self.end - self.first) + 1 / (high - low))
+        return np.asarray(relief > np.maximum(expected, thresholds.FAR_BEYOND_CHANCE * error))
+
+    def had_fewer_cards(self) -> Flags:
+        """A card or cores were added or taken away for good, which need change no task's time."""
+        lasts = np.count_nonzero(self.reached) >= thresholds.LASTING_TASKS
+        is_long = self.end - self.first >= thresholds.LASTING_TASKS
+        is_at_an_end = (self.first == 0) | (self.end == len(self.reached))
+        # Where other apps take turns, their tasks may just be wider than ours.
+        is_alone = self._mean(self.record.others > 0) < thresholds.OFTEN_SEEN
+        is_kept_full = self._mean(self.record.refilled & self._is_whole()) > 1 / 2
+        return np.asarray(lasts & is_long & is_at_an_end & is_alone & is_kept_full)
+
+    def _is_whole(self) -> Flags:
+        """Tasks that had the same company throughout, as at a setting, and not as by chance."""
+        as_before = np.diff(self.record.seen, prepend=0) == 0
+        missing = self.record.seen - self.record.count
+        return np.asarray(as_before & (missing < thresholds.LEAST_COMPANY))

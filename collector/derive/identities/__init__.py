@@ -1,0 +1,1 @@
+"""Which names mean the same project, host, app and task."""

@@ -1,0 +1,1 @@
+"""One row a task, with each field from the best source that has it."""

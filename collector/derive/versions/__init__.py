@@ -1,0 +1,1 @@
+"""Which version ran when, where no source saw it."""

@@ -1,0 +1,1 @@
+"""An import: walking folders, choosing a reader, and the report of what was read."""

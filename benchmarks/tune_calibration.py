@@ -9,9 +9,10 @@ import sys
 from dataclasses import dataclass
 from statistics import median
 
+from crunchbench.analysis.tune.concluding import conclude
 from crunchbench.analysis.tune.evidence import next_block, tasks_per_block
 from crunchbench.analysis.tune.plan import default_budget, shortest_run
-from crunchbench.analysis.tune.results import Tried, conclude
+from crunchbench.analysis.tune.results import Tried
 from crunchbench.analysis.tune.work import Timing
 
 TASK_S = 600

@@ -4,15 +4,59 @@ Times are Unix seconds. Nothing here is final: the store weighs the sources agai
 """
 
 from dataclasses import dataclass
+from enum import StrEnum
 from pathlib import Path
 from typing import ClassVar
+
+
+class SourceName(StrEnum):
+    """Who saw it. The values are stored, so they never change."""
+
+    # BOINC's client, and programs that ask it
+    JOB_LOG = "job log"
+    EVENT_LOG = "event log"
+    CLIENT_STATE = "client state"
+    OLD_RESULTS = "old results"
+    COPROC_INFO = "coproc_info"
+    APP_CONFIG = "app_config"
+    APP_INFO = "app_info"
+    SLOT = "slot"
+    STDERR = "stderr"
+    BOINCCMD = "boinccmd"
+    BOINCTASKS = "boinctasks"
+    WATCH = "watch"
+
+    # A project's site
+    SITE = "site"
+    SITE_LIST = "site list"
+    SITE_PAGE = "site page"
+    SITE_STATUS = "site status"
+
+    # Hardware tools
+    PROBE = "probe"
+    NVIDIA_SMI = "nvidia-smi"
+    ROCM_SMI = "rocm-smi"
+    LSPCI = "lspci"
+    CLINFO = "clinfo"
+    SYCL_LS = "sycl-ls"
+    GPU_Z = "GPU-Z"
+    KERNEL_LOG = "kernel log"
+
+    # Batch servers
+    ACCOUNTING_LOG = "accounting log"
+    QSTAT = "qstat"
+    JOB_OUTPUT = "job output"
+
+    # People
+    TABLE = "table"
+    SHARED = "shared"
 
 
 @dataclass(kw_only=True)
 class Observation:
     TABLE: ClassVar[str]
 
-    source: str
+    source: str  # a SourceName, or a word of its own for a reader outside this project
     host: str | None = None
     project: str | None = None
     site_host: str | None = None  # the number that the project's site knows the host by
@@ -65,9 +109,7 @@ class Task(Observation):
     left_out: str | None = None  # why its time says nothing about speed
 
     outcome: str | None = None
-    failures_seen: bool | None = (
-        None  # whether its table can show a failure; other sources leave this unsaid
-    )
+    failures_seen: bool | None = None  # whether its table can show one; other sources don't say
     validation: str | None = None
     credit: float | None = None
     exit_code: int | None = None
@@ -215,6 +257,7 @@ KINDS: tuple[type[Observation], ...] = (
     Reading,
     Event,
 )
+TABLES = tuple(kind.TABLE for kind in KINDS)
 
 
 @dataclass(frozen=True)
@@ -233,6 +276,11 @@ class Problem:
 
     cause: str
     line: int | None = None
+
+
+@dataclass(frozen=True)
+class UnusedColumns(Problem):
+    """Columns of a table that mean nothing to us. That is never why a file can't be read."""
 
 
 Found = Observation | JobLog | Problem

@@ -2,19 +2,102 @@
 
 >>> import crunchbench
 >>> db = crunchbench.example()  # or crunchbench.Database() for your own tasks
->>> db.compare(gpu="GTX 660").comparisons[0].verdict
+>>> db.compare(gpu="GTX 660")[0].verdict
 'faster'
+
+What is named in `__all__` is public, and keeps working. docs/python.md describes it.
 """
 
 import os
-
-__version__ = "0.1.0"
+from importlib import import_module
+from typing import TYPE_CHECKING
 
 # Python started in a checkout finds this folder first, where the subpackages lie beside it.
 if os.path.isfile(os.path.join(os.path.dirname(__path__[0]), "collector", "observations.py")):
     __path__.append(os.path.dirname(__path__[0]))
 
 from .api import Database, example
-from .errors import CrunchbenchError
+from .arguments import Filters, seconds
+from .errors import ArgumentError, CancelledError, CrunchbenchError
+from .version import __version__
 
-__all__ = ["CrunchbenchError", "Database", "__version__", "example"]
+if TYPE_CHECKING:
+    from .results.public import (
+        Change,
+        Comparison,
+        Comparisons,
+        Drift,
+        Experiment,
+        FetchReport,
+        Finding,
+        Findings,
+        Gpu,
+        Host,
+        Hosts,
+        ImportReport,
+        Note,
+        Notes,
+        Plan,
+        ProbeReport,
+        Rank,
+        Result,
+        Rows,
+        Setting,
+        SetupFigures,
+        Side,
+        Skipped,
+        Spread,
+        Step,
+        Summary,
+        Timeline,
+        Watched,
+        WatchReport,
+    )
+
+__all__ = [
+    "ArgumentError",
+    "CancelledError",
+    "Change",
+    "Comparison",
+    "Comparisons",
+    "CrunchbenchError",
+    "Database",
+    "Drift",
+    "Experiment",
+    "FetchReport",
+    "Filters",
+    "Finding",
+    "Findings",
+    "Gpu",
+    "Host",
+    "Hosts",
+    "ImportReport",
+    "Note",
+    "Notes",
+    "Plan",
+    "ProbeReport",
+    "Rank",
+    "Result",
+    "Rows",
+    "Setting",
+    "SetupFigures",
+    "Side",
+    "Skipped",
+    "Spread",
+    "Step",
+    "Summary",
+    "Timeline",
+    "WatchReport",
+    "Watched",
+    "__version__",
+    "example",
+    "seconds",
+]
+
+if not TYPE_CHECKING:  # or a checker would take any misspelt name for one of these
+
+    def __getattr__(name):
+        """The result types bring heavy libraries, so they are loaded when first asked for."""
+        if name not in __all__:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        return getattr(import_module(".results.public", __name__), name)

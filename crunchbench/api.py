@@ -1,56 +1,46 @@
-"""The Python API. The commands are a thin skin over it. Heavy libraries load when first needed."""
+"""The Python API. Whatever a command does, a method of `Database` does.
+
+Each method checks its arguments and hands the work on. It imports what it needs when it is
+called, so that `--help` is quick and `watch` stays small.
+"""
 
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
-from datetime import date, datetime
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypedDict, Unpack
+from threading import Event
+from typing import TYPE_CHECKING, Any, Unpack
 
-from .errors import CrunchbenchError
+from . import arguments as check
+from .arguments import AnyPath, Duration, Filters, When
+from .errors import ArgumentError, CrunchbenchError
+from .progress import Tell
 
 if TYPE_CHECKING:
-    from duckdb import DuckDBPyConnection
     from pandas import DataFrame
 
-    from .analysis.cohorts.selection import Selection
-    from .analysis.compare.results import Comparisons
-    from .analysis.explain import Findings
-    from .analysis.summary.setups import Summary
-    from .analysis.timeline.results import Timeline
-    from .collector.importing.importer import ImportReport, Skipped
-    from .collector.store.notes import Note
-
-AnyPath = str | os.PathLike[str]
-When = str | date
-
-
-class Filters(TypedDict, total=False):
-    """Which tasks a question is about. Dates without a zone are in `tz`, else in this machine's."""
-
-    host: str | None
-    project: str | None
-    app: str | None
-    gpu: str | None
-    since: When | None
-    until: When | None
-    tz: str | None
+    from .collector.source import ImportOptions
+    from .results import public as results
+    from .tuning import Tuner
 
 
 class Database:
-    """Your tasks. The file is opened for each call and closed again, so other programs can share it."""
+    """Your tasks. The file is held only while rows are read or written, so others can share it.
+
+    Long work takes `progress`, a function that is given each line of news, and `cancel`, a
+    threading.Event that another thread may set.
+    """
 
     def __init__(self, path: AnyPath | None = None) -> None:
-        if not (path := path or os.environ.get("CRUNCHBENCH_DB")):
-            from platformdirs import user_data_path
-
-            path = user_data_path("crunchbench", appauthor=False) / "crunchbench.duckdb"
-        self.path = _path(path)
+        if path is None or path == "":
+            path = os.environ.get("CRUNCHBENCH_DB") or _usual_path()
+        self.path = check.path("The database", path)
 
     def __repr__(self) -> str:
         return f"Database({str(self.path)!r})"
+
+    # Getting tasks in
 
     def import_files(
         self,
@@ -62,55 +52,176 @@ class Database:
         date_order: str | None = None,
         decimal: str | None = None,
         columns: Sequence[str] = (),
-        progress: Callable[[str], None] | None = None,
-    ) -> ImportReport:
+        progress: Tell | None = None,
+        cancel: Event | None = None,
+    ) -> results.ImportReport:
         """Import files and folders; with none, this machine's BOINC data directory."""
-        from .collector.dates import zone_named
-        from .collector.importing.importer import Importer
-        from .collector.source import ImportOptions
+        from .collector.importing.importer import import_files
+        from .results.imports import ImportReport
 
-        if date_order not in (None, "dmy", "mdy") or decimal not in (None, ".", ","):
-            raise CrunchbenchError("date_order is 'dmy' or 'mdy', and decimal is '.' or ','.")
-        options = ImportOptions(
-            host, project, zone_named(tz) if tz else None, task, date_order, decimal, tuple(columns)
+        options = _import_options(host, project, tz, task, date_order, decimal, columns)
+        sources = check.paths("the paths", paths)
+        report = import_files(self.path, sources, options, check.progress(progress, cancel))
+        return ImportReport.wrapping(report)
+
+    def import_frame(
+        self,
+        frame: DataFrame,
+        *,
+        host: str | None = None,
+        project: str | None = None,
+        tz: str | None = "UTC",
+        date_order: str | None = None,
+        progress: Tell | None = None,
+        cancel: Event | None = None,
+    ) -> results.ImportReport:
+        """Import a frame that has a row for each task, with the columns of a sheet or of `tasks`."""
+        from pandas import DataFrame
+
+        from .collector.importing.frames import import_frame
+        from .results.imports import ImportReport
+
+        if not isinstance(frame, DataFrame):
+            raise check.refusal("frame", frame, "a pandas DataFrame")
+        options = _import_options(host, project, tz, date_order=date_order)
+        report = import_frame(self.path, frame, options, check.progress(progress, cancel))
+        return ImportReport.wrapping(report)
+
+    def fetch(
+        self,
+        url: str,
+        *,
+        details: bool = False,
+        versions: bool = False,
+        everything: bool = False,
+        login: str | None = None,
+        host: str | None = None,
+        project: str | None = None,
+        pause: float = 3.0,
+        progress: Tell | None = None,
+        cancel: Event | None = None,
+    ) -> results.FetchReport:
+        """Read a computer's tasks from a project's site. What came before a failure is kept.
+
+        `login` is a cookie or an account key, and is by default taken from the environment.
+        """
+        from .collector.site import fetch
+        from .collector.site.http import LONGEST_WAIT_S
+        from .results.fetching import FetchReport
+
+        report = fetch.fetch(
+            self.path,
+            check.required_text("url", url),
+            details=check.flag("details", details),
+            versions=check.flag("versions", versions),
+            everything=check.flag("everything", everything),
+            login=check.text("login", login),
+            host=check.text("host", host),
+            project=check.text("project", project),
+            pause=check.number("The pause", pause, 0, LONGEST_WAIT_S, " seconds"),
+            progress=check.progress(progress, cancel),
         )
-        return Importer(options, progress or _quiet).run(self.path, map(_path, paths))
+        return FetchReport.wrapping(report)
 
-    def note(self, facts: Mapping[str, object], **filters: Unpack[Filters]) -> Note:
-        """State facts, such as {"version": "1.52"}, for the tasks that ran wholly from `since` to `until`."""
-        from .collector.store import notes
-        from .collector.store.database import writing
+    def probe(
+        self,
+        *,
+        host: str | None = None,
+        seconds: float = 0,
+        progress: Tell | None = None,
+        cancel: Event | None = None,
+    ) -> results.ProbeReport:
+        """Record this computer's cards, after waiting up to `seconds` for idle ones to be busy."""
+        from .collector.hardware import survey
+        from .results.hardware import ProbeReport
 
-        since, until = _period(filters)
-        scope = {
-            "host": filters.get("host"),
-            "project": filters.get("project"),
-            "app": filters.get("app"),
-            "gpu": filters.get("gpu"),
-        }
-        with writing(self.path) as db:
-            return notes.add(db, facts, since, until, scope)
+        wait_s = check.number("seconds", seconds, 0, survey.LONGEST_WAIT_S)
+        told = check.progress(progress, cancel)
+        return ProbeReport.of(survey.survey(self.path, check.text("host", host), wait_s, told))
 
-    def notes(self) -> list[Note]:
-        from .collector.store import notes
+    def watch(
+        self,
+        clients: Sequence[str] = (),
+        *,
+        data_dirs: Sequence[AnyPath] = (),
+        hosts: Sequence[str] = (),
+        password_files: Sequence[AnyPath] = (),
+        interval: float = 2.0,
+        duration: Duration | None = None,
+        ask_password: Callable[[str], str] | None = None,
+        status: Callable[[list[str]], object] | None = None,
+        progress: Tell | None = None,
+        cancel: Event | None = None,
+    ) -> results.WatchReport:
+        """Record running clients' tasks until `duration` is over, `cancel` is set or Ctrl-C comes.
 
-        with self._reading() as db:
-            return notes.listed(db)
+        The lists pair with `clients` in order. `status` gets a line for each client and card,
+        about once a second.
+        """
+        from . import signals
+        from .collector.watch import session, targets
+        from .results.watching import WatchReport
+
+        check.callback("ask_password", ask_password)
+        check.callback("status", status)
+        told = check.progress(progress, cancel)
+        interval = check.number("interval", interval, *session.INTERVALS_S, " seconds")
+        length_s = None if duration is None else check.seconds(duration)
+        chosen = targets.targets(
+            check.texts("clients", clients),
+            check.paths("data_dirs", data_dirs),
+            check.texts("hosts", hosts),
+            check.paths("password_files", password_files),
+        )
+        targets.log_in(chosen, told.tell, ask_password)
+        with signals.stop_once():
+            return WatchReport(
+                session.Session(self.path, told, status).run(chosen, interval, length_s)
+            )
+
+    # Saying what no file records
+
+    def note(self, facts: Mapping[str, object], **filters: Unpack[Filters]) -> results.Note:
+        """State facts, such as {"version": "1.52"}, of the tasks that ran wholly in a period."""
+        from .collector.store import database, note_facts, notes
+
+        about = check.wanted(filters)
+        stated = note_facts.checked(check.facts(facts))
+        period = notes.period(about.since, about.until)
+        scope = notes.Scope(about.host, about.project, about.app, about.gpu, *period)
+        with database.writing(self.path) as db:
+            return notes.add(db, stated, scope)
+
+    def notes(self) -> results.Notes:
+        from .collector.store import database, notes
+        from .results.notes import Notes
+
+        with database.reading(self.path) as db:
+            return Notes(notes.listed(db))
 
     def remove_note(self, number: int) -> None:
-        from .collector.store import notes
-        from .collector.store.database import writing
+        from .collector.store import database, notes
 
-        with writing(self.path) as db:
+        number = check.whole("A note's number", number)
+        with database.writing(self.path) as db:
             notes.remove(db, number)
+
+    def hosts(self) -> results.Hosts:
+        from .collector.store import database, hosts
+        from .results.hosts import Hosts
+
+        with database.reading(self.path) as db:
+            return Hosts(hosts.listed(db))
 
     def rename_host(self, old: str, new: str) -> None:
         """Rename a host. If `new` is another host's name, the two become one."""
-        from .collector.store import hosts
-        from .collector.store.database import writing
+        from .collector.store import database, hosts
 
-        with writing(self.path) as db:
+        old, new = check.required_text("old", old), check.required_text("new", new)
+        with database.writing(self.path) as db:
             hosts.rename(db, old, new)
+
+    # Questions
 
     def compare(
         self,
@@ -122,174 +233,215 @@ class Database:
         margin: float = 0.02,
         all_tasks: bool = False,
         **filters: Unpack[Filters],
-    ) -> Comparisons:
-        """A verdict for each setup and pair. `by` is version, gpu, pcie, concurrency, driver, host or a noted key."""
-        from .analysis.compare.answering import compare
-        from .analysis.compare.results import Question
-        from .analysis.render.verdicts import worded
+    ) -> results.Comparisons:
+        """A verdict for each setup and pair.
 
-        moment = _moment(split, filters.get("tz"))
-        question = Question(by.lower(), moment, pool, baseline, margin, all_tasks)
-        with self._selected(filters) as (db, selection):
-            return worded(compare(db, selection, question))
+        `by` is version, gpu, pcie, concurrency, driver, host or a noted key. `margin` is the
+        change that counts as none, as a fraction.
+        """
+        from . import asking
 
-    def summary(self, **filters: Unpack[Filters]) -> Summary:
-        from .analysis.summary.setups import summarise
+        about = check.wanted(filters)
+        split_at = check.moment("split", split, filters.get("tz"))
+        question = asking.question(by, split_at, pool, baseline, margin, all_tasks)
+        return asking.compare(self.path, about, question)
 
-        with self._selected(filters) as (db, selection):
-            return summarise(db, selection)
+    def summary(self, **filters: Unpack[Filters]) -> results.Summary:
+        """Times, work a day and failures for every setup."""
+        from . import asking
 
-    def timeline(self, **filters: Unpack[Filters]) -> Timeline:
+        return asking.summary(self.path, check.wanted(filters))
+
+    def timeline(self, **filters: Unpack[Filters]) -> results.Timeline:
         """The moments at which a card's speed stepped."""
-        from .analysis.render.steps import worded
-        from .analysis.timeline.tracing import timeline
+        from . import asking
 
-        with self._selected(filters) as (db, selection):
-            return worded(timeline(db, selection))
+        return asking.timeline(self.path, check.wanted(filters))
 
     def explain(
         self,
         *paths: AnyPath,
-        unread: Callable[[Skipped], None] | None = None,
-        progress: Callable[[str], None] | None = None,
+        unread: Callable[[results.Skipped], object] | None = None,
+        progress: Tell | None = None,
+        cancel: Event | None = None,
         **filters: Unpack[Filters],
-    ) -> Findings:
+    ) -> results.Findings:
         """Findings in these files and folders, which are not stored, or else in the database.
 
         A named file that can't be read is an error, unless `unread` is given to be told of it.
         """
-        from tempfile import TemporaryDirectory
+        from . import explaining
 
-        from .analysis.explain import explain
-        from .collector.dates import zone_named
-        from .collector.importing.importer import Importer
-        from .collector.importing.origins import Origins
-        from .collector.source import ImportOptions
-
+        check.callback("unread", unread)
+        about, told = check.wanted(filters), check.progress(progress, cancel)
         if not paths:
-            with self._selected(filters) as (db, selection):
-                return explain(db, selection)
-        zone, origins = filters.get("tz"), Origins()
-        importer = Importer(
-            ImportOptions(zone=zone_named(zone) if zone else None),
-            progress or _quiet,
-            fallback="stderr",
-            origins=origins,
-        )
-        with TemporaryDirectory(prefix="crunchbench-") as folder:
-            scratch = Database(Path(folder, "scratch.duckdb"))
-            report = importer.run(scratch.path, map(_path, paths))
-            if report.failed and not (unread and any(report.files.values())):
-                raise CrunchbenchError("; ".join(map(str, report.failed)))
-            if unread:
-                for file in report.failed:
-                    unread(file)
-            with scratch._selected(filters) as (db, selection):
-                result = explain(db, selection, origins.locate)
-        result.notes.extend(
-            f"Not read: {skipped}" for skipped in (report.skipped + report.problems)[:10]
-        )
-        return result
+            return explaining.stored_tasks(self.path, about, told)
+        sources = check.paths("the paths", paths)
+        return explaining.files(sources, about, check.zone(filters.get("tz")), unread, told)
+
+    # Getting things out
 
     def report(
         self,
         path: AnyPath,
         *,
-        progress: Callable[[str], None] | None = None,
+        progress: Tell | None = None,
+        cancel: Event | None = None,
         **filters: Unpack[Filters],
     ) -> None:
-        """Write everything as one self-contained HTML page."""
-        from .analysis.render.report import report
+        """Write every answer as one self-contained HTML page."""
+        from . import reporting
 
-        with self._selected(filters) as (db, selection):
-            page = report(db, selection, progress or _quiet)
-        try:
-            self._output(path).write_text(page, encoding="utf-8")
-        except OSError as error:
-            raise CrunchbenchError(
-                f"Can't write {path}: {error.strerror}. Name a file in a folder that exists."
-            ) from None
+        output = self._output(path)
+        reporting.write(self.path, check.wanted(filters), output, check.progress(progress, cancel))
 
     def export(self, path: AnyPath, *, share: bool = False, **filters: Unpack[Filters]) -> int:
-        """Write tasks to CSV or Parquet, and return how many. With `share`, make them fit to post in public."""
-        from .analysis.export.writing import export
+        """Write tasks to CSV or Parquet, and count them. `share` makes them fit to post."""
+        from .analysis.export.files import export
         from .collector.sql import setting
+        from .querying import selected
 
-        with self._selected(filters) as (db, selection):
-            return export(
-                db, selection, self._output(path), setting(db, "pseudonym_salt") if share else None
-            )
+        output, share = self._output(path), check.flag("share", share)
+        with selected(self.path, check.wanted(filters)) as (db, selection):
+            return export(db, selection, output, setting(db, "pseudonym_salt") if share else None)
 
     def tasks(self, **filters: Unpack[Filters]) -> DataFrame:
         """One row a task. Times are UTC."""
-        with self._selected(filters) as (db, selection):
+        from .querying import selected
+
+        with selected(self.path, check.wanted(filters)) as (db, selection):
             where, parameters = selection.where(db)
-            return db.execute(
-                f"FROM tasks WHERE {where} ORDER BY finished_at, project, name", parameters
-            ).df()
+            query = f"FROM tasks WHERE {where} ORDER BY finished_at, project, name"
+            return db.execute(query, parameters).df()
 
     def gpus(self) -> DataFrame:
         return self.sql("FROM gpus")
 
     def sql(self, query: str, parameters: Sequence[object] | None = None) -> DataFrame:
         """Run a query, read-only."""
-        with self._queried(query, parameters) as result:
+        from .querying import queried
+
+        with queried(self.path, query, parameters) as result:
             return result.df()
+
+    def query(self, query: str, parameters: Sequence[object] | None = None) -> results.Rows:
+        """Like `sql`, but as a result that renders as the command does."""
+        from .results.rows import Rows
+
+        return Rows(*self.rows(query, parameters))
 
     def rows(
         self, query: str, parameters: Sequence[object] | None = None
     ) -> tuple[list[str], list[tuple[Any, ...]]]:
         """Like `sql`, but as column names and plain tuples, without loading pandas."""
-        with self._queried(query, parameters) as result:
+        from .querying import queried
+
+        with queried(self.path, query, parameters) as result:
             return [column[0] for column in result.description or ()], result.fetchall()
 
+    # Finding the best number of tasks a GPU
+
+    def tune(
+        self,
+        app: str,
+        settings: Sequence[int] = (1, 2, 3),
+        *,
+        project: str | None = None,
+        budget: Duration | None = None,
+        apply: bool = False,
+        seed: int | None = None,
+        data_dir: AnyPath | None = None,
+        client: str | None = None,
+        password_file: AnyPath | None = None,
+        confirm: Callable[[results.Plan], bool] | None = None,
+        progress: Tell | None = None,
+        cancel: Event | None = None,
+    ) -> results.Experiment:
+        """Try these numbers of tasks a GPU on the running client, and put its set-up back.
+
+        `confirm` is shown the plan, and says whether to start. If the experiment is cancelled or
+        breaks off, the result holds what was measured, and `trouble` says why.
+        """
+        from . import tuning
+
+        check.callback("confirm", confirm)
+        request = tuning.request(app, settings, project, budget, seed, apply)
+        return self._tuner(data_dir, client, password_file, progress, cancel).run(request, confirm)
+
+    def plan_tune(
+        self,
+        app: str,
+        settings: Sequence[int] = (1, 2, 3),
+        *,
+        project: str | None = None,
+        budget: Duration | None = None,
+        apply: bool = False,
+        data_dir: AnyPath | None = None,
+        client: str | None = None,
+        password_file: AnyPath | None = None,
+    ) -> results.Plan:
+        """What `tune` would do. Nothing is changed."""
+        from . import tuning
+
+        request = tuning.request(app, settings, project, budget, None, apply)
+        return self._tuner(data_dir, client, password_file).plan(request)
+
+    def resume_tune(
+        self,
+        *,
+        budget: Duration | None = None,
+        apply: bool = False,
+        data_dir: AnyPath | None = None,
+        client: str | None = None,
+        password_file: AnyPath | None = None,
+        progress: Tell | None = None,
+        cancel: Event | None = None,
+    ) -> results.Experiment:
+        """Go on with an experiment that a crash left unfinished."""
+        from . import tuning
+
+        tuner = self._tuner(data_dir, client, password_file, progress, cancel)
+        return tuner.resume(tuning.budget_s(budget), check.flag("apply", apply))
+
+    def restore_tune(
+        self,
+        *,
+        data_dir: AnyPath | None = None,
+        client: str | None = None,
+        password_file: AnyPath | None = None,
+    ) -> str:
+        """Put back the set-up from before an unfinished experiment, and say what was done."""
+        return self._tuner(data_dir, client, password_file).restore()
+
+    def unfinished_tune(self) -> str | None:
+        """A warning, if a crash may have left BOINC at a setting that its user did not choose."""
+        from .collector.tune.journal import reminder
+
+        return reminder(self.path)
+
+    def _tuner(
+        self,
+        data_dir: AnyPath | None,
+        client: str | None,
+        password_file: AnyPath | None,
+        progress: Tell | None = None,
+        cancel: Event | None = None,
+    ) -> Tuner:
+        from . import tuning
+
+        return tuning.Tuner(
+            self.path,
+            check.optional_path("data_dir", data_dir),
+            check.text("client", client),
+            check.optional_path("password_file", password_file),
+            check.progress(progress, cancel),
+        )
+
     def _output(self, path: AnyPath) -> Path:
-        if (output := _path(path)).resolve() == self.path.resolve():
+        output = check.path("path", path)
+        if output.resolve() == self.path.resolve():
             raise CrunchbenchError(f"{path} is the database itself. Name another file.")
         return output
-
-    @contextmanager
-    def _reading(self) -> Iterator[DuckDBPyConnection]:
-        from .collector.store.database import reading
-
-        with reading(self.path) as db:
-            yield db
-
-    @contextmanager
-    def _queried(
-        self, query: str, parameters: Sequence[object] | None
-    ) -> Iterator[DuckDBPyConnection]:
-        import duckdb
-
-        if not query.strip(" ;\n"):
-            raise CrunchbenchError('The query is empty. Try: crunchbench sql "FROM tasks LIMIT 5"')
-        with self._reading() as db:
-            try:
-                yield db.execute(query, parameters)
-            except (duckdb.ProgrammingError, duckdb.DataError, duckdb.NotSupportedError) as error:
-                cause = str(error).partition("\n\nLINE")[0]
-                raise CrunchbenchError(
-                    f"{cause} (Queries only read. DESCRIBE tasks lists the columns.)"
-                ) from None
-
-    @contextmanager
-    def _selected(self, filters: Filters) -> Iterator[tuple[DuckDBPyConnection, Selection]]:
-        from .analysis.cohorts.selection import Selection
-        from .collector.derive.views.noted import matching_names
-
-        if unknown := filters.keys() - Filters.__annotations__.keys():
-            raise TypeError(f"unknown filter {min(unknown)!r}")
-        words = {
-            "host": filters.get("host"),
-            "project": filters.get("project"),
-            "app": filters.get("app"),
-        }
-        times = _period(filters)
-        with self._reading() as db:
-            hosts, projects, apps = (
-                matching_names(db, kind, word) if word else None for kind, word in words.items()
-            )
-            yield db, Selection(hosts, projects, apps, filters.get("gpu"), *times)
 
 
 def example() -> Database:
@@ -308,24 +460,31 @@ def example() -> Database:
     return db
 
 
-def _path(path: AnyPath) -> Path:
-    return Path(os.path.expanduser(path))
+def _usual_path() -> Path:
+    from platformdirs import user_data_path
+
+    return user_data_path("crunchbench", appauthor=False) / "crunchbench.duckdb"
 
 
-def _quiet(_: str) -> None:
-    pass
+def _import_options(
+    host: object,
+    project: object,
+    tz: object,
+    task: object = None,
+    date_order: object = None,
+    decimal: object = None,
+    columns: object = (),
+) -> ImportOptions:
+    from .collector.source import ImportOptions
 
-
-def _moment(when: When | None, tz: str | None) -> datetime | None:
-    from .collector.dates import typed_moment
-
-    return (
-        None
-        if when is None
-        else typed_moment(when if isinstance(when, str) else when.isoformat(), tz)
+    if isinstance(columns, str) and columns:
+        raise ArgumentError("columns must be a list of names, such as ['timestamp', 'power.draw'].")
+    return ImportOptions(
+        host=check.text("host", host),
+        project=check.text("project", project),
+        zone=check.zone(tz),
+        task=check.text("task", task),
+        date_order=check.one_of("date_order", date_order, ("dmy", "mdy")),
+        decimal=check.one_of("decimal", decimal, (".", ",")),
+        columns=tuple(check.texts("columns", columns or ())),
     )
-
-
-def _period(filters: Filters) -> list[float | None]:
-    ends = (_moment(end, filters.get("tz")) for end in (filters.get("since"), filters.get("until")))
-    return [end.timestamp() if end else None for end in ends]

@@ -1,16 +1,17 @@
 """The command line. Each command is a module in `commands` with a function named `command`."""
 
+import errno
 import io
 import os
 import sys
 from importlib import import_module
-from typing import Any
+from typing import Any, Literal, TextIO
 
 import click
 
-from . import __version__
 from .commands.common import database_option, say
 from .errors import CrunchbenchError
+from .version import __version__
 
 COMMANDS = (
     *("demo", "import", "compare", "summary", "timeline", "explain", "report"),
@@ -57,9 +58,32 @@ def cli() -> None:
 def main() -> None:
     # Our arrays are too small to gain from threads, which would take cores from the user's tasks.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    # Output is UTF-8 unless the user chose otherwise. A code page can't show every name, and must not stop at one.
+    _set_up_streams()
+    try:
+        cli(prog_name="crunchbench")
+    except OSError as error:
+        # The API explains the faults of its own files, so this one is of the output.
+        if error.errno not in (errno.ENOSPC, errno.EFBIG, errno.EDQUOT):
+            raise
+        sys.stdout = _nowhere("w")  # or Python would try to write the rest as it exits
+        say(
+            f"Error: Can't write the output: {error.strerror}. Free some space, or send it elsewhere."
+        )
+        sys.exit(1)
+
+
+def _set_up_streams() -> None:
+    # Under pythonw there are none.
+    sys.stdin = sys.stdin or _nowhere("r")
+    sys.stdout = sys.stdout or _nowhere("w")
+    sys.stderr = sys.stderr or _nowhere("w")
+    # Output is UTF-8 unless the user chose otherwise. A code page can't show every name, and must
+    # not stop at one.
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             is_chosen = stream.isatty() or "PYTHONIOENCODING" in os.environ
             stream.reconfigure(encoding=None if is_chosen else "utf-8", errors="replace")
-    cli(prog_name="crunchbench")
+
+
+def _nowhere(mode: Literal["r", "w"]) -> TextIO:
+    return open(os.devnull, mode, encoding="utf-8")

@@ -9,9 +9,20 @@ class BadValueError(CrunchbenchError, ValueError):
     """One value, typed or found in a file, can't be read."""
 
 
+class ArgumentError(BadValueError, TypeError):
+    """A call has an argument that it does not take, or one of the wrong kind."""
+
+
 class UnreadableError(CrunchbenchError):
     """A whole file can't be read."""
 
     def __init__(self, cause: str, line: int | None = None) -> None:
         super().__init__(cause)
         self.line = line
+
+
+class CancelledError(CrunchbenchError):
+    """The caller's `cancel` event was set."""
+
+    def __init__(self, message: str = "It was cancelled, and nothing was changed.") -> None:
+        super().__init__(message)

@@ -1,11 +1,15 @@
 """Recognising projects and apps under their several names."""
 
 import re
+from enum import StrEnum
 from functools import cache
 
 from . import table
 
 UNKNOWN = "unknown"
+
+# The pseudonyms of hosts and tasks in a shared file start with this.
+SHARED_PREFIX = "shared-"
 
 # Reasons in the `left_out` column that both the store and the analysis know.
 ACROSS_A_CHANGE = "ran across a change"
@@ -17,6 +21,16 @@ INFERRED = "inferred"
 
 # The kind of event after which a client downloads the programs that it already had.
 PROJECT_RESET = "project reset"
+
+
+class NotTimed(StrEnum):
+    """Why a task that ran during `tune` does not count. Its journal holds these values."""
+
+    SWITCH = "switch"
+    QUEUE_DRY = "queue dry"
+    CARD_SHARED = "card shared"
+    PAUSED = "paused"
+    NOT_HELD = "setting not held"
 
 
 def project_key(spelling: str) -> str:

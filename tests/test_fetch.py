@@ -13,7 +13,6 @@ from site_server import serving
 from crunchbench.collector import limits
 from crunchbench.collector.site import http
 from crunchbench.collector.site.addresses import address_of
-from crunchbench.collector.site.fetch import fetch
 from crunchbench.collector.site.login import Login
 from crunchbench.collector.site.robots import Robots
 from crunchbench.errors import CrunchbenchError
@@ -26,11 +25,7 @@ NEXT = "<a href=results.php?hostid=7&offset=20&show_names=0>Next 20</a>"
 def waits(monkeypatch):
     """The pauses that a fetch would have made."""
     made = []
-    monkeypatch.setattr(
-        http,
-        "time",
-        SimpleNamespace(sleep=made.append, time=time.time, monotonic=time.monotonic),
-    )
+    monkeypatch.setattr("crunchbench.progress.time", SimpleNamespace(sleep=made.append))
     for name in ("CRUNCHBENCH_COOKIE", "CRUNCHBENCH_ACCOUNT_KEY"):
         monkeypatch.delenv(name, raising=False)
     monkeypatch.setenv("no_proxy", "127.0.0.1")
@@ -62,15 +57,15 @@ def test_pages_through_a_hosts_list_gently(site, run, query, waits):
 
 def test_stops_at_settled_tasks_that_it_has_and_updates_those_before(site, db, query):
     site.jobs[45].status = "Completed, waiting for validation"
-    fetch(db.path, site.list)
+    db.fetch(site.list)
     site.jobs[45].status = "Completed, marked as invalid"
     site.jobs.append(Job(150, "In progress"))
-    report = fetch(db.path, site.list)
+    report = db.fetch(site.list)
     assert (report.pages, report.new_tasks) == (2, 1)
     assert query("SELECT validation FROM tasks WHERE site_id = '145'") == [
         {"validation": "invalid"}
     ]
-    assert fetch(db.path, site.list, everything=True).pages == 3
+    assert db.fetch(site.list, everything=True).pages == 3
 
 
 def test_a_first_page_imported_by_hand_does_not_hide_the_rest(site, db, write):
@@ -80,7 +75,7 @@ def test_a_first_page_imported_by_hand_does_not_hide_the_rest(site, db, write):
             pages.classic_list(site.jobs[30:]).replace("https://sim.example/boinc/", site.url),
         )
     )
-    assert fetch(db.path, site.list).new_tasks == 30
+    assert db.fetch(site.list).new_tasks == 30
 
 
 def test_rows_that_shift_between_pages_are_counted_once(site, db, query):
@@ -89,7 +84,7 @@ def test_rows_that_shift_between_pages_are_counted_once(site, db, query):
             site.jobs += [Job(number, "In progress") for number in range(200, 220)]
 
     site.before = new_work
-    report = fetch(db.path, site.list)
+    report = db.fetch(site.list)
     assert (report.tasks, report.pages, report.failure) == (50, 4, None)
     assert query("SELECT count(*) n FROM tasks") == [{"n": 50}]
 
@@ -102,19 +97,19 @@ def test_a_list_that_never_advances_ends(site, db):
         )
 
     site.before = same_page
-    assert "same tasks on every page" in fetch(db.path, site.list).failure
+    assert "same tasks on every page" in db.fetch(site.list).failure
 
 
 def test_names_come_from_the_list_by_name_where_there_is_no_status_page(site, db, query):
     site.has_status = False
-    assert fetch(db.path, site.list).failure is None
+    assert db.fetch(site.list).failure is None
     assert {row["name"] for row in query("SELECT name FROM tasks")} == {
         job.name for job in site.jobs
     }
 
 
 def test_a_drupal_list(site, db, query):
-    report = fetch(db.path, f"{site.origin}/de/host/7/tasks/0/0?page=2")
+    report = db.fetch(f"{site.origin}/de/host/7/tasks/0/0?page=2")
     assert (report.pages, report.tasks) == (3, 50)
     assert query("SELECT DISTINCT host, elapsed_s FROM tasks") == [
         {"host": "Einstein@Home computer 7", "elapsed_s": 2211}
@@ -126,11 +121,11 @@ def test_details_are_asked_for_once_and_only_of_reported_tasks(site, db, query):
     answering(
         site, "resultid=2", (200, {}, pages.classic("Unable to handle request", "No such task"))
     )
-    report = fetch(db.path, site.list, details=True)
+    report = db.fetch(site.list, details=True)
     assert report.details == 2 and "deleted" in report.notes[0]
     assert [row["text"][:12] for row in query("SELECT text FROM stderr")] == ["<stderr_txt>"] * 2
     site.asked.clear()
-    fetch(db.path, site.list, details=True)
+    db.fetch(site.list, details=True)
     assert site.paths("resultid") == ["/boinc/result.php?resultid=2"]
 
 
@@ -144,9 +139,9 @@ def test_an_interrupted_fetch_keeps_its_pages_and_the_next_goes_to_the_end(site,
     def press_ctrl_c(_):
         raise KeyboardInterrupt
 
-    assert fetch(db.path, site.list, progress=press_ctrl_c).interrupted
+    assert db.fetch(site.list, progress=press_ctrl_c).interrupted
     assert query("SELECT count(*) n FROM tasks") == [{"n": 20}]
-    assert fetch(db.path, site.list).new_tasks == 30
+    assert db.fetch(site.list).new_tasks == 30
 
 
 def test_throttling_is_obeyed_and_slows_the_rest(site, db, waits):
@@ -158,7 +153,7 @@ def test_throttling_is_obeyed_and_slows_the_rest(site, db, waits):
         (503, {"Retry-After": later}, ""),
         (None, {}, ""),
     )
-    assert fetch(db.path, site.list, pause=1).tasks == 50
+    assert db.fetch(site.list, pause=1).tasks == 50
     assert waits[:4] == [0, 1, 1, 90] and 100 < waits[4] <= 200 and waits[5:] == [16, 2, 2]
 
 
@@ -194,7 +189,7 @@ def test_a_silent_server_times_out(site, db, monkeypatch):
     monkeypatch.setattr(http, "TIMEOUT_S", 0.05)
     done = Event()
     site.before = lambda path: done.wait(5) and None
-    assert "did not answer in time" in fetch(db.path, site.list).failure
+    assert "did not answer in time" in db.fetch(site.list).failure
     done.set()
 
 
@@ -203,9 +198,9 @@ def test_robots_txt_binds_a_fetch_without_a_login_only(site, db, run, waits):
     words = run("fetch", site.list, status=1).words
     assert "robots.txt" in words and "--login" in words and "Ctrl+S" in words
     assert site.paths() == ["/robots.txt"]
-    assert fetch(db.path, site.list, login=Login.of(KEY)).tasks == 50
+    assert db.fetch(site.list, login=KEY).tasks == 50
     site.robots = "User-agent: *\nCrawl-delay: 10"
-    assert fetch(db.path, site.list).pages == 1 and waits[-1] == 10
+    assert db.fetch(site.list).pages == 1 and waits[-1] == 10
 
 
 @pytest.mark.parametrize(
@@ -255,13 +250,13 @@ def test_the_login_does_not_follow_a_redirect_off_the_site(site, db):
             "Set-Cookie": f"auth={KEY}; Path=/",
         }
         answering(site, "results.php", (302, moved, ""))
-        assert fetch(db.path, site.list, login=Login.of(KEY)).tasks == 50
+        assert db.fetch(site.list, login=KEY).tasks == 50
         assert other.paths()[0] == "/robots.txt" and KEY not in str(other.asked)
 
 
 def test_the_login_is_not_used_for_someone_elses_computer(site, db):
     site.own_host = False
-    report = fetch(db.path, site.list, login=Login.of(KEY))
+    report = db.fetch(site.list, login=KEY)
     assert "as yours" in report.notes[0] and KEY not in str(site.asked[1:])
 
 
@@ -331,9 +326,9 @@ def test_versions_need_to_know_which_project_the_site_is(site, db, write):
         write("job_log_a.example.txt", job_log(site.jobs)),
         write("job_log_b.example.txt", job_log([Job(1)])),
     )
-    assert "a.example, b.example" in fetch(db.path, site.url, versions=True).failure
-    assert fetch(db.path, site.url, versions=True, project="a.example").versions == 50
-    assert fetch(db.path, site.url, versions=True).asked == 0
+    assert "a.example, b.example" in db.fetch(site.url, versions=True).failure
+    assert db.fetch(site.url, versions=True, project="a.example").versions == 50
+    assert db.fetch(site.url, versions=True).asked == 0
 
 
 @pytest.mark.parametrize("version", ["1.4.2", "master"])
@@ -346,9 +341,9 @@ def test_a_real_servers_pages(site, db, query, corpus, version):
 
     site.before = saved
     url = f"{site.url}results.php?hostid=101"
-    assert fetch(db.path, url).pages == 4
+    assert db.fetch(url).pages == 4
     assert query("SELECT count(*) n, count(*) FILTER (name[1] = '#') nameless FROM tasks") == [
         {"n": 65, "nameless": 0}
     ]
-    again = fetch(db.path, url)
+    again = db.fetch(url)
     assert (again.pages, again.new_tasks) == (2, 0)  # the second page is all valid

@@ -4,8 +4,9 @@ from collections import Counter
 import pytest
 from tune_calibration import CASES, calibrate
 
+from crunchbench.analysis.tune.concluding import conclude
 from crunchbench.analysis.tune.evidence import MOST_ROUNDS, next_block, order
-from crunchbench.analysis.tune.results import Tried, conclude
+from crunchbench.analysis.tune.results import Tried
 from crunchbench.analysis.tune.work import Timing
 
 

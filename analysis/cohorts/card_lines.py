@@ -9,6 +9,7 @@ import numpy as np
 from ...data.thresholds import LEAST_TASKS_AT_A_LEVEL
 from ..stats.arrays import Codes
 from .cohort import Cohort, known, timed
+from .factors import Factor
 from .families import Family
 
 
@@ -45,7 +46,7 @@ def card_lines(family: Family) -> list[list[Cohort]]:
     lines: list[_Line] = []
     for place in places:
         ended = [line for line in lines if line.is_continued_by(place)]
-        if len(ended) == 1 and ended[0].cohorts[-1].setup.level("pcie") is not None:
+        if len(ended) == 1 and ended[0].cohorts[-1].setup.level(Factor.PCIE) is not None:
             ended[0].cohorts += place.cohorts
         else:
             lines.append(place)
@@ -56,9 +57,9 @@ def _by_card_and_link(cohorts: list[Cohort]) -> list[_Line]:
     """A fact tells tasks apart only where it has several levels."""
     places = defaultdict(list)
     for cohort in cohorts:
-        model = cohort.setup.gpu if len(known(cohorts, "gpu")) > 1 else None
+        model = cohort.setup.gpu if len(known(cohorts, Factor.GPU)) > 1 else None
         alike = [other for other in cohorts if model in (None, other.setup.gpu)]
-        link = cohort.setup.level("pcie") if len(known(alike, "pcie")) > 1 else None
+        link = cohort.setup.level(Factor.PCIE) if len(known(alike, Factor.PCIE)) > 1 else None
         places[model, link].append(cohort)
     return [_Line(own) for own in places.values()]
 

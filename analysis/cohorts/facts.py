@@ -4,9 +4,13 @@ from dataclasses import replace
 from typing import Any
 
 from .cohort import Cohort, is_mostly_known
+from .factors import Factor
 from .setup import Setup, factors_of, shared_facts
 
-_FIELDS_OF = {"version": ("version", "plan_class"), "pcie": ("pcie_gen", "pcie_width")}
+_FIELDS_OF: dict[str, tuple[str, ...]] = {
+    Factor.VERSION: ("version", "plan_class"),
+    Factor.PCIE: ("pcie_gen", "pcie_width"),
+}
 
 
 def facts_of(groups: list[list[Cohort]], in_every_group: bool = False) -> dict[str, Any]:

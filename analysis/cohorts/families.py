@@ -4,8 +4,6 @@ from collections import defaultdict
 
 from .cohort import Cohort
 from .completing import complete
-from .loading import load
-from .selection import Connection, Selection
 from .settings import leave_out_passing_levels
 from .strays import with_strays_attached
 
@@ -13,9 +11,9 @@ from .strays import with_strays_attached
 Family = list[Cohort]
 
 
-def families(db: Connection, selection: Selection, split: float | None = None) -> list[Family]:
+def families(loaded: list[Cohort]) -> list[Family]:
     by_app = defaultdict(list)
-    for cohort in load(db, selection, split):
+    for cohort in loaded:
         by_app[cohort.setup.host, cohort.setup.project, cohort.setup.app].append(cohort)
     by_resource = defaultdict(list)
     for app, cohorts in sorted(by_app.items()):

@@ -4,18 +4,17 @@ import itertools
 import json
 from collections import defaultdict
 from dataclasses import fields, replace
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from ...data import names
+from ...sql_files import sql_file
+from ..stats.arrays import Floats
 from .cohort import Basis, Cohort
 from .selection import Connection, Selection, records
 from .setup import EARLIER_VERSION, Setup
 from .timings import Fate, Timings, constant
-
-_TASKS = Path(__file__).with_name("tasks.sql").read_text(encoding="utf-8")
 
 # These are the same for all the tasks of a part.
 _OF_A_PART = (
@@ -49,7 +48,7 @@ def load(db: Connection, selection: Selection, split: float | None) -> list[Coho
     if split is not None:
         period = _period(split)
         where += " AND finished_at IS NOT NULL"
-    tasks = _TASKS.format(where=where, period=period, Fate=Fate, names=names)
+    tasks = sql_file(__file__, "tasks", where=where, period=period, Fate=Fate, names=names)
     parts = _parts(db, tasks, parameters)
     timings = _timings(db, tasks, parameters, parts)
     by_cohort = defaultdict(list)
@@ -71,16 +70,9 @@ def _period(split: float) -> str:
 def _parts(db: Connection, tasks: str, parameters: object) -> list[Part]:
     shared = ", ".join(f"any_value({name}) AS {name}" for name in _OF_A_PART)
     counts = ", ".join(f"count({column}) AS has_{name}" for name, column in _COLUMNS.items())
-    return records(
-        db,
-        f"""SELECT {shared}, part, max(abs(period)) AS period, count(*) AS tasks, {counts},
-            bool_and(finish_exact) AS exact, bool_or(time_source = 'job log') AS logged,
-            bool_or(cards_assumed) AS cards_assumed,
-            sum(concurrency_on_host) AS on_host,
-            sum(CASE WHEN concurrency_on_host > 0 THEN concurrency END) AS on_card
-        FROM ({tasks}) GROUP BY part ORDER BY coalesce(min(ended), 0), {", ".join(_OF_A_PART)}""",
-        parameters,
-    )
+    order = ", ".join(_OF_A_PART)
+    query = sql_file(__file__, "parts", shared=shared, counts=counts, tasks=tasks, order=order)
+    return records(db, query, parameters)
 
 
 def _timings(
@@ -88,31 +80,41 @@ def _timings(
 ) -> dict[int, Timings]:
     """Each part's tasks, by its hash."""
     present = [name for name in _COLUMNS if any(part[f"has_{name}"] for part in parts)]
-    fetched = [f"coalesce({_COLUMNS[name]}, 'nan') AS {name}" for name in present]
-    # A hash breaks ties, so that tasks with one date, or none, are in an order that hides no trend.
-    tie = "elapsed_s" if all(part["exact"] for part in parts) else "name"
     modulus = _least_modulus([part["part"] for part in parts])
-    small_type = "USMALLINT" if modulus < 2**16 else "UBIGINT"
-    columns = db.execute(
-        f"""SELECT (part % {modulus})::{small_type} AS place,
-            coalesce(ended, 0) + (hash({tie}) % 1000003) / 1000003 AS at, {", ".join(fetched)}
-        FROM ({tasks})""",
-        parameters,
-    ).fetchnumpy()
-    order = np.argsort(np.asarray(columns["at"]), kind="stable")
-    order = order[np.argsort(np.asarray(columns.pop("place"))[order], kind="stable")]
-    arrays = {column.name: constant(np.nan, len(order)) for column in fields(Timings)}
-    arrays |= {name: np.asarray(columns.pop(name))[order] for name in ("at", *present)}
-    everything = Timings(**arrays)
+    query = _query_for_tasks(tasks, present, modulus, all(part["exact"] for part in parts))
+    everything = _by_part_and_time(db.execute(query, parameters).fetchnumpy())
 
     found, start = {}, 0
     for part in sorted(parts, key=lambda part: part["part"] % modulus):
-        count = part["tasks"]
-        alike = {name: constant(float(part[name]), count) for name in ("fate", "watched", "valid")}
-        alike |= {name: constant(np.nan, count) for name in present if not part[f"has_{name}"]}
-        found[part["part"]] = replace(everything[start : start + count], **alike)
-        start += count
+        own = everything[start : start + part["tasks"]]
+        found[part["part"]] = replace(own, **_constant_columns(part, present))
+        start += part["tasks"]
     return found
+
+
+def _query_for_tasks(tasks: str, columns: list[str], modulus: int, are_exact: bool) -> str:
+    fetched = ", ".join(f"coalesce({_COLUMNS[name]}, 'nan') AS {name}" for name in columns)
+    # A hash breaks ties, so that tasks with one date, or none, are in an order that hides no trend.
+    tie = "elapsed_s" if are_exact else "name"
+    small_type = "USMALLINT" if modulus < 2**16 else "UBIGINT"
+    return f"""SELECT (part % {modulus})::{small_type} AS place,
+        coalesce(ended, 0) + (hash({tie}) % 1000003) / 1000003 AS at, {fetched} FROM ({tasks})"""
+
+
+def _by_part_and_time(columns: dict[str, Any]) -> Timings:
+    """Each column is let go once it is sorted, so that only one is held twice."""
+    order = np.argsort(np.asarray(columns["at"]), kind="stable")
+    order = order[np.argsort(np.asarray(columns.pop("place"))[order], kind="stable")]
+    arrays = {column.name: constant(np.nan, len(order)) for column in fields(Timings)}
+    arrays |= {name: np.asarray(columns.pop(name))[order] for name in list(columns)}
+    return Timings(**arrays)
+
+
+def _constant_columns(part: Part, present: list[str]) -> dict[str, Floats]:
+    """These take no memory, however many the tasks."""
+    values = {name: float(part[name]) for name in ("fate", "watched", "valid")}
+    values |= {name: np.nan for name in present if not part[f"has_{name}"]}
+    return {name: constant(value, part["tasks"]) for name, value in values.items()}
 
 
 def _least_modulus(hashes: list[int]) -> int:

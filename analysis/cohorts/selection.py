@@ -1,13 +1,28 @@
 """Which tasks a question is about."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeAlias
 
-from duckdb import DuckDBPyConnection as Connection
+from duckdb import DuckDBPyConnection
 
 from ...data import gpus
 
-__all__ = ["Connection", "Selection", "records"]
+Connection: TypeAlias = DuckDBPyConnection
+Row = dict[str, Any]
+
+_CONDITIONS = {
+    "hosts": "list_contains($hosts::VARCHAR[], host)",
+    "projects": "list_contains($projects::VARCHAR[], project)",
+    "apps": "list_contains($apps::VARCHAR[], app)",
+    "gpu": "list_contains($gpu::VARCHAR[], gpu)",
+    "since": "epoch(finished_at) >= $since",
+    "until": "epoch(finished_at) < $until",
+}
+
+# A host may have sensor logs or faults, and no task.
+_ANY_HOST = """
+    FROM (SELECT host FROM hosts UNION SELECT host FROM events UNION SELECT host FROM readings)
+    WHERE coalesce(list_contains(getvariable('chosen_hosts')::VARCHAR[], host), true)"""
 
 
 @dataclass(frozen=True)
@@ -23,64 +38,35 @@ class Selection:
 
     def where(self, db: Connection) -> tuple[str, dict[str, object]]:
         """A condition on the tasks view, and its parameters."""
-        names = {
-            "host": self.hosts,
-            "project": self.projects,
-            "app": self.apps,
-            "gpu": self._models(db),
-        }
-        times = {"since": (">=", self.since), "until": ("<", self.until)}
-        conditions = [
-            f"list_contains(${name}::VARCHAR[], {name})"
-            for name, each in names.items()
-            if each is not None
-        ]
-        conditions += [
-            f"epoch(finished_at) {sign} ${name}"
-            for name, (sign, at) in times.items()
-            if at is not None
-        ]
-        given = names | {name: at for name, (_, at) in times.items()}
-        return " AND ".join(conditions) or "true", {
-            name: each for name, each in given.items() if each is not None
-        }
+        given = vars(self) | {"gpu": self._models(db)}
+        parameters = {name: value for name, value in given.items() if value is not None}
+        return " AND ".join(_CONDITIONS[name] for name in parameters) or "true", parameters
 
     def define_views(self, db: Connection) -> None:
-        """For this connection, `chosen` is the selected tasks and `chosen_hosts` the selected hosts."""
+        """For this connection, `chosen` is the selected tasks and `chosen_hosts` their hosts."""
         where, parameters = self.where(db)
         # A view takes no parameters, but it can read variables.
         for name, value in (parameters | {"hosts": self.hosts}).items():
             db.execute(f"SET VARIABLE chosen_{name} = ?", [value])
             where = where.replace(f"${name}", f"getvariable('chosen_{name}')")
-        of_tasks = "SELECT DISTINCT host FROM chosen"
-        any_host = """SELECT host
-            FROM (SELECT host FROM hosts UNION SELECT host FROM events UNION SELECT host FROM readings)
-            WHERE coalesce(list_contains(getvariable('chosen_hosts')::VARCHAR[], host), true)"""
-        db.execute(
-            f"""CREATE OR REPLACE TEMP VIEW chosen AS FROM tasks WHERE {where};
-            CREATE OR REPLACE TEMP VIEW chosen_hosts AS {any_host if self == Selection(self.hosts) else of_tasks}"""
-        )
+        db.execute(f"CREATE OR REPLACE TEMP VIEW chosen AS FROM tasks WHERE {where}")
+        only_names_hosts = self == Selection(self.hosts)
+        hosts = _ANY_HOST if only_names_hosts else "SELECT DISTINCT host FROM chosen"
+        db.execute(f"CREATE OR REPLACE TEMP VIEW chosen_hosts AS {hosts}")
 
     def _models(self, db: Connection) -> list[str] | None:
         """The model that was named or, failing that, those whose names contain the word."""
         if self.gpu is None:
             return None
-        known = [
-            name
-            for (name,) in db.execute(
-                "SELECT DISTINCT gpu FROM tasks WHERE gpu IS NOT NULL"
-            ).fetchall()
-        ]
-        wanted = gpus.model_name(self.gpu).lower()
-        exact = [name for name in known if name.lower() == wanted]
-        return exact or [
-            name for name in known if wanted in name.lower() or self.gpu.lower() in name.lower()
-        ]
+        rows = db.execute("SELECT DISTINCT gpu FROM tasks WHERE gpu IS NOT NULL").fetchall()
+        known = [name for (name,) in rows]
+        typed, model = self.gpu.lower(), gpus.model_name(self.gpu).lower()
+        if exact := [name for name in known if name.lower() == model]:
+            return exact
+        return [name for name in known if model in name.lower() or typed in name.lower()]
 
 
-def records(db: Connection, query: str, parameters: object = None) -> list[dict[str, Any]]:
+def records(db: Connection, query: str, parameters: object = None) -> list[Row]:
     result = db.execute(query, parameters)
-    return [
-        dict(zip((each[0] for each in result.description), row, strict=True))
-        for row in result.fetchall()
-    ]
+    names = [column[0] for column in result.description]
+    return [dict(zip(names, row, strict=True)) for row in result.fetchall()]

@@ -11,6 +11,7 @@ import numpy as np
 
 from ..stats.arrays import Floats
 from .cohort import Basis, Cohort
+from .factors import Factor
 from .setup import Setup, factors_of
 from .timings import LEFT_OUT, Fate, Timings
 
@@ -24,7 +25,7 @@ def with_strays_attached(family: list[Cohort]) -> list[Cohort]:
     """The cohorts with timed tasks, and then those of failures that fit none of them."""
     homes = [cohort for cohort in family if len(cohort.timings)]
     factors = factors_of(cohort.setup for cohort in family)
-    factors.remove("concurrency")
+    factors.remove(Factor.CONCURRENCY)
     taken_in: dict[Cohort, list[Timings]] = defaultdict(list)
     homeless: dict[tuple[Setup, int], Cohort] = {}
     for stray in family:

@@ -6,18 +6,18 @@ import numpy as np
 
 from ...data import thresholds
 from ..cohorts.cohort import Cohort
-from ..cohorts.setup import noun
+from ..cohorts.factors import Factor
 from ..cohorts.side import Side
 from ..stats.neighbours import mean_company, outlast_sessions
 from .pair import Pair
-from .results import Confounder
+from .results import Confounder, as_a_confounder
 
 
 def confounders_of(pair: Pair, old: Side, new: Side) -> list[str]:
     factors = pair.confounders
     if _threads_changed(pair, old, new) and _same_cores_in_use(old, new):
         # Fewer tasks at a time are then the new version's doing, and the setting is as it was.
-        factors = [factor for factor in factors if factor != "concurrency"]
+        factors = [factor for factor in factors if factor != Factor.CONCURRENCY]
     both_counted = bool(old.concurrency and new.concurrency)
     suspects = {
         Confounder.THREADS: _threads_changed(pair, old, new) and not both_counted,
@@ -26,7 +26,10 @@ def confounders_of(pair: Pair, old: Side, new: Side) -> list[str]:
         Confounder.SHORT_SESSIONS: both_counted and _count_may_be_too_low(pair, old, new),
         Confounder.CONCURRENCY: pair.is_of_machines and _only_one_is_known_to_share(old, new),
     }
-    return [*map(noun, factors), *(each for each, is_found in suspects.items() if is_found)]
+    return [
+        *map(as_a_confounder, factors),
+        *(each for each, is_found in suspects.items() if is_found),
+    ]
 
 
 def cores_busy(side: Side) -> float:

@@ -8,8 +8,11 @@ import numpy as np
 
 from ...data import thresholds
 from ...data.thresholds import DAY
+from ..cohorts.cohort import known
+from ..cohorts.factors import Factor
 from ..cohorts.facts import facts_of
 from ..cohorts.lost_time import unseen_losses
+from ..cohorts.setup import sole
 from ..cohorts.side import Side, side_of
 from ..cohorts.timings import Timings
 from ..cohorts.work import Sharing, Work, work_of
@@ -17,7 +20,7 @@ from ..stats.arrays import scatter_of
 from ..stats.change import Change, Effect, more_tasks_needed, verdict_of
 from .confounders import confounders_of
 from .machines import log_cost_over_hosts
-from .pair import PERIOD, Pair
+from .pair import Pair
 from .results import Comparison, Confounder, Grounds, Question
 from .window import Window, near_the_change
 
@@ -61,7 +64,7 @@ def _unjudged(window: Window, margin: float) -> Comparison:
     # A side that has only failures is still described by them.
     compared = [[each for each in side if len(each.timings)] or side for side in pair.sides]
     return Comparison(
-        setup=facts_of(compared, in_every_group=pair.factor == PERIOD),
+        setup=facts_of(compared, in_every_group=pair.factor == Factor.PERIOD),
         factor=pair.factor,
         baseline=side_of(pair.labels[0], pair.baseline),
         candidate=side_of(pair.labels[1], pair.candidate),
@@ -72,6 +75,7 @@ def _unjudged(window: Window, margin: float) -> Comparison:
         margin=margin,
         changed_at=None if at is None else datetime.fromtimestamp(at // 1, UTC),
         grounds=Grounds(window),
+        levels=(sole(known(pair.baseline, pair.factor)), sole(known(pair.candidate, pair.factor))),
     )
 
 
@@ -144,14 +148,14 @@ def _sharing(window: Window) -> Sharing:
     pair = window.pair
     return Sharing(
         computer=pair.is_of_one_computer,
-        cards=not pair.is_of_machines and pair.factor != "pcie",
-        slots=pair.factor == "version" and window.changed_at is None,
+        cards=not pair.is_of_machines and pair.factor != Factor.PCIE,
+        slots=pair.factor == Factor.VERSION and window.changed_at is None,
     )
 
 
 def _is_flattered(speed: Effect, window: Window, margin: float) -> bool:
     """The best of many dates overstates a change. An inferred one is picked only if speed stepped."""
-    is_inferred = window.pair.factor == "version" and any(
+    is_inferred = window.pair.factor == Factor.VERSION and any(
         cohort.version_inferred for cohort in window.pair.cohorts
     )
     return window.is_picked or (is_inferred and abs(speed.size) > margin)
@@ -161,7 +165,7 @@ def _followed(window: Window, old: Side, new: Side) -> bool:
     if old.timings.all_dated and new.timings.all_dated:
         return window.changed_at is not None
     # With no dates, cards and slots may have run together. Versions and settings seldom have.
-    return not window.pair.is_of_machines and window.pair.factor != "pcie"
+    return not window.pair.is_of_machines and window.pair.factor != Factor.PCIE
 
 
 def _adjustment(effect: Effect, plain: float) -> float:

@@ -7,10 +7,10 @@ from statistics import geometric_mean
 
 from ...data import thresholds
 from ...data.thresholds import DAY
+from ...words import listing
 from ..cohorts.cohort import Cohort, known, timed
-from ..cohorts.setup import natural_order
+from ..cohorts.factors import Factor, natural_order
 from ..cohorts.side import Side, side_of
-from ..render.figures import listing
 from ..stats.change import Effect
 from ..stats.pooling import doubt_of_mean, pool
 from .matching import grouped
@@ -25,7 +25,7 @@ def across_machines(cohorts: list[Cohort], factor: str, baseline: str | None) ->
     groups = grouped(chosen, lambda cohort: cohort.setup.level(factor))
     for level, group in groups.items():
         # The mean of a host's unlike cards would be no card's figure.
-        if len(known(group, "gpu")) > 1:
+        if len(known(group, Factor.GPU)) > 1:
             groups[level] = max(grouped(group, lambda each: each.setup.gpu).values(), key=timed)
     levels = sorted(groups, key=lambda level: (-timed(groups[level]), str(level)))
     first = named_level(factor, levels, baseline) if baseline else next(iter(levels), None)
@@ -83,14 +83,14 @@ def _representatives(cohorts: list[Cohort]) -> list[Cohort]:
                 cards_that_ran[cohort.setup.version].add(card)
 
     def merit(cohort: Cohort) -> tuple[object, ...]:
-        setup, version = cohort.setup, cohort.setup.level("version")
+        setup, version = cohort.setup, cohort.setup.level(Factor.VERSION)
         cards = cards_that_ran[setup.version]
-        newness = natural_order("version", version) if version else ()
+        newness = natural_order(Factor.VERSION, version) if version else ()
         ran_enough = (setup.host, setup.gpu) in cards
         return ran_enough, bool(version), len(cards), newness, len(cohort.timings)
 
     def setting(cohort: Cohort) -> tuple[object, ...]:
-        return cohort.setup.level("version"), cohort.setup.concurrency
+        return cohort.setup.level(Factor.VERSION), cohort.setup.concurrency
 
     chosen = []
     for own in by_card.values():

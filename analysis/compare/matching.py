@@ -8,6 +8,7 @@ import numpy as np
 
 from ...data import thresholds
 from ..cohorts.cohort import Cohort, distance, known, timed, timings_of
+from ..cohorts.factors import Factor
 from ..cohorts.history import next_to_each_other
 from ..cohorts.work import work_of
 from .pair import Pair
@@ -32,21 +33,30 @@ def matches(
         old = _nearest_level(old, factor, new)
     for factor in held:
         new = _nearest_level(new, factor, old)
-    keys: dict[Cohort, list[Hashable]] = {cohort: [] for cohort in old + new}
-    for factor in held:
-        levels = known(old, factor), known(new, factor)
-        if not all(levels):
-            continue
-        may_be_another_card = mixed_cards and factor == "gpu" and levels[0] == levels[1]
-        one_each = len(levels[0]) == len(levels[1]) == 1
-        for side, own in zip((old, new), levels, strict=True):
-            fill = one_each and not may_be_another_card and unknown_is_alike(side, factor)
-            for cohort in side:
-                keys[cohort].append(min(own) if fill else cohort.setup.level(factor))
-    baselines, candidates = (grouped(side, lambda each: tuple(keys[each])) for side in (old, new))
-    for key, candidate in candidates.items():
-        if timed(baselines.get(key, [])):
+    known_to_both = [factor for factor in held if known(old, factor) and known(new, factor)]
+    levels = [_levels_to_match(old, new, factor, mixed_cards) for factor in known_to_both]
+
+    def setup(cohort: Cohort) -> Hashable:
+        return tuple(of_factor[cohort] for of_factor in levels)
+
+    baselines = grouped(old, setup)
+    for key, candidate in grouped(new, setup).items():
+        if timed(baselines[key]):
             yield baselines[key], candidate
+
+
+def _levels_to_match(
+    old: Cohorts, new: Cohorts, factor: str, mixed_cards: bool
+) -> dict[Cohort, Hashable]:
+    """Where each side has one known level, its cohorts that lack the fact may be given it."""
+    in_old, in_new = known(old, factor), known(new, factor)
+    may_be_another_card = mixed_cards and factor == Factor.GPU and in_old == in_new
+    can_fill_in = len(in_old) == len(in_new) == 1 and not may_be_another_card
+    levels = {cohort: cohort.setup.level(factor) for cohort in old + new}
+    for side, own in ((old, in_old), (new, in_new)):
+        if can_fill_in and unknown_is_alike(side, factor):
+            levels |= dict.fromkeys(side, min(own))
+    return levels
 
 
 def _nearest_level(side: Cohorts, factor: str, others: Cohorts) -> Cohorts:
@@ -60,7 +70,7 @@ def _nearest_level(side: Cohorts, factor: str, others: Cohorts) -> Cohorts:
     stated = [cohort for cohort in side if cohort.setup.level(factor) is not None]
     nearest = min(stated, key=remoteness)
     kept = [nearest]
-    if factor in ("gpu", "pcie"):  # cards that ran side by side stay together
+    if factor in (Factor.GPU, Factor.PCIE):  # cards that ran side by side stay together
         kept = [cohort for cohort in stated if not distance(cohort, nearest)]
     return [each for each in side if each.setup.level(factor) in (None, *known(kept, factor))]
 
@@ -96,7 +106,7 @@ def closest(pair: Pair, held: list[str]) -> Iterator[Pair]:
     olds = [group for group in setups(pair.baseline) if timed(group)]
     # A fact that a group lacks may still be known to differ for the sides as wholes.
     apart = [factor for factor in held if _never_shared(pair, factor)]
-    for card in sorted(known(pair.candidate, "gpu")) or [None]:
+    for card in sorted(known(pair.candidate, Factor.GPU)) or [None]:
         news = setups([cohort for cohort in pair.candidate if card in (None, cohort.setup.gpu)])
         if options := [(old, new) for old in olds for new in news]:
             old, new = min(options, key=unlikeness)

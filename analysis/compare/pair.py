@@ -3,9 +3,7 @@
 from dataclasses import dataclass, field
 
 from ..cohorts.cohort import Cohort
-
-PERIOD = "period"  # the factor of a split, whatever changed
-OF_MACHINES = ("gpu", "host")  # these factors are compared across hosts
+from ..cohorts.factors import OF_MACHINES, Factor
 
 
 @dataclass
@@ -37,11 +35,15 @@ class Pair:
     @property
     def is_parted_by_an_estimate(self) -> bool:
         """Pauses can hide another task at a time for some hours."""
-        return self.factor == "concurrency" and any(cohort.estimated for cohort in self.cohorts)
+        return self.factor == Factor.CONCURRENCY and any(
+            cohort.estimated for cohort in self.cohorts
+        )
 
     @property
     def is_parted_by_a_date(self) -> bool:
         """As opposed to a fact that was observed for each task."""
-        if self.factor == PERIOD or self.factor in dict(self.candidate[0].setup.labels):
+        if self.factor == Factor.PERIOD or self.factor in dict(self.candidate[0].setup.labels):
             return True
-        return self.factor == "version" and any(cohort.version_source for cohort in self.cohorts)
+        return self.factor == Factor.VERSION and any(
+            cohort.version_source for cohort in self.cohorts
+        )

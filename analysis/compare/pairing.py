@@ -1,14 +1,14 @@
 """Like with like: which of one host's cohorts are compared with which."""
 
 import math
-from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any
 
 from ..cohorts.cohort import Cohort, known, timed
+from ..cohorts.factors import NO_ORDER, Factor, is_named, label, natural_order
 from ..cohorts.families import Family
-from ..cohorts.setup import NO_ORDER, factors_of, is_named, label, natural_order
-from .matching import closest, matches
+from ..cohorts.setup import factors_of
+from .matching import closest, grouped, matches
 from .pair import Pair
 
 Level = Any  # what `Setup.level` gives
@@ -24,24 +24,33 @@ def within_host(
     family: Family, factor: str, baseline: str | None, mixed_cards: bool
 ) -> Iterator[Pair]:
     """Each version against the one before it; other levels against the first with their setup."""
-    by_level = defaultdict(list)
-    for cohort in family:
-        if (level := cohort.setup.level(factor)) is not None:
-            by_level[level].append(cohort)
+    by_level = grouped(family, lambda cohort: cohort.setup.level(factor))
+    by_level.pop(None, None)
     levels = _in_order(factor, by_level)
     held = [each for each in factors_of(cohort.setup for cohort in family) if each != factor]
-    named = named_level(factor, levels, baseline) if baseline else None
-    for place, level in enumerate(levels):
-        rivals = [rival for rival in levels[:place] if timed(by_level[rival])]
-        if baseline:
-            rivals = [named] if named not in (None, level) and timed(by_level[named]) else []
-        elif factor == "version":
-            rivals = _earlier_versions(level, rivals, on_cpu=family[0].setup.resource == "cpu")
+    on_cpu = family[0].setup.resource == "cpu"
+    for level in levels:
         options = [
             Pair(factor, by_level[rival], by_level[level], _labels(factor, rival, level))
-            for rival in rivals
+            for rival in _rivals(factor, level, levels, baseline, by_level, on_cpu)
         ]
         yield from _narrowed(options, held, mixed_cards)
+
+
+def _rivals(
+    factor: str,
+    level: Level,
+    levels: list[Level],
+    baseline: str | None,
+    by_level: dict[Level, list[Cohort]],
+    on_cpu: bool,
+) -> list[Level]:
+    """The levels that this one could be set against, the likeliest first."""
+    if baseline:
+        named = named_level(factor, levels, baseline)
+        return [named] if named not in (None, level) and timed(by_level[named]) else []
+    earlier = [rival for rival in levels[: levels.index(level)] if timed(by_level[rival])]
+    return _earlier_versions(level, earlier, on_cpu) if factor == Factor.VERSION else earlier
 
 
 def _labels(factor: str, baseline: Level, candidate: Level) -> tuple[str, str]:
@@ -50,7 +59,7 @@ def _labels(factor: str, baseline: Level, candidate: Level) -> tuple[str, str]:
 
 def _in_order(factor: str, by_level: dict[Level, list[Cohort]]) -> list[Level]:
     orders = {level: natural_order(factor, level) for level in by_level}
-    if factor == "version" and NO_ORDER in orders.values():
+    if factor == Factor.VERSION and NO_ORDER in orders.values():
         # A name such as beta has its place among the numbers by its dates.
         orders |= {level: NO_ORDER for level, order in orders.items() if math.isfinite(order[0])}
 
@@ -88,7 +97,7 @@ def _narrowed(options: list[Pair], held: list[str], mixed_cards: bool) -> Iterat
         yield from closest(options[0], held)
         return
     # A card that ran both levels, but never alike, has a confounded answer of its own.
-    for card in sorted(known(candidate, "gpu") - known(answered, "gpu")):
+    for card in sorted(known(candidate, Factor.GPU) - known(answered, Factor.GPU)):
         for option in options:
             old, new = ([each for each in side if each.setup.gpu == card] for side in option.sides)
             if old:

@@ -4,33 +4,41 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from ...words import day
 from ..cohorts.card_lines import card_lines
 from ..cohorts.cohort import Cohort, known, timed, timings_of
+from ..cohorts.factors import Factor
 from ..cohorts.families import Family
 from ..cohorts.history import steps_at_an_end
-from ..render.figures import day
-from .matching import unknown_is_alike
-from .pair import PERIOD, Pair
+from .matching import grouped, unknown_is_alike
+from .pair import Pair
 
 
 def across_split(family: Family, date: str) -> Iterator[Pair]:
     """For each card that ran in both periods, and then for the rest together."""
-    before, after = ([each for each in family if each.period == period] for period in (0, 1))
-    several = len(known(family, "gpu")) > 1
-    if not several and unknown_is_alike(before, "gpu") and unknown_is_alike(after, "gpu"):
-        cards = set()
-    else:
-        cards = known(before, "gpu") & known(after, "gpu")
+    by_period = grouped(family, lambda cohort: cohort.period)
+    before, after = by_period[0], by_period[1]
+    apart = _cards_to_keep_apart(before, after)
 
-    def of_card(side: list[Cohort], card: str | None) -> list[Cohort]:
-        if card is None:
-            return [cohort for cohort in side if cohort.setup.gpu not in cards]
-        return [cohort for cohort in side if cohort.setup.gpu == card]
+    def card_or_rest(cohort: Cohort) -> str | None:
+        return cohort.setup.gpu if cohort.setup.gpu in apart else None
 
-    for card in (*sorted(cards), None):
-        old, new = of_card(before, card), of_card(after, card)
-        if timed(old) and new:
-            yield Pair(PERIOD, old, new, _labels(date))
+    old, new = grouped(before, card_or_rest), grouped(after, card_or_rest)
+    for card in (*sorted(apart), None):
+        if timed(old[card]) and new[card]:
+            yield Pair(Factor.PERIOD, old[card], new[card], _labels(date))
+
+
+def _cards_to_keep_apart(before: list[Cohort], after: list[Cohort]) -> set[str]:
+    """None, if there is one model and the tasks that name no card ran as its own did."""
+    is_one_model = len(known(before + after, Factor.GPU)) <= 1
+    if (
+        is_one_model
+        and unknown_is_alike(before, Factor.GPU)
+        and unknown_is_alike(after, Factor.GPU)
+    ):
+        return set()
+    return known(before, Factor.GPU) & known(after, Factor.GPU)
 
 
 def across_latest_step(family: Family) -> Iterator[Pair]:
@@ -40,7 +48,7 @@ def across_latest_step(family: Family) -> Iterator[Pair]:
             continue
         at = float(tasks.at[max(steps.of_speed)])
         old, new = (_between(line, *ends) for ends in ((-np.inf, at), (at, np.inf)))
-        yield Pair(PERIOD, old, new, _labels(day(at)), is_latest_step=True)
+        yield Pair(Factor.PERIOD, old, new, _labels(day(at)), is_latest_step=True)
 
 
 def _between(cohorts: list[Cohort], since: float, until: float) -> list[Cohort]:

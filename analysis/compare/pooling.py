@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import replace
 from statistics import fmean, geometric_mean
+from typing import Any
 
 from ...data import gpus
 from ..cohorts.side import Side
@@ -45,7 +46,7 @@ def _is_usable(each: Comparison) -> bool:
 
 
 def _combined(everyone: list[Comparison], kind: dict[str, str]) -> Comparison:
-    group = [each for each in everyone if _is_usable(each)]
+    group = list(filter(_is_usable, everyone))
     by_host = defaultdict(list)
     for each in group:
         by_host[each.setup["host"]].append(each)
@@ -53,21 +54,15 @@ def _combined(everyone: list[Comparison], kind: dict[str, str]) -> Comparison:
     first = group[0]
     followed = any(each.grounds and each.grounds.followed for each in group)
     logs = [_log_of_one_host(own, lambda each: each.speedup) for own in hosts]
-    together = pool(logs, [_doubt_of_one_host(own) for own in hosts], first.margin, followed)
+    together = pool(logs, list(map(_doubt_of_one_host, hosts)), first.margin, followed)
     speeds = [_log_of_one_host(own, _plain_speed) for own in hosts]
 
-    setup = {
-        name: fact if all(each.setup[name] == fact for each in group) else None
-        for name, fact in first.setup.items()
-    }
-    candidate = _side([[each.candidate for each in own] for own in hosts])
-    # Where every task failed there is no speed-up to pool, but those failures matter most.
-    unlucky = sum(each.candidate.failed for each in everyone if each.speedup is None)
+    baseline, candidate = _sides(hosts, everyone)
     result = Comparison(
-        setup=setup | {"host": None, "labels": setup["labels"] or {}} | kind,
+        setup=_shared_setup(group) | kind,
         factor=first.factor,
-        baseline=_side([[each.baseline for each in own] for own in hosts]),
-        candidate=replace(candidate, failed=candidate.failed + unlucky),
+        baseline=baseline,
+        candidate=candidate,
         speedup=None,
         low=None,
         high=None,
@@ -75,9 +70,26 @@ def _combined(everyone: list[Comparison], kind: dict[str, str]) -> Comparison:
         hosts_disagree=together.disagree,
         margin=first.margin,
         speed_change=Change(math.exp(fmean(speeds))),
-        host_speedups=[math.exp(log) for log in logs],
+        host_speedups=list(map(math.exp, logs)),
+        levels=first.levels,
     )
     return with_verdict(result, Change.of(math.exp(together.log_mean), together.doubt), followed)
+
+
+def _shared_setup(group: list[Comparison]) -> dict[str, Any]:
+    setup = {
+        name: fact if all(each.setup[name] == fact for each in group) else None
+        for name, fact in group[0].setup.items()
+    }
+    return setup | {"host": None, "labels": setup["labels"] or {}}
+
+
+def _sides(hosts: list[list[Comparison]], everyone: list[Comparison]) -> tuple[Side, Side]:
+    baseline = _side([[each.baseline for each in own] for own in hosts])
+    candidate = _side([[each.candidate for each in own] for own in hosts])
+    # Where every task failed there is no speed-up to pool, but those failures matter most.
+    unlucky = sum(each.candidate.failed for each in everyone if each.speedup is None)
+    return baseline, replace(candidate, failed=candidate.failed + unlucky)
 
 
 def _plain_speed(each: Comparison) -> float | None:

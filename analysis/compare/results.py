@@ -1,27 +1,26 @@
 """What `compare` gives. The sentences in these results are written by `render`, from the rest."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass, field
 from datetime import datetime
 from enum import StrEnum
-from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from ...data.thresholds import MARGIN
 from ..cohorts.cohort import Cohort
+from ..cohorts.factors import Factor
 from ..cohorts.side import Side
 from ..cohorts.work import WorkFacts
-from ..showing import Shown
 from ..stats.change import Change, Doubt, Verdict
 from .window import Window
 
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
-
 
 class Confounder(StrEnum):
-    """What may account for a difference, besides a factor such as the driver."""
+    """What may account for a difference. A noted key can too, and is a plain string."""
 
+    VERSION = "app version"
+    CARD = "card"
+    LINK = "PCIe link"
+    DRIVER = "driver"
     WORK = "work"
     THREADS = "number of threads"
     CARDS_AT_WORK = "number of tasks on the host"
@@ -29,6 +28,21 @@ class Confounder(StrEnum):
     SHORT_SESSIONS = "hours of running"
     CONCURRENCY = "concurrency"
     UNSEEN_FAILURES = "unseen failures"
+
+    __repr__ = str.__repr__  # results show it as the word that it is
+
+
+_AS_A_CONFOUNDER: dict[str, Confounder] = {
+    Factor.VERSION: Confounder.VERSION,
+    Factor.GPU: Confounder.CARD,
+    Factor.PCIE: Confounder.LINK,
+    Factor.DRIVER: Confounder.DRIVER,
+    Factor.CONCURRENCY: Confounder.CONCURRENCY,
+}
+
+
+def as_a_confounder(factor: str) -> str:
+    return _AS_A_CONFOUNDER.get(factor, factor)
 
 
 @dataclass(frozen=True)
@@ -65,6 +79,13 @@ class Comparison:
     changed_at: datetime | None = None  # where one side followed the other
     grounds: Grounds | None = field(default=None, repr=False, compare=False)  # None if pooled
     host_speedups: list[float] = field(default_factory=list, repr=False)  # if pooled
+    levels: tuple[Any, Any] = field(
+        default=(None, None), repr=False, compare=False
+    )  # of the factor
+
+    @property
+    def is_pooled(self) -> bool:
+        return self.hosts_disagree is not None
 
     @property
     def change(self) -> Change | None:
@@ -92,7 +113,7 @@ class Rank:
 
 @dataclass(frozen=True)
 class Question:
-    by: str = "version"
+    by: str = Factor.VERSION
     split: datetime | None = None
     pool: str | None = None
     baseline: str | None = None
@@ -103,7 +124,7 @@ class Question:
     @property
     def is_bare(self) -> bool:
         """Whether it asks only if the new app is faster."""
-        return self.by == "version" and not (self.split or self.pool or self.baseline)
+        return self.by == Factor.VERSION and not (self.split or self.pool or self.baseline)
 
 
 @dataclass(frozen=True)
@@ -118,7 +139,7 @@ class Omissions:
 
 
 @dataclass(frozen=True)
-class Comparisons(Shown):
+class Comparisons:
     comparisons: list[Comparison]
     ranking: list[Rank] = field(default_factory=list)  # with --by gpu: the cards, most work first
     notes: list[str] = field(default_factory=list)
@@ -126,23 +147,3 @@ class Comparisons(Shown):
     question: Question = field(default=Question(), repr=False, compare=False)
     cohorts: list[Cohort] = field(default_factory=list, repr=False, compare=False)
     omissions: Omissions = field(default=Omissions(), repr=False, compare=False)
-
-    def chart(
-        self, path: str | Path | None = None, kind: str | None = None, caption: str = ""
-    ) -> "Figure":
-        """`kind` is times, histogram, work, forest, concurrency or link.
-
-        With a path, it is saved as PNG, SVG or PDF.
-        """
-        from ..render.charts import comparisons, style
-
-        return style.saved(comparisons.draw(self.comparisons, kind, caption), path)
-
-    def __iter__(self) -> Iterator[Comparison]:
-        return iter(self.comparisons)
-
-    def __len__(self) -> int:
-        return len(self.comparisons)
-
-    def __getitem__(self, at: int) -> Comparison:
-        return self.comparisons[at]

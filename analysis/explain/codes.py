@@ -1,56 +1,75 @@
-"""Exit codes and error numbers, in words."""
+"""What exit codes and error numbers mean, by data/exit_codes.csv."""
 
 import re
 from functools import cache
+from typing import NamedTuple
 
 from ...data import table
 
-Row = dict[str, str]
+# A shell adds 128 to the number of the signal that ended a program, and PBS adds 256.
+_SHELL_SIGNALS = range(129, 160)
+_PBS_SIGNALS = range(257, 320)
+
+_QUOTED_NUMBER = re.compile(r"(?i)\b(?:error|code|status|returns)[: =]{1,3}\(?(-?\d{1,4})\b")
+
+
+class Meaning(NamedTuple):
+    text: str
+    advice: str | None = None
+    finding: str | None = None  # a `Code`, if it is more than an error of the app
 
 
 @cache
-def _rows() -> dict[tuple[str, int], Row]:
-    return {(row["giver"], int(row["code"])): row for row in table("exit_codes")}
+def _meanings() -> dict[tuple[str, int], Meaning]:
+    return {
+        (row["giver"], int(row["code"])): Meaning(row["meaning"], row["advice"], row["finding"])
+        for row in table("exit_codes")
+    }
 
 
-def meaning_of(code: int | None, *givers: str) -> Row | None:
-    return next(
-        (_rows()[giver, code] for giver in givers if code is not None and (giver, code) in _rows()),
-        None,
-    )
+def meaning_of(code: int, *givers: str) -> Meaning | None:
+    """According to the first of these that has such a code."""
+    return next(filter(None, (_meanings().get((giver, code)) for giver in givers)), None)
 
 
-def of_signal(number: int) -> Row:
-    return meaning_of(number, "signal") or {"meaning": f"it was ended by signal {number}"}
+def is_brp(program: str | None) -> bool:
+    """Einstein@Home's pulsar search has codes of its own, among them some that a shell has."""
+    return "BRP" in (program or "")
 
 
-def of_exit(code: int | None, scheduler: str | None, program: str | None) -> Row | None:
-    if code is None:
-        return None
-    if not scheduler:
-        is_brp = "BRP" in (program or "")
-        own = meaning_of(code, *["brp"] * is_brp, "boinc", "windows", *["shell"] * (not is_brp))
-        return own or (meaning_of(code - 128, "signal") if not is_brp else None)
-    if 128 < code < 160 or 256 < code < 320:
+def of_signal(number: int) -> Meaning:
+    return meaning_of(number, "signal") or Meaning(f"it was ended by signal {number}")
+
+
+def of_task_exit(code: int, program: str | None) -> Meaning | None:
+    if is_brp(program):
+        return meaning_of(code, "brp", "boinc", "windows")
+    return meaning_of(code, "boinc", "windows", "shell") or meaning_of(code - 128, "signal")
+
+
+def of_job_exit(code: int, scheduler: str) -> Meaning | None:
+    if code in _SHELL_SIGNALS or code in _PBS_SIGNALS:
         return of_signal(code % 128)
-    if (
-        scheduler == "pbs"
-        and (torque := meaning_of(code, "torque"))
-        and (pro := meaning_of(code, "pbspro"))
-    ):
-        doubt = f"the files don't say which PBS this is: in Torque {torque['meaning']}; in PBS Pro {pro['meaning']}"
-        return {"meaning": doubt}
-    return meaning_of(
-        code, scheduler, "pbs", "shell", *(["torque", "pbspro"] if scheduler == "pbs" else [])
-    )
+    if scheduler != "pbs":
+        return meaning_of(code, scheduler, "pbs", "shell")
+    torque, pro = meaning_of(code, "torque"), meaning_of(code, "pbspro")
+    if torque and pro:
+        return Meaning(
+            f"the files don't say which PBS this is: in Torque {torque.text}; in PBS Pro {pro.text}"
+        )
+    return meaning_of(code, "pbs", "shell") or torque or pro
 
 
-def of_error_line(line: str | None) -> Row | None:
-    """The driver's own number, where the line quotes one."""
-    if not line or not (
-        found := re.search(r"(?i)\b(?:error|code|status|returns)[: =]{1,3}\(?(-?\d{1,4})\b", line)
-    ):
-        return None
-    if "cuda" in line.lower():
+def of_error_line(line: str) -> Meaning | None:
+    """The driver's own number, where an app's line quotes one."""
+    found = _QUOTED_NUMBER.search(line)
+    if found and "cuda" in line.lower():
         return meaning_of(int(found[1]), "cuda")
-    return meaning_of(int(found[1]), "opencl") if re.search(r"OpenCL|\bcl[A-Z]|CL_", line) else None
+    if found and re.search(r"OpenCL|\bcl[A-Z]|CL_", line):
+        return meaning_of(int(found[1]), "opencl")
+    return None
+
+
+def signal_in(line: str, exit_code: int | None) -> int | None:
+    """Where the client says so, it has put a signal's number in the place of the exit code."""
+    return exit_code if "got signal" in line else None

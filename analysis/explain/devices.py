@@ -2,195 +2,140 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from dataclasses import replace
 
-from ...data.names import short_app_name
-from ..cohorts.selection import Connection, records
-from ..cohorts.setup import label
-from ..render.figures import count, listing
+from ..cohorts.factors import Factor, label
+from ..cohorts.selection import Row
 from ..stats.losses import rate_is_higher
-from . import codes
-from .finding import Finding
+from .records import Records
+from .results import Culprit, DriverFaults, Losses, UnevenFailures
 
+# Blaming a card can cost its owner money, so chance must be well ruled out.
 _CHANCE = 0.01
-_STALL = 4  # times the usual run time
-_HOT_C = 83
 
-_TALLY = f"""
-    WITH ended AS (
-        FROM chosen WHERE outcome IN ('success', 'error', 'aborted')
-            AND (gpu IS NOT NULL OR gpu_index IS NOT NULL OR version IS NOT NULL)
-    ), usual AS (
-        SELECT host, app, gpu, gpu_index, version, series, round(concurrency) AS level, median(elapsed_s) AS usual_s
-        FROM ended WHERE outcome = 'success' GROUP BY ALL HAVING count(*) >= 5
-    )
-    SELECT e.host, e.app, e.gpu, e.gpu_index, e.version, plan_class, resource, max(pci_address) AS pci_address,
-        count(*) AS tasks, count(*) FILTER (outcome = 'error') AS errors,
-        count(*) FILTER (outcome = 'success' AND validation = 'invalid') AS invalid,
-        count(*) FILTER (outcome = 'success' AND validation = 'pending') AS pending,
-        count(*) FILTER (outcome != 'error' AND validation IS DISTINCT FROM 'invalid'
-            AND elapsed_s > {_STALL} * usual_s) AS stalls,
-        max(max_temperature_c) AS hottest
-    FROM ended e LEFT JOIN usual u
-        ON (u.host, u.app, u.gpu, u.gpu_index, u.version, u.series, level) IS NOT DISTINCT FROM
-           (e.host, e.app, e.gpu, e.gpu_index, e.version, e.series, round(concurrency))
-    WHERE outcome != 'aborted' OR elapsed_s > {_STALL} * usual_s  -- people abort a task that hangs
-    GROUP BY ALL ORDER BY ALL"""
+# With fewer tasks in common than this, cards and versions can't be told apart.
+_LEAST_TASKS_ALIKE = 10
 
-Tally = dict[str, Any]
+Tallies = list[Row]  # rows of tallies.sql
 
 
-class _Suspect(NamedTuple):
-    what: str  # card or version
-    name: str
-    own: list[Tally]
-    rest: list[Tally]
-    chance: float
-    tangled: bool  # card and version changed together
+def failures(records: Records) -> Iterator[UnevenFailures | DriverFaults]:
+    by_app = defaultdict(list)
+    for row in records.tallies:
+        by_app[row["host"], row["app"]].append(row)
+    blamed: list[Row] = []
+    for tallies in by_app.values():
+        for uneven, own in _uneven(tallies):
+            if uneven.culprit is Culprit.CARD:
+                uneven = _with_the_cards_records(uneven, own, records)
+                blamed += uneven.xids
+            yield uneven
+    yield from _other_faults([xid for xid in records.xids if xid not in blamed])
 
 
-def findings(db: Connection) -> Iterator[Finding]:
-    xids = records(
-        db,
-        """SELECT host, pci_address, code, count(*) AS lines, max(seen_at) AS last, min(text) AS text FROM events
-        WHERE kind = 'xid' AND host IN (FROM chosen_hosts) GROUP BY ALL ORDER BY ALL""",
-    )
-    apps = defaultdict(list)
-    for row in records(db, _TALLY):
-        apps[row["host"], row["app"]].append(row)
-    blamed = set()
-    for (host, app), rows in apps.items():
-        for suspect in _suspects(rows):
-            addresses = _addresses(db, suspect.own) if suspect.what == "card" else set()
-            blamed |= {(host, address) for address in addresses}
-            own_xids = [
-                xid for xid in xids if xid["host"] == host and xid["pci_address"] in addresses
-            ]
-            yield _follows(db, f"{short_app_name(app)} on {host}", suspect, own_xids)
-    cards = defaultdict(list)
+def _other_faults(xids: list[Row]) -> list[DriverFaults]:
+    by_card = defaultdict(list)
     for xid in xids:
-        if (xid["host"], xid["pci_address"]) not in blamed:
-            cards[xid["host"], xid["pci_address"]].append(xid)
-    for (host, address), own in cards.items():
-        yield Finding(
-            "device-failures",
-            "error" if any(xid["code"] in (48, 79, 119) for xid in own) else "warning",
-            f"The driver logged faults of the card at {address} in {host}: {listing([_xid(xid) for xid in own])}.",
-            [_xid_lines(xid) for xid in own],
-            "Undo any overclock, and check the card's power cables and seating. One fault gives many lines.",
-        )
+        by_card[xid["host"], xid["pci_address"]].append(xid)
+    return [DriverFaults(host, address, own) for (host, address), own in by_card.items()]
 
 
-def _suspects(rows: list[Tally]) -> Iterator[_Suspect]:
-    """Cards are set against each other on the versions that both ran, and versions on the cards that ran both."""
-    by_validation = sum(row["invalid"] for row in rows) > sum(
-        row["errors"] + row["stalls"] for row in rows
-    )
-    named: list[Tally] = [
-        row | {"card": _card(row, rows), "version": _version(row)} for row in rows
-    ]
-    told = []
-    for what, other in (("card", "version"), ("version", "card")):
-        names = sorted({row[what] for row in named} - {None})
-        for name in names if len(names) > 1 else ():
-            sides = [
-                [row for row in named if row[what] and (row[what] == name) == is_own]
-                for is_own in (True, False)
-            ]
-            in_own, in_rest = ({row[other] for row in side if row["tasks"]} for side in sides)
-            alike = [[row for row in side if row[other] in in_own & in_rest] for side in sides]
-            is_enough = all(
-                _lost(part)[1] >= min(10, _lost(side)[1])
-                for part, side in zip(alike, sides, strict=True)
-            )
-            tangled = not is_enough and None not in in_own | in_rest
-            own, rest = alike if is_enough else sides
-            if by_validation:  # a task that is still pending clears nobody
-                rest = [
-                    row | {"tasks": max(row["tasks"] - row["pending"], _lost([row])[0])}
-                    for row in rest
-                ]
-            chance = rate_is_higher(*_lost(own), *_lost(rest)) * len(names)
-            if chance < _CHANCE and not (tangled and own in told):
+def _uneven(tallies: Tallies) -> Iterator[tuple[UnevenFailures, Tallies]]:
+    """Each card and each version of one app that fails more than the rest, with its tallies."""
+    named = [row | {"card": _card(row, tallies), "version": _version(row)} for row in tallies]
+    told: list[Tallies] = []
+    for culprit in Culprit:
+        for uneven, own in _each_against_the_rest(named, culprit):
+            # Where card and version changed together, one finding speaks of both.
+            if uneven.chance < _CHANCE and not (uneven.is_tangled and own in told):
                 told.append(own)
-                yield _Suspect(what, name, own, rest, chance, tangled)
+                yield uneven, own
 
 
-def _card(row: Tally, rows: list[Tally]) -> str | None:
-    twins = {other["gpu_index"] for other in rows if other["gpu"] == row["gpu"]} - {None}
-    if row["gpu"] and len(twins) < 2:
+def _each_against_the_rest(
+    tallies: Tallies, culprit: Culprit
+) -> Iterator[tuple[UnevenFailures, Tallies]]:
+    names = sorted({row[culprit] for row in tallies} - {None})
+    if len(names) < 2:
+        return
+    whole = _losses(tallies)
+    host, app = tallies[0]["host"], tallies[0]["app"]
+    for name in names:
+        own = [row for row in tallies if row[culprit] == name]
+        rest = [row for row in tallies if row[culprit] not in (None, name)]
+        own, rest, is_tangled = _like_with_like(own, rest, culprit.other)
+        if whole.invalid > whole.errors + whole.stalls:
+            rest = list(map(_without_pending, rest))
+        mine, theirs = _losses(own), _losses(rest)
+        # Bonferroni's correction, since each name has had its chance to look bad.
+        chance = len(names) * rate_is_higher(mine.lost, mine.tasks, theirs.lost, theirs.tasks)
+        yield UnevenFailures(host, app, culprit, name, mine, theirs, chance, is_tangled), own
+
+
+def _like_with_like(own: Tallies, rest: Tallies, held: Culprit) -> tuple[Tallies, Tallies, bool]:
+    """Cards meet on the versions that both ran, and versions on the cards that ran both.
+
+    If that leaves too few tasks, all are taken, and the flag says that the two are tangled.
+    """
+    in_own, in_rest = ({row[held] for row in side} for side in (own, rest))
+
+    def shared_part(side: Tallies) -> Tallies | None:
+        part = [row for row in side if row[held] in in_own & in_rest]
+        is_enough = _losses(part).tasks >= min(_LEAST_TASKS_ALIKE, _losses(side).tasks)
+        return part if is_enough else None
+
+    own_part, rest_part = shared_part(own), shared_part(rest)
+    if own_part and rest_part:
+        return own_part, rest_part, False
+    return own, rest, None not in in_own | in_rest
+
+
+def _without_pending(row: Row) -> Row:
+    """Where the trouble is invalid results, a task that awaits validation clears nobody."""
+    return row | {"tasks": max(row["tasks"] - row["pending"], _losses([row]).lost)}
+
+
+def _losses(tallies: Tallies) -> Losses:
+    columns = ("tasks", "errors", "invalid", "stalls")
+    return Losses(*(sum(row[column] for row in tallies) for column in columns))
+
+
+def _card(row: Row, tallies: Tallies) -> str | None:
+    """By its model, with its number if the host has two of that model."""
+    numbers = {other["gpu_index"] for other in tallies if other["gpu"] == row["gpu"]} - {None}
+    if row["gpu"] and len(numbers) < 2:
         return str(row["gpu"])
-    return (
-        None
-        if row["gpu_index"] is None
-        else f"{row['gpu'] or row['resource'] or 'GPU'} (device {row['gpu_index']})"
+    if row["gpu_index"] is None:
+        return None
+    return f"{row['gpu'] or row['resource'] or 'GPU'} (device {row['gpu_index']})"
+
+
+def _version(row: Row) -> str | None:
+    if not row["version"]:
+        return None
+    return label(Factor.VERSION, (row["version"], row["plan_class"]))
+
+
+def _with_the_cards_records(
+    uneven: UnevenFailures, own: Tallies, records: Records
+) -> UnevenFailures:
+    cards = {(uneven.host, address) for address in _addresses(own, records)}
+    during_tasks = [row["hottest"] for row in own if row["hottest"]]
+    logged = [row["hottest"] for row in records.temperatures if (row["host"], row["card"]) in cards]
+    return replace(
+        uneven,
+        hottest_c=max(during_tasks or logged, default=None),
+        xids=[xid for xid in records.xids if (xid["host"], xid["pci_address"]) in cards],
     )
 
 
-def _version(row: Tally) -> str | None:
-    return label("version", (row["version"], row["plan_class"])) if row["version"] else None
-
-
-def _lost(rows: list[Tally]) -> tuple[int, int]:
-    return sum(row["errors"] + row["invalid"] + row["stalls"] for row in rows), sum(
-        row["tasks"] for row in rows
-    )
-
-
-def _addresses(db: Connection, own: list[Tally]) -> set[str]:
-    query = "SELECT min(pci_address) FROM gpus WHERE host = ? AND name = ? HAVING count(DISTINCT pci_address) = 1"
-    by_name = db.execute(query, [own[0]["host"], own[0]["gpu"]]).fetchall()
-    return {row["pci_address"] for row in own if row["pci_address"]} or {
-        address for (address,) in by_name
+def _addresses(own: Tallies, records: Records) -> set[str]:
+    """Those that its tasks name or, failing that, that of the host's only card of its model."""
+    if named := {row["pci_address"] for row in own if row["pci_address"]}:
+        return named
+    host, model = own[0]["host"], own[0]["gpu"]
+    return {
+        row["pci_address"]
+        for row in records.card_addresses
+        if model and (row["host"], row["name"]) == (host, model)
     }
-
-
-def _follows(db: Connection, where: str, suspect: _Suspect, xids: list[Tally]) -> Finding:
-    what, name, own, rest, chance, tangled = suspect
-    (lost, total), (others_lost, others) = _lost(own), _lost(rest)
-    kinds = [
-        f"{sum(row[kind] for row in own):,} {kind}"
-        for kind in ("errors", "invalid", "stalls")
-        if any(row[kind] for row in own)
-    ]
-    text = (
-        f"Failures of {where} follow one {what}, {name}, beyond chance: {lost:,} of its {total:,} tasks, "
-        f"against {others_lost:,} of {others:,} on the other {what}s."
-    )
-    if tangled:
-        other = "version" if what == "card" else "card"
-        text += f" But the {what}s hardly ever had the same {other}, so it could be the {other}."
-    evidence = [
-        f"{name}: {listing(kinds)}",
-        f"the chance of so uneven a split is {max(chance, 1e-9):.1g} or less",
-    ]
-    advice = "Go back to the other version if you can, and tell the project."
-    if what == "card":
-        query = "SELECT max(temperature_c) FROM readings WHERE host = ? AND list_contains(?::VARCHAR[], card)"
-        logged = db.execute(query, [own[0]["host"], list(_addresses(db, own))]).fetchall()[0][0]
-        hottest = max((row["hottest"] for row in own if row["hottest"]), default=logged)
-        advice = (
-            "Swap the cards between slots: if the failures move with this one, "
-            "undo any overclock, then replace it."
-        )
-        if hottest is None:
-            text += " Its temperature is not on record."
-        elif hottest < _HOT_C:
-            text += f" Temperature does not explain them: it reached at most {hottest:.0f} C."
-        else:
-            text += f" It reached {hottest:.0f} C, which is hot enough to be the cause."
-            advice = "Clean the card, and improve its cooling or lower its power limit."
-        text += f" The driver logged {listing([_xid(xid) for xid in xids])}." if xids else ""
-    return Finding(
-        "device-failures", "error", text, evidence + [_xid_lines(xid) for xid in xids], advice, lost
-    )
-
-
-def _xid(xid: Tally) -> str:
-    row = codes.meaning_of(xid["code"], "xid")
-    return f"Xid {xid['code']}" + (f" ({row['meaning']})" if row else "")
-
-
-def _xid_lines(xid: Tally) -> str:
-    last = f", the last at {xid['last']:%Y-%m-%d %H:%M} UTC" if xid["last"] else ""
-    return f"{count(xid['lines'], 'line')} of Xid {xid['code']} for {xid['pci_address']}{last}"

@@ -27,8 +27,23 @@ class Notes:
 
 
 @dataclass(frozen=True)
+class Lines:
+    """Sentences that each start a line, with no gap between them."""
+
+    items: list[str]
+
+
+@dataclass(frozen=True)
+class Facts:
+    """A line, and some more that belong to it."""
+
+    title: str
+    items: list[str]
+
+
+@dataclass(frozen=True)
 class Code:
     text: str
 
 
-Block = Heading | Paragraph | Table | Notes | Code
+Block = Heading | Paragraph | Table | Notes | Lines | Facts | Code

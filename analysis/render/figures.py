@@ -1,41 +1,50 @@
 """Numbers in words. Plain ASCII, so that any console and any forum can show them."""
 
-from collections.abc import Sequence
-from datetime import datetime
-
+from ...data.thresholds import DAY, HOUR
+from ...words import count
 from ..stats.change import Change
 
 UNKNOWN = "unknown"
 
 
 def clock(seconds: float | None) -> str:
+    """h:mm:ss, with tenths below a minute."""
     if seconds is None:
         return UNKNOWN
-    if seconds < 59.95:
-        return f"0:00:{seconds:04.1f}" if round(seconds, 1) % 1 else f"0:00:{seconds:02.0f}"
+    if seconds < 59.95 and round(seconds, 1) % 1:
+        return f"0:00:{seconds:04.1f}"
     minutes, rest = divmod(round(seconds), 60)
     return f"{minutes // 60}:{minutes % 60:02}:{rest:02}"
 
 
+def roughly(seconds: float) -> str:
+    """A length of time in its largest handy unit."""
+    for unit, length in (("day", DAY), ("hour", HOUR), ("minute", 60)):
+        if seconds >= 2 * length or seconds == length:
+            return count(round(seconds / length), unit)
+    return count(round(seconds), "second")
+
+
 def amount(value: float | None) -> str:
-    return (
-        UNKNOWN
-        if value is None
-        else f"{value:,.0f}"
-        if value >= 1000
-        else f"{value:.{2 if value < 1 else 1}f}"
-    )
+    if value is None:
+        return UNKNOWN
+    if value >= 1000:
+        return f"{value:,.0f}"
+    return f"{value:.1f}" if value >= 1 else f"{value:.2f}"
 
 
 def percent(ratio: float, fine: bool = False) -> str:
-    """The size of a change, without its sign."""
-    size = abs(ratio - 1) * 100
-    return f"{size:,.{1 if (fine or size < 5) and size < 100 else 0}f} %"
+    """The size of a change, without its sign. A small one has a decimal, as has a `fine` one."""
+    change = abs(ratio - 1) * 100
+    has_decimal = change < 5 or (fine and change < 100)
+    return f"{change:,.1f} %" if has_decimal else f"{change:,.0f} %"
 
 
 def signed(ratio: float) -> str:
-    size = percent(ratio, fine=True)
-    return size if size == "0.0 %" else f"{'+' if ratio > 1 else '-'}{size}"
+    change = percent(ratio, fine=True)
+    if change == "0.0 %":
+        return change
+    return f"+{change}" if ratio > 1 else f"-{change}"
 
 
 def more_or_less(ratio: float) -> str:
@@ -43,32 +52,14 @@ def more_or_less(ratio: float) -> str:
 
 
 def interval(change: Change | None) -> str:
-    if change is None or change.low is None or change.high is None:
-        return "none yet" if change else ""
+    if change is None:
+        return ""
+    if change.low is None or change.high is None:
+        return "none yet"
     return f"{signed(change.low)} to {signed(change.high)}"
 
 
-def count(number: int, thing: str, things: str | None = None) -> str:
-    return f"{number:,} {thing if number == 1 else things or thing + 's'}"
-
-
-def listing(words: Sequence[str]) -> str:
-    return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
-
-
-def day(when: float | datetime) -> str:
-    """With the time of day unless it is midnight. Unix seconds are shown in this machine's zone."""
-    moment = when if isinstance(when, datetime) else datetime.fromtimestamp(when)
-    return moment.strftime("%Y-%m-%d %H:%M").removesuffix(" 00:00")
-
-
-def date_of(when: float) -> str:
-    return datetime.fromtimestamp(when).strftime("%Y-%m-%d")
-
-
 def size(count_of_bytes: float) -> str:
-    return (
-        f"{count_of_bytes / 2**30:,.1f} GB"
-        if count_of_bytes >= 2**30
-        else f"{count_of_bytes / 2**20:,.0f} MB"
-    )
+    if count_of_bytes >= 2**30:
+        return f"{count_of_bytes / 2**30:,.1f} GB"
+    return f"{count_of_bytes / 2**20:,.0f} MB"

@@ -5,23 +5,24 @@ from collections.abc import Collection
 
 from ...data import thresholds
 from ...data.names import UNKNOWN, short_app_name
+from ...words import count, joined, listing
+from ..cohorts.factors import Factor, label, noun
 from ..cohorts.lost_time import new_holes
-from ..cohorts.setup import label, noun
 from ..cohorts.side import Side
-from ..compare.pair import PERIOD
 from ..compare.results import Comparison, Confounder
 from ..stats.change import is_small
 from ..stats.losses import rate_is_higher
-from .figures import clock, count, listing, more_or_less, percent, signed
+from .figures import clock, more_or_less, percent, signed
+from .setups import card_of
 
-_PHRASES = {
-    "version": "{}",
-    PERIOD: "{}",
-    "concurrency": "at {}",
-    "driver": "with driver {}",
-    "pcie": "on {}",
-    "gpu": "on the {}",
-    "host": "on {}",
+_PHRASES: dict[str, str] = {
+    Factor.VERSION: "{}",
+    Factor.PERIOD: "{}",
+    Factor.CONCURRENCY: "at {}",
+    Factor.DRIVER: "with driver {}",
+    Factor.PCIE: "on {}",
+    Factor.GPU: "on the {}",
+    Factor.HOST: "on {}",
 }
 
 
@@ -43,7 +44,7 @@ def answer_word(result: Comparison) -> str:
     if result.verdict == "unsure":
         is_shown_small = result.change and is_small(result.change, result.margin)
         return "Little or no difference" if is_shown_small else "Too early to say"
-    if result.factor == "version":
+    if result.factor == Factor.VERSION:
         return "Yes" if result.verdict == "faster" else "No"
     return result.verdict.capitalize()
 
@@ -86,7 +87,7 @@ def _why_confounded(result: Comparison) -> str:
     if result.confounded_with == [Confounder.UNSEEN_FAILURES]:
         return "failures whose time is not on record may change that"
     others = [each for each in result.confounded_with if each != Confounder.UNSEEN_FAILURES]
-    if result.factor == PERIOD:
+    if result.factor == Factor.PERIOD:
         return f"the {listing(others)} changed too"
     changed = listing([noun(result.factor), *others])
     return f"the {changed} changed together, and no tasks separate them"
@@ -109,7 +110,7 @@ def _task_times(result: Comparison) -> str:
         return ""
     text = f"A task takes {clock(new.elapsed_s)} instead of {clock(old.elapsed_s)}"
     before, after = (round(side.concurrency or 0) for side in (old, new))
-    if result.factor != "concurrency" and before and after and before != after:
+    if result.factor != Factor.CONCURRENCY and before and after and before != after:
         text += f", running {after} at a time instead of {before}"
     work = result.grounds and result.grounds.work
     if work and work.size_jump:
@@ -118,58 +119,70 @@ def _task_times(result: Comparison) -> str:
 
 
 def _where(result: Comparison, naming: Collection[str]) -> str:
+    """The clauses that open the sentence, each with its comma."""
     setup = result.setup
-    card = setup.get("gpu") or ("CPU" if setup.get("resource") == "cpu" else None)
-    if result.hosts_disagree is not None:
-        kind = setup.get("architecture") or card
+    if result.is_pooled:
+        kind = setup.get("architecture") or card_of(setup)
         return f"on {kind} cards, over {count(result.baseline.hosts, 'host')}, "
-    host = setup.get("host") if "host" in naming else None
-    parts = []
-    if card and host:
-        parts.append(f"on the {card} in {host}")
-    elif card:
-        parts.append(f"on your {card}")
-    elif host:
-        parts.append(f"on {host}")
-    if setup.get("pcie") and "pcie" in naming:
+    parts = [_machine(card_of(setup), setup["host"] if Factor.HOST in naming else None)]
+    if setup["pcie"] and Factor.PCIE in naming:
         parts.append(f"on {setup['pcie']}")
-    if (setup.get("concurrency") or 0) > 1:
+    if (setup["concurrency"] or 0) > 1:
         parts.append(f"running {setup['concurrency']} at a time")
-    return "".join(f"{part}, " for part in parts)
+    return "".join(f"{part}, " for part in parts if part)
+
+
+def _machine(card: str | None, host: str | None) -> str:
+    if card and host:
+        return f"on the {card} in {host}"
+    if card:
+        return f"on your {card}"
+    return f"on {host}" if host else ""
 
 
 def _app(result: Comparison) -> str:
     setup = result.setup
     words = [] if setup["app"] == UNKNOWN else [short_app_name(setup["app"])]
-    if result.factor != "version" and setup.get("version"):
-        words.append(label("version", (setup["version"], setup["plan_class"])))
-    return " ".join(words) or ("version" if result.factor == "version" else "the app")
+    if result.factor != Factor.VERSION and setup.get("version"):
+        words.append(label(Factor.VERSION, (setup["version"], setup["plan_class"])))
+    return " ".join(words) or ("version" if result.factor == Factor.VERSION else "the app")
 
 
 def _failures(result: Comparison) -> str:
     """A warning of failures that chance does not explain, and the plain speed if they matter."""
-    old, new = result.baseline, result.candidate
     speed = result.speed_change
-    lost = math.log(speed.ratio / result.speedup) if speed and result.speedup else 0
-    sentences = []
+    if not (speed and result.speedup):
+        return _about_losses(result, lost=0)
+    lost = math.log(speed.ratio / result.speedup)
+    warning = _about_losses(result, lost)
+    if abs(lost) <= result.margin:
+        return warning
+    return joined(warning, f"If no task were lost, it would do {more_or_less(speed.ratio)}.")
+
+
+def _about_losses(result: Comparison, lost: float) -> str:
+    """`lost` is the logarithm of what failures take from the speed-up."""
+    old, new = result.baseline, result.candidate
+    is_good_news = result.verdict in ("faster", "same")
     if _fails_more(new, old) or (result.speedup is None and new.bad):
-        lead = "But" if result.verdict in ("faster", "same") else "Also,"
+        lead = "But" if is_good_news else "Also,"
         if lost > result.margin:
             lead = "The figure counts the time lost:"
-        against = f"against {old.bad or 'none'} of {old.ended:,}"
-        if not old.failures_seen and not old.bad:
-            against = "and earlier failures are not on record"
-        sentences.append(f"{lead} {new.bad:,} of its {new.ended:,} tasks {_fate(new)}, {against}.")
-    elif lost < -result.margin and _fails_more(old, new):
-        sentences.append(
+        return f"{lead} {new.bad:,} of its {new.ended:,} tasks {_fate(new)}, {_against(old)}."
+    if lost < -result.margin and _fails_more(old, new):
+        return (
             f"It loses less time: {new.bad or 'none'} of its {new.ended:,} tasks {_fate(old)}, "
             f"against {old.bad:,} of {old.ended:,}."
         )
-    elif result.verdict in ("faster", "same") and new_holes(old.lost, new.lost) > 0:
-        sentences.append("But more of its time is missing from the log, which may be failures.")
-    if speed and abs(lost) > result.margin:
-        sentences.append(f"If no task were lost, it would do {more_or_less(speed.ratio)}.")
-    return " ".join(sentences)
+    if is_good_news and new_holes(old.lost, new.lost) > 0:
+        return "But more of its time is missing from the log, which may be failures."
+    return ""
+
+
+def _against(old: Side) -> str:
+    if not old.failures_seen and not old.bad:
+        return "and earlier failures are not on record"
+    return f"against {old.bad or 'none'} of {old.ended:,}"
 
 
 def _fate(side: Side) -> str:

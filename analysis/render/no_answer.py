@@ -1,27 +1,28 @@
 """Why there is nothing to compare, and what to do about it."""
 
+from ...words import count, day, listing
 from ..cohorts.cohort import Cohort, known, timed, untimed_of
-from ..cohorts.setup import factors_of, label, noun
+from ..cohorts.factors import OF_MACHINES, Factor, label, noun
+from ..cohorts.setup import factors_of
 from ..cohorts.timings import Fate
-from ..compare.pair import OF_MACHINES
 from ..compare.pairing import named_level
 from ..compare.results import Question
-from .figures import count, day, listing
 
-_SUPPLIED_BY = {
-    "version": "Import the whole BOINC data directory or the project's task list pages, leave "
+_SUPPLIED_BY: dict[str, str] = {
+    Factor.VERSION: "Import the whole BOINC data directory or the project's task list pages, leave "
     "`crunchbench watch` running, or state it: crunchbench note --from DATE version=1.52",
-    "gpu": "Leave `crunchbench watch` running, "
+    Factor.GPU: "Leave `crunchbench watch` running, "
     'or state it: crunchbench note --from DATE gpu="GTX 1080"',
-    "pcie": "Run `crunchbench probe` while the card is busy, "
+    Factor.PCIE: "Run `crunchbench probe` while the card is busy, "
     "or state it: crunchbench note --from DATE pcie=3x16",
-    "concurrency": "Import the job log, or state it: crunchbench note --from DATE concurrency=2",
-    "driver": "Import the event log, run `crunchbench probe`, "
+    Factor.CONCURRENCY: "Import the job log, or state it: crunchbench note --from DATE concurrency=2",
+    Factor.DRIVER: "Import the event log, run `crunchbench probe`, "
     "or state it: crunchbench note --from DATE driver=560.81",
 }
 _BY_DATE = (
     "If you know when something changed, `crunchbench compare --split DATE` needs nothing more."
 )
+_OF_THE_WORK = ("app", "project")
 _MOST_LEVELS_NAMED = 7
 
 
@@ -59,14 +60,26 @@ def _why_no_tasks(cohorts: list[Cohort], question: Question) -> str:
 
 def _why_no_level(cohorts: list[Cohort], question: Question) -> str:
     by = question.by
-    how = _SUPPLIED_BY.get(by)
-    if how is None:
-        factors = listing(["host", *factors_of(cohort.setup for cohort in cohorts)])
-        how = f"The factors are {factors}. To add one: crunchbench note --from DATE {by}=VALUE"
-    no_step = ""
+    if by not in _SUPPLIED_BY:
+        return _why_no_factor(cohorts, by)
+    text = f"Nothing to compare: no task's {noun(by)} is known"
     if question.is_bare and any(cohort.timings.dated for cohort in cohorts):
-        no_step = ", and speed has not stepped"
-    return f"Nothing to compare: no task's {noun(by)} is known{no_step}. {how}. {_BY_DATE}"
+        text += ", and speed has not stepped"
+    return f"{text}. {_SUPPLIED_BY[by]}. {_BY_DATE}"
+
+
+def _why_no_factor(cohorts: list[Cohort], word: str) -> str:
+    factors = listing([Factor.HOST, *factors_of(cohort.setup for cohort in cohorts)])
+    if word in _OF_THE_WORK:
+        return (
+            f"Nothing to compare: each {word} has work of its own size, so its run times say "
+            f"nothing of another's. `crunchbench summary` shows them side by side. "
+            f"The factors are {factors}."
+        )
+    return (
+        f"Nothing to compare: {word} is not a factor of these tasks. The factors are {factors}. "
+        f"To add one: crunchbench note --from DATE KEY=VALUE. {_BY_DATE}"
+    )
 
 
 def _why_no_pair(cohorts: list[Cohort], question: Question) -> str:

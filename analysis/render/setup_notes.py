@@ -2,12 +2,13 @@
 
 from collections.abc import Iterator
 
+from ...words import listing
 from ..cohorts.cohort import Cohort, is_mostly_known, known
-from ..cohorts.setup import factors_of, label, noun
+from ..cohorts.factors import Factor, label, noun
+from ..cohorts.setup import factors_of
 from ..compare.confounders import cards_at_work, cores_busy, may_be_the_cpus
 from ..compare.pair import Pair
-from ..compare.results import Comparison, Confounder
-from .figures import listing
+from ..compare.results import Comparison, Confounder, as_a_confounder
 
 _MOST_LEVELS_NAMED = 4
 
@@ -34,7 +35,7 @@ def _about_versions(pair: Pair, cohorts: list[Cohort]) -> Iterator[str]:
             "that left speed alone can't be seen. If you know what changed, state it: "
             "`crunchbench note --from DATE version=1.52`, or ask `crunchbench compare --split DATE`."
         )
-    elif pair.factor == "version" and any(cohort.version_inferred for cohort in cohorts):
+    elif pair.factor == Factor.VERSION and any(cohort.version_inferred for cohort in cohorts):
         yield (
             "Which task ran which version is inferred, from the day on which the program was "
             "downloaded and the run times since. `crunchbench watch` records it for certain."
@@ -45,12 +46,8 @@ def _about_other_factors(
     result: Comparison, pair: Pair, sides: list[list[Cohort]]
 ) -> Iterator[str]:
     cohorts = sides[0] + sides[1]
-    factors = ["host", *factors_of(cohort.setup for cohort in cohorts)]
-    skipped = [pair.factor]
-    if result.setup["resource"] == "cpu":
-        skipped += ["gpu", "pcie", "driver"]
     unknown = []
-    for factor in (each for each in factors if each not in skipped):
+    for factor in _other_factors(result, cohorts):
         old, new = (_levels(factor, side) for side in sides)
         if old and new and old != new:
             verb = "differs too" if pair.is_of_machines else "also changed"
@@ -59,26 +56,45 @@ def _about_other_factors(
                 f"against {new} ({pair.labels[1]})."
             )
         elif any(cohort.setup.level(factor) is None for cohort in cohorts):
-            unknown.append(noun(factor))
+            unknown.append(factor)
+    yield from _about_mixed_cards(pair, cohorts)
+    yield from _how_to_separate(result, pair)
+    yield from _about_unknown(pair, unknown)
+
+
+def _other_factors(result: Comparison, cohorts: list[Cohort]) -> list[str]:
+    factors = [Factor.HOST, *factors_of(cohort.setup for cohort in cohorts)]
+    skipped = [result.factor]
+    if result.setup["resource"] == "cpu":
+        skipped += [Factor.GPU, Factor.PCIE, Factor.DRIVER]
+    return [factor for factor in factors if factor not in skipped]
+
+
+def _about_mixed_cards(pair: Pair, cohorts: list[Cohort]) -> Iterator[str]:
     if pair.mixed_cards and any(cohort.setup.gpu is None for cohort in cohorts):
         yield (
             "This host has had unlike cards, and it is not known which ran some of these tasks. "
             "If the sides used them differently, so do their times. "
             "The coproc_debug log flag or `crunchbench watch` records the card."
         )
-    if together := [
-        noun(each) for each in pair.confounders if noun(each) in result.confounded_with
-    ]:
+
+
+def _how_to_separate(result: Comparison, pair: Pair) -> Iterator[str]:
+    factors = [each for each in pair.confounders if as_a_confounder(each) in result.confounded_with]
+    if factors:
         yield (
-            f"To separate them, run {pair.labels[1]} for a while with the {listing(together)} "
-            f"that {pair.labels[0]} had."
+            f"To separate them, run {pair.labels[1]} for a while with the "
+            f"{listing(list(map(noun, factors)))} that {pair.labels[0]} had."
         )
-    if pair.is_latest_step and noun("version") in unknown:
-        unknown.remove(noun("version"))
-    if unknown:
+
+
+def _about_unknown(pair: Pair, factors: list[str]) -> Iterator[str]:
+    if pair.is_latest_step:  # an earlier note has said that the version is unknown
+        factors = [factor for factor in factors if factor != Factor.VERSION]
+    if factors:
         yield (
             "Unknown for some or all of these tasks, and taken to be the same on both sides: "
-            f"{listing(unknown)}."
+            f"{listing(list(map(noun, factors)))}."
         )
 
 

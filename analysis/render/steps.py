@@ -4,10 +4,12 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from ...data.thresholds import LEAST_TASKS_AT_A_LEVEL
-from ..cohorts.setup import describe, label, noun
+from ...words import count, date_of, day, listing
+from ..cohorts.factors import Factor, label, noun
 from ..timeline.results import Cause, Drift, FactorChange, Step, Timeline, Track
 from .document import Block, Heading, Notes, Paragraph, Table
-from .figures import clock, count, date_of, day, listing, more_or_less, percent, signed
+from .figures import clock, more_or_less, percent, signed
+from .setups import describe
 from .work_notes import how_work_differs
 
 CAUSES: dict[str, str] = {
@@ -29,7 +31,7 @@ def worded(timeline: Timeline) -> Timeline:
     tracks = [
         replace(
             track,
-            steps=list(map(_step_in_words, track.steps)),
+            steps=list(map(step_in_words, track.steps)),
             shortages=list(map(_shortage_in_words, track.shortages)),
             drifts=list(map(_drift_in_words, track.drifts)),
         )
@@ -59,7 +61,7 @@ def _tasks_a_day(ratio: float) -> str:
     return f"{percent(ratio)} {'more' if ratio >= 1 else 'fewer'} tasks a day"
 
 
-def _step_in_words(step: Step) -> Step:
+def step_in_words(step: Step) -> Step:
     size = f"{more_or_less(step.speedup)} work a day"
     if not step.is_of_speed:
         size = _tasks_a_day(step.speedup)
@@ -88,7 +90,7 @@ def _about_change(change: FactorChange) -> str:
     text = (
         f"The {noun(factor)} went from {label(factor, change.old)} to {label(factor, change.new)}."
     )
-    if factor == "concurrency":
+    if factor == Factor.CONCURRENCY:
         text += " A task's time changes with that; the card's speed need not have."
     return text
 
@@ -154,7 +156,7 @@ def _latest_news(track: Track) -> tuple[float, float]:
 
 
 def _row(track: Track) -> list[str]:
-    setup = describe(track.setup, ["version", "pcie", "concurrency", "driver"])
+    setup = describe(track.setup, [Factor.VERSION, Factor.PCIE, Factor.CONCURRENCY, Factor.DRIVER])
     if step := _latest_step(track):
         return [setup, date_of(step.at.timestamp()), signed(step.speedup)]
     return [setup, "none", ""]

@@ -7,12 +7,13 @@ import numpy as np
 
 from ...data import thresholds
 from ...data.thresholds import DAY
+from ...words import day, listing
 from ..cohorts.lost_time import new_holes
 from ..cohorts.side import Side
 from ..cohorts.timings import Fate
 from ..compare.results import Comparison
 from ..compare.window import OtherStep, Window
-from .figures import amount, clock, day, listing, more_or_less, percent
+from .figures import amount, clock, more_or_less, percent
 
 _REASONS = {
     Fate.FAILED: "failed",

@@ -4,9 +4,10 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
 
-from ..cohorts.setup import noun
+from ...words import count, listing
+from ..cohorts.factors import Factor, noun
 from ..compare.results import Comparison, Comparisons, Grounds
-from .figures import count, listing, signed
+from .figures import signed
 from .headlines import headline
 from .no_answer import why_nothing
 from .setup_notes import about_setups
@@ -18,19 +19,19 @@ def worded(result: Comparisons) -> Comparisons:
     several_hosts = len({cohort.setup.host for cohort in result.cohorts}) > 1
     links = defaultdict(set)
     for cohort in result.cohorts:
-        links[cohort.setup.host, cohort.setup.gpu].add(cohort.setup.level("pcie"))
+        links[cohort.setup.host, cohort.setup.gpu].add(cohort.setup.level(Factor.PCIE))
 
     def in_words(each: Comparison) -> Comparison:
-        naming = ["host"] if several_hosts else []
+        naming = [Factor.HOST] if several_hosts else []
         if len(links[each.setup["host"], each.setup["gpu"]] - {None}) > 1:
-            naming.append("pcie")
+            naming.append(Factor.PCIE)
         notes = _footnotes(each, each.grounds) if each.grounds else _about_pool(each)
         return replace(each, headline=headline(each, naming), notes=list(notes))
 
     notes = list(_about_omissions(result))
     if not result.comparisons and not notes:
         notes = [why_nothing(result.cohorts, result.question)]
-    return replace(result, comparisons=list(map(in_words, result)), notes=notes)
+    return replace(result, comparisons=list(map(in_words, result.comparisons)), notes=notes)
 
 
 def _footnotes(each: Comparison, grounds: Grounds) -> Iterator[str]:

@@ -6,11 +6,12 @@ from collections.abc import Iterator
 import numpy as np
 
 from ...data import thresholds
+from ...words import listing
 from ..cohorts import work as cohort_work
 from ..cohorts.timings import Timings
 from ..cohorts.work import Unlike, WorkFacts
 from ..compare.results import Comparison
-from .figures import amount, clock, listing, more_or_less, percent
+from .figures import amount, clock, more_or_less, percent
 
 _COVARIATES = {
     cohort_work.SIZE: "task size",

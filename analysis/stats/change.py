@@ -29,9 +29,13 @@ class Doubt:
     @property
     def half_width(self) -> float:
         """Of the 95 % interval."""
+        return self.half_width_at(0.05)
+
+    def half_width_at(self, risk: float) -> float:
+        """Of Student's t interval that misses the truth with this chance."""
         from scipy.special import stdtrit
 
-        return min(_WIDEST, float(stdtrit(self.freedom, 0.975)) * math.sqrt(self.variance))
+        return min(_WIDEST, float(stdtrit(self.freedom, 1 - risk / 2)) * math.sqrt(self.variance))
 
     @property
     def reach(self) -> float:

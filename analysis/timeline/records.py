@@ -8,12 +8,13 @@ import numpy as np
 from ...data import thresholds
 from ..cohorts.card_lines import owners
 from ..cohorts.cohort import Cohort, known
-from ..cohorts.setup import factors_of, label
+from ..cohorts.factors import Factor, label
+from ..cohorts.setup import factors_of
 from ..stats.arrays import Codes, Floats
 from .results import FactorChange
 
 # A level of these says what it is, as "2 at a time" does. Others are shown with the factor's name.
-_SELF_EXPLAINING = ("version", "gpu", "pcie", "concurrency")
+_SELF_EXPLAINING = (Factor.VERSION, Factor.GPU, Factor.PCIE, Factor.CONCURRENCY)
 
 
 class Records:

@@ -3,19 +3,10 @@
 from dataclasses import dataclass, field
 from datetime import datetime
 from enum import StrEnum
-from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from ..cohorts.timings import NO_TIMINGS, Timings
 from ..cohorts.work import WorkFacts
-from ..showing import Shown
-
-if TYPE_CHECKING:
-    from collections.abc import Iterator
-
-    from matplotlib.figure import Figure
-
-    from ..render.document import Block
 
 
 class Cause(StrEnum):
@@ -24,6 +15,8 @@ class Cause(StrEnum):
     SERIES = "series"
     WORK = "work"  # tasks changed in size
     SUPPLY = "supply"  # the card ran short of work
+
+    __repr__ = str.__repr__  # results show it as the word that it is
 
 
 @dataclass(frozen=True)
@@ -99,7 +92,7 @@ class Track:
 
 
 @dataclass(frozen=True)
-class Timeline(Shown):
+class Timeline:
     changes: list[Step]
     notes: list[str] = field(default_factory=list)
     tracks: list[Track] = field(default_factory=list, repr=False)
@@ -114,14 +107,3 @@ class Timeline(Shown):
             tracks=tracks,
             drifts=sorted(drifts, key=lambda drift: drift.since),
         )
-
-    def document(self) -> "Iterator[Block]":
-        from ..render.steps import laid_out
-
-        return laid_out(self)
-
-    def chart(self, path: str | Path | None = None) -> "Figure":
-        """Run time over time. With a path, it is saved as PNG, SVG or PDF."""
-        from ..render.charts import style, timeline
-
-        return style.saved(timeline.draw(self.tracks), path)

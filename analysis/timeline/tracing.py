@@ -10,10 +10,9 @@ from ...data import thresholds
 from ..cohorts.card_lines import card_lines
 from ..cohorts.cohort import Cohort, timed, timings_of, untimed_of
 from ..cohorts.facts import facts_of
-from ..cohorts.families import Family, families
+from ..cohorts.families import Family
 from ..cohorts.history import next_to_each_other, steps_of
 from ..cohorts.lost_time import lost_time, new_holes
-from ..cohorts.selection import Connection, Selection
 from ..cohorts.timings import Fate, Timings
 from ..cohorts.work import FREQUENCY, SIZE, sample_of, work_of
 from ..stats.arrays import Floats
@@ -29,12 +28,8 @@ _PULLED_IN = 0.06
 _ENDS_OF_A_DRIFT = 0.1
 
 
-def timeline(db: Connection, selection: Selection) -> Timeline:
-    return timeline_of(families(db, selection))
-
-
-def timeline_of(found: list[Family]) -> Timeline:
-    lines = [line for family in found for line in card_lines(family) if timed(line) >= 2]
+def trace(families: list[Family]) -> Timeline:
+    lines = [line for family in families for line in card_lines(family) if timed(line) >= 2]
     return Timeline.of([_Tracer(line).track() for line in lines])
 
 

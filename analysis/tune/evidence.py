@@ -1,7 +1,7 @@
-"""Which setting to visit next, when to stop, and which to recommend. docs/tune.md gives the reasons.
+"""Which setting to visit next, when to stop, and which to recommend. See docs/tune.md.
 
-A round visits each setting once, in random order, and settings are compared only within rounds. The unit of
-uncertainty is the round, never the task.
+A round visits each setting once, in random order, and settings are compared only within rounds.
+The unit of uncertainty is the round, never the task.
 """
 
 import math
@@ -15,12 +15,12 @@ from statistics import fmean
 
 import numpy as np
 
-from ...data.thresholds import MARGIN
+from ...data.thresholds import DAY, MARGIN
 from ..stats.change import Change, Doubt
 from .work import Timing, sizes_of, unlike_blocks
 
+# Fewer rounds give no variance worth the name. More would outlast any volunteer's patience.
 LEAST_ROUNDS, MOST_ROUNDS = 3, 40
-DAY = 86_400
 
 _SHORT_ROUNDS = 4
 # Each look may err with a share of 5 % that falls as 1/rounds; the shares add up to all of it.
@@ -31,7 +31,7 @@ Rates = dict[int, dict[int, float]]  # setting, then round, to the logarithm of 
 
 
 def tasks_per_block(settings: Collection[int], round: int) -> int:
-    """On each card, and the same for every setting. An answer that is not quick gets longer blocks."""
+    """On each card, for every setting. An answer that is not quick gets longer blocks."""
     return max(3, *settings) * (1 if round <= _SHORT_ROUNDS else 2)
 
 
@@ -47,15 +47,12 @@ class Evidence:
 
     rates: Rates
     pairs: int  # how many comparisons the experiment set out to make
-    unlike: frozenset[
-        tuple[int, int, int]
-    ]  # a round, and two settings whose work in it can't be compared
+    # A round, and two settings whose work in it can't be compared.
+    unlike: frozenset[tuple[int, int, int]]
 
     def only(self, settings: Collection[int]) -> "Evidence":
-        return replace(
-            self,
-            rates={setting: rates for setting, rates in self.rates.items() if setting in settings},
-        )
+        kept = {setting: rates for setting, rates in self.rates.items() if setting in settings}
+        return replace(self, rates=kept)
 
     def _differences(self, setting: int, other: int) -> list[float]:
         ours, theirs = self.rates.get(setting, {}), self.rates.get(other, {})
@@ -68,36 +65,29 @@ class Evidence:
     @cached_property
     def _pooled(self) -> Doubt:
         """The variance of one round's difference, from all pairs."""
-        pairs = [
-            each
-            for pair in combinations(self.rates, 2)
-            if len(each := self._differences(*pair)) > 1
-        ]
-        squares, weight = (
-            sum(float(np.var(each)) * len(each) for each in pairs),
-            sum(len(each) - 1 for each in pairs),
-        )
+        of_pairs = (self._differences(*pair) for pair in combinations(self.rates, 2))
+        repeated = [differences for differences in of_pairs if len(differences) > 1]
+        squares = sum(float(np.var(each)) * len(each) for each in repeated)
+        weight = sum(len(each) - 1 for each in repeated)
         # With k settings there are k(k-1)/2 pairs but k-1 free differences.
         return Doubt(squares / max(weight, 1), max(1, 2 * weight / max(2, len(self.rates))))
 
     def change(self, setting: int, against: int) -> Change | None:
-        """The ratio of work a day. The intervals hold together, for every pair and after every round."""
-        from scipy.special import stdtrit
-
-        if not (differences := self._differences(setting, against)):
+        """The ratio of work a day. The intervals hold together, for every pair and every round."""
+        differences = self._differences(setting, against)
+        if not differences:
             return None
         rounds, mean = len(differences), fmean(differences)
         if rounds < LEAST_ROUNDS:
             return Change(math.exp(mean))
-        # One setting can be less steady than the rest, so a pair never gets less than its own scatter.
+        # One setting can be less steady than the rest, so a pair gets at least its own scatter.
         variance = max(self._pooled.variance, float(np.var(differences, ddof=1)))
-        freedom = max(self._pooled.freedom, rounds - 1)
-        risk = 0.05 / (rounds * _ALL_LOOKS * self.pairs)
-        reach = min(50, float(stdtrit(freedom, 1 - risk / 2)) * math.sqrt(variance / rounds))
-        return Change(math.exp(mean), math.exp(mean - reach), math.exp(mean + reach))
+        doubt = Doubt(variance / rounds, max(self._pooled.freedom, rounds - 1))
+        half_width = doubt.half_width_at(0.05 / (rounds * _ALL_LOOKS * self.pairs))
+        return Change(math.exp(mean), math.exp(mean - half_width), math.exp(mean + half_width))
 
     def level(self, setting: int) -> Change | None:
-        """Tasks a day. A setting that left early is placed by the rounds that it shared with the longest-lived."""
+        """Tasks a day. One that left early is placed by the rounds it shared with the last to stay."""
         if not (own := list(self.rates.get(setting, {}).values())):
             return None
         anchor = max(self.rates, key=lambda each: len(self.rates[each]))
@@ -115,18 +105,17 @@ class Evidence:
         return bool(change and change.high and change.high < 1 + MARGIN)
 
     def clear_winner(self, settings: Collection[int]) -> int | None:
+        contenders = sorted(self.contenders(settings))
+        return next((each for each in contenders if self._wins(each, contenders)), None)
+
+    def _wins(self, setting: int, contenders: list[int]) -> bool:
         """It is shown to beat every lower setting, and no higher one can be better by the margin."""
-        contenders = self.contenders(settings)
-        for setting in sorted(contenders):
-            if len(self.rates.get(setting, ())) >= LEAST_ROUNDS and all(
-                self.beats(setting, other)
-                if other < setting
-                else self._is_no_better(other, setting)
-                for other in contenders
-                if other != setting
-            ):
-                return setting
-        return None
+        place = contenders.index(setting)
+        return (
+            len(self.rates.get(setting, ())) >= LEAST_ROUNDS
+            and all(self.beats(setting, lower) for lower in contenders[:place])
+            and all(self._is_no_better(higher, setting) for higher in contenders[place + 1 :])
+        )
 
     def best_guess(self, settings: Collection[int]) -> int | None:
         """The fewest tasks that come within half the margin of the best so far."""
@@ -137,7 +126,7 @@ class Evidence:
         )
 
     def contenders(self, settings: Collection[int]) -> list[int]:
-        """Those not shown to be worse than another by the margin. Only they are visited again."""
+        """Those not shown to be worse than another by the margin. Only they are revisited."""
         left = [
             each
             for each in settings
@@ -150,28 +139,35 @@ def weigh(
     timings: Sequence[Timing], settings: Collection[int]
 ) -> tuple[Evidence, dict[str, Evidence]]:
     """The evidence on the cards together, and on each."""
-    sizes, unlike = sizes_of(timings), unlike_blocks(timings)
-    times = [each.elapsed_s / sizes.get(each.work, 1) for each in timings]
-    to_real_mix = sum(each.elapsed_s for each in timings) / sum(times) if times else 1
-    blocks = defaultdict(list)
-    for each, time in zip(timings, times, strict=True):
-        blocks[each.setting, each.round, each.card].append((each.concurrency, time * to_real_mix))
-    per_day: dict[tuple[int, int], dict[str, float]] = defaultdict(dict)
-    by_card: dict[str, Rates] = defaultdict(lambda: defaultdict(dict))
-    for (setting, round, card), tasks in blocks.items():
-        per_day[setting, round][card] = rate = (
-            DAY * sum(share for share, _ in tasks) / sum(time for _, time in tasks)
-        )
-        by_card[card][setting][round] = math.log(rate)
-    cards = steady_cards([frozenset(each) for each in per_day.values()])
-    together: Rates = defaultdict(dict)
-    for (setting, round), rates in per_day.items():
+    blocks = _tasks_a_day(timings)
+    cards = steady_cards(list(map(frozenset, blocks.values())))
+    together: Rates = {}
+    by_card: dict[str, Rates] = {card: {} for card in sorted(cards)}
+    for (setting, round), rates in blocks.items():
+        for card in cards & rates.keys():
+            by_card[card].setdefault(setting, {})[round] = math.log(rates[card])
         if cards <= rates.keys():
-            together[setting][round] = math.log(sum(rates[card] for card in sorted(cards)))
-    pairs = max(1, math.comb(len(settings), 2))
-    return Evidence(dict(together), pairs, unlike), {
-        card: Evidence(dict(by_card[card]), pairs, unlike) for card in sorted(cards)
-    }
+            total = sum(rates[card] for card in sorted(cards))
+            together.setdefault(setting, {})[round] = math.log(total)
+    pairs, unlike = max(1, math.comb(len(settings), 2)), unlike_blocks(timings)
+    of_each = {card: Evidence(own, pairs, unlike) for card, own in by_card.items()}
+    return Evidence(together, pairs, unlike), of_each
+
+
+def _tasks_a_day(timings: Sequence[Timing]) -> dict[tuple[int, int], dict[str, float]]:
+    """By setting and round, and then by card, as if every block had had the same mix of work."""
+    sizes = sizes_of(timings)
+    at_one_size = [each.elapsed_s / sizes.get(each.work, 1) for each in timings]
+    to_real_mix = sum(each.elapsed_s for each in timings) / sum(at_one_size) if timings else 1
+    slots: dict[tuple[int, int, str], float] = defaultdict(float)
+    seconds: dict[tuple[int, int, str], float] = defaultdict(float)
+    for each, time in zip(timings, at_one_size, strict=True):
+        slots[each.setting, each.round, each.card] += each.concurrency
+        seconds[each.setting, each.round, each.card] += time * to_real_mix
+    rates: dict[tuple[int, int], dict[str, float]] = defaultdict(dict)
+    for (setting, round, card), spent in seconds.items():
+        rates[setting, round][card] = DAY * slots[setting, round, card] / spent
+    return rates
 
 
 def steady_cards(blocks: Sequence[frozenset[str]]) -> frozenset[str]:
@@ -186,16 +182,26 @@ def steady_cards(blocks: Sequence[frozenset[str]]) -> frozenset[str]:
 def next_block(
     timings: Sequence[Timing], settings: Collection[int], dropped: Collection[int], seed: int
 ) -> tuple[int, int] | None:
-    """The round and setting to visit, or None when the answer is clear. It looks only at whole rounds."""
+    """The round and setting to visit, or None when the answer is clear."""
     allowed = [each for each in settings if each not in dropped]
     latest = max((each.round for each in timings), default=1)
     for round in (latest, latest + 1):
-        earlier = weigh([each for each in timings if each.round < round], settings)[0].only(allowed)
-        if not allowed or round > MOST_ROUNDS or earlier.clear_winner(allowed):
+        left = _to_visit(round, timings, settings, allowed)
+        if not left:
             return None
         done = {each.setting for each in timings if each.round == round}
-        left = earlier.contenders(allowed)
         for setting in order(settings, seed, round):
             if setting in left and setting not in done:
                 return round, setting
     return None
+
+
+def _to_visit(
+    round: int, timings: Sequence[Timing], settings: Collection[int], allowed: list[int]
+) -> list[int]:
+    """Judged by the whole rounds before this one."""
+    earlier, _ = weigh([each for each in timings if each.round < round], settings)
+    earlier = earlier.only(allowed)
+    if round > MOST_ROUNDS or earlier.clear_winner(allowed):
+        return []
+    return earlier.contenders(allowed)

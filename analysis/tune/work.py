@@ -10,7 +10,14 @@ import numpy as np
 
 from ..stats.arrays import Floats
 
+# With more kinds than this, nearly every task is its own, and nothing can be learnt of any.
 _MOST_KINDS = 300
+
+# Sizes that are fitted to noise would add noise, so they must be far beyond chance.
+_CHANCE_OF_NO_DIFFERENCE = 0.001
+
+# Where more of the pairs than this had unlike work, leaving them out would leave too little.
+_MOST_UNLIKE = 1 / 3
 
 
 @dataclass(frozen=True)
@@ -29,55 +36,63 @@ def _about_their_mean(tasks: Sequence[Timing]) -> Floats:
 
 
 def sizes_of(timings: Sequence[Timing]) -> dict[Hashable, float]:
-    """How much longer each kind of work takes, judged only where two kinds met on one card in one block.
+    """How much longer each kind of work takes, judged where two kinds met on a card in one block.
 
-    That can't be mistaken for a setting's effect. Differences that never show in this way are left to the random order.
+    That can't be mistaken for a setting's effect. Other differences are left to the random order.
     """
-    from scipy.special import fdtrc
-
     blocks = defaultdict(list)
     for each in timings:
         blocks[each.round, each.setting, each.card].append(each)
     mixed = [tasks for tasks in blocks.values() if len({each.work for each in tasks}) > 1]
-    kinds = [
-        kind for kind, _ in Counter(each.work for tasks in mixed for each in tasks).most_common()
-    ]
+    met = Counter(each.work for tasks in mixed for each in tasks)
+    kinds = [kind for kind, _ in met.most_common()]
     if not 0 < len(kinds) <= _MOST_KINDS:
         return {}
-    column = {kind: at for at, kind in enumerate(kinds)}
-    marks = [np.eye(len(kinds))[[column[each.work] for each in tasks]] for tasks in mixed]
-    design = np.concatenate([each - each.mean(axis=0) for each in marks])
+    effects, explained, rank = _fit_within_blocks(mixed, kinds)
     scatter = sum(float(np.sum(_about_their_mean(tasks) ** 2)) for tasks in blocks.values())
-    times = np.concatenate([_about_their_mean(tasks) for tasks in mixed])
-    effects, _, rank, _ = np.linalg.lstsq(design, times, rcond=1e-9)
-    explained, freedom = (
-        float(np.sum((design @ effects) ** 2)),
-        len(timings) - len(blocks) - int(rank),
-    )
-    if (
-        freedom < 2
-        or fdtrc(rank, freedom, explained / rank / max((scatter - explained) / freedom, 1e-12))
-        > 0.001
-    ):
+    if not _passes_f_test(explained, rank, scatter - explained, len(timings) - len(blocks) - rank):
         return {}
     return dict(zip(kinds, map(math.exp, effects), strict=True))
 
 
-def unlike_blocks(timings: Sequence[Timing]) -> frozenset[tuple[int, int, int]]:
-    """Each round and pair of settings between whose blocks the work changed unseen, as it can during a switch.
+def _fit_within_blocks(
+    blocks: list[list[Timing]], kinds: list[Hashable]
+) -> tuple[Floats, float, int]:
+    """Each kind's log size by least squares, the sum of squares that they explain, and its rank."""
+    column = {kind: place for place, kind in enumerate(kinds)}
+    marks = [np.eye(len(kinds))[[column[each.work] for each in tasks]] for tasks in blocks]
+    design = np.concatenate([each - each.mean(axis=0) for each in marks])
+    times = np.concatenate(list(map(_about_their_mean, blocks)))
+    effects, _, rank, _ = np.linalg.lstsq(design, times, rcond=1e-9)
+    return np.asarray(effects), float(np.sum((design @ effects) ** 2)), int(rank)
 
-    They are told by the tasks' names, never their times. Where they are the rule, the random order must do instead.
+
+def _passes_f_test(explained: float, rank: int, residual: float, freedom: int) -> bool:
+    from scipy.special import fdtrc
+
+    if freedom < 2:
+        return False
+    ratio = explained / rank / max(residual / freedom, 1e-12)
+    return bool(fdtrc(rank, freedom, ratio) <= _CHANCE_OF_NO_DIFFERENCE)
+
+
+def unlike_blocks(timings: Sequence[Timing]) -> frozenset[tuple[int, int, int]]:
+    """Each round and pair of settings whose work changed unseen, as it can during a switch.
+
+    They are told by the tasks' names, never by their times.
     """
     kinds: dict[int, dict[int, set[Hashable]]] = defaultdict(lambda: defaultdict(set))
     for each in timings:
         kinds[each.round][each.setting].add(each.work)
-    unlike, pairs = set(), 0
-    for round, blocks in kinds.items():
-        for setting, other in permutations(blocks, 2):
-            linked = blocks[setting].union(
-                *(each for each in blocks.values() if each & blocks[setting])
-            )
-            pairs += 1
-            if not linked & blocks[other]:
-                unlike.add((round, setting, other))
-    return frozenset(unlike if len(unlike) <= pairs / 3 else ())
+    pairs = [(round, *pair) for round, blocks in kinds.items() for pair in permutations(blocks, 2)]
+    unlike = frozenset(
+        (round, setting, other)
+        for round, setting, other in pairs
+        if not _are_linked(kinds[round], setting, other)
+    )
+    return unlike if len(unlike) <= _MOST_UNLIKE * len(pairs) else frozenset()
+
+
+def _are_linked(blocks: dict[int, set[Hashable]], setting: int, other: int) -> bool:
+    """Whether two blocks share a kind of work, or a third block has some of both."""
+    return any(each & blocks[setting] and each & blocks[other] for each in blocks.values())

@@ -9,12 +9,21 @@ from ...data.gpus import vendor_of
 from ...data.names import PROJECT_RESET
 from .. import values
 from ..boinc_xml import Element
-from ..observations import Card, Computer, Download, Event, Observation, ProjectName, Task
+from ..observations import (
+    Card,
+    Computer,
+    Download,
+    Event,
+    Observation,
+    ProjectName,
+    SourceName,
+    Task,
+)
 from . import hardware
 from .outcomes import outcome_of_exit
 from .sharing import Sharing
 
-SOURCE = "event log"
+SOURCE = SourceName.EVENT_LOG
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,6 @@
 """The lines of a job log that is not clean: older layouts, and what crashes and editors leave."""
 
+import codecs
 import io
 import re
 from collections.abc import Iterator
@@ -13,6 +14,8 @@ from ..text import decode, quoted
 
 # Stands for a space inside a task's name, so that every clean line has the same number of words.
 SPACE = b"\x1f"
+
+UTF_16_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 
 _CLEAN = re.compile(
     rb"[1-3]\d{9} ue [\d.]+ ct \d{1,8}\.\d+ fe \d{1,30} nm [!-~]{1,512} et \d{1,8}\.\d+ es 0\n"
@@ -56,7 +59,7 @@ def rewrite(file: IO[bytes], size: int, first_line: int, clean: IO[bytes]) -> li
 
 def _lines(file: IO[bytes], size: int) -> Iterator[bytes]:
     start = file.tell()
-    wide = file.read(2) in (b"\xff\xfe", b"\xfe\xff")
+    wide = file.read(2) in UTF_16_MARKS
     file.seek(start)
     if wide:
         if size > limits.FILE_BYTES:

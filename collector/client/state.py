@@ -7,12 +7,12 @@ from dataclasses import dataclass, field, replace
 from ...data.gpus import vendor_of
 from .. import values
 from ..boinc_xml import Element, unescape
-from ..observations import AppVersion, Card, Computer, Observation, ProjectName, Task
+from ..observations import AppVersion, Card, Computer, Observation, ProjectName, SourceName, Task
 from . import hardware
 from .outcomes import outcome_of_exit, outcome_of_state
 from .sharing import tasks_for
 
-SOURCE = "client state"
+SOURCE = SourceName.CLIENT_STATE
 
 
 @dataclass
@@ -241,7 +241,7 @@ def old_results(reply: Element, host: str, assumed: bool) -> Iterator[Task]:
         if code is None or not (name := result.get("result_name")):
             continue
         task = Task(
-            source="old results",
+            source=SourceName.OLD_RESULTS,
             host=host,
             host_assumed=assumed,
             project=result.get("project_url"),

@@ -1,1 +1,1 @@
-"""Evidence into tasks. The result depends on the evidence alone, not on its order."""
+"""Evidence into tasks. `steps` lists the steps in order, with what each needs and makes."""

@@ -4,11 +4,12 @@ import re
 from collections.abc import Mapping
 
 from .. import values
+from ..observations import SourceName
 from .links import link_of
 from .samples import Sample, held_back_by
 from .tool_output import figure
 
-TOOL = "nvidia-smi"
+TOOL = SourceName.NVIDIA_SMI
 HOLDING_BACK = (
     "sw_power_cap",
     "hw_slowdown",

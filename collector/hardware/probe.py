@@ -8,7 +8,7 @@ from time import monotonic
 from typing import Self
 
 from .. import values
-from ..observations import Card, Computer, Reading
+from ..observations import Card, Computer, Reading, SourceName
 from . import sysfs
 from .links import slowest
 from .nvml import Nvml
@@ -34,13 +34,13 @@ class Probe:
 
     def cards(self, host: str, now: float) -> list[Card]:
         return [
-            sample.card("probe", host, now, position)
+            sample.card(SourceName.PROBE, host, now, position)
             for position, sample in enumerate(self.samples())
         ]
 
     def readings(self, host: str, now: float, seconds: float) -> list[Reading]:
         return [
-            sample.reading("watch", host, now, seconds)
+            sample.reading(SourceName.WATCH, host, now, seconds)
             for sample in self.samples()
             if sample.has_sensors
         ]
@@ -69,7 +69,12 @@ class Probe:
 
 def computer(host: str, now: float) -> Computer:
     return Computer(
-        source="probe", host=host, seen_at=now, cpu=_cpu(), cpu_cores=os.cpu_count(), os=_system()
+        source=SourceName.PROBE,
+        host=host,
+        seen_at=now,
+        cpu=_cpu(),
+        cpu_cores=os.cpu_count(),
+        os=_system(),
     )
 
 

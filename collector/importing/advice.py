@@ -1,80 +1,97 @@
 """What an import tells the user, beyond what it read."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 
-from ..derive.merging.merge import UNMATCHED_ROWS
-from ..derive.views.noted import matching_names
+from ..derive.identities.typed_names import hosts_called
+from ..derive.merging.facts import unmatched_rows
 from ..observations import JobLog
+from ..readers import client_state, event_log, table
 from ..sql import Connection, one, remember, setting
-from ..store import notes
+from ..store.contradictions import contradictions
+from .reading import Reading
+
+_LOGGED_VERSIONS = "SELECT count(*) FROM seen_tasks WHERE source = 'event log' AND version > ''"
+_ONLY_NUMBERED = """SELECT count(*) FROM merged
+    WHERE name = '#' || site_id AND project IN (SELECT project FROM job_log_keys)"""
 
 
-def after_import(db: Connection, logs: list[JobLog], kinds: Collection[str]) -> Iterator[str]:
-    """`kinds` are those of the files that were read."""
-    yield from notes.contradictions(db)
-    from_client = logs or "client state" in kinds or "event log" in kinds
-    logs_versions = one(
-        db, "SELECT count(*) FROM seen_tasks WHERE source = 'event log' AND version > ''"
+def after_import(db: Connection, read: Reading, logs: list[JobLog]) -> Iterator[str]:
+    kinds = read.report.files.keys()
+    yield from contradictions(db)
+    if logs or kinds & {client_state.KIND, event_log.KIND}:
+        yield from _about_log_flags(db)
+    if logs or one(db, "SELECT count(site_id) FROM incoming"):
+        yield from _about_numbered_tasks(db)
+    if logs or table.KIND in kinds:
+        yield from _about_unmatched_rows(db)
+    yield from _about_projects_of(db, logs)
+    yield from _about_hosts_of(logs)
+    if read.options.host:
+        yield from _about_named_host(db, read.options.host, read.folders.renamed)
+
+
+def _about_log_flags(db: Connection) -> Iterator[str]:
+    """Said once for each database."""
+    if one(db, _LOGGED_VERSIONS) or setting(db, "told_of_log_flags"):
+        return
+    remember(db, "told_of_log_flags", "yes")
+    text = (
+        "BOINC does not log a task's version or card unless asked. To record them from now on, "
+        "open Options > Event Log options in BOINC Manager and tick cpu_sched and coproc_debug "
+        "(or set both to 1 under log_flags in cc_config.xml). Or leave `crunchbench watch` running."
     )
-    if from_client and not logs_versions and not setting(db, "told_of_log_flags"):
-        remember(db, "told_of_log_flags", "yes")
-        inferred = (
-            "Versions were inferred from when their programs were downloaded. "
-            if one(db, "SELECT count(*) FROM version_periods")
-            else ""
-        )
+    if one(db, "SELECT count(*) FROM version_periods"):
+        text = f"Versions were inferred from when their programs were downloaded. {text}"
+    yield text
+
+
+def _about_numbered_tasks(db: Connection) -> Iterator[str]:
+    if apart := one(db, _ONLY_NUMBERED):
         yield (
-            f"{inferred}BOINC does not log a task's version or card unless asked. To record them from now on, open "
-            "Options > Event Log options in BOINC Manager and tick cpu_sched and coproc_debug (or set both "
-            "to 1 under log_flags in cc_config.xml). Or leave `crunchbench watch` running."
+            f"{apart:,} tasks from a site have a number but no name, so they can't join the job "
+            "log's. Click 'Show names' on the site's task list, then save and import it again."
         )
-    yield from _about_joining(db, bool(logs), "table" in kinds)
-    if any(not log.project for log in logs) and one(
-        db, "SELECT count(*) FROM job_log WHERE project IS NULL"
-    ):
+
+
+def _about_unmatched_rows(db: Connection) -> Iterator[str]:
+    has_rows = one(db, "SELECT count(*) FROM merged WHERE time_source = 'table'")
+    if has_rows and (unmatched := one(db, f"SELECT count(*) FROM ({unmatched_rows()})")):
+        yield (
+            f"{unmatched:,} rows of a sheet fall in a job log's period but fit none of its tasks, "
+            "so they may count twice. Check --tz and --host, or give the sheet a column of task "
+            "names."
+        )
+
+
+def _about_projects_of(db: Connection, logs: list[JobLog]) -> Iterator[str]:
+    is_unnamed = any(not log.project for log in logs)
+    if is_unnamed and one(db, "SELECT count(*) FROM job_log WHERE project IS NULL"):
         yield "A job log's file name did not say its project. To say it, add --project NAME."
-    folders = defaultdict(set)
+
+
+def _about_hosts_of(logs: list[JobLog]) -> Iterator[str]:
+    folders_of_project = defaultdict(set)
     for log in logs:
         if log.host_assumed and log.project:
-            folders[log.project].add(log.path.parent)
-    if any(len(each) > 1 for each in folders.values()):
+            folders_of_project[log.project].add(log.path.parent)
+    if any(len(folders) > 1 for folders in folders_of_project.values()):
         yield (
-            "Job logs from several folders name no host, so all were taken for this computer's. If they are not, "
-            "their tasks seem to have run side by side. Import each again with --host NAME."
+            "Job logs from several folders name no host, so all were taken for this computer's. "
+            "If they are not, their tasks seem to have run side by side. Import each again with "
+            "--host NAME."
         )
 
 
-def _about_joining(db: Connection, with_log: bool, with_table: bool) -> Iterator[str]:
-    numbered = """SELECT count(*) FROM merged
-        WHERE name = '#' || site_id AND project IN (SELECT project FROM job_log_keys)"""
-    if (with_log or one(db, "SELECT count(site_id) FROM incoming")) and (
-        apart := one(db, numbered)
-    ):
-        yield (
-            f"{apart:,} tasks from a site have a number but no name, so they can't join the job log's. "
-            "Click 'Show names' on the site's task list, then save and import it again."
-        )
-    has_rows = (with_log or with_table) and one(
-        db, "SELECT count(*) FROM merged WHERE time_source = 'table'"
-    )
-    if has_rows and (twice := one(db, f"SELECT count(*) FROM ({UNMATCHED_ROWS})")):
-        yield (
-            f"{twice:,} rows of a sheet fall in a job log's period but fit none of its tasks, so they may count "
-            "twice. Check --tz and --host, or give the sheet a column of task names."
-        )
-
-
-def about_host(db: Connection, host: str | None, renamed: set[str]) -> Iterator[str]:
+def _about_named_host(db: Connection, host: str, renamed: set[str]) -> Iterator[str]:
     """`renamed` are the names in the files that --host replaced."""
     if len(renamed) > 1:
         yield (
             f"The files name {len(renamed)} computers, and --host made them all {host}. "
             "If they are not one computer, import them into a new database, without --host."
         )
-    if (
-        host
-        and one(db, "SELECT count(*) FROM job_log_keys")
-        and not matching_names(db, "host", host)
-    ):
-        yield f"{host} has no tasks. If they stand under another host: crunchbench hosts --rename OLD NEW"
+    if one(db, "SELECT count(*) FROM job_log_keys") and not hosts_called(db, host):
+        yield (
+            f"{host} has no tasks. If they stand under another host: "
+            "crunchbench hosts --rename OLD NEW"
+        )

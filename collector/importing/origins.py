@@ -1,4 +1,4 @@
-"""Which file each task came from, so that `explain` can cite file and line. The store keeps no paths."""
+"""Which file each task came from, so that `explain` can cite it. The store keeps no paths."""
 
 from collections import defaultdict
 from pathlib import Path
@@ -7,32 +7,44 @@ from ..batch_jobs.files import stderr_file
 from ..observations import Task
 from ..source import Source
 
+# The end of a line is least likely to have been masked, escaped or stripped of a prefix.
+_CHARACTERS_COMPARED = 30
+_MOST_FILES_SEARCHED = 4
+
 
 class Origins:
     def __init__(self) -> None:
         self._files: dict[str, list[Path]] = defaultdict(list)
 
     def add(self, task: Task, path: Path) -> None:
-        path = stderr_file(path) if task.scheduler and task.stderr else path
+        """Files that hold the task's log or its error go first."""
+        if task.scheduler and task.stderr:
+            path = stderr_file(path)
         for key in filter(None, (task.name, task.site_id)):
-            files = self._files[key]
-            files.insert(0 if task.stderr or task.error else len(files), path)
+            if task.stderr or task.error:
+                self._files[key].insert(0, path)
+            else:
+                self._files[key].append(path)
 
     def locate(
         self, name: str, site_id: str | None, line: int | None, text: str | None
     ) -> str | None:
         """'file:line' of this line of the task's stderr, or just the file."""
         files = self._files.get(name, []) + self._files.get(site_id or "", [])
-        # The end of a line is least likely to have been masked, escaped or stripped of a prefix.
-        ending = (text or "")[-30:]
-        for path in files[:4] if ending else ():
-            lines = Source(path).text.split("\n")
-            if line and line <= len(lines) and ending in lines[line - 1]:
-                return f"{path}:{line}"
-            start = next((at for at, each in enumerate(lines) if name in each), 0)
-            if (
-                found := next((at for at in range(start, len(lines)) if ending in lines[at]), -1)
-                + 1
-            ):
-                return f"{path}:{found}"
-        return str(files[0]) if files else None
+        if not files:
+            return None
+        if text:
+            for path in files[:_MOST_FILES_SEARCHED]:
+                if number := _line_with(text[-_CHARACTERS_COMPARED:], path, line, name):
+                    return f"{path}:{number}"
+        return str(files[0])
+
+
+def _line_with(ending: str, path: Path, expected: int | None, task: str) -> int | None:
+    """In a file that holds more than the stderr, it is the first such line after the task's name."""
+    lines = Source(path).text.split("\n")
+    if expected and expected <= len(lines) and ending in lines[expected - 1]:
+        return expected
+    start = next((place for place, line in enumerate(lines) if task in line), 0)
+    numbered = enumerate(lines[start:], start + 1)
+    return next((number for number, line in numbered if ending in line), None)

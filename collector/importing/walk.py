@@ -22,17 +22,22 @@ def holds_keys(name: str) -> bool:
 
 def files_in(folder: Path, refused: Callable[[OSError], None]) -> Iterator[tuple[Path, bool]]:
     """Every file below the folder, and whether it is worth opening."""
-    only: dict[Path, tuple[str, ...]] = {}
+    only_wanted: dict[Path, tuple[str, ...]] = {}  # for the folders in which few files are
     for name, folders, files in os.walk(folder, onerror=refused):
         here, is_data_directory = Path(name), STATE_FILE in files
         folders[:] = sorted(each for each in folders if not each.startswith("."))
-        for each in folders:
-            if here in only or (is_data_directory and each in _WANTED):
-                only[here / each] = only.get(here, _WANTED.get(each, ()))
-        for each in sorted(files):
-            wanted = (
-                each in only[here]
-                if here in only
-                else not (is_data_directory and each.startswith(_OF_NO_USE))
-            )
-            yield here / each, wanted and not holds_keys(each) and (here / each).is_file()
+        for below in folders:
+            if here in only_wanted:
+                only_wanted[here / below] = only_wanted[here]
+            elif is_data_directory and below in _WANTED:
+                only_wanted[here / below] = _WANTED[below]
+        for file in sorted(files):
+            yield here / file, _is_wanted(here / file, only_wanted.get(here), is_data_directory)
+
+
+def _is_wanted(file: Path, only: tuple[str, ...] | None, in_data_directory: bool) -> bool:
+    if holds_keys(file.name):
+        return False
+    if only is not None:
+        return file.name in only and file.is_file()
+    return not (in_data_directory and file.name.startswith(_OF_NO_USE)) and file.is_file()

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from .. import values
 from ..client.state import app_version
-from ..observations import AppVersion, Found
+from ..observations import AppVersion, Found, SourceName
 from ..source import Source
 
 KIND = "app settings"
@@ -21,7 +21,7 @@ def read(source: Source) -> Iterator[Found]:
     folder = source.folder
     project = source.options.project or (folder.name if folder.parent.name == "projects" else None)
     like = AppVersion(
-        source="app_config",
+        source=SourceName.APP_CONFIG,
         host=source.owner()[0],
         project=project,
         seen_at=source.saved_at,
@@ -31,7 +31,7 @@ def read(source: Source) -> Iterator[Found]:
         if settings.tag == "app_info":
             for element in settings.all("app_version"):
                 if name := element.get("app_name"):
-                    yield app_version(element, replace(like, source="app_info", app=name))
+                    yield app_version(element, replace(like, source=SourceName.APP_INFO, app=name))
         elif settings.tag == "app_config":
             for element in settings.all("app", "app_version"):
                 gpu, cpu = (

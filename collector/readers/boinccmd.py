@@ -9,7 +9,7 @@ from ...errors import BadValueError
 from .. import values
 from ..client import hardware
 from ..client.outcomes import outcome_of_exit, outcome_of_state
-from ..observations import Card, Computer, Found, Problem, ProjectName, Task
+from ..observations import Card, Computer, Found, Problem, ProjectName, SourceName, Task
 from ..source import Source
 from ..text import numbered_lines
 
@@ -46,7 +46,7 @@ def recognises(source: Source) -> bool:
 def read(source: Source) -> Iterator[Found]:
     blocks = list(_blocks(source.text))
     host, assumed = source.owner(blocks[0].fields.get("domain name") or None)
-    like = Task(source="boinccmd", host=host, host_assumed=assumed)
+    like = Task(source=SourceName.BOINCCMD, host=host, host_assumed=assumed)
     yield from _hardware(blocks[0].fields, host, source.saved_at)
     # A task does not name its app, but its project and version may leave only one.
     apps: dict[tuple[str | None, str | None], set[str]] = {}
@@ -55,7 +55,7 @@ def read(source: Source) -> Iterator[Found]:
         get = block.fields.get
         if (url := get("master url")) and (title := get("name")):
             titles[url] = title
-            yield ProjectName(source="boinccmd", host=host, project=url, title=title)
+            yield ProjectName(source=SourceName.BOINCCMD, host=host, project=url, title=title)
         elif block.section == "application versions" and (app := get("application")):
             apps.setdefault((get("project"), get("version")), set()).add(app)
         elif block.is_task:
@@ -123,7 +123,7 @@ def _hardware(fields: dict[str, str], host: str, saved_at: float) -> Iterator[Fo
     if "cpu fp ops" not in fields:
         return
     yield Computer(
-        source="boinccmd",
+        source=SourceName.BOINCCMD,
         host=host,
         seen_at=saved_at,
         cpu=hardware.cpu_name(fields.get("cpu model")),
@@ -133,7 +133,10 @@ def _hardware(fields: dict[str, str], host: str, saved_at: float) -> Iterator[Fo
     for label, description in fields.items():
         if label.endswith(" gpu") and description:
             like = Card(
-                source="boinccmd", host=host, seen_at=saved_at, vendor=vendor_of(label) or "gpu"
+                source=SourceName.BOINCCMD,
+                host=host,
+                seen_at=saved_at,
+                vendor=vendor_of(label) or "gpu",
             )
             count = values.whole(fields.get(f"{label} count")) or 1
             yield from hardware.counted(hardware.described_card(description, like), count)

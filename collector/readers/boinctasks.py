@@ -10,7 +10,7 @@ from ...errors import BadValueError, UnreadableError
 from .. import limits, values
 from ..client import hardware
 from ..client.outcomes import outcome_of_exit, outcome_of_state
-from ..observations import AppVersion, Found, Problem, ProjectName, Task
+from ..observations import AppVersion, Found, Problem, ProjectName, SourceName, Task
 from ..source import Source
 from ..text import numbered_lines, quoted
 
@@ -51,7 +51,7 @@ def read(source: Source) -> Iterator[Found]:
 def _like(source: Source, computer: str | None) -> Task:
     # "localhost" is what both programs call the computer that they run on.
     host, assumed = source.owner(computer if computer and computer.lower() != "localhost" else None)
-    return Task(source="boinctasks", host=host, host_assumed=assumed)
+    return Task(source=SourceName.BOINCTASKS, host=host, host_assumed=assumed)
 
 
 def _from_rows(source: Source) -> Iterator[Found]:
@@ -190,10 +190,12 @@ def _display_names(task: Task, fields: dict[str, str]) -> dict[tuple[str | None,
     host, project = task.host, task.project
     title = fields.get("projectName")
     if project and title and not title.lower().startswith("initializing"):
-        names[project, title] = ProjectName(source="boinctasks", project=project, title=title)
+        names[project, title] = ProjectName(
+            source=SourceName.BOINCTASKS, project=project, title=title
+        )
     title = fields.get("appNameUF")
     if task.app and title and title != task.app:
         names[host, project, task.app, title] = AppVersion(
-            source="boinctasks", host=host, project=project, app=task.app, title=title
+            source=SourceName.BOINCTASKS, host=host, project=project, app=task.app, title=title
         )
     return names

@@ -10,7 +10,7 @@ from ..hardware import opencl
 from ..hardware.pci_names import with_maker
 from ..hardware.samples import Sample
 from ..hardware.tool_output import begins_with
-from ..observations import Found
+from ..observations import Found, SourceName
 from ..source import Source
 from ..text import numbered_lines
 
@@ -36,7 +36,7 @@ def read(source: Source) -> Iterator[Found]:
             platforms[platform].append(_sample(fields))
         elif "CPU" in kind:
             cpu = cpu or name
-    yield from opencl.listing("clinfo", source, list(platforms.values()), cpu)
+    yield from opencl.listing(SourceName.CLINFO, source, list(platforms.values()), cpu)
 
 
 def _devices(source: Source) -> list[tuple[int, dict[str, str]]]:

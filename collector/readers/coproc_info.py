@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from .. import values
 from ..client import hardware
-from ..observations import Card, Found
+from ..observations import Card, Found, SourceName
 from ..source import Source
 
 KIND = "list of cards"
@@ -25,7 +25,7 @@ def recognises(source: Source) -> bool:
 def read(source: Source) -> Iterator[Found]:
     coprocs = source.xml.first("coprocs")
     like = Card(
-        source="coproc_info",
+        source=SourceName.COPROC_INFO,
         host=source.owner()[0],
         seen_at=source.client_started_at() or source.saved_at,
     )

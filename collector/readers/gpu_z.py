@@ -15,7 +15,7 @@ from ..hardware.tool_output import (
     separator_in,
     top_lines,
 )
-from ..observations import Found, Problem
+from ..observations import Found, Problem, SourceName
 from ..source import Source
 
 KIND = "GPU-Z log"
@@ -67,7 +67,7 @@ def read(source: Source) -> Iterator[Found]:
                 yield Problem(str(error), line)
     if not samples:
         yield Problem("it has no rows of values")
-    yield from history.log("GPU-Z", source, samples)
+    yield from history.log(SourceName.GPU_Z, source, samples)
 
 
 def _header(source: Source) -> str | None:

@@ -8,7 +8,7 @@ from .. import limits
 from ..batch_jobs import banner, logs, request
 from ..batch_jobs.files import JobFile, job_file
 from ..batch_jobs.job_ids import JobId, job_id, new_job
-from ..observations import Found, Problem, Task
+from ..observations import Found, Problem, SourceName, Task
 from ..source import Source
 from ..stderr.facts import Facts, examine
 from ..text import fingerprint
@@ -82,7 +82,7 @@ def _stdout_and_stderr(source: Source, file: JobFile | None) -> tuple[Source | N
 def _from_banner(source: Source, file: JobFile | None, output: banner.Output, errors: str) -> Task:
     calendar = source.options.calendar
     start = calendar.read(output.start) if output.start else None
-    task = new_job("job output", source, _which_job(file, output, errors), start)
+    task = new_job(SourceName.JOB_OUTPUT, source, _which_job(file, output, errors), start)
     task.scheduler = "pbs"
     if file:
         task.app = file.app
@@ -150,7 +150,7 @@ def _pasted_lines(source: Source) -> Iterator[Task]:
     if not named:
         yield _with_pasted_log(_unnamed_job(source, pasted), source, pasted)
     for job, mentions in named.items():
-        task = new_job("job output", source, job, None)
+        task = new_job(SourceName.JOB_OUTPUT, source, job, None)
         task.app = mentions.app
         # With one job, the lines that name none are its own too.
         log = pasted if len(named) == 1 else logs.in_place(mentions.lines, _MOST_PADDED_LINES)
@@ -160,7 +160,7 @@ def _pasted_lines(source: Source) -> Iterator[Task]:
 def _unnamed_job(source: Source, log: str) -> Task:
     """The job that --task names or numbers, or else one that is known by its text alone."""
     typed = source.options.task or ""
-    task = new_job("job output", source, JobId(typed), None)
+    task = new_job(SourceName.JOB_OUTPUT, source, JobId(typed), None)
     if not typed.isdecimal():
         task.site_id = None
         task.name = typed or "#job-" + fingerprint("".join(log.split()))

@@ -10,7 +10,7 @@ from ..hardware.links import Hop, Link, link_in, slot_link
 from ..hardware.pci_names import GPU_MAKERS, MAKERS, with_maker
 from ..hardware.samples import Sample
 from ..hardware.tool_output import begins_with
-from ..observations import Found, Problem
+from ..observations import Found, Problem, SourceName
 from ..source import Source
 from ..text import numbered_lines
 
@@ -97,7 +97,7 @@ def read(source: Source) -> Iterator[Found]:
         samples.append(sample)
         if cause := _why_no_link(card, sample):
             yield Problem(f"{cause}: {_WHOLE_OUTPUT}", card.line)
-    yield from history.snapshot("lspci", source, samples)
+    yield from history.snapshot(SourceName.LSPCI, source, samples)
 
 
 def _link_of_no_card(hop: Hop, source: Source) -> Iterator[Found]:
@@ -107,7 +107,9 @@ def _link_of_no_card(hop: Hop, source: Source) -> Iterator[Found]:
         f"so no card has it: {_WHOLE_OUTPUT}"
     )
     if hop.now:
-        yield Sample(link=hop.now).reading("lspci", source.owner()[0], source.saved_at, None)
+        yield Sample(link=hop.now).reading(
+            SourceName.LSPCI, source.owner()[0], source.saved_at, None
+        )
 
 
 def _sample(card: _Device, bridges: Iterable[_Device]) -> Sample:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from ...errors import UnreadableError
 from .. import limits
-from ..observations import Found, Task
+from ..observations import Found, SourceName, Task
 from ..source import Source
 from .tables import headings, shared_files
 from .tables.sheet import Sheet
@@ -57,7 +57,9 @@ def _tasks(db: "Connection", source: Source) -> Iterator[Found]:
     result = db.execute(f"SELECT {', '.join(cells)} FROM {_PARQUET}", file)
     rows = chain.from_iterable(iter(lambda: result.fetchmany(2048), []))
     host, assumed = source.owner()
-    like = Task(source="table", host=host, host_assumed=assumed, project=source.options.project)
+    like = Task(
+        source=SourceName.TABLE, host=host, host_assumed=assumed, project=source.options.project
+    )
     sheet = Sheet(columns, source.options.calendar, ".", like, formulas_quoted=False)
     tasks = sheet.read(enumerate(rows, 1), len(cells))
     return shared_files.confined(tasks) if mark else tasks

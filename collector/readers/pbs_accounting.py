@@ -8,7 +8,7 @@ from ...errors import BadValueError
 from .. import values
 from ..batch_jobs import record
 from ..batch_jobs.job_ids import JobId, job_id, new_job
-from ..observations import Found, Problem, Task
+from ..observations import Found, Problem, SourceName, Task
 from ..source import Source
 from ..text import quoted
 
@@ -66,7 +66,7 @@ def _ended_job(source: Source, line: str) -> tuple[JobId, Task] | None:
     if job.is_whole_array:
         return None
     fields = _fields(line[found.end() :])
-    task = new_job("accounting log", source, job, values.moment(fields.get("start")))
+    task = new_job(SourceName.ACCOUNTING_LOG, source, job, values.moment(fields.get("start")))
     task.finished_at = values.moment(fields.get("end"))
     if "exit_status" not in fields or task.finished_at is None:
         raise BadValueError("the record has no end or no exit status: it may have been cut short")

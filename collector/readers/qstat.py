@@ -10,7 +10,7 @@ from ...errors import BadValueError, UnreadableError
 from .. import limits
 from ..batch_jobs import record
 from ..batch_jobs.job_ids import job_id, new_job
-from ..observations import Found, Problem, Task
+from ..observations import Found, Problem, SourceName, Task
 from ..source import Source
 
 KIND = "qstat output"
@@ -105,7 +105,7 @@ def _job(source: Source, name: str, fields: dict[str, str]) -> Task | None:
     job = job_id(name)
     if job.is_whole_array:
         return None
-    task = new_job("qstat", source, job, moment("start_time", "stime"))
+    task = new_job(SourceName.QSTAT, source, job, moment("start_time", "stime"))
     ended = _has_ended(fields)
     record.note_record(task, fields, ended)
     if ended:

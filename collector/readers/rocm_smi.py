@@ -12,7 +12,7 @@ from ..hardware.links import best, link_in
 from ..hardware.pci_names import with_maker
 from ..hardware.samples import Sample
 from ..hardware.tool_output import begins_with, top_lines
-from ..observations import Found
+from ..observations import Found, SourceName
 from ..source import Source
 from ..text import numbered_lines
 
@@ -39,7 +39,7 @@ def read(source: Source) -> Iterator[Found]:
     ]
     if not samples:
         raise UnreadableError("it lists no card: save the output of `rocm-smi -a --json`")
-    yield from history.snapshot("rocm-smi", source, samples)
+    yield from history.snapshot(SourceName.ROCM_SMI, source, samples)
 
 
 def _is_json(source: Source) -> bool:

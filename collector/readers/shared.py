@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from ..observations import Found, Task
+from ..observations import Found, SourceName, Task
 from ..source import Source
 from . import table
 from .tables import delimited, shared_files
@@ -22,4 +22,6 @@ def read(source: Source) -> Iterator[Found]:
         _, first_row = next(delimited.body(source, header), (0, []))
         stated = "".join(first_row[mark.at : mark.at + 1])
         shared_files.check_format(stated or shared_files.FORMAT)
-    yield from shared_files.confined(delimited.tasks(source, header, Task(source="shared")))
+    yield from shared_files.confined(
+        delimited.tasks(source, header, Task(source=SourceName.SHARED))
+    )

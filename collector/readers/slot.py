@@ -7,7 +7,7 @@ from ...data.gpus import vendor_of
 from .. import limits, values
 from ..boinc_xml import Element
 from ..client.sharing import tasks_for
-from ..observations import Found, Task
+from ..observations import Found, SourceName, Task
 from ..source import Source
 
 KIND = "running task"
@@ -28,7 +28,7 @@ def read(source: Source) -> Iterator[Found]:
     host, assumed = source.owner(data.first("host_info").get("domain_name"))
     project_folder = re.split(r"[\\/]", data.get("project_dir") or "")[-1]
     task = Task(
-        source="slot",
+        source=SourceName.SLOT,
         host=host,
         host_assumed=assumed,
         project=project_folder or source.options.project,

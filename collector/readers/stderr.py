@@ -8,7 +8,7 @@ from itertools import pairwise
 from ... import data
 from ...errors import UnreadableError
 from .. import limits
-from ..observations import Found, Task
+from ..observations import Found, SourceName, Task
 from ..source import Source
 from ..stderr.apps import app_of
 from ..stderr.pasted import cleaned
@@ -53,7 +53,9 @@ def _logs_in(text: str) -> list[str]:
 def _task(source: Source, log: str) -> Task:
     host, assumed = source.owner()
     project = source.options.project
-    task = Task(source="stderr", host=host, host_assumed=assumed, project=project, stderr=log)
+    task = Task(
+        source=SourceName.STDERR, host=host, host_assumed=assumed, project=project, stderr=log
+    )
     typed = source.options.task or ""
     if typed.isdecimal():
         task.site_id = typed

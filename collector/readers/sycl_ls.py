@@ -8,7 +8,7 @@ from ...data.gpus import vendor_of
 from ..hardware import opencl
 from ..hardware.samples import Sample
 from ..hardware.tool_output import begins_with
-from ..observations import Found, Problem
+from ..observations import Found, Problem, SourceName
 from ..source import Source
 from ..text import numbered_lines
 
@@ -42,4 +42,4 @@ def read(source: Source) -> Iterator[Found]:
             platforms[found["backend"], found["platform"]].append(sample)
         elif found["type"] == "cpu":
             cpu = cpu or name
-    yield from opencl.listing("sycl-ls", source, list(platforms.values()), cpu)
+    yield from opencl.listing(SourceName.SYCL_LS, source, list(platforms.values()), cpu)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from ..observations import Found, Task
+from ..observations import Found, SourceName, Task
 from ..source import Source
 from .tables import delimited
 
@@ -16,5 +16,7 @@ def recognises(source: Source) -> bool:
 def read(source: Source) -> Iterator[Found]:
     if header := delimited.find_header(source):
         host, assumed = source.owner()
-        like = Task(source="table", host=host, host_assumed=assumed, project=source.options.project)
+        like = Task(
+            source=SourceName.TABLE, host=host, host_assumed=assumed, project=source.options.project
+        )
         yield from delimited.tasks(source, header, like)

@@ -9,7 +9,7 @@ from datetime import UTC, datetime
 from ...errors import BadValueError
 from .. import values
 from ..hardware.tool_output import begins_with, top_lines
-from ..observations import Event, Found, Problem
+from ..observations import Event, Found, Problem, SourceName
 from ..source import Source
 from ..text import numbered_lines
 from . import event_log
@@ -77,7 +77,7 @@ def _event(found: re.Match[str], prefix: str, at: float | None, source: Source) 
     named = re.search(r" (\S+) kernel:", prefix)
     host = named[1] if named and not re.search(_CLOCK, named[1]) else None
     return Event(
-        source="kernel log",
+        source=SourceName.KERNEL_LOG,
         host=source.owner(host)[0],
         seen_at=at,
         kind="xid",

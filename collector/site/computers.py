@@ -12,7 +12,7 @@ from ...errors import BadValueError
 from .. import limits, values
 from ..client import hardware
 from ..dates import Calendar
-from ..observations import AppVersion, Card, Computer
+from ..observations import AppVersion, Card, Computer, SourceName
 from . import labels, phrases
 from .page import Page
 from .tasks import number_in
@@ -64,7 +64,7 @@ def hardware_of(facts: Facts, site_host: str | None, saved_at: float) -> Iterato
     model, cores = _cpu(facts)
     boinc_version = re.match(r"\d[\d.]*", _first_line(facts, "boinc_version"))
     yield Computer(
-        source="site",
+        source=SourceName.SITE,
         site_host=site_host,
         seen_at=seen_at,
         cpu=hardware.cpu_name(model),
@@ -72,7 +72,7 @@ def hardware_of(facts: Facts, site_host: str | None, saved_at: float) -> Iterato
         os=" ".join(facts.get("os", [])[:2]) or None,
         boinc_version=boinc_version[0] if boinc_version else None,
     )
-    like = Card(source="site", site_host=site_host, seen_at=seen_at)
+    like = Card(source=SourceName.SITE, site_host=site_host, seen_at=seen_at)
     listed: Counter[str | None] = Counter()
     for card in _cards(facts.get("gpus", []), like):
         if listed[card.vendor] < limits.CARDS_PER_HOST:
@@ -125,7 +125,7 @@ def app_versions_in(lines: list[str], site_host: str | None, saved_at: float) ->
             current = None
             if "app" in app:
                 current = AppVersion(
-                    source="site",
+                    source=SourceName.SITE,
                     site_host=site_host,
                     seen_at=saved_at,
                     app=app["app"],

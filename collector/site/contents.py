@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
 
 from ...errors import UnreadableError
-from ..observations import Observation, Problem, ProjectName, Task
+from ..observations import Observation, Problem, ProjectName, SourceName, Task
 from ..source import ImportOptions, this_machine
 from . import computers, identity, labels, pasted_rows, table_rows, task_page
 from .identity import Identity
@@ -60,11 +60,11 @@ def _held_by_page(page: Page, shown: Identity, context: Context) -> Contents:
         for row in rows:
             if isinstance(row, Entry):
                 row.says = common | row.says
-        return Contents("list", _tasks(rows, "site list", context))
+        return Contents("list", _tasks(rows, SourceName.SITE_LIST, context))
 
     stderr = "".join(page.preformatted[-1:])
     if entry := task_page.entry_of(page.lines, stderr, shown.task or context.asked.task):
-        return Contents("task", _tasks([entry], "site page", context))
+        return Contents("task", _tasks([entry], SourceName.SITE_PAGE, context))
 
     hardware: list[Observation | Problem] = []
     for host, facts in computers.listed_in(page):
@@ -103,9 +103,11 @@ def _held_by_text(text: str, shown: Identity, context: Context) -> Contents:
         pages[0].says.setdefault("site_id", shown.task)
     # The dates on a task's page can look like damaged rows.
     if pages and not any(isinstance(row, Entry) for row in rows):
-        return Contents("task", _tasks(pages, "site page", context))
+        return Contents("task", _tasks(pages, SourceName.SITE_PAGE, context))
     if rows or pasted_rows.header_in(text):
-        found = _tasks(rows, "site list", context) + _tasks(pages, "site page", context)
+        found = _tasks(rows, SourceName.SITE_LIST, context) + _tasks(
+            pages, SourceName.SITE_PAGE, context
+        )
         return Contents("list", found)
     return _without_tasks(Page(), lines, shown, context)
 
@@ -166,4 +168,6 @@ def _project_names(shown: Identity, context: Context) -> list[ProjectName]:
     if not title:
         return []
     addresses = dict.fromkeys(filter(None, (context.asked.address, shown.address)))
-    return [ProjectName(source="site", project=address, title=title) for address in addresses]
+    return [
+        ProjectName(source=SourceName.SITE, project=address, title=title) for address in addresses
+    ]

@@ -1,21 +1,20 @@
 """Fetching tasks from a project's site."""
 
-import math
-from collections.abc import Callable
 from contextlib import closing
 from pathlib import Path
 
-from ...errors import CrunchbenchError
-from ..observations import ProjectName, Task
+from ...errors import ArgumentError, CancelledError, CrunchbenchError
+from ...progress import Progress
+from ..observations import ProjectName, SourceName, Task
 from ..source import ImportOptions
 from . import stored
 from .addresses import Address, address_of
-from .fetch_run import FetchReport, FetchRun, batches
-from .http import LONGEST_WAIT_S, HttpClient
+from .fetch_run import FetchRun, batches
+from .http import HttpClient
 from .login import Login
 from .paging import Paging
+from .report import FetchReport
 
-PAUSE_S = 3.0
 # A site deletes its oldest tasks first. If it held none of this many batches, it has no older ones.
 _MOST_MISSES = 3
 
@@ -24,38 +23,45 @@ def fetch(
     database: Path,
     url: str,
     *,
-    details: bool = False,
-    versions: bool = False,
-    everything: bool = False,
-    login: Login | None = None,
-    host: str | None = None,
-    project: str | None = None,
-    pause: float = PAUSE_S,
-    progress: Callable[[str], None] = lambda _: None,
+    details: bool,
+    versions: bool,
+    everything: bool,
+    login: str | None,
+    host: str | None,
+    project: str | None,
+    pause: float,
+    progress: Progress,
 ) -> FetchReport:
     """Fetch a computer's task list or, with `versions`, the versions of the tasks that have none.
 
     Each page is in the spool before the next is asked for. Wrong arguments raise CrunchbenchError.
     A refusal, a failing site or Ctrl+C ends the run, and the report says so beside what was got.
     """
-    if not (math.isfinite(pause) and 0 <= pause <= LONGEST_WAIT_S):
-        raise CrunchbenchError(f"The pause must be between 0 and {LONGEST_WAIT_S} seconds.")
+    if details and versions:
+        raise ArgumentError("Ask for details and for versions in separate runs.")
     address = _address(url, versions)
-    with closing(HttpClient(address.base, login, pause, progress)) as http:
-        run = FetchRun(
-            database, address, http, ImportOptions(None if versions else host, project), progress
-        )
-        try:
-            if versions:
-                _fetch_versions(run, everything)
-            else:
-                Paging(run, details, everything).run()
-        except KeyboardInterrupt:
-            run.report.interrupted = True
-        except CrunchbenchError as error:
-            run.report.failure = str(error)
+    secret = Login.from_environment() if login is None else Login.of(login)
+    with closing(HttpClient(address.base, secret, pause, progress)) as http:
+        options = ImportOptions(None if versions else host, project)
+        run = FetchRun(database, address, http, options, progress)
+        if versions and host:
+            run.note("--host is not used with --versions: each task keeps the host that it has.")
+        _to_the_end(run, details, versions, everything)
     run.report.requests = http.requests
+    run.report.used_login_from_environment = login is None and secret is not None
     return run.report
+
+
+def _to_the_end(run: FetchRun, details: bool, versions: bool, everything: bool) -> None:
+    try:
+        if versions:
+            _fetch_versions(run, everything)
+        else:
+            Paging(run, details, everything).run()
+    except (KeyboardInterrupt, CancelledError):
+        run.report.interrupted = True
+    except CrunchbenchError as error:
+        run.report.failure = str(error)
 
 
 def _address(url: str, versions: bool) -> Address:
@@ -102,7 +108,9 @@ def _ask_for_versions(run: FetchRun, names: list[str], project: str | None) -> l
     found = run.statuses("names", names)
     held = [each for each in found if isinstance(each, Task)]
     if held and project:  # the site knows the project's tasks, so this is its address
-        found.insert(0, ProjectName(source="site", project=run.address.base, title=project))
+        found.insert(
+            0, ProjectName(source=SourceName.SITE, project=run.address.base, title=project)
+        )
     run.keep(found)
     run.report.asked += len(names)
     run.report.tasks += len(held)

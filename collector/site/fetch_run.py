@@ -1,12 +1,13 @@
 """One run of `fetch`: asking for a page, reading it, and keeping what it holds at once."""
 
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from urllib.parse import quote
 
 from ...errors import CrunchbenchError, UnreadableError
+from ...progress import Progress
 from .. import boinc_xml
 from ..observations import Observation, Problem, Task
 from ..source import ImportOptions
@@ -16,24 +17,11 @@ from .addresses import Address, origin_of
 from .contents import Contents, Context
 from .http import SAVE_INSTEAD, HttpClient, MissingError, RefusedError, Reply
 from .identity import Identity
-from .refusals import RefusalPageError
+from .refusals import Refusal, RefusalPageError
+from .report import FetchReport
 
 # Servers refuse addresses much beyond 8,000 characters.
 _BATCH_TASKS, _BATCH_CHARS = 100, 4000
-
-
-@dataclass
-class FetchReport:
-    requests: int = 0
-    pages: int = 0  # of the task list
-    tasks: int = 0  # that the site listed, or still held
-    new_tasks: int = 0
-    details: int = 0  # task pages that were read
-    asked: int = 0  # tasks whose version was asked for
-    versions: int = 0
-    interrupted: bool = False
-    failure: str | None = None  # why it ended early; what came before is kept
-    notes: list[str] = field(default_factory=list)
 
 
 @dataclass
@@ -42,7 +30,7 @@ class FetchRun:
     address: Address
     http: HttpClient
     options: ImportOptions
-    progress: Callable[[str], None]
+    progress: Progress
     report: FetchReport = field(default_factory=FetchReport)
 
     def _context(self, task: str | None = None) -> Context:
@@ -63,29 +51,33 @@ class FetchRun:
         return held, parsed, reply
 
     def _understood(self, reply: Reply, task: str | None = None) -> tuple[Contents, page.Page]:
-        site = origin_of(reply.url)
         try:
             parsed = page.parse(reply.text)
             return contents.of_page(parsed, self._context(task)), parsed
         except RefusalPageError as refusal:
-            if refusal.kind == "login":
-                raise self.http.login_wanted(reply.url) from None
-            if refusal.kind == "maintenance":
-                raise CrunchbenchError(
-                    f"{site} is down for maintenance. Try again later."
-                ) from None
-            if refusal.kind == "error":
-                said = f"{site} answered with an error page: {refusal.detail[:100]!r}."
-                raise MissingError(
-                    f"{said} Check the address in your browser. {SAVE_INSTEAD}"
-                ) from None
-            raise RefusedError(
-                f"{site} keeps programs out with a check for robots. {SAVE_INSTEAD}"
-            ) from None
+            raise self._refused(refusal, reply.url) from None
         except UnreadableError:
             raise RefusedError(
-                f"{site} answered with a page that crunchbench can't read. {SAVE_INSTEAD}"
+                f"{origin_of(reply.url)} answered with a page that crunchbench can't read. "
+                + SAVE_INSTEAD
             ) from None
+
+    def _refused(self, refusal: RefusalPageError, url: str) -> CrunchbenchError:
+        site = origin_of(url)
+        match refusal.kind:
+            case Refusal.LOGIN:
+                return self.http.login_wanted(url)
+            case Refusal.MAINTENANCE:
+                return CrunchbenchError(f"{site} is down for maintenance. Try again later.")
+            case Refusal.ERROR:
+                return MissingError(
+                    f"{site} answered with an error page: {refusal.detail[:100]!r}. "
+                    f"Check the address in your browser. {SAVE_INSTEAD}"
+                )
+            case Refusal.ROBOT_CHECK:
+                return RefusedError(
+                    f"{site} keeps programs out with a check for robots. {SAVE_INSTEAD}"
+                )
 
     def statuses(self, by: str, tasks: list[str]) -> list[Observation | Problem]:
         """What result_status.php says of these ids or names; not kept yet."""

@@ -1,7 +1,6 @@
 """Asking a site for pages, gently: one request at a time, with a pause, and more patience after each failure."""
 
 import time
-from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from email.utils import parsedate_to_datetime
@@ -10,8 +9,9 @@ from urllib.parse import urljoin, urlsplit
 import requests
 import urllib3
 
-from ... import __version__
 from ...errors import CrunchbenchError
+from ...progress import Progress
+from ...version import __version__
 from .. import limits, values
 from ..text import decode
 from .addresses import origin_of
@@ -22,6 +22,7 @@ TIMEOUT_S = 30
 LONGEST_WAIT_S = 600
 TRIES = 4
 _MOST_REDIRECTS = 5
+_THIS_COMPUTER = ("localhost", "127.0.0.1", "::1")
 _PASSING = frozenset({408, 429, 500, 502, 503, 504, 520, 521, 522, 523, 524})
 _REDIRECTS = frozenset({301, 302, 303, 307, 308})
 
@@ -52,6 +53,14 @@ class Reply:
     retry_after: float = 0
 
 
+@dataclass(frozen=True)
+class _Setback:
+    """A failure that may pass."""
+
+    fault: str
+    retry_after: float = 0
+
+
 class _Session(requests.Session):
     def get_redirect_target(self, resp: requests.Response) -> None:
         """Redirects are followed by hand, as each needs its own decision on the login."""
@@ -60,19 +69,15 @@ class _Session(requests.Session):
 class HttpClient:
     """The login goes to addresses under `base` and to no others. Requests without it obey robots.txt."""
 
-    def __init__(
-        self, base: str, login: Login | None, pause: float, progress: Callable[[str], None]
-    ) -> None:
-        if (
-            login
-            and base.startswith("http:")
-            and urlsplit(base).hostname not in ("localhost", "127.0.0.1", "::1")
-        ):
+    def __init__(self, base: str, login: Login | None, pause: float, progress: Progress) -> None:
+        is_in_the_clear = base.startswith("http:") and urlsplit(base).hostname not in _THIS_COMPUTER
+        if login and is_in_the_clear:
             raise CrunchbenchError(
-                f"Your login would travel unencrypted to {base}. Use the site's https:// address. {SAVE_INSTEAD}"
+                f"Your login would travel unencrypted to {base}. Use the site's https:// address. "
+                + SAVE_INSTEAD
             )
         self.base, self.login, self.requests = base, login, 0
-        self._secret = login
+        self._secret = login  # it is hidden in replies even after it has been given up
         self._pause, self._progress = pause, progress
         self._robots: dict[str, Robots] = {}
         self._session = _Session()
@@ -112,24 +117,26 @@ class HttpClient:
         )
 
     def _follow(self, url: str, obeying: bool) -> Reply:
+        """Only robots.txt itself is fetched without `obeying` it, and never with the login."""
         login = self.login if obeying else None
         for _ in range(_MOST_REDIRECTS + 1):
-            # Once a redirect has left the site, another one can't bring the login back.
-            login = login if url.startswith(self.base) else None
-            if obeying and not login and not self._rules_for(url).allow(url):
-                advice = SAVE_INSTEAD if self._secret else f"{_LOG_IN} {SAVE_INSTEAD}"
-                raise RefusedError(
-                    f"The robots.txt of {origin_of(url)} asks programs not to fetch {urlsplit(url).path}. {advice}"
-                )
+            if not url.startswith(self.base):
+                login = None  # and another redirect can't bring it back
+            if obeying and not login:
+                self._refuse_if_disallowed(url)
             reply = self._patiently(url, login)
             if reply.status not in _REDIRECTS or _is_login(reply.location):
                 return reply
-            if not (target := resolved(url, reply.location)):
-                raise RefusedError(
-                    f"{origin_of(url)} redirects to something that is no web address. {SAVE_INSTEAD}"
-                )
-            url = target
+            url = _redirected(reply)
         raise RefusedError(f"{origin_of(url)} redirects in a circle. {SAVE_INSTEAD}")
+
+    def _refuse_if_disallowed(self, url: str) -> None:
+        if not self._rules_for(url).allow(url):
+            advice = SAVE_INSTEAD if self._secret else f"{_LOG_IN} {SAVE_INSTEAD}"
+            raise RefusedError(
+                f"The robots.txt of {origin_of(url)} asks programs not to fetch "
+                f"{urlsplit(url).path}. {advice}"
+            )
 
     def _rules_for(self, url: str) -> Robots:
         if (site := origin_of(url)) not in self._robots:
@@ -142,83 +149,96 @@ class HttpClient:
         return self._robots[site]
 
     def _patiently(self, url: str, login: Login | None) -> Reply:
-        site, wait = origin_of(url), self._pause if self.requests else 0
+        """Each failure that may pass doubles the wait."""
+        site = origin_of(url)
+        wait = self._pause if self.requests else 0
         for attempt in range(1, TRIES + 1):
-            time.sleep(wait)
-            asked = 0.0
-            try:
-                reply = self._request(url, login)
-            except requests.exceptions.SSLError:
+            self._progress.sleep(wait)
+            outcome = self._try(url, login)
+            if isinstance(outcome, Reply):
+                return outcome
+            if outcome.retry_after > LONGEST_WAIT_S:
                 raise CrunchbenchError(
-                    f"The certificate of {site} could not be verified. {SAVE_INSTEAD}"
-                ) from None
-            except (OSError, ValueError, urllib3.exceptions.HTTPError) as error:
-                slow = isinstance(
-                    error, requests.Timeout | TimeoutError | urllib3.exceptions.TimeoutError
+                    f"{site} asks for a wait of {outcome.retry_after / 60:,.0f} minutes. "
+                    "Try again after that."
                 )
-                fault = "did not answer in time" if slow else "could not be reached, or broke off"
-            else:
-                if reply.status not in _PASSING:
-                    return reply
-                fault, asked = f"is busy or failing (HTTP {reply.status})", reply.retry_after
-                if reply.status == 429:
-                    self._pause = min(self._pause * 2, max(self._pause, 60))
-            if asked > LONGEST_WAIT_S:
-                raise CrunchbenchError(
-                    f"{site} asks for a wait of {asked / 60:,.0f} minutes. Try again after that."
-                )
-            wait = max(asked, min(self._pause * 2**attempt, LONGEST_WAIT_S))
+            wait = max(outcome.retry_after, min(self._pause * 2**attempt, LONGEST_WAIT_S))
+            fault = outcome.fault
             if attempt < TRIES:
                 self._progress(f"{site} {fault}; trying again in {wait:.0f} s")
         raise CrunchbenchError(
             f"{site} {fault}, {TRIES} times running. Try again later. {SAVE_INSTEAD}"
         )
 
+    def _try(self, url: str, login: Login | None) -> Reply | _Setback:
+        try:
+            reply = self._request(url, login)
+        except requests.exceptions.SSLError:
+            raise CrunchbenchError(
+                f"The certificate of {origin_of(url)} could not be verified. {SAVE_INSTEAD}"
+            ) from None
+        except (requests.Timeout, TimeoutError, urllib3.exceptions.TimeoutError):
+            return _Setback("did not answer in time")
+        except (OSError, ValueError, urllib3.exceptions.HTTPError):
+            return _Setback("could not be reached, or broke off")
+        if reply.status not in _PASSING:
+            return reply
+        if reply.status == 429:  # too many requests, so all later ones come more slowly too
+            self._pause = min(self._pause * 2, max(self._pause, 60))
+        return _Setback(f"is busy or failing (HTTP {reply.status})", reply.retry_after)
+
     def _request(self, url: str, login: Login | None) -> Reply:
         self.requests += 1
-        self._session.cookies.clear()  # cookies don't tell ports apart, and a site may set the login as one
+        # Cookies don't tell ports apart, and a site may set the login as one.
+        self._session.cookies.clear()
         headers = {"Cookie": login.cookie} if login else {}
-        deadline, body = time.monotonic() + 4 * TIMEOUT_S, bytearray()
+        deadline = time.monotonic() + 4 * TIMEOUT_S
         with self._session.get(
             url, headers=headers, timeout=TIMEOUT_S, stream=True, allow_redirects=False
         ) as response:
-            # read1 returns what has come, so that a trickle can't outlast the deadline.
-            while response.status_code == 200 and (
-                chunk := response.raw.read1(65_536, decode_content=True)
-            ):
-                body += chunk
-                if len(body) > limits.PAGE_BYTES:
-                    raise CrunchbenchError(
-                        f"{origin_of(url)} sent more than the limit of {limits.PAGE_BYTES // limits.MB} MB for a page."
-                    )
-                if time.monotonic() > deadline:
-                    raise TimeoutError
-        text, location = (
-            decode(bytes(body)).replace("\r\n", "\n"),
-            response.headers.get("Location", ""),
-        )
+            text = _text_of(response, deadline) if response.status_code == 200 else ""
+        location = response.headers.get("Location", "")
         if self._secret:
             text, location = self._secret.hidden_in(text), self._secret.hidden_in(location)
-        return Reply(
-            url,
-            response.status_code,
-            text,
-            location,
-            _seconds_until(response.headers.get("Retry-After", "")),
-        )
+        retry_after = _seconds_until(response.headers.get("Retry-After", ""))
+        return Reply(url, response.status_code, text, location, retry_after)
+
+
+def _text_of(response: requests.Response, deadline: float) -> str:
+    body = bytearray()
+    # read1 returns what has come, so that a trickle can't outlast the deadline.
+    while chunk := response.raw.read1(65_536, decode_content=True):
+        body += chunk
+        if len(body) > limits.PAGE_BYTES:
+            raise CrunchbenchError(
+                f"{origin_of(response.url)} sent more than the limit of "
+                f"{limits.PAGE_BYTES // limits.MB} MB for a page."
+            )
+        if time.monotonic() > deadline:
+            raise TimeoutError
+    return decode(bytes(body)).replace("\r\n", "\n")
+
+
+def _redirected(reply: Reply) -> str:
+    if target := resolved(reply.url, reply.location):
+        return target
+    raise RefusedError(
+        f"{origin_of(reply.url)} redirects to something that is no web address. {SAVE_INSTEAD}"
+    )
 
 
 def resolved(url: str, link: str) -> str | None:
     """Where a link leads, with no user name or fragment; None unless it is a web address."""
-    with suppress(ValueError):
-        parts = urlsplit(target := urljoin(url, link))
-        if (
-            link
-            and (site := origin_of(target))
-            and not {"..", "%2e%2e"} & set(parts.path.lower().split("/"))
-        ):
-            return f"{site}{parts.path or '/'}{'?' if parts.query else ''}{parts.query}"
-    return None
+    try:
+        target = urljoin(url, link)
+        parts, site = urlsplit(target), origin_of(target)
+    except ValueError:
+        return None
+    climbs = {"..", "%2e%2e"} & set(parts.path.lower().split("/"))
+    if not link or not site or climbs:
+        return None
+    page = site + (parts.path or "/")
+    return f"{page}?{parts.query}" if parts.query else page
 
 
 def _is_login(location: str) -> bool:

@@ -1,22 +1,35 @@
 """Pages that a site shows in place of the one asked for. They too come with status 200."""
 
 import re
+from enum import StrEnum
 from functools import cache
 
 from ...data import table
 from ...errors import UnreadableError
 from ..text import quoted
 
+
+class Refusal(StrEnum):
+    """The kinds in data/site_refusals.csv."""
+
+    LOGIN = "login"
+    MAINTENANCE = "maintenance"
+    ERROR = "error"
+    ROBOT_CHECK = "robot check"
+
+
 _CAUSES = {
-    "login": "it is the site's login page. Log in, open the page again and save that",
-    "maintenance": "it says that the project is down for maintenance. Try again later",
-    "error": "it is the site's error page{detail}. Open the page again in your browser; sites delete old tasks",
-    "robot check": "it is the site's check for robots. Pass it in your browser, then save the page behind it",
+    Refusal.LOGIN: "it is the site's login page. Log in, open the page again and save that",
+    Refusal.MAINTENANCE: "it says that the project is down for maintenance. Try again later",
+    Refusal.ERROR: "it is the site's error page{detail}. Open the page again in your browser; "
+    "sites delete old tasks",
+    Refusal.ROBOT_CHECK: "it is the site's check for robots. Pass it in your browser, "
+    "then save the page behind it",
 }
 
 
 class RefusalPageError(UnreadableError):
-    def __init__(self, kind: str, detail: str = "") -> None:
+    def __init__(self, kind: Refusal, detail: str = "") -> None:
         super().__init__(
             _CAUSES[kind].format(detail=f", which says {quoted(detail)}" if detail else "")
         )
@@ -24,9 +37,9 @@ class RefusalPageError(UnreadableError):
 
 
 @cache
-def _patterns() -> list[tuple[str, bool, re.Pattern[str]]]:
+def _patterns() -> list[tuple[Refusal, bool, re.Pattern[str]]]:
     return [
-        (row["kind"], bool(row["plain"]), re.compile(row["pattern"], re.I))
+        (Refusal(row["kind"]), bool(row["plain"]), re.compile(row["pattern"], re.I))
         for row in table("site_refusals")
     ]
 
@@ -42,7 +55,7 @@ def refusal_in(
             return RefusalPageError(kind, reason)
         if pattern.fullmatch(title):
             return RefusalPageError(kind, title)
-    return RefusalPageError("login") if asks_password else None
+    return RefusalPageError(Refusal.LOGIN) if asks_password else None
 
 
 def _reason(heading: re.Pattern[str], lines: list[str]) -> str | None:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from .. import values
 from ..boinc_xml import Element
 from ..client.outcomes import outcome_of_state
-from ..observations import Problem, Task
+from ..observations import Problem, SourceName, Task
 from .tasks import MOST_CREDIT, number_in
 
 # BOINC's numbers for a result's server state, outcome and validate state.
@@ -29,7 +29,7 @@ def tasks_in(root: Element) -> Iterator[Task | Problem]:
 def _task(result: Element) -> Task:
     # flops_estimate is left out: here it is the device's speed, not the size of the work.
     task = Task(
-        source="site status",
+        source=SourceName.SITE_STATUS,
         name=(result.get("name") or "")[:1000] or None,
         site_id=number_in(result.get("id")),
         site_host=number_in(result.get("hostid")),

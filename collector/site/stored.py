@@ -1,15 +1,20 @@
 """What the database already holds of a project, so that its site is asked for no more than the rest."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from pathlib import Path
 
 from ...data.names import UNKNOWN, known_projects, project_key
 from ...errors import CrunchbenchError
+from ...sql_files import sql_file
 from ..observations import Task
-from ..sql import Connection
+from ..sql import Connection, column, records
 from ..store import database
 
-_MOST_NAMES = 100_000
+_MOST_NAMES = 100_000  # a site keeps far fewer of one volunteer's tasks
+
+# Tasks that a site could know by their name, and whose version no source has given.
+_WITHOUT_A_VERSION = """FROM tasks WHERE coalesce(version_source, 'note') = 'note'
+    AND name[1] != '#' AND scheduler IS NULL AND time_source NOT IN ('table', 'shared')"""
 
 
 @dataclass
@@ -38,45 +43,30 @@ def _project_called(db: Connection, *spellings: str | None) -> str | None:
 
 
 def tasks_of(path: Path, address: str, title: str | None, site_host: str | None) -> StoredTasks:
-    known = StoredTasks()
     with database.reading(path) as db:
-        rows = db.execute(
-            """SELECT site_id, bool_or($2::VARCHAR IS NULL OR site_host = $2), bool_or(name IS NOT NULL),
-                bool_or(outcome IN ('error', 'aborted') OR validation IN ('valid', 'invalid')),
-                bool_or(source = 'site page' AND outcome != 'unfinished')
-            FROM seen_tasks s JOIN project_keys k ON k.alias = s.project
-            WHERE k.project = $1 AND site_id IS NOT NULL AND source LIKE 'site %' GROUP BY site_id""",
-            (_project_called(db, address, title), site_host),
-        ).fetchall()
-    for site_id, *marks in rows:
-        known.listed.add(site_id)
-        for ids, mark in zip(
-            (known.on_host, known.named, known.settled, known.detailed), marks, strict=True
-        ):
-            if mark:
-                ids.add(site_id)
-    return known
+        project = _project_called(db, address, title)
+        found = records(db, sql_file(__file__, "stored_tasks"), project, site_host)
+    marks = [mark.name for mark in fields(StoredTasks)]
+    return StoredTasks(**{mark: {row["site_id"] for row in found if row[mark]} for mark in marks})
 
 
 def without_version(path: Path, address: str, project: str | None) -> tuple[str | None, list[str]]:
-    """The project that the site is taken for, and its tasks that no source gives a version, newest first."""
-    lacking = """FROM tasks WHERE coalesce(version_source, 'note') = 'note' AND name[1] != '#' AND scheduler IS NULL
-        AND time_source NOT IN ('table', 'shared')"""
+    """The project that the site is taken for, and its tasks without a version, newest first."""
     with database.reading(path) as db:
-        name = _project_called(db, project or address)
-        if name is None:
-            others = sorted(
-                {row[0] for row in db.execute(f"SELECT DISTINCT project {lacking}").fetchall()}
-                - {UNKNOWN}
-            )
-            if others and (project or len(others) > 1):
-                raise CrunchbenchError(
-                    f"The database has no project {project or address}. Say which one the site is for, with "
-                    f"--project and one of: {', '.join(others)}."
-                )
-            name = others[0] if others else None
-        rows = db.execute(
-            f"SELECT name {lacking} AND project IN ($1, $2) ORDER BY finished_at DESC, name LIMIT {_MOST_NAMES}",
-            (name or UNKNOWN, UNKNOWN),
-        ).fetchall()
-    return name, [row[0] for row in rows]
+        name = _project_called(db, project or address) or _only_project(db, address, project)
+        query = f"""SELECT name {_WITHOUT_A_VERSION} AND project IN ($1, $2)
+            ORDER BY finished_at DESC, name LIMIT {_MOST_NAMES}"""
+        return name, column(db, query, name or UNKNOWN, UNKNOWN)
+
+
+def _only_project(db: Connection, address: str, named: str | None) -> str | None:
+    """A site at an address that we don't know is taken for the one project that lacks versions."""
+    lacking = sorted(set(column(db, f"SELECT DISTINCT project {_WITHOUT_A_VERSION}")) - {UNKNOWN})
+    if not lacking:
+        return None
+    if named or len(lacking) > 1:
+        raise CrunchbenchError(
+            f"The database has no project {named or address}. Say which one the site is for, "
+            f"with --project and one of: {', '.join(lacking)}."
+        )
+    return str(lacking[0])

@@ -1,1 +1,1 @@
-"""The database. Tables named seen_* and job_log hold evidence; all else is derived from them."""
+"""The database file: connections, migrations, what imports bring, notes, hosts and the spool."""

@@ -12,6 +12,9 @@ from ..observations import Observation, Task
 from ..sql import Connection, column_types, one
 from .records import fields_of
 
+# A row can hold a stderr of the largest size, with every character escaped.
+_ROWS = "read_json($1, format = 'newline_delimited', columns = $2, maximum_object_size = 33554432)"
+
 
 class Batch(ExitStack):
     def __init__(self) -> None:
@@ -25,9 +28,8 @@ class Batch(ExitStack):
     def add_fields(self, table: str, fields: dict[str, Any]) -> None:
         if table not in self._files:
             self._files[table] = self.enter_context((self.folder / table).open("wb"))
-        self._files[table].write(
-            json.dumps(fields, ensure_ascii=False).encode(errors="replace") + b"\n"
-        )
+        line = json.dumps(fields, ensure_ascii=False).encode(errors="replace")
+        self._files[table].write(line + b"\n")
 
     @contextmanager
     def whole_or_nothing(self) -> Iterator[None]:
@@ -41,32 +43,34 @@ class Batch(ExitStack):
             raise
 
     def insert(self, db: Connection) -> int:
-        """Add what the store lacks; return how many rows that was. The batch's tasks stay in `incoming`."""
+        """Add the rows that the store lacks, and count them. The batch's tasks stay in `incoming`."""
         added = 0
         db.execute(f"CREATE OR REPLACE TEMP TABLE incoming AS FROM {Task.TABLE} LIMIT 0")
         for table, file in self._files.items():
             file.flush()
             if not file.tell():
                 continue
-            rows = "read_json($1, format = 'newline_delimited', columns = $2, maximum_object_size = 33554432)"
-            parameters = (glob.escape(file.name), column_types(db, table))
-            if table != Task.TABLE:
+            parameters = glob.escape(file.name), column_types(db, table)
+            if table == Task.TABLE:
+                added += _insert_tasks(db, parameters)
+            else:
                 added += one(
-                    db, f"INSERT INTO {table} FROM {rows} EXCEPT FROM {table}", *parameters
-                )
-                continue
-            db.execute(
-                f"INSERT INTO incoming SELECT * REPLACE (md5(stderr) AS stderr) FROM {rows}",
-                parameters,
-            )
-            added += one(db, f"INSERT INTO {table} FROM incoming EXCEPT FROM {table}")
-            if one(
-                db,
-                "SELECT count(*) FROM incoming ANTI JOIN stderr_texts ON stderr = digest WHERE stderr > ''",
-            ):
-                db.execute(
-                    f"""INSERT INTO stderr_texts SELECT DISTINCT md5(stderr), stderr FROM {rows}
-                    WHERE stderr IS NOT NULL AND md5(stderr) NOT IN (SELECT digest FROM stderr_texts)""",
-                    parameters,
+                    db, f"INSERT INTO {table} FROM {_ROWS} EXCEPT FROM {table}", *parameters
                 )
         return added
+
+
+def _insert_tasks(db: Connection, parameters: tuple[object, ...]) -> int:
+    """A stderr is kept once, and its tasks hold its digest."""
+    db.execute(
+        f"INSERT INTO incoming SELECT * REPLACE (md5(stderr) AS stderr) FROM {_ROWS}", parameters
+    )
+    added: int = one(db, f"INSERT INTO {Task.TABLE} FROM incoming EXCEPT FROM {Task.TABLE}")
+    new_texts = "FROM incoming ANTI JOIN stderr_texts ON stderr = digest WHERE stderr > ''"
+    if one(db, f"SELECT count(*) {new_texts}"):
+        db.execute(
+            f"""INSERT INTO stderr_texts SELECT DISTINCT md5(stderr), stderr FROM {_ROWS}
+            WHERE stderr IS NOT NULL AND md5(stderr) NOT IN (SELECT digest FROM stderr_texts)""",
+            parameters,
+        )
+    return added

@@ -2,10 +2,8 @@
 
 from typing import Any
 
-from ..observations import KINDS, Observation
+from ..observations import Observation
 from ..stderr.privacy import masked, without_logins
-
-TABLES = tuple(kind.TABLE for kind in KINDS)
 
 
 def fields_of(observation: Observation) -> dict[str, Any]:

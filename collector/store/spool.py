@@ -1,4 +1,4 @@
-"""Where long-running commands leave their observations, for the next command to move into the database.
+"""Where long commands leave their observations, for the next command to move into the database.
 
 A line is deleted only after it is committed, and inserting it twice changes nothing.
 """
@@ -7,16 +7,13 @@ import json
 import os
 import uuid
 from collections.abc import Iterable, Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import Any
 
 from ...errors import CrunchbenchError
-from ..observations import Observation
-from .records import TABLES, fields_of
-
-if TYPE_CHECKING:
-    from .batch import Batch
+from ..observations import TABLES, Observation
+from .records import fields_of
 
 
 def folder(database: Path) -> Path:
@@ -44,35 +41,37 @@ def append(database: Path, observations: Iterable[Observation]) -> None:
             os.fsync(file.fileno())
     except OSError as error:
         raise CrunchbenchError(
-            f"Can't write to {folder(database)}: {error.strerror}. Free some space, or name another --db."
+            f"Can't write to {folder(database)}: {error.strerror}. "
+            "Free some space, or name another --db."
         ) from None
 
 
 @contextmanager
-def taken(database: Path) -> Iterator["Batch | None"]:
-    """What is waiting. It is deleted if the block succeeds. The caller holds the database."""
-    from .batch import Batch
+def taken(database: Path) -> Iterator[Iterator[tuple[str, dict[str, Any]]]]:
+    """The table and fields of each observation that waits. They are deleted if the block succeeds.
 
-    if not waiting(database):
-        yield None
-        return
-    with _lock(database):
-        if (current := folder(database) / "open.jsonl").exists():
-            current.rename(current.with_name(f"taken-{uuid.uuid4().hex}.jsonl"))
+    The caller holds the database.
+    """
+    if waiting(database):
+        with _lock(database), suppress(FileNotFoundError):
+            (folder(database) / "open.jsonl").rename(
+                folder(database) / f"taken-{uuid.uuid4().hex}.jsonl"
+            )
     files = list(folder(database).glob("taken-*.jsonl"))
-    with Batch() as batch:
-        for path in files:
-            with path.open("rb") as file:
-                for line in file:
-                    try:
-                        table, fields = json.loads(line)
-                    except (ValueError, TypeError):
-                        continue
-                    if table in TABLES:
-                        batch.add_fields(table, fields)
-        yield batch
+    yield (record for path in files for record in _records(path))
     for path in files:
         path.unlink()
+
+
+def _records(path: Path) -> Iterator[tuple[str, dict[str, Any]]]:
+    with path.open("rb") as file:
+        for line in file:
+            try:
+                table, fields = json.loads(line)
+            except (ValueError, TypeError):  # empty, or torn by a kill
+                continue
+            if table in TABLES:
+                yield table, fields
 
 
 def _lock(database: Path) -> AbstractContextManager[object]:

@@ -7,7 +7,6 @@ database leads other commands to it. Every command loads this module, so it impo
 import json
 import os
 import re
-import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass, field
@@ -15,6 +14,7 @@ from pathlib import Path
 from typing import Any
 
 from ...errors import CrunchbenchError
+from ...files import replacing
 from ..client import data_directory
 from ..client.sharing import tasks_for
 
@@ -64,9 +64,8 @@ class Journal:
     # Files are held as Latin-1, which has one character for each byte. None is no file.
     original: str | None
     modified_ns: int | None = None
-    written: list[str | None] = field(
-        default_factory=list
-    )  # the last two; a crash can leave either in the file
+    # The last two contents that we wrote. A crash can leave either in the file.
+    written: list[str | None] = field(default_factory=list)
     apply: bool = False
     edited: bool = False  # the user changed the file, and `original` is now theirs
     spent_s: float = 0
@@ -108,52 +107,27 @@ def _journal(saved: dict[str, Any]) -> Journal:
         for each in saved["blocks"]
     ]
     journal.dropped = {int(setting): reason for setting, reason in saved["dropped"].items()}
-    for content in (journal.original, *journal.written):
-        (content or "").encode("latin-1")
-    if (
-        not journal.before
-        or min(journal.settings) < 1
-        or not all(0 < each.gpus <= 1 for each in journal.before.values())
-    ):
-        raise ValueError
+    _check(journal)
     return journal
+
+
+def _check(journal: Journal) -> None:
+    """Raises ValueError for a journal from which the set-up could not be put back."""
+    for content in filter(None, (journal.original, *journal.written)):
+        content.encode("latin-1")
+    shares = [usage.gpus for usage in journal.before.values()]
+    if min(journal.settings) < 1 or not shares or not all(0 < share <= 1 for share in shares):
+        raise ValueError
 
 
 def write_durably(path: Path, content: bytes) -> None:
     """After a power cut the file is the old one or the new one, whole."""
-    draft = path.with_name(f"{path.name}.new")
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
-        draft.unlink(missing_ok=True)
-        with draft.open("xb") as file:
+        with replacing(path) as draft, draft.open("xb") as file:
             file.write(content)
-            file.flush()
-            os.fsync(file.fileno())
-        _replace(draft, path)
     except OSError as error:
-        with suppress(OSError):
-            draft.unlink()
         raise _no_access(path, error) from None
-    sync_folder(path.parent)
-
-
-def _replace(draft: Path, path: Path) -> None:
-    # On Windows a virus scanner can hold either file for a moment, which must not end days of work.
-    for _ in range(10):
-        with suppress(PermissionError):
-            draft.replace(path)
-            return
-        time.sleep(0.2)
-    draft.replace(path)
-
-
-def sync_folder(folder: Path) -> None:
-    with suppress(OSError):  # Windows can't open a folder, and journals its names by itself
-        handle = os.open(folder, os.O_RDONLY)
-        try:
-            os.fsync(handle)
-        finally:
-            os.close(handle)
 
 
 def _no_access(path: Path, error: OSError) -> CrunchbenchError:

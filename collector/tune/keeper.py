@@ -11,11 +11,12 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ...errors import CrunchbenchError, UnreadableError
+from ...files import sync_folder
 from .. import limits
 from ..client.rpc import Client, ClientError, UnreachableError
 from . import target
 from .app_config import AppConfig, MalformedError, is_torn, share_for
-from .journal import Journal, Usage, remedy, sync_folder, write_durably
+from .journal import Journal, Usage, remedy, write_durably
 
 
 class EditedError(CrunchbenchError):

@@ -7,7 +7,7 @@ from ..boinc_xml import Element
 from ..client import hardware, state
 from ..client.outcomes import outcome_of_state
 from ..client.rpc import Client
-from ..observations import Observation, Task
+from ..observations import Observation, SourceName, Task
 from ..source import this_machine
 from . import target
 
@@ -98,7 +98,7 @@ class Queue:
         if outcome != "unfinished":
             if name in self._unfinished or is_new:
                 ending = Task(
-                    source="watch",
+                    source=SourceName.WATCH,
                     name=name,
                     outcome=outcome,
                     exit_code=code and values.exit_code(code),
@@ -130,7 +130,7 @@ class Queue:
         look.ended.append(
             replace(
                 known,
-                source="watch",
+                source=SourceName.WATCH,
                 configured_concurrency=None,
                 gpu_index=None,
                 finished_by=look.at,

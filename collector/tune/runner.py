@@ -7,10 +7,11 @@ from pathlib import Path
 from statistics import fmean
 
 from ...errors import CrunchbenchError
+from ...progress import Progress
 from ..client.rpc import UnreachableError
 from ..derive.identities.task_names import with_name_facts
 from ..hardware.samples import Sample
-from ..observations import Observation, Task
+from ..observations import Observation, SourceName, Task
 from ..store import spool
 from .journal import Block
 from .keeper import Keeper
@@ -38,7 +39,7 @@ class Runner:
     keeper: Keeper
     database: Path
     sensors: Callable[[], list[Sample]]
-    say: Callable[[str], None]
+    progress: Progress
     clock: Clock = field(default_factory=Clock)
 
     def __post_init__(self) -> None:
@@ -80,7 +81,7 @@ class Runner:
                 )
             for state in visit.waiting_for(_TELL_AFTER_S) - told:
                 told.add(state)
-                self.say(
+                self.progress.tell(
                     f"Waiting, since {_WAITING[state]}. This does not count against the setting."
                 )
 
@@ -93,6 +94,7 @@ class Runner:
         deadline = self.clock.now() + max(20, 24 * pause)
         while True:
             self.clock.sleep(pause)
+            self.progress.stop_if_cancelled()
             self.keeper.check()
             try:
                 look = self._queue.look(self.clock.now())
@@ -118,7 +120,8 @@ class Runner:
         self._sensed_at = now = self._last.at
         samples = [each for each in self.sensors() if each.has_sensors]
         readings = [
-            each.reading("watch", self._queue.host, now, min(seconds, 60)) for each in samples
+            each.reading(SourceName.WATCH, self._queue.host, now, min(seconds, 60))
+            for each in samples
         ]
         makes = {make for make, _ in self._cards}
         power = [
@@ -171,7 +174,7 @@ class Runner:
     def _drop(self, setting: int, reason: str) -> None:
         if setting not in self.journal.dropped:
             self.journal.dropped[setting] = reason
-            self.say(f"Dropping {setting} at a time: {reason}.")
+            self.progress.tell(f"Dropping {setting} at a time: {reason}.")
 
 
 def series_of(names: list[str]) -> dict[str, str | None]:

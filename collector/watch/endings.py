@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable
 from datetime import UTC, datetime
 
-from ..observations import Observation, Task
+from ..observations import Observation, SourceName, Task
 from .holdings import key_of
 
 _REMEMBERED = 20_000
@@ -27,7 +27,7 @@ class Endings:
             if (
                 isinstance(task, Task)
                 and task.outcome not in (None, "unfinished")
-                and task.source != "event log"
+                and task.source != SourceName.EVENT_LOG
             ):
                 if (key := key_of(task.project, task.name)) not in self.elapsed:
                     new[key] = task

@@ -10,7 +10,7 @@ from ...errors import CrunchbenchError
 from .. import boinc_xml, values
 from ..client import data_directory, state
 from ..client.job_log_lines import SPACE, rewrite
-from ..observations import Observation, Task
+from ..observations import Observation, SourceName, Task
 from ..readers import coproc_info, slot
 from ..source import ImportOptions, Source
 from .excerpt import Glance, excerpt
@@ -160,7 +160,7 @@ class Files:
             ]
             stamp, _, cpu, flops, task, elapsed, status = words[::2]  # the other words label these
             yield Task(
-                source="job log",
+                source=SourceName.JOB_LOG,
                 host=self._host,
                 host_assumed=False,
                 project=name.removeprefix("job_log_").removesuffix(".txt"),

@@ -9,7 +9,7 @@ import psutil
 from .. import values
 from ..boinc_xml import Element
 from ..client.rpc import ClientError, UnreachableError
-from ..observations import Event, Observation
+from ..observations import Event, Observation, SourceName
 from ..source import this_machine
 from ..store import spool
 from .endings import Endings, gap_text
@@ -188,7 +188,11 @@ class Follower:
         text = gap_text(since, until, cause, ended, restarted, self._files is not None)
         self._found.append(
             Event(
-                source="watch", host=self.notes.host, seen_at=round(since, 1), kind="gap", text=text
+                source=SourceName.WATCH,
+                host=self.notes.host,
+                seen_at=round(since, 1),
+                kind="gap",
+                text=text,
             )
         )
         self._tell(f"{self.name}: {text}")

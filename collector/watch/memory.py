@@ -9,6 +9,7 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from ...errors import CrunchbenchError
+from ...files import replacing
 from ..client.rpc import Client
 from .runs import Run
 
@@ -55,12 +56,11 @@ class Memory:
         return Notes(host)
 
     def keep(self, notes: Notes) -> None:
-        new = self._path.with_suffix(".new")
+        # This happens at every poll, so it does not wait for the disk. If a virus scanner holds the
+        # file for long, the next poll tries again.
         try:
-            new.write_bytes(json.dumps(notes, default=vars).encode())
-            # On Windows a virus scanner can hold the old file for a moment. The next poll tries again.
-            with suppress(PermissionError):
-                new.replace(self._path)
+            with suppress(PermissionError), replacing(self._path, durable=False) as draft:
+                draft.write_bytes(json.dumps(notes, default=vars).encode())
         except OSError as error:
             raise self._unwritable(error) from None
 

@@ -10,7 +10,7 @@ from .. import values
 from ..boinc_xml import Element
 from ..client import hardware, state
 from ..client.sharing import Sharing
-from ..observations import Task
+from ..observations import SourceName, Task
 from .holdings import key_of
 from .runs import Run
 
@@ -74,7 +74,9 @@ class Tracker:
 
     def advance(self, poll: Poll, final_elapsed: Mapping[str, float | None]) -> list[Task]:
         """Tell of tasks that have begun or ended. `final_elapsed` is needed for those that ended in a gap."""
-        like = Task(source="watch", host=self._host, host_assumed=False, seen_at=round(poll.at, 2))
+        like = Task(
+            source=SourceName.WATCH, host=self._host, host_assumed=False, seen_at=round(poll.at, 2)
+        )
         spans = [] if poll.since is None else self._spans(poll, poll.since)
         starts = {span.key: span.start for span in spans}
         stops = {span.key: span.stop for span in spans}

@@ -1,16 +1,23 @@
 """Options and output that the commands share."""
 
 import sys
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TextIO, TypeVar
 
 import click
 
 from ..api import Database
+from ..words import WIDTH, printable, wrapped
+
+if TYPE_CHECKING:
+    from ..results.manner import Result
 
 _F = TypeVar("_F", bound=Callable[..., Any])
+
+_PROGRESS_EVERY_S = 2
 
 FILE = click.Path(dir_okay=False, path_type=Path)
 
@@ -29,17 +36,10 @@ def database_option(command: _F) -> _F:
 
 
 def database() -> Database:
-    from ..collector.tune.journal import reminder
-
-    ctx = click.get_current_context()
-    db = Database(ctx.meta.get("db"))
-    if (
-        ctx.command.name != "tune"
-        and not ctx.meta.get("reminded")
-        and (unfinished := reminder(db.path))
-    ):
-        ctx.meta["reminded"] = True
-        say(unfinished)
+    context = click.get_current_context()
+    db = Database(context.meta.get("db"))
+    if context.command.name != "tune" and (warning := db.unfinished_tune()):
+        say(warning)
     return db
 
 
@@ -58,7 +58,7 @@ def zone_option(command: _F) -> _F:
 
 
 def filter_options(command: _F) -> _F:
-    """Their names are the keys of api.Filters."""
+    """Their names are the keys of `Filters`."""
     options = [
         click.option("--host", help="Only this computer."),
         click.option("--project", help="Only this project, by name or address."),
@@ -81,39 +81,41 @@ def filter_options(command: _F) -> _F:
 
 def say(text: str, err: bool = True) -> None:
     """A wrapped message, safe for the terminal. Progress and warnings go to stderr."""
-    from ..analysis.render.formats import wrapped
-
     click.echo(wrapped(text), err=err)
 
 
-def show(result: Any, format: str) -> None:
-    """Print a result. Files are UTF-8 wherever they are piped; a spreadsheet needs the mark to see that."""
-    text = result if isinstance(result, str) else result.render(format)
-    if format == "csv" and not text.isascii() and not sys.stdout.isatty():
-        click.echo(text.encode("utf-8-sig"))
-    else:
+def is_terminal(stream: TextIO | None) -> bool:
+    return stream is not None and stream.isatty()
+
+
+def show(result: "Result[Any]", format: str) -> None:
+    text = result.render(format)
+    if format == "csv" and not text.isascii() and not is_terminal(sys.stdout):
+        click.echo(text.encode("utf-8-sig"))  # a spreadsheet needs the mark to see that it is UTF-8
+    elif text or format == "csv":
         click.echo(text)
+
+
+def warn(result: "Result[Any]") -> None:
+    for warning in result.warnings:
+        say(warning)
 
 
 @contextmanager
 def progress() -> Iterator[Callable[[str], None]]:
     """A line that says what is going on: live in a terminal, and every few seconds in a log."""
-    from ..analysis.render.formats import printable
-
-    if sys.stderr.isatty():
+    if is_terminal(sys.stderr):
         from rich.console import Console
         from rich.text import Text
 
         with Console(stderr=True).status("Working", spinner="line") as status:
-            yield lambda text: status.update(Text(printable(text)[:76]))
+            yield lambda text: status.update(Text(printable(text)[: WIDTH - 4]))
         return
-    import time
-
     last = time.monotonic()
 
     def now_and_then(text: str) -> None:
         nonlocal last
-        if time.monotonic() - last > 2:
+        if time.monotonic() - last > _PROGRESS_EVERY_S:
             last = time.monotonic()
             say(text)
 

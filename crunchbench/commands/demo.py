@@ -1,9 +1,17 @@
+import shutil
+from dataclasses import replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
 from ..api import example
+from ..errors import CrunchbenchError
+from ..words import wrapped
 from .common import FILE, database_option, format_option, progress, say, show
+
+if TYPE_CHECKING:
+    from ..results.public import Comparisons
 
 EXAMPLES = """\b
 Examples:
@@ -33,14 +41,6 @@ def command(chart: Path, keep: Path | None, format: str) -> None:
 
     The example is imported into a scratch database. Your own is not touched.
     """
-    import shutil
-
-    from ..analysis.compare.results import Comparisons
-    from ..analysis.render.document import Block, Heading, Notes, Paragraph
-    from ..analysis.render.formats import render
-    from ..analysis.render.layout import document
-    from ..errors import CrunchbenchError
-
     with progress() as tell:
         tell("Importing the simulated farm")
         db = example()
@@ -51,31 +51,38 @@ def command(chart: Path, keep: Path | None, format: str) -> None:
         "What did the optimised app gain on each link?": db.compare(host="workshop"),
         "And the built-in Intel GPU?": db.compare("gpu", host="workshop"),
     }
-    blocks: list[Block] = [
-        Paragraph(
-            "All of this is simulated: a small farm on Einstein@Home, in BOINC's own file formats."
-        )
-    ]
-    blocks += [Heading("Is the new app faster on my card?"), *document(main)]
-    for question, answers in stories.items():
-        blocks += [Heading(question), Notes([each.headline for each in answers])]
-    everything = [each for answers in (main, *stories.values()) for each in answers]
-    show(
-        Comparisons(everything, notes=["The data is simulated."])
-        if format == "json"
-        else render(blocks, "text"),
-        format,
-    )
+    if format == "json":
+        everything = [each for answers in (main, *stories.values()) for each in answers]
+        show(replace(main, comparisons=everything, notes=["The data is simulated."]), format)
+    else:
+        _tell(main, stories)
     main.chart(chart, caption="Simulated data")
     if keep:
-        try:
-            shutil.copytree(db.path.parent, keep)
-        except OSError as error:
-            raise CrunchbenchError(
-                f"Can't make the folder {keep}: {error.strerror}. Name a new one."
-            ) from None
+        _copy(db.path.parent, keep)
     click.echo(err=True)
     say(f"The chart is in {chart}")
     if keep:
         say(f"Try: crunchbench summary --db {keep / db.path.name}")
     say("For your own computer, run `crunchbench import`, then `crunchbench compare`.")
+
+
+def _tell(main: "Comparisons", stories: dict[str, "Comparisons"]) -> None:
+    """The main answer in full, and the others by their headlines."""
+    answers = {"Is the new app faster on my card?": main.render()}
+    for question, result in stories.items():
+        answers[question] = "\n".join(wrapped(each.headline, "- ", "  ") for each in result)
+    say(
+        "All of this is simulated: a small farm on Einstein@Home, in BOINC's own file formats.",
+        err=False,
+    )
+    for question, answer in answers.items():
+        click.echo(f"\n{question}\n{'=' * len(question)}\n\n{answer}")
+
+
+def _copy(folder: Path, to: Path) -> None:
+    try:
+        shutil.copytree(folder, to)
+    except OSError as error:
+        raise CrunchbenchError(
+            f"Can't make the folder {to}: {error.strerror}. Name a new one."
+        ) from None

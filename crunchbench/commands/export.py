@@ -3,6 +3,7 @@ from typing import Any
 
 import click
 
+from ..words import count
 from .common import FILE, database, database_option, filter_options, say
 
 EXAMPLES = """\b
@@ -24,11 +25,10 @@ Examples:
 @database_option
 def command(file: Path, share: bool, **filters: Any) -> None:
     """Write tasks to a CSV or Parquet file."""
-    from ..analysis.render.figures import count
-
     tasks = database().export(file, share=share, **filters)
     say(f"Wrote {count(tasks, 'task')} to {file}")
     if share:
         say(
-            "Pseudonyms stand for hosts and tasks. Cards, drivers, versions and days are as they were."
+            "Pseudonyms stand for hosts and tasks. "
+            "Cards, drivers, versions and days are as they were."
         )

@@ -1,11 +1,8 @@
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
-from .common import database, database_option, format_option, progress, say, show
-
-if TYPE_CHECKING:
-    from ..collector.site.fetch_run import FetchReport
+from .common import database, database_option, format_option, progress, show, warn
 
 EXAMPLES = """\b
 Most sites want a login. Add --login to be asked for it, or set
@@ -50,48 +47,12 @@ def command(url: str, ask: bool, format: str, **options: Any) -> None:
 
     URL is the address of the computer's page or of its task list. Ctrl+C keeps what has come so far.
     """
-    from ..collector.site.fetch import fetch
-    from ..collector.site.login import Login
-
     if options["details"] and options["versions"]:
         raise click.UsageError("Use --details and --versions in separate runs.")
-    if ask:
-        login: Login | None = Login.of(
-            click.prompt("Cookie or account key", hide_input=True, err=True)
-        )
-    elif login := Login.from_environment():
-        say("Using the login from the environment.")
+    login = click.prompt("Cookie or account key", hide_input=True, err=True) if ask else None
     with progress() as tell:
-        report = fetch(database().path, url, login=login, progress=tell, **options)
-    _tell_of(report, format, options["versions"])
+        report = database().fetch(url, login=login, progress=tell, **options)
+    show(report, format)
+    warn(report)
     if report.failure or report.interrupted:
         click.get_current_context().exit(1)
-
-
-def _tell_of(report: "FetchReport", format: str, versions: bool) -> None:
-    import json
-    from dataclasses import asdict
-
-    from ..analysis.render.figures import count
-
-    if format == "json":
-        show(json.dumps(asdict(report), indent=2), format)
-    elif versions and report.asked:
-        say(
-            f"Asked for {count(report.asked, 'task')}: the site still holds {report.tasks:,}, "
-            f"and gave {count(report.versions, 'version')}.",
-            err=False,
-        )
-    elif report.pages:
-        details = f", and the details of {report.details:,}" if report.details else ""
-        say(
-            f"Read {count(report.pages, 'page')}: {count(report.tasks, 'task')}, {report.new_tasks:,} new{details}.",
-            err=False,
-        )
-    for note in report.notes:
-        say(note)
-    kept = " What came before is kept; the same command gets the rest." if report.tasks else ""
-    if report.interrupted:
-        say(f"Interrupted.{kept}")
-    elif report.failure:
-        say(f"Error: {report.failure}{kept}")

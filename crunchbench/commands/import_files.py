@@ -1,12 +1,8 @@
-from collections import Counter
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
-from .common import database, database_option, format_option, progress, say, show, zone_option
-
-if TYPE_CHECKING:
-    from ..collector.importing.importer import ImportReport
+from .common import database, database_option, format_option, progress, show, warn, zone_option
 
 EXAMPLES = """\b
 It reads, by their content:
@@ -22,7 +18,7 @@ Examples:
   crunchbench import job_log_einstein.phys.uwm.edu.txt
   crunchbench import D:\\copies\\garage --host garage --tz Europe/Berlin
 """
-_LINES_SHOWN = 20
+_DECIMAL_MARKS = {"point": ".", "comma": ","}
 
 
 @click.command("import", epilog=EXAMPLES)
@@ -38,7 +34,7 @@ _LINES_SHOWN = 20
 )
 @click.option(
     "--decimal",
-    type=click.Choice(["point", "comma"]),
+    type=click.Choice(list(_DECIMAL_MARKS)),
     help="The decimal mark, if a table doesn't show it.",
 )
 @click.option(
@@ -56,58 +52,13 @@ def command(
 
     With no PATH, this computer's BOINC data directory is read. Importing a file again does no harm.
     """
-    mark = decimal and {"point": ".", "comma": ","}[decimal]
+    mark = _DECIMAL_MARKS[decimal] if decimal else None
     fields = [name.strip() for name in columns.split(",") if name.strip()]
     with progress() as tell:
         report = database().import_files(
             *paths, decimal=mark, columns=fields, progress=tell, **options
         )
-    tell_of(report, format)
+    warn(report)
+    show(report, format)
     if report.failed:
         click.get_current_context().exit(1)
-
-
-def tell_of(report: "ImportReport", format: str = "text") -> None:
-    import json
-    from dataclasses import asdict, replace
-
-    from ..analysis.render.figures import count, listing
-
-    per_file: Counter[str] = Counter()
-    for problem in report.problems:
-        per_file[problem.file] += 1
-        if per_file[problem.file] <= _LINES_SHOWN:
-            say(f"Warning: {problem}")
-    for file, problems in per_file.items():
-        if problems > _LINES_SHOWN:
-            say(
-                f"Warning: {file}: {problems - _LINES_SHOWN:,} more like these (--format json lists them)"
-            )
-    for skipped in report.skipped:
-        say(f"Skipped {skipped}")
-    for failed in report.failed:
-        say(f"Error: {failed}")
-    if format == "json":
-        show(json.dumps(asdict(replace(report, files=dict(report.files))), indent=2), format)
-        return
-    kinds = listing([f"{kind} ({files:,})" for kind, files in report.files.items() if files])
-    say(
-        f"Read {count(sum(report.files.values()), 'file')}{': ' if kinds else ''}{kinds}.",
-        err=False,
-    )
-    say(
-        f"Tasks: {report.new_tasks:,} new, {report.known_tasks:,} known already; {report.total_tasks:,} in all.",
-        err=False,
-    )
-    if report.other_facts:
-        say(f"Facts about cards, apps and sensors: {report.other_facts:,}.", err=False)
-    left = [f"{count(report.unrecognised, 'file')} of other kinds"] if report.unrecognised else []
-    if unread := len(report.failed) + len(report.skipped):
-        left.append(f"{count(unread, 'file')} that could not be read")
-    if lines := sum(problem.line is not None for problem in report.problems):
-        left.append(f"all or part of {count(lines, 'line')} (see the warnings)")
-    if left:
-        say(f"Skipped: {listing(left)}.", err=False)
-    for advice in report.advice:
-        click.echo()
-        say(advice, err=False)

@@ -1,6 +1,6 @@
 import click
 
-from .common import database, database_option, format_option, progress, say, show
+from .common import database, database_option, format_option, progress, show
 
 EXAMPLES = """\b
 Examples:
@@ -26,21 +26,6 @@ def command(host: str | None, seconds: int, format: str) -> None:
 
     Run it while GPU tasks are running, and again whenever you change a card, slot or driver.
     """
-    import json
-
-    from ..analysis.render.formats import wrapped
-    from ..collector.hardware.survey import survey
-
     with progress() as tell:
-        found = survey(database().path, host, seconds, tell)
-    if format == "json":
-        show(json.dumps(found.to_dict(), indent=2), format)
-        return
-    parts = [
-        [wrapped(heading), *(wrapped(line, "  ", "    ") for line in lines)]
-        for heading, lines in found.describe()
-    ]
-    show("\n\n".join(map("\n".join, parts)), format)
-    for note in found.notes():
-        click.echo()
-        say(note, err=False)
+        found = database().probe(host=host, seconds=seconds, progress=tell)
+    show(found, format)

@@ -18,6 +18,4 @@ def command(query: str, format: str) -> None:
 
     The views are tasks, gpus, hosts, app_versions, stderr, readings, events and evidence. Times are UTC.
     """
-    from ..analysis.rows import Rows
-
-    show(Rows(*database().rows(query)), format)
+    show(database().query(query), format)

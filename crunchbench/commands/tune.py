@@ -1,13 +1,20 @@
 import re
+from contextlib import suppress
+from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
+from ..arguments import seconds
 from ..errors import BadValueError, CrunchbenchError
 from .common import FILE, database, database_option, format_option, say, show
 
+if TYPE_CHECKING:
+    from ..results.public import Experiment, Plan
+
 MOST_TASKS = 16
+_USUAL_SETTINGS = [1, 2, 3]
 
 EXAMPLES = """\b
 Examples:
@@ -31,15 +38,12 @@ def _settings(_: click.Context, __: click.Parameter, text: str | None) -> list[i
 
 
 def _budget(_: click.Context, __: click.Parameter, text: str | None) -> float | None:
-    from ..collector.values import duration
-
-    try:
-        seconds = None if text is None else duration(text)
-    except BadValueError:
-        seconds = 0
-    if seconds == 0:
-        raise click.BadParameter("give a length of time, such as 90m, 12h or 2d")
-    return seconds
+    if text is None:
+        return None
+    with suppress(BadValueError):
+        if length := seconds(text):
+            return length
+    raise click.BadParameter("give a length of time, such as 90m, 12h or 2d")
 
 
 def _chart(_: click.Context, __: click.Parameter, path: Path | None) -> Path | None:
@@ -82,43 +86,56 @@ def _chart(_: click.Context, __: click.Parameter, path: Path | None) -> Path | N
 @format_option()
 @database_option
 def command(
-    restore: bool, resume: bool, dry_run: bool, format: str, chart: Path | None, **given: Any
+    settings: list[int] | None,
+    seed: int | None,
+    yes: bool,
+    restore: bool,
+    resume: bool,
+    dry_run: bool,
+    format: str,
+    chart: Path | None,
+    **given: Any,
 ) -> None:
     """Find the best number of tasks a GPU, by experiment.
 
     It changes app_config.xml back and forth while BOINC does your usual work, and then puts it back.
     """
-    if restore or resume:
-        if (restore and (resume or given["apply"])) or dry_run or given["settings"]:
-            raise click.UsageError(
-                "--restore and --resume each stand alone: the journal holds the experiment's plan."
-            )
-    elif not given["app"]:
-        raise click.UsageError("Say which app to tune, such as --app BRP7.")
-    from ..tuning import Tuner
-
-    tuner = Tuner(database().path, given["data_dir"], given["client"], given["password_file"], say)
+    _check_usage(restore, resume, dry_run, given | {"settings": settings})
+    db = database()
+    where = {name: given.pop(name) for name in ("data_dir", "client", "password_file")}
     if restore:
-        say(tuner.restore(), err=format != "text")
-        return
-    if resume:
-        ending = tuner.resume(given["budget"], given["apply"])
+        say(db.restore_tune(**where), err=format != "text")
+    elif resume:
+        result = db.resume_tune(budget=given["budget"], apply=given["apply"], progress=say, **where)
+        _tell(result, format, chart or db.path.with_name("tune.png"))
+    elif dry_run:
+        show(db.plan_tune(settings=settings or _USUAL_SETTINGS, **given, **where), format)
     else:
-        settings = given["settings"] or [1, 2, 3]
-        plan, journal = tuner.plan(
-            given["app"], settings, given["project"], given["budget"], given["seed"], given["apply"]
+        confirm = partial(_confirm, without_asking=yes)
+        tried = settings or _USUAL_SETTINGS
+        result = db.tune(settings=tried, seed=seed, confirm=confirm, progress=say, **given, **where)
+        _tell(result, format, chart or db.path.with_name("tune.png"))
+
+
+def _check_usage(restore: bool, resume: bool, dry_run: bool, given: dict[str, Any]) -> None:
+    if not (restore or resume):
+        if not given["app"]:
+            raise click.UsageError("Say which app to tune, such as --app BRP7.")
+    elif dry_run or given["settings"] or (restore and (resume or given["apply"])):
+        raise click.UsageError(
+            "--restore and --resume each stand alone: the journal holds the experiment's plan."
         )
-        if dry_run:
-            show(plan, format)
-            return
-        click.echo(plan.render() + "\n", err=True)
-        if not given["yes"] and not click.confirm("Start?", err=True):
-            raise CrunchbenchError("Not started; nothing was changed.")
-        ending = tuner.start(journal)
-    show(ending.result, format)
-    if any(each.tasks_per_day for each in ending.result.settings):
-        chart = chart or tuner.database.with_name("tune.png")
-        ending.result.chart(chart)
+
+
+def _confirm(plan: "Plan", without_asking: bool) -> bool:
+    click.echo(plan.render() + "\n", err=True)
+    return without_asking or click.confirm("Start?", err=True)
+
+
+def _tell(result: "Experiment", format: str, chart: Path) -> None:
+    show(result, format)
+    if any(setting.tasks_per_day for setting in result):
+        result.chart(chart)
         say(f"The chart is in {chart}")
-    if ending.trouble:
-        raise CrunchbenchError(ending.trouble)
+    if result.trouble:
+        raise CrunchbenchError(result.trouble)

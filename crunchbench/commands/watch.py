@@ -1,13 +1,15 @@
+import math
 import sys
 import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import closing
 from pathlib import Path
 
 import click
 
+from ..arguments import seconds
 from ..errors import BadValueError
-from .common import FILE, database, database_option, say
+from ..words import WIDTH, printable, wrapped
+from .common import FILE, database, database_option, is_terminal, say, show
 
 EXAMPLES = """\b
 A client on another computer needs its password: give --password-file, set
@@ -19,14 +21,13 @@ Examples:
   crunchbench watch --for 8h
   crunchbench watch --client localhost --client garage --password-file pw.txt
 """
+_FIRST_LOG_AFTER_S = 10
 _LOG_EVERY_S = 900
 
 
 def _duration(_: click.Context, __: click.Parameter, text: str | None) -> float | None:
-    from ..collector.values import duration
-
     try:
-        return None if text is None else duration(text)
+        return None if text is None else seconds(text)
     except BadValueError as error:
         raise click.BadParameter(f"{error}, or with a unit, such as 90m or 8h") from None
 
@@ -70,7 +71,7 @@ def _duration(_: click.Context, __: click.Parameter, text: str | None) -> float 
 )
 @click.option(
     "--for",
-    "seconds",
+    "duration",
     metavar="DURATION",
     callback=_duration,
     help="Stop after this long: 90m, 8h, 2d.",
@@ -82,7 +83,7 @@ def command(
     hosts: tuple[str, ...],
     password_files: tuple[Path, ...],
     interval: float,
-    seconds: float | None,
+    duration: float | None,
 ) -> None:
     """Record running clients' tasks as they happen.
 
@@ -90,58 +91,66 @@ def command(
     This computer's cards are sampled too. It changes nothing in BOINC, and other commands work meanwhile.
     Ctrl-C stops it.
     """
-    from .. import signals
-    from ..collector.watch.session import Session
-    from ..collector.watch.targets import log_in, targets
-
-    if interval != interval:  # NaN passes any range
+    if math.isnan(interval):  # it passes any range
         raise click.BadParameter("it must be a number", param_hint="--interval")
-    chosen = targets(clients, folders, hosts, password_files)
-    log_in(chosen, say, _ask_password if sys.stdin and sys.stdin.isatty() else None)
-    with signals.stop_once(), _display() as (tell, show):
-        session = Session(database().path, tell, show)
-        session.run(chosen, interval, seconds)
-    ended = session.outcomes
-    say(
-        f"Stopped. Tasks seen to end: {ended['success']:,} done, {ended['error']:,} failed, {ended['aborted']:,} "
-        "aborted. See them with `crunchbench summary`.",
-        err=False,
-    )
+    with closing(_Screen() if is_terminal(sys.stderr) else _Log()) as display:
+        report = database().watch(
+            clients,
+            data_dirs=folders,
+            hosts=hosts,
+            password_files=password_files,
+            interval=interval,
+            duration=duration,
+            ask_password=_ask_password if is_terminal(sys.stdin) else None,
+            status=display.status,
+            progress=display.tell,
+        )
+    show(report, "text")
 
 
 def _ask_password(question: str) -> str:
-    from ..analysis.render.formats import printable
-
     return str(click.prompt(printable(question), hide_input=True, err=True))
 
 
-@contextmanager
-def _display() -> Iterator[tuple[Callable[[str], None], Callable[[list[str]], None]]]:
-    """A status that is redrawn only when it changes, since a spinner would cost more than the watching."""
-    from ..analysis.render.formats import printable, wrapped
+class _Log:
+    """For a service: every message, and the status now and then."""
 
-    shown: list[str] = []
-    due = time.monotonic() + 10
+    def __init__(self) -> None:
+        self._due = time.monotonic() + _FIRST_LOG_AFTER_S
 
-    def log(lines: list[str]) -> None:
-        nonlocal due
-        if time.monotonic() >= due:
-            due = time.monotonic() + _LOG_EVERY_S
+    def tell(self, text: str) -> None:
+        say(text)
+
+    def status(self, lines: list[str]) -> None:
+        if time.monotonic() >= self._due:
+            self._due = time.monotonic() + _LOG_EVERY_S
             for line in lines:
                 say(line)
 
-    if not (sys.stderr and sys.stderr.isatty()):
-        yield say, log
-        return
-    from rich.console import Console
-    from rich.live import Live
-    from rich.text import Text
+    def close(self) -> None:
+        """Nothing is left on the screen."""
 
-    with Live(console=Console(stderr=True), auto_refresh=False, transient=True) as live:
 
-        def redraw(lines: list[str]) -> None:
-            if lines != shown:
-                shown[:] = lines
-                live.update(Text("\n".join(printable(line)[:79] for line in lines)), refresh=True)
+class _Screen:
+    """The status is redrawn only when it changes. A spinner would cost more than the watching."""
 
-        yield lambda text: live.console.print(Text(wrapped(text))), redraw
+    def __init__(self) -> None:
+        from rich.console import Console
+        from rich.live import Live
+
+        console = Console(stderr=True, markup=False, highlight=False, emoji=False)
+        self._live = Live(console=console, auto_refresh=False, transient=True)
+        self._shown: list[str] = []
+
+    def tell(self, text: str) -> None:
+        self._live.console.print(wrapped(text))
+
+    def status(self, lines: list[str]) -> None:
+        self._live.start()  # only now, so that it does not get in the way of a password prompt
+        if lines != self._shown:
+            self._shown = lines
+            cut = (printable(line)[: WIDTH - 1] for line in lines)
+            self._live.update("\n".join(cut), refresh=True)
+
+    def close(self) -> None:
+        self._live.stop()

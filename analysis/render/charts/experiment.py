@@ -1,21 +1,17 @@
 """Work a day at each setting of an experiment, and the rounds that it rests on."""
 
-from typing import TYPE_CHECKING
-
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from ....errors import CrunchbenchError
+from ...tune.results import Experiment, Setting
 from ..figures import amount
 from . import style
 from .style import COLOURS, FAINT, INK, MARKERS
 
-if TYPE_CHECKING:
-    from ...tune.results import Experiment
 
-
-def draw(result: "Experiment") -> Figure:
+def draw(result: Experiment) -> Figure:
     if not any(each.tasks_per_day for each in result.settings):
         raise CrunchbenchError(
             "There is nothing to draw, since no block of the experiment was completed."
@@ -30,38 +26,15 @@ def draw(result: "Experiment") -> Figure:
     return figure
 
 
-def _totals(axes: Axes, result: "Experiment") -> None:
+def _totals(axes: Axes, result: Experiment) -> None:
     # An interval from two rounds can be vast, and must not flatten the bars.
     top = 1.3 * max(each.tasks_per_day or 0 for each in result.settings)
-    for at, each in enumerate(result.settings):
-        if not each.tasks_per_day:
-            axes.text(
-                at,
-                top / 40,
-                "dropped" if each.dropped else "not timed",
-                ha="center",
-                color=FAINT,
-                fontsize=9,
-            )
-            continue
-        axes.bar(at, each.tasks_per_day, 0.62, color=COLOURS[at % len(COLOURS)], alpha=0.85)
-        if each.low and each.high:
-            axes.plot([at, at], [each.low, each.high], color=INK, lw=1.4, marker="_", ms=9)
-        is_best = each.tasks == result.recommended
-        label = (("best\n" if result.settled else "best guess\n") if is_best else "") + amount(
-            each.tasks_per_day
-        )
-        height = min(each.high or each.tasks_per_day, 0.87 * top) + top / 70
-        box = {"facecolor": "white", "edgecolor": "none", "pad": 1}
-        axes.text(
-            at,
-            height,
-            label,
-            ha="center",
-            va="bottom",
-            weight="bold" if is_best else "normal",
-            bbox=box,
-        )
+    for place, each in enumerate(result.settings):
+        if each.tasks_per_day:
+            _bar(axes, place, each, top, _praise(each, result))
+        else:
+            why = "dropped" if each.dropped else "not timed"
+            axes.text(place, top / 40, why, ha="center", color=FAINT, fontsize=9)
     axes.set_xticks(range(len(result.settings)), [str(each.tasks) for each in result.settings])
     axes.set(xlabel="Tasks at a time on a GPU", ylabel="Tasks a day", ylim=(0, top))
     axes.set_xlim(-0.6, len(result.settings) - 0.4)
@@ -69,7 +42,29 @@ def _totals(axes: Axes, result: "Experiment") -> None:
     axes.grid(axis="y")
 
 
-def _rounds(axes: Axes, result: "Experiment") -> None:
+def _praise(each: Setting, result: Experiment) -> str:
+    if each.tasks != result.recommended:
+        return ""
+    return "best\n" if result.settled else "best guess\n"
+
+
+def _bar(axes: Axes, place: int, each: Setting, top: float, praise: str) -> None:
+    work = each.tasks_per_day or 0
+    axes.bar(place, work, 0.62, color=COLOURS[place % len(COLOURS)], alpha=0.85)
+    if each.low and each.high:
+        axes.plot([place, place], [each.low, each.high], color=INK, lw=1.4, marker="_", ms=9)
+    axes.text(
+        place,
+        min(each.high or work, 0.87 * top) + top / 70,
+        praise + amount(work),
+        ha="center",
+        va="bottom",
+        weight="bold" if praise else "normal",
+        bbox=style.LABEL_BOX,
+    )
+
+
+def _rounds(axes: Axes, result: Experiment) -> None:
     for at, each in enumerate(result.settings):
         if rounds := sorted(each.by_round):
             rates = [each.by_round[round] for round in rounds]

@@ -5,9 +5,10 @@ from collections.abc import Callable, Sequence
 
 from matplotlib.figure import Figure, SubFigure
 
+from ....words import listing
 from ...cohorts.side import Side
 from ...compare.results import Comparison
-from ..figures import listing, signed
+from ..figures import signed
 from . import style
 from .style import folded
 

@@ -1,4 +1,4 @@
-"""One look for every chart: legible at forum width, and with colours that colour-blind readers can tell apart."""
+"""One look for every chart: legible at forum width, and safe for colour-blind readers."""
 
 import io
 import textwrap
@@ -12,9 +12,10 @@ from matplotlib.axis import Axis
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, MultipleLocator
 
+from ....data.thresholds import DAY
 from ....errors import CrunchbenchError
+from ....words import printable
 from ..figures import clock
-from ..formats import printable
 
 WIDTH_INCHES = 8
 # Okabe and Ito's palette. Shape and position say the same as colour wherever it is used.
@@ -38,29 +39,12 @@ _STYLE: dict[Any, Any] = {
     "svg.fonttype": "none",
     "svg.hashsalt": "crunchbench",
 }
-_STEPS = (
-    0.1,
-    0.2,
-    0.5,
-    1,
-    2,
-    5,
-    10,
-    15,
-    30,
-    60,
-    120,
-    300,
-    600,
-    900,
-    1800,
-    3600,
-    7200,
-    14400,
-    21600,
-    43200,
-    86400,
-)
+# Round lengths of time, for the ticks of an axis.
+_SECONDS = (0.1, 0.2, 0.5, 1, 2, 5, 10, 15, 30)
+_MINUTES = (1, 2, 5, 10, 15, 30, 60, 120, 240, 360, 720)
+_TICK_STEPS = (*_SECONDS, *(60 * minutes for minutes in _MINUTES), DAY)
+
+LABEL_BOX = {"facecolor": "white", "edgecolor": "none", "pad": 1}
 
 
 class Chart(Figure):
@@ -100,9 +84,9 @@ def folded(text: str, width: int, lines: int = 2) -> str:
 def show_as_clock(axis: Axis, ticks: int = 5) -> None:
     low, high = axis.get_view_interval()
     wanted = (high - low) / ticks
-    axis.set_major_locator(
-        MultipleLocator(next((s for s in _STEPS if s >= wanted), 86400 * (wanted // 86400 + 1)))
-    )
+    whole_days = DAY * (wanted // DAY + 1)
+    step = next((each for each in _TICK_STEPS if each >= wanted), whole_days)
+    axis.set_major_locator(MultipleLocator(step))
     axis.set_major_formatter(
         FuncFormatter(lambda seconds, _: clock(seconds) if seconds >= 0 else "")
     )
@@ -128,7 +112,7 @@ def as_png(figure: Figure) -> bytes:
     return out.getvalue()
 
 
-def saved(figure: Figure, path: str | Path | None) -> Figure:
+def saved(figure: Figure, path: Path | None) -> Figure:
     if path:
-        save(figure, Path(path))
+        save(figure, path)
     return figure

@@ -4,261 +4,112 @@ A listing holds from its own time until the next that differs. It says nothing o
 """
 
 from collections.abc import Iterable
-from dataclasses import dataclass, field, replace
 from itertools import groupby
 
-from ....data import gpus
 from ... import limits
-from ...observations import Card
+from ...observations import Card, SourceName
+from .lives import Life, State
+from .matching import match, takes_the_place_of, twins_among
 from .sightings import BOINC, Sighting, tidied
 
-# These list every card of a vendor, so one that they lack has gone.
-_COMPLETE = ("event log", "coproc_info", "probe")
-# These are dated by the client's start. Hardware doesn't change while the client runs.
-_AT_START = ("client state", "event log", "coproc_info")
-_FACTS = (
-    "gpu_index",
-    "in_use",
-    "pci_address",
-    "driver",
-    "memory_mb",
-    "power_limit_w",
-    "pcie_gen_max",
-    "pcie_width_max",
-)
-_SIGNS = ("pci_address", "gpu_index", "name")
-_OF_THE_SLOT = ("pcie_gen", "pcie_width", "pcie_gen_max", "pcie_width_max")
+# These list every card of a make, so one that they lack has gone.
+_COMPLETE = (SourceName.EVENT_LOG, SourceName.COPROC_INFO, SourceName.PROBE)
 
-
-@dataclass
-class State:
-    """A card from one moment on."""
-
-    since: float
-    name: str | None = None
-    gpu_index: int | None = None
-    in_use: bool | None = None
-    pci_address: str | None = None
-    driver: str | None = None
-    memory_mb: float | None = None
-    power_limit_w: float | None = None
-    pcie_gen: int | None = None
-    pcie_width: int | None = None
-    pcie_gen_at_least: int | None = None
-    pcie_width_at_least: int | None = None
-    pcie_gen_max: int | None = None
-    pcie_width_max: int | None = None
-    at_start: bool = False
-    roughly_named: bool = False
-    # BOINC numbers like cards and tools give their addresses. Until one source gives both, these may be swapped.
-    twins: frozenset["Life"] = frozenset()
-
-
-@dataclass(eq=False)
-class Life:
-    """One card in one slot."""
-
-    vendor: str
-    states: list[State] = field(default_factory=list)
-    until: float | None = None
-
-    @property
-    def now(self) -> State:
-        return self.states[-1]
+# Bounds the work on a file that lists new cards for ever.
+_MOST_PRESENT = 2 * limits.CARDS_PER_HOST
 
 
 def lives_of(cards: Iterable[Card]) -> list[Life]:
     """The history of one host's cards."""
     lives: list[Life] = []
     present: list[Life] = []
-    for (when, _, source), listed in groupby(tidied(cards), Sighting.listing):
-        by_vendor = {
-            vendor: list(own) for vendor, own in groupby(listed, lambda card: card.vendor or "gpu")
-        }
-        listed_by_boinc = any(life.now.in_use for life in present)
-        for life in present:
-            if life.vendor not in by_vendor:
-                _other_vendors_listed(
-                    life, [card for own in by_vendor.values() for card in own], when
-                )
-        for vendor, own in by_vendor.items():
-            known = [life for life in present if life.vendor == vendor and life.until is None]
-            new = _vendor_listed(own, known, when)
-            if (
-                listed_by_boinc
-                and source not in BOINC
-                and all(life.until is None for life in present)
-            ):
-                # Such as an integrated GPU. Counting it would halve the tasks per card.
-                for life in new:
-                    life.now.in_use = False if life.now.in_use is None else life.now.in_use
-            lives += new
-            present += new
-        present = [life for life in present if life.until is None][-2 * limits.CARDS_PER_HOST :]
+    for (when, _, _), listing in groupby(tidied(cards), Sighting.listing):
+        new = _take_listing(list(listing), present, when)
+        lives += new
+        present = _still_there(present + new)[-_MOST_PRESENT:]
     return [life for life in lives if life.until != life.states[0].since]
 
 
-def _other_vendors_listed(life: Life, cards: list[Sighting], when: float) -> None:
+def _still_there(lives: list[Life]) -> list[Life]:
+    return [life for life in lives if life.until is None]
+
+
+def _make(card: Sighting) -> str:
+    return card.vendor or "gpu"
+
+
+def _take_listing(cards: list[Sighting], present: list[Life], when: float) -> list[Life]:
+    """Bring the present cards up to date, and return the new ones."""
+    adds_to_boincs_list = cards[0].source not in BOINC and any(life.now.in_use for life in present)
+    makes = set(map(_make, cards))
+    for life in present:
+        if life.vendor not in makes:
+            _make_is_missing(life, cards, when)
+    new: list[Life] = []
+    for make, own in groupby(cards, _make):
+        known = [life for life in _still_there(present) if life.vendor == make]
+        found = _take_one_make(list(own), known, when)
+        if adds_to_boincs_list and _still_there(present) == present:
+            _take_as_unused(found)
+        new += found
+    return new
+
+
+def _take_as_unused(lives: list[Life]) -> None:
+    """Cards that BOINC did not list, such as an integrated GPU, would halve the tasks per card."""
+    for life in lives:
+        if life.now.in_use is None:
+            life.now.in_use = False
+
+
+def _make_is_missing(life: Life, cards: list[Sighting], when: float) -> None:
+    source, address = cards[0].source, life.now.pci_address
+    slot_is_taken = address is not None and any(card.pci_address == address for card in cards)
+    # Only BOINC lists the cards of every make.
+    has_gone = slot_is_taken or (source in BOINC and _would_be_listed(life, source))
+    _not_listed(life, source, when, has_gone)
+
+
+def _take_one_make(cards: list[Sighting], known: list[Life], when: float) -> list[Life]:
     source = cards[0].source
-    replaced = life.now.pci_address and any(
-        card.pci_address == life.now.pci_address for card in cards
-    )
-    if replaced or (source in BOINC and source in _COMPLETE and life.now.gpu_index is not None):
-        life.until = when
-    elif source in BOINC:
-        _update(life, Sighting(source=source, in_use=False), when)
+    before = {life: life.now for life in known}
+    matched = match(cards, known)
+    strangers = [card for place, card in enumerate(cards) if place not in matched]
+    for life in known:
+        if life not in matched.values():
+            has_gone = _was_replaced(life, strangers) or _would_be_listed(life, source)
+            _not_listed(life, source, when, has_gone)
 
-
-def _vendor_listed(cards: list[Sighting], known: list[Life], when: float) -> list[Life]:
-    """Bring the known cards up to date, and return the new ones."""
-    source, before = cards[0].source, {life: life.now for life in known}
-    matched = _match(cards, known)
-    strangers = [card for at, card in enumerate(cards) if at not in matched]
-    for life in (life for life in known if life not in matched.values()):
-        replaced = any(_same_place(card, life.now) for card in strangers) or (
-            strangers and source in BOINC
-        )
-        # BOINC leaves out a card that has no driver for computing.
-        would_be_listed = source in _COMPLETE and (
-            source not in BOINC or life.now.gpu_index is not None
-        )
-        if replaced or would_be_listed:
-            life.until = when
-        elif source in BOINC:
-            _update(life, Sighting(source=source, in_use=False), when)
     paired = [
-        (card, matched.get(at) or Life(card.vendor or "gpu", [State(when)]))
-        for at, card in enumerate(cards)
+        (card, matched.get(place) or Life(_make(card), [State(when)]))
+        for place, card in enumerate(cards)
     ]
-    twins = _twins(paired, before)
-    for card, life in paired:
-        _update(life, card, when, twins.pop(life, None))
-    for life, others in twins.items():
-        _update(life, Sighting(source=source), when, others)
+    _update_all(paired, before, when)
     return [life for _, life in paired if life not in before]
 
 
-def _twins(
-    paired: list[tuple[Sighting, Life]], before: dict[Life, State]
-) -> dict[Life, frozenset[Life]]:
-    """The cards that could as well have been paired the other way round."""
-    twins: dict[Life, frozenset[Life]] = {}
+def _update_all(
+    paired: list[tuple[Sighting, Life]], before: dict[Life, State], when: float
+) -> None:
+    twins = twins_among(paired, before)
     for card, life in paired:
-        if life in before and _joins(card, before[life]):
-            group = {
-                other
-                for other, state in before.items()
-                if _joins(card, state) and other.until is None
-            }
-            group |= {
-                its for each, its in paired if its not in before and _joins(each, before[life])
-            }
-            if len(group) > 1:
-                twins |= {each: twins.get(each, frozenset()) | group for each in group}
-    return twins
+        life.update(card, when, twins.pop(life, None))
+    nothing_new = Sighting(source=paired[0][0].source)
+    for unlisted, its_twins in twins.items():
+        unlisted.update(nothing_new, when, its_twins)
 
 
-def _agree(one: object, other: object) -> bool:
-    return one is None or other is None or one == other
+def _was_replaced(life: Life, strangers: list[Sighting]) -> bool:
+    return any(card.source in BOINC or takes_the_place_of(card, life.now) for card in strangers)
 
 
-def _same_model(card: Sighting, state: State) -> bool:
-    return (
-        not card.name
-        or not state.name
-        or gpus.may_be_same(card.name, state.name, card.rough or state.roughly_named)
-    )
+def _would_be_listed(life: Life, source: str) -> bool:
+    # BOINC leaves out a card that has no driver for computing, and so has never had a number.
+    return source in _COMPLETE and (source not in BOINC or life.now.gpu_index is not None)
 
 
-def _same_place(card: Sighting, state: State) -> bool:
-    if card.pci_address and state.pci_address:
-        # The same model at another address, with none left at this one, is a card that was moved.
-        return card.pci_address == state.pci_address or (
-            card.name is not None and card.name == state.name
-        )
-    return card.gpu_index is not None and card.gpu_index == state.gpu_index
-
-
-def _joins(card: Sighting, state: State) -> bool:
-    """Whether taking these for one card would tie a number to an address on the model's word alone."""
-    seen, known = (
-        (each.gpu_index is not None, each.pci_address is not None) for each in (card, state)
-    )
-    return {seen, known} == {(True, False), (False, True)} and _same_model(card, state)
-
-
-def _match(cards: list[Sighting], lives: list[Life]) -> dict[int, Life]:
-    """Pair sightings, by their place in the list, with known cards: by address, then by number, then by model."""
-
-    def doubt(at: int, state: State) -> tuple[bool, ...]:
-        card = cards[at]
-        same = (
-            getattr(card, fact) is not None and getattr(card, fact) == getattr(state, fact)
-            for fact in _SIGNS
-        )
-        alike = gpus.architecture(card.name or "") == gpus.architecture(state.name or "")
-        return (*(not each for each in same), state.in_use is False, not alike)
-
-    pairs = [
-        (at, life)
-        for at, card in enumerate(cards)
-        for life in lives
-        if _agree(card.pci_address, life.now.pci_address) and _same_model(card, life.now)
-    ]
-    matched: dict[int, Life] = {}
-    for at, life in sorted(pairs, key=lambda pair: doubt(pair[0], pair[1].now)):
-        if at not in matched and life not in matched.values():
-            matched[at] = life
-    return matched
-
-
-def _update(life: Life, card: Sighting, when: float, twins: frozenset[Life] | None = None) -> None:
-    old = life.now
-    new = replace(old, since=when, at_start=card.source in _AT_START, twins=twins or old.twins)
-    for fact in _FACTS:
-        if getattr(card, fact) is not None:
-            setattr(new, fact, getattr(card, fact))
-    if card.gpu_index is not None and card.pci_address:
-        new.twins = frozenset()
-    if card.name and _exactness(card.name, card.rough) > _exactness(old.name, old.roughly_named):
-        new.name, new.roughly_named = card.name, card.rough
-        # A better name for the same card is not a change of card.
-        for earlier in (state for state in life.states if state.name):
-            earlier.name, earlier.roughly_named = new.name, new.roughly_named
-    _update_link(new, card)
-    if not new.at_start:
-        _hold_back(life.states, new)
-    if old.since == when:
-        life.states[-1] = replace(new, at_start=new.at_start or old.at_start)
-    elif new.at_start or replace(new, since=old.since, at_start=old.at_start) != old:
-        life.states.append(new)
-
-
-def _exactness(name: str | None, rough: bool) -> int:
-    return 0 if name is None else 1 if gpus.is_code_name(name) else 2 if rough else 3
-
-
-def _update_link(state: State, card: Sighting) -> None:
-    """A reading is the slot's link if the card was busy or could do no better. Otherwise it is a lower bound."""
-    for part, highest in (("pcie_gen", 7), ("pcie_width", 16)):
-        if reading := getattr(card, part):
-            known, most = getattr(state, part), getattr(card, f"{part}_max") or highest
-            at_least = getattr(state, f"{part}_at_least") or 0
-            if card.under_load or reading >= most:
-                known = at_least = reading
-            elif at_least > most or reading > at_least:
-                known, at_least = None, reading
-            setattr(state, part, known)
-            setattr(state, f"{part}_at_least", at_least)
-
-
-def _hold_back(states: list[State], new: State) -> None:
-    """What is learnt of the slot holds back to the client's last start."""
-    for fact in ("pci_address", *_OF_THE_SLOT):
-        for earlier in reversed(states) if getattr(new, fact) is not None else ():
-            if getattr(earlier, fact) is not None:
-                break
-            setattr(earlier, fact, getattr(new, fact))
-            earlier.twins |= new.twins
-            if earlier.at_start:
-                break
+def _not_listed(life: Life, source: str, when: float, has_gone: bool) -> None:
+    if has_gone:
+        life.until = when
+    elif source in BOINC:
+        life.update(Sighting(source=source, in_use=False), when)

@@ -1,6 +1,6 @@
 """Settles the counts that exports carry, where those are raw overlaps such as 1.73.
 
-Needs `merged`, and changes it. A shared file has no exact times to count overlaps from again.
+A shared file has no exact times to count overlaps from again.
 """
 
 import numpy as np

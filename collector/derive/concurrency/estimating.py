@@ -1,8 +1,7 @@
 """Fills task_overlaps: each task's slots, from the runs that overlap on its host.
 
-Needs task_facts and card_periods. A long history is cut into stretches by the evidence alone, and
-only those whose runs have changed are worked out again. So an append is quick, and gives what one
-import of the whole log gives.
+A long history is cut into stretches by the evidence alone, and only those whose runs have changed
+are worked out again. So an append is quick, and gives what one import of the whole log gives.
 """
 
 import hashlib
@@ -10,19 +9,18 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import groupby
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ....data import thresholds
+from ....sql_files import sql_file
 from ...sql import Connection, put
 from .overlaps import Runs, groups_of
 from .sharing import HostRuns, sharing_of
 
-_RUNS_SQL = Path(__file__).with_name("runs.sql").read_text(encoding="utf-8")
-_RUNS = _RUNS_SQL.format(size_step=thresholds.SIZE_STEP)
+_RUNS = sql_file(__file__, "runs", size_step=thresholds.SIZE_STEP)
 _RESOURCES = (None, "cpu", "gpu", "nvidia", "amd", "intel", "apple")  # as runs.sql numbers them
 
 # A stretch takes a few hundredths of a second. It sees this many more runs on either side, so
@@ -80,16 +78,8 @@ def update(db: Connection) -> None:
 
 
 def _periods(db: Connection) -> list[_Period]:
-    rows = db.execute(
-        f"""SELECT *, host_key IN (
-            SELECT hash(host) FROM card_periods WHERE resource = 'gpu' AND card = ''
-            GROUP BY host HAVING bool_and(coalesce(cards, 0) = 1))
-        FROM (SELECT host_key, period, count(*),
-                  bit_xor(hash(id, app, device, model, work, is_logged, ended_early, start, finish))
-              FROM ({_RUNS}) GROUP BY host_key, period)
-        ORDER BY host_key, period"""
-    ).fetchall()
-    return [_Period(*row) for row in rows]
+    query = sql_file(__file__, "periods", runs=_RUNS)
+    return [_Period(*row) for row in db.execute(query).fetchall()]
 
 
 def _stretches(periods: list[_Period]) -> Iterator[_Stretch]:

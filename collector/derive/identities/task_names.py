@@ -20,23 +20,35 @@ _SERIES = """CASE WHEN strlen(split_part(name, '_', 2)) >= 3 AND split_part(name
 def with_name_facts(rows: str) -> str:
     """The query `rows`, with family, name_series and name_project beside its name column."""
     rules = table("task_names")
-    which = family = series = project = ""
-    unguarded = [rule["pattern"] for rule in rules if not _prefix(rule["pattern"])]
+    family = series = project = ""
     for number, rule in enumerate(rules):
-        if unguarded and not any(_prefix(later["pattern"]) for later in rules[number:]):
-            # One search spares most names the rules that no prefix can rule out.
-            which += f" WHEN NOT regexp_matches(name, {literal('^(?:' + '|'.join(unguarded) + ')')}) THEN NULL"
-            unguarded = []
-        matches = f"regexp_matches(name, {literal('^' + rule['pattern'])})"
-        which += f" WHEN starts_with(name, {literal(_prefix(rule['pattern']))}) AND {matches} THEN {number}"
         family += f" WHEN {number} THEN {literal(rule['app'])}"
         project += f" WHEN {number} THEN {literal(rule['project'])}"
         series += f" WHEN {number} THEN {_filled_in(rule['series'], rule['pattern'])}"
+    which = _which_rule([rule["pattern"] for rule in rules])
     return f"""
         SELECT * EXCLUDE (name_rule), CASE name_rule {project} END AS name_project,
             CASE name_rule {family} ELSE {_FAMILY} END AS family,
             CASE name_rule {series} ELSE {_SERIES} END AS name_series
-        FROM (SELECT *, CASE {which} END AS name_rule FROM ({rows}))"""
+        FROM (SELECT *, {which} AS name_rule FROM ({rows}))"""
+
+
+def _which_rule(patterns: list[str]) -> str:
+    """The number of the first pattern that the name starts with. A prefix is the quicker test."""
+    cases = [
+        f"WHEN starts_with(name, {literal(_prefix(pattern))}) AND {_matches(pattern)} THEN {number}"
+        for number, pattern in enumerate(patterns)
+    ]
+    if without_prefix := [pattern for pattern in patterns if not _prefix(pattern)]:
+        # One search spares most names all the rules that no prefix can rule out.
+        last_with_prefix = max(place for place, each in enumerate(patterns) if _prefix(each))
+        any_of_them = f"(?:{'|'.join(without_prefix)})"
+        cases.insert(last_with_prefix + 1, f"WHEN NOT {_matches(any_of_them)} THEN NULL")
+    return f"CASE {' '.join(cases)} END"
+
+
+def _matches(pattern: str) -> str:
+    return f"regexp_matches(name, {literal('^' + pattern)})"
 
 
 def number_in_name(column: str, kind: str) -> str:
@@ -63,15 +75,15 @@ def _prefix(pattern: str) -> str:
 
 
 def _filled_in(template: str, pattern: str) -> str:
+    """A template holds words of the name as {2}, their starts as {2:4}, groups, and plain text."""
     parts = []
     for word, length, group, text in re.findall(r"\{(\d)(?::(\d+))?\}|\\(\d)|([^{\\]+)", template):
-        cut = f"split_part(name, '_', {word})"
-        if word:
-            parts.append(f"left({cut}, {length})" if length else cut)
+        if length:
+            parts.append(f"left(split_part(name, '_', {word}), {length})")
+        elif word:
+            parts.append(f"split_part(name, '_', {word})")
+        elif group:
+            parts.append(f"regexp_extract(name, {literal('^' + pattern)}, {group})")
         else:
-            parts.append(
-                f"regexp_extract(name, {literal('^' + pattern)}, {group})"
-                if group
-                else literal(text)
-            )
+            parts.append(literal(text))
     return " || ".join(parts) or "NULL"

@@ -5,33 +5,39 @@ from dataclasses import asdict
 
 from ...sql import Connection, one, put
 
-_COLUMNS = {
-    "digest": "VARCHAR", "characters": "BIGINT", "program": "VARCHAR", "version": "VARCHAR", "plan_class": "VARCHAR",
-    "resource": "VARCHAR", "gpu": "VARCHAR", "gpu_index": "BIGINT", "driver": "VARCHAR", "api": "VARCHAR",
-    "pcie_gen": "BIGINT", "pcie_width": "BIGINT", "restarts": "BIGINT", "bundle": "BIGINT", "work_size": "DOUBLE",
-    "outcome": "VARCHAR", "exit_code": "BIGINT", "signal": "BIGINT", "error": "VARCHAR", "error_line": "BIGINT",
-    "span_s": "DOUBLE", "truncated": "BOOLEAN", "left_out": "VARCHAR", "passes": "VARCHAR", "details": "VARCHAR",
-    "messages": "VARCHAR",
-}  # fmt: skip
-_LAYOUT = ", ".join(map(" ".join, _COLUMNS.items()))
+_COLUMNS = """
+    digest VARCHAR, characters BIGINT, program VARCHAR, version VARCHAR, plan_class VARCHAR,
+    resource VARCHAR, gpu VARCHAR, gpu_index BIGINT, driver VARCHAR, api VARCHAR, pcie_gen BIGINT,
+    pcie_width BIGINT, restarts BIGINT, bundle BIGINT, work_size DOUBLE, outcome VARCHAR,
+    exit_code BIGINT, signal BIGINT, error VARCHAR, error_line BIGINT, span_s DOUBLE,
+    truncated BOOLEAN, left_out VARCHAR, passes VARCHAR, details VARCHAR, messages VARCHAR"""
+_NAMES = [each.split()[0] for each in _COLUMNS.split(",")]
+_KEPT_AS_JSON = ("passes", "details", "messages")
+
+# A text can be megabytes long, so few are held at once. What is found in one is small.
+_TEXTS_AT_ONCE = 200
+_ROWS_AT_ONCE = 5000
 
 
 def update(db: Connection) -> None:
-    db.execute(f"CREATE TABLE IF NOT EXISTS stderr_facts ({_LAYOUT})")
+    db.execute(f"CREATE TABLE IF NOT EXISTS stderr_facts ({_COLUMNS})")
     if one(db, "SELECT (SELECT count(*) FROM stderr_texts) = (SELECT count(*) FROM stderr_facts)"):
         return
-    from ...stderr.facts import examine
-
     waiting = db.execute(
         "SELECT digest, text FROM stderr_texts ANTI JOIN stderr_facts USING (digest)"
     )
-    rows = []
-    while texts := waiting.fetchmany(200):
-        for digest, text in texts:
-            facts = asdict(examine(text)) | {"digest": digest, "characters": len(text)}
-            for name in ("passes", "details", "messages"):
-                facts[name] = json.dumps(facts[name], ensure_ascii=False)
-            rows.append([facts[name] for name in _COLUMNS])
-    for at in range(0, len(rows), 5000):
-        put(db, "new_facts", _LAYOUT, rows[at : at + 5000])
+    found = []
+    while texts := waiting.fetchmany(_TEXTS_AT_ONCE):
+        found += [_row(digest, text) for digest, text in texts]
+    for first in range(0, len(found), _ROWS_AT_ONCE):
+        put(db, "new_facts", _COLUMNS, found[first : first + _ROWS_AT_ONCE])
         db.execute("INSERT INTO stderr_facts FROM new_facts; DROP TABLE new_facts")
+
+
+def _row(digest: str, text: str) -> list[object]:
+    from ...stderr.facts import examine
+
+    facts = asdict(examine(text)) | {"digest": digest, "characters": len(text)}
+    for name in _KEPT_AS_JSON:
+        facts[name] = json.dumps(facts[name], ensure_ascii=False)
+    return [facts[name] for name in _NAMES]

@@ -1,20 +1,19 @@
 """Fills version_downloads and version_periods: which version ran when, where no source saw it.
 
-Needs merged, task_facts and app_keys. A task keeps the version that it was received with, so after
-a download the old version runs on until its queue has drained.
+A task keeps the version that it was received with, so after a download the old version runs on
+until its queue has drained.
 """
 
 from collections import defaultdict
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from ....data import thresholds
 from ....data.names import PROJECT_RESET
+from ....sql_files import sql_file
 from ...sql import Connection, one, put, records
 from ..concurrency.overlaps import groups_of
-from ..identities.names import placed
 from .history import History, versions_in_use
 from .periods import periods_of
 from .queue_drain import Cells, Queue
@@ -35,30 +34,20 @@ def update(db: Connection) -> None:
         _date_downloads(db)
         if one(db, "SELECT count(*) FROM version_downloads"):
             rows = _periods(db)
-        db.execute("DROP VIEW programs; DROP VIEW listings; DROP VIEW downloads")
+        db.execute("DROP VIEW programs; DROP VIEW listings")
         db.execute("DROP TABLE version_signs; DROP TABLE log_shifts")
     put(db, "version_periods", _PERIOD, rows)
 
 
-def _sql(name: str) -> str:
-    return Path(__file__).with_name(f"{name}.sql").read_text(encoding="utf-8")
-
-
 def _date_downloads(db: Connection) -> None:
-    for view, table in (("programs", "seen_programs"), ("listings", "seen_apps")):
-        db.execute(
-            f"""CREATE OR REPLACE TEMP VIEW {view} AS SELECT o.* REPLACE (a.app AS app)
-            FROM ({placed(table)}) o JOIN app_keys a ON a.project = o.project AND a.alias = o.app
-            WHERE source = 'client state'"""
-        )
-    db.execute(f"CREATE OR REPLACE TEMP VIEW downloads AS {placed('seen_downloads')}")
-    db.execute(_sql("version_signs"), {"stragglers": thresholds.MOST_STRAGGLERS})
-    db.execute(_sql("log_shifts"))
+    db.execute(sql_file(__file__, "version_inputs"))
+    db.execute(sql_file(__file__, "version_signs"), {"stragglers": thresholds.MOST_STRAGGLERS})
+    db.execute(sql_file(__file__, "log_shifts"))
     slack = {
         "clock_slack": thresholds.CLOCK_SLACK_S,
         "longest_download": thresholds.LONGEST_DOWNLOAD_S,
     }
-    db.execute(_sql("version_downloads"), slack)
+    db.execute(sql_file(__file__, "version_downloads"), slack)
 
 
 def _periods(db: Connection) -> list[tuple[object, ...]]:
@@ -81,29 +70,15 @@ def _by_app(db: Connection, table: str) -> dict[int, list[dict[str, Any]]]:
 
 
 def _queues(db: Connection) -> dict[int, list[Queue]]:
-    """Each app's queue in every state file, earliest first."""
-    rows = db.execute(
-        f"""SELECT {_APP_KEY}, seen_at, sum(tasks_waiting), seen_at - min(waiting_since), max(work_buffer_s)
-        FROM (SELECT host, project, app, version, plan_class, seen_at, max(tasks_waiting) AS tasks_waiting,
-                min(waiting_since) AS waiting_since, max(work_buffer_s) AS work_buffer_s
-              FROM programs GROUP BY ALL)
-        GROUP BY app_key, seen_at ORDER BY ALL"""
-    ).fetchall()
     found = defaultdict(list)
-    for key, *queue in rows:
+    for key, *queue in db.execute(sql_file(__file__, "queues")).fetchall():
         found[key].append(Queue(*queue))
     return found
 
 
 def _resets(db: Connection) -> dict[tuple[str, str], list[float]]:
-    rows = db.execute(
-        f"""SELECT host, project, seen_at + coalesce(arg_min(shift, (abs(ended_at - seen_at), shift)), 0)
-        FROM ({placed("seen_events")}) LEFT JOIN log_shifts USING (host)
-        WHERE kind = ? GROUP BY host, project, seen_at""",
-        [PROJECT_RESET],
-    ).fetchall()
     found = defaultdict(list)
-    for host, project, at in rows:
+    for host, project, at in db.execute(sql_file(__file__, "resets"), [PROJECT_RESET]).fetchall():
         found[host, project].append(at)
     return found
 
@@ -115,7 +90,7 @@ def _cells(db: Connection) -> dict[int, Cells]:
     ((first, last),) = db.execute(span).fetchall()
     bounds = {"before": before, "after": after, "earliest": first - before, "latest": last + after}
     fetched = db.execute(
-        _sql("version_cells"), bounds | {"cell": thresholds.DRAIN_CELL_S}
+        sql_file(__file__, "version_cells"), bounds | {"cell": thresholds.DRAIN_CELL_S}
     ).fetchnumpy()
     columns = {name: np.asarray(column) for name, column in fetched.items()}
     keys = columns.pop("app_key")

@@ -22,23 +22,36 @@ def periods_of(history: History) -> list[Period]:
     dated.sort(key=lambda version: (version.came_at, version.number))
     periods: list[Period] = []
     for place, version in enumerate(dated):
-        earlier = dated[:place]
-        following = dated[place + 1] if place + 1 < len(dated) else None
-        older = earlier + _undated_before(history, version)
+        following = next(iter(dated[place + 1 :]), None)
+        older = dated[:place] + _undated_before(history, version)
         if _ran_beside(version, older):
             continue
-        was_reset = _follows_a_reset(history, version)
-        # After a reset the client fetches what it had, so the time before may have had this version.
-        if not was_reset:
+        if _follows_a_reset(history, version):
+            # The client fetched what it had, so the time before may have had this version too.
+            drained = 0.0
+        else:
             periods += _periods_before(version, older, periods[-1] if periods else None)
-        drained = 0.0 if was_reset else _drained_at(history, version, older)
-        newer = [each for each in history.versions if not each.downloads and each not in older]
-        until = _known_until(version, following, newer)
+            drained = _drained_at(history, version, older)
+        until = _known_until(version, following, _undated_after(history, older, following))
         periods.append(Period(version.came_at, until, drained, version.name, version.plan_class))
+    return _tidied(periods)
+
+
+def _tidied(periods: list[Period]) -> list[Period]:
     periods = [period for period in periods if period.since < period.until]
     # Two stretches without a number would pass for one version.
     unnamed = [period for period in periods if period.version is None]
     return [period for period in periods if period not in unnamed[:-1]]
+
+
+def _undated_after(
+    history: History, older: list[Version], following: Version | None
+) -> list[Version]:
+    """The later versions whose downloads have no date, up to the next one that has."""
+    newer = [each for each in history.versions if not each.downloads and each not in older]
+    if following is None:
+        return newer
+    return [each for each in newer if each.number < following.number]
 
 
 def _undated_before(history: History, version: Version) -> list[Version]:
@@ -83,43 +96,50 @@ def _drained_at(history: History, version: Version, older: list[Version]) -> flo
 
 def _known_until(version: Version, following: Version | None, newer: list[Version]) -> float:
     """`newer` are the later versions whose downloads have no date."""
-    if following:
-        newer = [each for each in newer if each.number < following.number]
-    if newer:
-        replaced_by = min(at for each in newer for at in each.signs)
-        # Its tasks may end after the next version's first, but none is received after that one's.
-        alone = version.downloads + version.listed + version.received
-        until = max((at for at in alone if at < replaced_by), default=version.came_at)
-    else:
-        until = max(version.signs)
-        if following is None:
-            return until + STATE_HOLDS_S
-        if following.came_at - until <= VERSION_LASTS_S:
-            return following.came_at
-    return min(until, following.came_at) if following else until
+    last_sign = _last_sign_before(version, newer) if newer else max(version.signs)
+    if following is None:
+        return last_sign if newer else last_sign + STATE_HOLDS_S
+    if not newer and following.came_at - last_sign <= VERSION_LASTS_S:
+        return following.came_at
+    return min(last_sign, following.came_at)
+
+
+def _last_sign_before(version: Version, newer: list[Version]) -> float:
+    replaced_by = min(at for each in newer for at in each.signs)
+    # Its tasks may end after the next version's first, but none is received after that one's.
+    alone = version.downloads + version.listed + version.received
+    return max((at for at in alone if at < replaced_by), default=version.came_at)
 
 
 def _periods_before(version: Version, older: list[Version], last: Period | None) -> list[Period]:
     """From the end of the last period to this version's download."""
-    since, drained = (last.until, last.drained_at) if last else (0.0, 0.0)
-    until = version.came_at
-    unnamed = Period(since, until, drained, None, None)
+    gap = Period(0.0, version.came_at, 0.0, None, None)
+    if last:
+        gap = gap._replace(since=last.until, drained_at=last.drained_at)
     if not older:
-        return [unnamed]
+        return [gap]
     previous = max(older, key=lambda each: (each.number, each.name))
-    others = [each for each in older if each is not previous]
-    if previous.downloads or until - max(previous.signs) > VERSION_LASTS_S:
-        # A dated version without a period of its own ran beside another, for all that we know.
-        if previous.downloads and (last is None or last.version != previous.name):
-            return []
-        ended = [at for each in older for at in each.ended if at < until]
-        return [unnamed._replace(since=max([since, *ended]))]
-    named_from = max(since, min(until, *previous.signs) - VERSION_LASTS_S)
+    if not previous.downloads and gap.until - max(previous.signs) <= VERSION_LASTS_S:
+        return _named_after(previous, gap, [each for each in older if each is not previous])
+    # A dated version without a period of its own ran beside another, for all that we know.
+    if previous.downloads and (last is None or last.version != previous.name):
+        return []
+    return [_after_their_tasks(gap, older)]
+
+
+def _after_their_tasks(gap: Period, older: list[Version]) -> Period:
+    ended = [at for each in older for at in each.ended if at < gap.until]
+    return gap._replace(since=max([gap.since, *ended]))
+
+
+def _named_after(previous: Version, gap: Period, others: list[Version]) -> list[Period]:
+    """The end of the gap goes to an undated version that was seen in it."""
+    since = max(gap.since, min(gap.until, *previous.signs) - VERSION_LASTS_S)
     # Nothing dates the change from the version before that, so only its own tasks vouch for it.
     of_others = [at for each in others for at in each.downloads + each.received + each.ended]
     if of_others:
-        named_from = max(named_from, min([until, *previous.ended]), *of_others)
-    named = Period(named_from, until, drained, previous.name, previous.plan_class)
-    if named.since >= until:
+        since = max(since, min([gap.until, *previous.ended]), *of_others)
+    if since >= gap.until:
         return []
-    return [named] if of_others else [unnamed._replace(until=named_from), named]
+    named = gap._replace(since=since, version=previous.name, plan_class=previous.plan_class)
+    return [named] if of_others else [gap._replace(until=since), named]

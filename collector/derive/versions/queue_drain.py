@@ -66,8 +66,8 @@ def drained_at(came_at: float, cells: Cells, queue: Queue) -> float:
     lengths = _lengths_s(queue, worked_s[-1] / after.tasks.sum())
     surely, at_most = (having_worked(length) for length in lengths)
     # As many tasks on either side as could lie between, so that a step at either end is seen.
-    reach = max(at_most - came_at, 2 * LEAST_DRAIN_CELLS * task_s)
-    near = cells.between(came_at - reach, at_most + reach)
+    margin = max(at_most - came_at, 2 * LEAST_DRAIN_CELLS * task_s)
+    near = cells.between(came_at - margin, at_most + margin)
     steps = [step for step in _steps(near) if step[1] >= came_at and step[0] <= at_most]
     # Of several steps the last leaves no old task. Beyond the likely time, the first is the queue's.
     likely = [step for step in steps if step[0] <= surely]

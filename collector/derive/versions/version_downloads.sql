@@ -1,4 +1,4 @@
--- Needs programs, downloads, log_shifts and version_signs. When each version first came to a host.
+-- Needs programs, placed_downloads, log_shifts and version_signs. When each version first came to a host.
 INSERT INTO version_downloads BY NAME
 WITH listed AS (
     -- A file that two versions share came with the earlier one.
@@ -15,7 +15,7 @@ WITH listed AS (
     -- today's, with another number.
     SELECT DISTINCT p.host, p.project, app, resource, file, has_point,
         file[length(head) + 1 : length(file) - length(tail)] AS number
-    FROM patterns p JOIN (FROM downloads ANTI JOIN programs USING (host, project, file)) d
+    FROM patterns p JOIN (FROM placed_downloads ANTI JOIN programs USING (host, project, file)) d
         ON d.host = p.host AND d.project = p.project AND starts_with(file, head) AND ends_with(file, tail)
 ), files AS (
     FROM listed
@@ -24,14 +24,14 @@ WITH listed AS (
         SELECT host, project, app, resource, file,
             CASE WHEN has_point THEN number ELSE number[:-3] || '.' || number[-2:] END AS version
         FROM namesakes
-        WHERE regexp_full_match(number, CASE WHEN has_point THEN '\d{1,3}\.\d\d' ELSE '[1-9]\d{2,3}' END)
+        WHERE regexp_full_match(number, CASE WHEN has_point THEN '\d{{1,3}}\.\d\d' ELSE '[1-9]\d{{2,3}}' END)
     ) ANTI JOIN programs USING (host, project, app, version)
 ), logged AS (
     SELECT host, project, file,
         logged_at + coalesce(arg_min(shift, (abs(ended_at - logged_at), shift)), 0) AS logged_at
     FROM (
         SELECT host, project, file, min(seen_at) AS logged_at
-        FROM downloads SEMI JOIN files USING (host, project, file) GROUP BY ALL
+        FROM placed_downloads SEMI JOIN files USING (host, project, file) GROUP BY ALL
     ) d LEFT JOIN log_shifts USING (host)
     GROUP BY host, project, file, d.logged_at
 ), on_disk AS (

@@ -10,7 +10,7 @@ from itertools import islice
 from ....errors import UnreadableError
 from ... import limits, values
 from ...dates import Calendar, order_shown
-from ...observations import Problem, Task
+from ...observations import Problem, Task, UnusedColumns
 from ...source import Source
 from ...text import quoted
 from . import headings, vague_headings
@@ -109,7 +109,7 @@ def _unused_columns(header: Header) -> Iterator[Problem]:
     used = {column.at for column in header.columns.values()}
     titles = [title.strip() for at, title in enumerate(header.titles) if at not in used]
     if unused := [repr(title[:40]) for title in titles if title]:
-        yield Problem(f"columns not used: {', '.join(unused[:12])}")
+        yield UnusedColumns(f"columns not used: {', '.join(unused[:12])}")
 
 
 def _cells(source: Source, header: Header, names: list[str]) -> Iterator[str]:

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 from ....errors import UnreadableError
-from ...observations import Problem, Task
+from ...observations import Problem, SourceName, Task
 
 MARK = "crunchbench_share"
 FORMAT = "1"
@@ -31,7 +31,7 @@ def confined(found: Iterable[Task | Problem]) -> Iterator[Task | Problem]:
             )
         yield replace(
             each,
-            source="shared",
+            source=SourceName.SHARED,
             host_assumed=False,
             project=each.project or "unknown",
             scheduler=None,

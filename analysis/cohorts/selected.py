@@ -1,0 +1,44 @@
+"""All that a question reads. Once it is read, the database is free for others."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+from .cohort import Cohort
+from .families import Family, families
+from .loading import load
+from .selection import Connection, Row, Selection, records
+
+_UNLIKE_CARDS = "SELECT host, vendor FROM gpus GROUP BY ALL HAVING count(DISTINCT name) > 1"
+
+
+@dataclass(frozen=True)
+class Selected:
+    loaded: list[Cohort]
+    hosts: dict[str, Row]  # the hosts view
+    with_unlike_cards: set[tuple[str, str | None]]  # a host and a make, of which it had two models
+    is_filtered: bool
+
+    @classmethod
+    def read(cls, db: Connection, selection: Selection, split: float | None = None) -> "Selected":
+        unlike = set(db.execute(_UNLIKE_CARDS).fetchall())
+        return cls(
+            load(db, selection, split),
+            hosts={row["host"]: row for row in records(db, "FROM hosts")},
+            with_unlike_cards=unlike | {(host, "gpu") for host, _ in unlike},
+            is_filtered=selection != Selection(),
+        )
+
+    @cached_property
+    def families(self) -> list[Family]:
+        return families(self.loaded)
+
+    @property
+    def cohorts(self) -> list[Cohort]:
+        return [cohort for family in self.families for cohort in family]
+
+    def has_unlike_cards(self, cohort: Cohort) -> bool:
+        return (cohort.setup.host, cohort.setup.resource) in self.with_unlike_cards
+
+    def described(self, hosts: list[str | None]) -> dict[str, Row]:
+        wanted = set(hosts)
+        return {host: row for host, row in self.hosts.items() if host in wanted}

@@ -1,0 +1,48 @@
+"""From the records and the timeline to every problem that they show."""
+
+from collections.abc import Iterator
+
+from ..cohorts.selection import Row
+from ..timeline.results import Track
+from . import devices, logs, slowdowns
+from .records import IDLE_LOAD, Records
+from .results import (
+    Diagnosis,
+    IdleCard,
+    MissingGpu,
+    NarrowLink,
+    Problem,
+    RanOnCpu,
+    UnderusedCard,
+)
+
+# Above this load, in per cent, a card or a CPU has no room worth the trying.
+_FULL_LOAD = 90
+
+
+def diagnose(records: Records, tracks: list[Track]) -> Diagnosis:
+    problems: list[Problem] = [
+        *logs.troubles(records.troubled_tasks),
+        *devices.failures(records),
+        *slowdowns.checked(tracks, records.gauges),
+        *_cards_not_at_work(records),
+        *map(NarrowLink, records.narrow_links),
+    ]
+    return Diagnosis(problems, records.coverage)
+
+
+def _cards_not_at_work(records: Records) -> Iterator[Problem]:
+    yield from map(MissingGpu, records.missing_gpus)
+    if records.ran_on_cpu:
+        yield RanOnCpu(records.ran_on_cpu)
+    for card in records.loads:
+        if card["load"] < IDLE_LOAD:
+            yield IdleCard(card)
+        elif card["load"] < _FULL_LOAD:
+            yield UnderusedCard(card, _every_core_is_busy(card))
+
+
+def _every_core_is_busy(card: Row) -> bool:
+    if (card["cpu_load"] or 0) >= _FULL_LOAD:
+        return True
+    return bool(card["cores"] and (card["other_cores"] or 0) >= card["cores"] - 0.5)

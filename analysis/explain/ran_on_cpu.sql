@@ -1,0 +1,7 @@
+-- Jobs that asked for a GPU, and GPU tasks, whose program chose a CPU as its device.
+SELECT t.name, site_id, requested,
+    coalesce(nullif(labels ->> 'device', ''), details ->> 'device') AS device
+FROM chosen t LEFT JOIN stderr s ON s.project = t.project AND s.name = t.name
+WHERE (requested_gpus > 0 AND t.resource = 'cpu')
+    OR (s.resource = 'cpu' AND api IS NOT NULL AND t.resource != 'cpu')
+ORDER BY finished_at DESC, t.name

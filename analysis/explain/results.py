@@ -1,0 +1,248 @@
+"""What `explain` gives: a type for each kind of problem. `render` makes a `Finding` of each."""
+
+from dataclasses import dataclass, field
+from enum import Enum, StrEnum
+from typing import Literal
+
+from ..cohorts.selection import Row
+from ..timeline.results import Drift, Step
+from .codes import Meaning
+
+Severity = Literal["error", "warning", "info"]
+
+
+class Code(StrEnum):
+    HARMLESS_MESSAGE = "harmless-message"
+    APP_ERROR = "app-error"
+    CPU_TIME_LIMIT = "cpu-time-limit"
+    WALL_TIME_LIMIT = "wall-time-limit"
+    MEMORY_LIMIT = "memory-limit"
+    GPU_MISSING = "gpu-missing"
+    GPU_NOT_USED = "gpu-not-used"
+    COMMAND_NOT_FOUND = "command-not-found"
+    DEVICE_FAILURES = "device-failures"
+    SLOWDOWN = "slowdown"
+    GPU_UNDERUSED = "gpu-underused"
+    NARROW_LINK = "narrow-link"
+
+    __repr__ = str.__repr__  # results show it as the word that it is
+
+
+@dataclass(frozen=True)
+class Finding:
+    code: Code
+    severity: Severity
+    message: str
+    evidence: list[str] = field(default_factory=list)
+    advice: str | None = None
+    tasks: int = 0  # how many it concerns; 0 if it is about hardware
+
+
+@dataclass(frozen=True)
+class Findings:
+    findings: list[Finding]  # worst first
+    notes: list[str] = field(default_factory=list)  # what the data can't tell
+
+
+# How tasks ended, and what their logs say
+
+
+@dataclass(frozen=True)
+class LimitReached:
+    """Seconds, or bytes of memory."""
+
+    used: float | None
+    allowed: float | None
+    assumed_gflops: str | None  # BOINC works its time limit out from this
+
+
+@dataclass(frozen=True)
+class KnownLine:
+    """A line of a log that data/messages.toml knows."""
+
+    id: str
+    code: Code
+    meaning: str
+    advice: str | None
+    number: int
+    text: str
+    limit: LimitReached | None
+
+
+@dataclass(frozen=True)
+class Failure:
+    code: Code
+    signal: int | None
+    own_code: int | None  # the app's own number for its error
+    meanings: list[Meaning]  # of its signal or exit code, and of the numbers in its error line
+    causes: list[KnownLine]
+    limit: LimitReached | None
+    only_usage_tells: bool  # that it was killed at a limit
+
+
+@dataclass(frozen=True)
+class Case:
+    task: Row
+    trouble: KnownLine | Failure
+
+
+@dataclass(frozen=True)
+class TroubledTasks:
+    """Tasks of one setup with one trouble, latest first."""
+
+    cases: list[Case]
+
+
+# Failures that follow a card or a version
+
+
+class Culprit(StrEnum):
+    CARD = "card"
+    VERSION = "version"
+
+    @property
+    def other(self) -> "Culprit":
+        return Culprit.VERSION if self is Culprit.CARD else Culprit.CARD
+
+
+@dataclass(frozen=True)
+class Losses:
+    tasks: int
+    errors: int
+    invalid: int
+    stalls: int
+
+    @property
+    def lost(self) -> int:
+        return self.errors + self.invalid + self.stalls
+
+
+@dataclass(frozen=True)
+class UnevenFailures:
+    host: str
+    app: str
+    culprit: Culprit
+    name: str
+    own: Losses
+    others: Losses
+    chance: float
+    is_tangled: bool  # card and version changed together
+    hottest_c: float | None = None
+    xids: list[Row] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class DriverFaults:
+    """Xid lines of a card that no failures are pinned on."""
+
+    host: str
+    pci_address: str
+    xids: list[Row]
+
+
+# Slowdowns
+
+
+class Check(StrEnum):
+    """What a forum helper asks about, beside the factors."""
+
+    CLOCK = "clock speed"
+    THROTTLING = "throttling"
+    CPU_LOAD = "CPU load"
+    TEMPERATURE = "temperature"
+
+
+@dataclass(frozen=True)
+class Gauged:
+    check: Check
+    unit: str
+    before: float
+    after: float
+    has_moved: bool
+    is_for_the_better: bool
+
+
+@dataclass(frozen=True)
+class Slowdown:
+    step: Step
+    has_recovered: bool
+    gauges: list[Gauged]
+
+
+# Cards that are missing, idle, underused or held back. A row's columns are in its .sql file.
+
+
+@dataclass(frozen=True)
+class MissingGpu:
+    event: Row
+
+
+@dataclass(frozen=True)
+class RanOnCpu:
+    tasks: list[Row]
+
+
+@dataclass(frozen=True)
+class IdleCard:
+    card: Row
+
+
+@dataclass(frozen=True)
+class UnderusedCard:
+    card: Row
+    every_core_is_busy: bool
+
+
+@dataclass(frozen=True)
+class NarrowLink:
+    card: Row
+
+
+Problem = (
+    TroubledTasks
+    | UnevenFailures
+    | DriverFaults
+    | Slowdown
+    | Drift
+    | MissingGpu
+    | RanOnCpu
+    | IdleCard
+    | UnderusedCard
+    | NarrowLink
+)
+
+
+@dataclass(frozen=True)
+class Coverage:
+    """Counts that show what the files can't tell."""
+
+    tasks: int
+    only_in_a_job_log: int
+    truncated_logs: int
+    jobs_with_gpu_unproven: int
+    jobs_with_ppn: int
+    jobs_with_ppn_untimed: int
+    busy_cores: float | None
+
+
+@dataclass(frozen=True)
+class Diagnosis:
+    problems: list[Problem]
+    coverage: Coverage
+
+
+class Gap(Enum):
+    """A fact that tasks can lack. Each value is the condition on the tasks view."""
+
+    VERSION = "version IS NULL"
+    CARD = "gpu IS NULL AND resource IS DISTINCT FROM 'cpu'"
+    LINK = "pcie_width IS NULL AND resource IS DISTINCT FROM 'cpu'"
+    CONCURRENCY = "concurrency_per IS DISTINCT FROM 'card' AND resource IS DISTINCT FROM 'cpu'"
+    VALIDATION = "validation IS NULL"
+    POWER = "energy_wh IS NULL AND resource IS DISTINCT FROM 'cpu'"
+
+
+@dataclass(frozen=True)
+class Gaps:
+    tasks: int  # BOINC's successes
+    lacking: dict[Gap, int]

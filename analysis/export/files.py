@@ -1,0 +1,54 @@
+"""Writing the selected tasks as CSV or Parquet."""
+
+from pathlib import Path
+
+import duckdb
+
+from ...errors import CrunchbenchError
+from ...files import replacing
+from ...words import FORMULA
+from ..cohorts.selection import Connection, Selection
+from . import sharing
+
+
+def export(db: Connection, selection: Selection, path: Path, salt: str | None = None) -> int:
+    """Write the tasks, and return how many. With a salt, write them fit for the public."""
+    format = path.suffix.lower().removeprefix(".")
+    if format not in ("csv", "parquet"):
+        raise CrunchbenchError(
+            f"Can't export to {path}: give the file a name that ends in .csv or .parquet."
+        )
+    where, parameters = selection.where(db)
+    tasks = f"FROM tasks WHERE {where}"
+    if salt:
+        tasks = sharing.fit_for_the_public(tasks)
+        parameters |= sharing.parameters(salt)
+
+    columns = db.execute(f"DESCRIBE {tasks}", parameters).fetchall()
+    cells = ", ".join(f"{_cell(name, kind, format)} AS {name}" for name, kind, *_ in columns)
+    if format == "csv":
+        parameters["formula"] = FORMULA
+    copy = f"""COPY (SELECT {cells} FROM ({tasks}) t ORDER BY t.finished_at, t.project, t.name)
+        TO $file (FORMAT {format}, USE_TMP_FILE false)"""
+    try:
+        with replacing(path, durable=False) as draft:
+            ((written,),) = db.execute(
+                copy, parameters | {"file": str(draft.absolute())}
+            ).fetchall()
+    except (duckdb.IOException, OSError) as error:
+        cause = error.strerror if isinstance(error, OSError) else str(error).rpartition(": ")[2]
+        raise CrunchbenchError(
+            f"Can't write {path} ({cause}). Check the folder, and close the file if it is open."
+        ) from None
+    return int(written)
+
+
+def _cell(name: str, kind: str, format: str) -> str:
+    """Times say that they are UTC, and no text in a CSV can run as a formula."""
+    if format == "parquet":
+        return f"{name}::TIMESTAMPTZ" if kind == "TIMESTAMP" else name
+    if kind == "TIMESTAMP":
+        return f"replace(replace({name}::VARCHAR, ' ', 'T') || 'Z', '.000Z', 'Z')"
+    if kind == "VARCHAR":
+        return rf"regexp_replace({name}, $formula, '''\1')"
+    return name

@@ -1,0 +1,46 @@
+-- Only what is listed here leaves. A pseudonym is keyed with a secret that stays in the database.
+-- Projects, apps and series are everyone's, so their digests have no key, and match between files.
+WITH own AS (
+    SELECT *, $salt || chr(0) AS secret,
+        TRY_CAST(regexp_extract(labels ->> 'power', '^(\d+(?:\.\d+)?) ?[wW]$', 1) AS DOUBLE) AS watts,
+        coalesce(energy_wh, watts * elapsed_s / 3600 / concurrency) AS energy
+    FROM ({tasks})
+    WHERE outcome != 'unfinished' AND scheduler IS NULL AND NOT starts_with(host, 'shared-')
+)
+SELECT {format} AS crunchbench_share, epoch(now())::BIGINT AS shared_at,
+    'shared-' || left(sha256($salt), 8) || left(sha256(secret || host), 8) AS host,
+    -- A project that is known only by its address may be a private one.
+    CASE WHEN regexp_matches(project, '^[^ @]*[._][^ @]*$|://')
+        THEN 'project-' || left(sha256(project), 8) ELSE project END AS project,
+    CASE WHEN name IS DISTINCT FROM '#' || site_id
+        THEN 'shared-' || left(sha256(secret || project || name), 16) END AS name,
+    'shared-' || left(sha256(secret || project || '#' || site_id), 16) AS site_id,
+    -- An app that was guessed from the task's name would give part of that name away.
+    coalesce($short_names[lower(app)],
+        CASE WHEN coalesce(version_source, 'note') = 'note' AND starts_with(name, app)
+        THEN 'app-' || left(sha256(lower(app)), 8) ELSE app END) AS app,
+    {typed[version]} AS version,
+    {typed[plan_class]} AS plan_class,
+    {typed[gpu]} AS gpu,
+    {typed[driver]} AS driver,
+    'series-' || left(sha256(series), 8) AS series,
+    resource, gpu_index, pcie_gen, pcie_width, concurrency, concurrency_per, concurrency_on_host,
+    CASE WHEN concurrency_source IN ('estimated', 'event log', 'watch') THEN 'estimated' END
+        AS concurrency_source,
+    -- The day and the order are kept, but not the time of day.
+    date_trunc('day', finished_at) + to_seconds(row_number() OVER (
+        PARTITION BY host, date_trunc('day', finished_at) ORDER BY finished_at, name) % 86400)
+        AS finished_at,
+    false AS finish_exact,
+    {blurred[elapsed_s]} AS elapsed_s,
+    {blurred[cpu_s]} AS cpu_s,
+    outcome, validation, exit_code,
+    {blurred[credit]} AS credit,
+    {blurred[flops_estimate]} AS flops_estimate,
+    failures_seen,
+    {blurred[search_hz]} AS search_hz,
+    bundle,
+    CASE WHEN left_out IS NOT NULL THEN 'left out' END AS left_out,
+    '{{"notes":"' || left(sha256(secret || labels), 8) || '"}}' AS labels,
+    {blurred[energy]} AS energy_wh
+FROM own

@@ -1,0 +1,102 @@
+"""Findings on cards that are missing, idle, underused or held back by their link."""
+
+from ....data.names import short_app_name
+from ....words import count, listing
+from ...cohorts.factors import Factor, label
+from ...cohorts.selection import Row
+from ...explain.results import Code, Finding
+from .tasks import EXAMPLES, Locate
+
+_TO_CHECK = {
+    "pcie_width": "that it sits in a full-width slot, with no riser",
+    "pcie_gen": "the slot's generation in the BIOS",
+}
+
+
+def missing(event: Row) -> Finding:
+    return Finding(
+        Code.GPU_MISSING,
+        "warning",
+        f"BOINC found no GPU that it could use on {event['host']}.",
+        [f"event log, {event['last']:%Y-%m-%d %H:%M} UTC: {event['text']}"],
+        "If the computer has one, install its maker's driver and restart BOINC. On Windows, a "
+        "Remote Desktop session or a BOINC installed as a service hides the GPU.",
+    )
+
+
+def ran_on_cpu(tasks: list[Row], locate: Locate) -> Finding:
+    evidence = []
+    for task in tasks[:EXAMPLES]:
+        place = (
+            locate(task["name"], task["site_id"], None, task["device"]) or f"task {task['name']}"
+        )
+        asked, device = task["requested"] or "a GPU", task["device"] or "a CPU device"
+        evidence.append(f"{place}: asked for {asked}, ran on {device}")
+    return Finding(
+        Code.GPU_NOT_USED,
+        "warning",
+        f"{count(len(tasks), 'job')} asked for a GPU, but the program's device was a CPU.",
+        evidence,
+        "A GPU node doesn't make code run on the GPU. "
+        "Select a GPU device in the program, and print its name.",
+        len(tasks),
+    )
+
+
+def idle(card: Row) -> Finding:
+    return Finding(
+        Code.GPU_NOT_USED,
+        "warning",
+        f"{_name(card['gpu'], card['host'])} sat idle, {_doing(card)}.",
+        [_load(card)],
+        "Check which device the app names in its stderr, and that its driver is installed.",
+        card["tasks"],
+    )
+
+
+def underused(card: Row, every_core_is_busy: bool) -> Finding:
+    text = f"{_name(card['gpu'], card['host'])} is at {card['load']:.0f} % load, {_doing(card)}"
+    if every_core_is_busy:
+        text += ", and every CPU core is busy"
+    evidence = [_load(card)]
+    if card["cpu_load"] is not None:
+        evidence.append(f"CPU load {card['cpu_load']:.0f} %")
+    more = f"{card['level'] + 1} at a time" if card["level"] else "one more task at a time"
+    advice = (
+        f"As an experiment, try {more} (`crunchbench tune` measures it) or free a CPU core to feed "
+        "the card. Load alone doesn't prove a gain, so compare afterwards."
+    )
+    text += ". There may be room for more work."
+    return Finding(Code.GPU_UNDERUSED, "info", text, evidence, advice, card["tasks"])
+
+
+def narrow_link(card: Row) -> Finding:
+    now = label(Factor.PCIE, (card["pcie_gen"], card["pcie_width"]))
+    most = label(Factor.PCIE, (card["pcie_gen_max"], card["pcie_width_max"]))
+    checks = [
+        check
+        for part, check in _TO_CHECK.items()
+        if card[part] and card[part] < (card[f"{part}_max"] or 0)
+    ]
+    return Finding(
+        Code.NARROW_LINK,
+        "warning",
+        f"{_name(card['name'], card['host'])} runs at {now} under load, though it can do {most}.",
+        [f"the card at {card['pci_address'] or 'an unknown address'}: {now} of {most}"],
+        f"Check {listing(checks)}. "
+        "Many apps hardly mind: `crunchbench compare --by pcie` gives the cost.",
+    )
+
+
+def _name(model: str | None, host: str) -> str:
+    return f"The {model or 'card'} in {host}"
+
+
+def _doing(card: Row) -> str:
+    text = f"running {short_app_name(card['app'])}" if card["app"] else "while it was working"
+    return f"{text}, {card['level']} at a time" if card["level"] else text
+
+
+def _load(card: Row) -> str:
+    text = f"mean load {card['load']:.0f} %"
+    return f"{text} over {count(card['tasks'], 'task')}" if card["tasks"] else text

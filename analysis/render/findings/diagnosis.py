@@ -1,0 +1,96 @@
+"""Putting a diagnosis into words, worst first."""
+
+from collections.abc import Iterator
+from typing import assert_never
+
+from ....words import count
+from ...explain import results as found
+from ...explain.results import Code, Coverage, Diagnosis, Finding, Findings, Problem
+from ...timeline.results import Drift
+from ..document import Block, Notes, Paragraph
+from . import cards, failures, slowdowns, tasks
+from .tasks import Locate
+
+_WORST_FIRST = ("error", "warning", "info")
+_LEADS = {"error": "Problem", "warning": "Worth a look", "info": "For information"}
+
+
+def worded(diagnosis: Diagnosis, locate: Locate = tasks.nowhere) -> Findings:
+    findings = [_finding(problem, locate) for problem in diagnosis.problems]
+    coverage = diagnosis.coverage
+    return Findings(sorted(findings, key=_order), [*_about_jobs(coverage), *_blind_spots(coverage)])
+
+
+def _finding(problem: Problem, locate: Locate) -> Finding:
+    match problem:
+        case found.TroubledTasks():
+            return tasks.troubled(problem, locate)
+        case found.UnevenFailures():
+            return failures.uneven(problem)
+        case found.DriverFaults():
+            return failures.driver_faults(problem)
+        case found.Slowdown():
+            return slowdowns.sudden(problem)
+        case Drift():
+            return slowdowns.gradual(problem)
+        case found.MissingGpu():
+            return cards.missing(problem.event)
+        case found.RanOnCpu():
+            return cards.ran_on_cpu(problem.tasks, locate)
+        case found.IdleCard():
+            return cards.idle(problem.card)
+        case found.UnderusedCard():
+            return cards.underused(problem.card, problem.every_core_is_busy)
+        case found.NarrowLink():
+            return cards.narrow_link(problem.card)
+    assert_never(problem)
+
+
+def _order(finding: Finding) -> tuple[int, bool, int]:
+    is_harmless = finding.code is Code.HARMLESS_MESSAGE
+    return _WORST_FIRST.index(finding.severity), is_harmless, -finding.tasks
+
+
+def _about_jobs(coverage: Coverage) -> Iterator[str]:
+    if coverage.jobs_with_gpu_unproven:
+        jobs = count(coverage.jobs_with_gpu_unproven, "job")
+        yield f"{jobs} asked for a GPU, but the files can't tell whether it was used."
+    if not coverage.jobs_with_ppn:
+        return
+    text = (
+        "ppn counts slots that were asked for, not cores that ran. "
+        "Busy cores are CPU time divided by elapsed."
+    )
+    if coverage.busy_cores is not None:
+        text += f" Where both are known, {coverage.busy_cores:.1f} cores were busy on average."
+    if coverage.jobs_with_ppn_untimed:
+        jobs = count(coverage.jobs_with_ppn_untimed, "job")
+        text += f" The files can't tell this for {jobs}, having no CPU time."
+    yield text
+
+
+def _blind_spots(coverage: Coverage) -> Iterator[str]:
+    if not coverage.tasks:
+        yield (
+            "There are no tasks to look at. Run `crunchbench import`, "
+            "or name a log: crunchbench explain FILE"
+        )
+    elif coverage.only_in_a_job_log == coverage.tasks:
+        yield (
+            "A job log lists only successes, so failures can't be seen here. "
+            "The project's task list pages show them."
+        )
+    if coverage.truncated_logs:
+        logs = count(coverage.truncated_logs, "log")
+        yield f"Part of {logs} is missing, so an earlier error or restart may have been lost."
+
+
+def laid_out(result: Findings) -> Iterator[Block]:
+    if not result.findings:
+        yield Paragraph("Nothing was found wrong.")
+    for each in result.findings:
+        lead = "Harmless" if each.code == Code.HARMLESS_MESSAGE else _LEADS[each.severity]
+        yield Paragraph(f"{lead} ({each.code}): {each.message}", each.severity)
+        advice = [f"To try: {each.advice}"] if each.advice else []
+        yield Notes(each.evidence + advice)
+    yield from map(Paragraph, result.notes)

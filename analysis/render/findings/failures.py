@@ -1,0 +1,86 @@
+"""Findings on failures that follow a card or a version, and on the driver's faults."""
+
+from ....data.names import short_app_name
+from ....words import count, joined, listing
+from ...cohorts.selection import Row
+from ...explain import codes
+from ...explain.results import Code, Culprit, DriverFaults, Finding, UnevenFailures
+
+# Most GeForce cards begin to slow themselves down here.
+_HOT_C = 83
+
+# A double-bit memory error, a card that fell off the bus, and firmware that stopped answering.
+_GRAVE_XIDS = (48, 79, 119)
+
+_LEAST_CHANCE_SHOWN = 1e-9
+
+
+def uneven(found: UnevenFailures) -> Finding:
+    own, others, culprit = found.own, found.others, found.culprit
+    text = (
+        f"Failures of {short_app_name(found.app)} on {found.host} follow one {culprit}, "
+        f"{found.name}, beyond chance: {own.lost:,} of its {own.tasks:,} tasks, "
+        f"against {others.lost:,} of {others.tasks:,} on the other {culprit}s."
+    )
+    if found.is_tangled:
+        other = culprit.other
+        text += f" But the {culprit}s hardly ever had the same {other}, so it could be the {other}."
+    advice = "Go back to the other version if you can, and tell the project."
+    if culprit is Culprit.CARD:
+        about_heat, advice = _about_heat(found.hottest_c)
+        text += f" {about_heat}"
+    if found.xids:
+        text += f" The driver logged {_named(found.xids)}."
+
+    kinds = {"errors": own.errors, "invalid": own.invalid, "stalls": own.stalls}
+    tally = listing([f"{number:,} {kind}" for kind, number in kinds.items() if number])
+    evidence = [
+        f"{found.name}: {tally}",
+        f"the chance of so uneven a split is {max(found.chance, _LEAST_CHANCE_SHOWN):.1g} or less",
+        *map(_cited, found.xids),
+    ]
+    return Finding(Code.DEVICE_FAILURES, "error", text, evidence, advice, own.lost)
+
+
+def _about_heat(hottest_c: float | None) -> tuple[str, str]:
+    """A sentence, and the advice that follows from it."""
+    swap = (
+        "Swap the cards between slots: if the failures move with this one, "
+        "undo any overclock, then replace it."
+    )
+    if hottest_c is None:
+        return "Its temperature is not on record.", swap
+    if hottest_c < _HOT_C:
+        return f"Temperature does not explain them: it reached at most {hottest_c:.0f} C.", swap
+    return (
+        f"It reached {hottest_c:.0f} C, which is hot enough to be the cause.",
+        "Clean the card, and improve its cooling or lower its power limit.",
+    )
+
+
+def driver_faults(found: DriverFaults) -> Finding:
+    is_grave = any(xid["code"] in _GRAVE_XIDS for xid in found.xids)
+    return Finding(
+        Code.DEVICE_FAILURES,
+        "error" if is_grave else "warning",
+        f"The driver logged faults of the card at {found.pci_address} in {found.host}: "
+        f"{_named(found.xids)}.",
+        list(map(_cited, found.xids)),
+        "Undo any overclock, and check the card's power cables and seating. "
+        "One fault gives many lines.",
+    )
+
+
+def _named(xids: list[Row]) -> str:
+    names = []
+    for xid in xids:
+        meaning = codes.meaning_of(xid["code"], "xid")
+        names.append(joined(f"Xid {xid['code']}", meaning and f"({meaning.text})"))
+    return listing(names)
+
+
+def _cited(xid: Row) -> str:
+    text = f"{count(xid['lines'], 'line')} of Xid {xid['code']} for {xid['pci_address']}"
+    if xid["last"]:
+        text += f", the last at {xid['last']:%Y-%m-%d %H:%M} UTC"
+    return text

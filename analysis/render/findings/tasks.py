@@ -1,0 +1,167 @@
+"""Findings on tasks that failed, or whose logs have a line that we know."""
+
+from collections.abc import Callable, Iterator
+
+from ....data.names import UNKNOWN, short_app_name
+from ....words import count, joined
+from ...cohorts.selection import Row
+from ...explain.results import (
+    Case,
+    Code,
+    Failure,
+    Finding,
+    KnownLine,
+    LimitReached,
+    Severity,
+    TroubledTasks,
+)
+from ..figures import clock, size
+
+# Given a task's name and id, and the number and text of a line of its stderr: where that line is
+# in the user's files.
+Locate = Callable[[str, str | None, int | None, str | None], str | None]
+
+EXAMPLES = 3  # tasks that are cited in one finding
+_LONGEST_QUOTE = 300
+
+_LIMITED = {
+    Code.CPU_TIME_LIMIT: "CPU time",
+    Code.WALL_TIME_LIMIT: "wall time",
+    Code.MEMORY_LIMIT: "memory",
+}
+
+
+def nowhere(*_: object) -> None:
+    """For tasks in the database, which keeps no paths."""
+
+
+def troubled(group: TroubledTasks, locate: Locate) -> Finding:
+    """The latest case speaks for all."""
+    cases = group.cases
+    task, trouble = cases[0].task, cases[0].trouble
+    severity = _severity(trouble, task)
+    if isinstance(trouble, Failure):
+        message, advice = _failure(trouble, task), _advice(trouble, task)
+    else:
+        message, advice = trouble.meaning, trouble.advice
+    if len(cases) > 1 and severity != "info":
+        message = f"{count(len(cases), 'task')}{_of_setup(task)}: {message}"
+
+    evidence = [_cited(case, locate) for case in cases[:EXAMPLES]]
+    if len(cases) > EXAMPLES:
+        evidence.append(f"and {count(len(cases) - EXAMPLES, 'more task')}")
+    if limit := trouble.limit:
+        message = joined(
+            message, _amounts(trouble.code, limit), _busy_cores(trouble.code, limit, task)
+        )
+        if limit.assumed_gflops:
+            evidence.append(f"BOINC assumed a speed of {limit.assumed_gflops} GFLOPS")
+    return Finding(trouble.code, severity, message, evidence, advice, len(cases))
+
+
+def _severity(trouble: KnownLine | Failure, task: Row) -> Severity:
+    if trouble.code is Code.HARMLESS_MESSAGE:
+        return "info"
+    if isinstance(trouble, Failure):
+        return "error" if task["outcome"] == "error" else "warning"
+    return "warning" if task["outcome"] == "success" else "error"
+
+
+def _of_setup(task: Row) -> str:
+    name = None if task["app"] == UNKNOWN else short_app_name(task["app"])
+    app = joined(name, task["version"])
+    return f" of {app} on {task['host']}" if app else ""
+
+
+def _cited(case: Case, locate: Locate) -> str:
+    task, name = case.task, case.task["name"]
+    line, text = task["error_line"], task["fault"]
+    if isinstance(case.trouble, KnownLine):
+        line, text = case.trouble.number, case.trouble.text
+    place = locate(name, task["site_id"], line, text)
+    if place is None:
+        place = f"task {name}, stderr line {line}" if line else f"task {name}"
+    elif not name.startswith("#"):  # such a name is made up
+        place += f" (task {name})"
+    if text:
+        return f"{place}: {text}"
+    return f"{place}: exit code {task['exit_code']}" if task["exit_code"] else place
+
+
+def _failure(failure: Failure, task: Row) -> str:
+    meanings = "; ".join(each.text for each in failure.meanings)
+    if failure.only_usage_tells:
+        meanings = f"it was killed at its limit on {_LIMITED[failure.code]}"
+    sentences = [_sentence(joined(_how_it_ended(failure, task), meanings, by=": "))]
+    if failure.causes:
+        sentences.append(failure.causes[0].meaning)
+    if task["fault"] and failure.code is Code.APP_ERROR:
+        sentences.append(f'The first error is "{task["fault"][:_LONGEST_QUOTE]}".')
+    elif not meanings and not failure.causes:
+        sentences.append("There is no log to say why; import its stderr or its task page.")
+    return " ".join(sentences)
+
+
+def _how_it_ended(failure: Failure, task: Row) -> str:
+    thing = "job" if task["scheduler"] else "task"
+    if task["outcome"] != "error":
+        number = f" ({failure.own_code})" if failure.own_code else ""
+        return f"The {thing}'s log reports an error{number}, and doesn't show how it ended"
+    if failure.signal:
+        return f"The {thing} failed with signal {failure.signal}"
+    if task["exit_code"]:
+        return f"The {thing} failed with exit code {_exit_code(task['exit_code'])}"
+    return f"The {thing} failed"
+
+
+def _exit_code(code: int) -> str:
+    """Windows' own codes are far below BOINC's, and are looked up in hexadecimal."""
+    return f"{code} (0x{code % 2**32:08X})" if code < -1000 else str(code)
+
+
+def _sentence(text: str) -> str:
+    return text if text.endswith((".", "!", "?")) else f"{text}."
+
+
+def _advice(failure: Failure, task: Row) -> str | None:
+    def best_first() -> Iterator[str | None]:
+        if failure.only_usage_tells:
+            yield "Ask for more, or save a checkpoint."
+        # The number in the error line says more than the exit code.
+        yield from (meaning.advice for meaning in reversed(failure.meanings))
+        yield from (cause.advice for cause in failure.causes)
+        if not task["scheduler"]:
+            yield "If it recurs, post the error line on the project's forum."
+
+    return next(filter(None, best_first()), None)
+
+
+def _amounts(code: Code, limit: LimitReached) -> str:
+    shown = size if code is Code.MEMORY_LIMIT else _seconds
+    if limit.used and limit.allowed:
+        return f"It used {shown(limit.used)} against {shown(limit.allowed)} allowed."
+    if limit.used:
+        return f"It used {shown(limit.used)}; the limit is not on record."
+    if limit.allowed:
+        return f"The limit was {shown(limit.allowed)}."
+    return ""
+
+
+def _seconds(seconds: float) -> str:
+    decimals = 2 if seconds % 1 else 0
+    return f"{seconds:.{decimals}f} s ({clock(seconds)})"
+
+
+def _busy_cores(code: Code, limit: LimitReached, task: Row) -> str:
+    if code is Code.MEMORY_LIMIT:
+        return ""
+    cpu_s = limit.used if code is Code.CPU_TIME_LIMIT else task["cpu_s"]
+    if cpu_s and task["elapsed_s"]:
+        return f"On average {cpu_s / task['elapsed_s']:.1f} cores were busy."
+    if code is Code.WALL_TIME_LIMIT:
+        return ""
+    if cpu_s and (most := task["requested_walltime_s"]):
+        return (
+            f"Within its wall limit of {clock(most)}, at least {cpu_s / most:.1f} cores were busy."
+        )
+    return "Without the job's wall time, the number of busy cores can't be told."

@@ -1,0 +1,55 @@
+"""A setup in words."""
+
+from collections.abc import Collection, Iterator
+from typing import Any
+
+from ...data.names import short_app_name
+from ..cohorts.factors import Factor, label
+from .document import Block, Notes
+
+SetupFacts = dict[str, Any]  # a result's `setup`
+
+
+def describe(facts: SetupFacts, leave_out: Collection[str] = ()) -> str:
+    """A setup in one line: 'garage, BRP6, GTX 660, PCIe 3 x16, 3 at a time'."""
+    return ", ".join(text for part, text in _parts(facts) if text and part not in leave_out)
+
+
+def _parts(facts: SetupFacts) -> Iterator[tuple[str, str | None]]:
+    yield Factor.HOST, facts.get("host")
+    if facts.get("app"):
+        yield "app", short_app_name(facts["app"])
+    if facts.get("version"):
+        yield Factor.VERSION, label(Factor.VERSION, (facts["version"], facts.get("plan_class")))
+    yield Factor.GPU, facts.get("architecture") or card_of(facts)
+    yield Factor.PCIE, facts.get("pcie")
+    if facts.get("concurrency"):
+        yield Factor.CONCURRENCY, label(Factor.CONCURRENCY, facts["concurrency"])
+    if facts.get("driver"):
+        yield Factor.DRIVER, f"driver {facts['driver']}"
+    for key, value in facts.get("labels", {}).items():
+        yield key, f"{key} {value}"
+
+
+def card_of(facts: SetupFacts) -> str | None:
+    if facts.get("gpu"):
+        return str(facts["gpu"])
+    return "CPU" if facts.get("resource") == "cpu" else None
+
+
+def for_a_forum(setup: SetupFacts, hosts: dict[str, SetupFacts]) -> Iterator[Block]:
+    """The description that forum readers ask for. It leaves out the host's name."""
+    if not setup.get("host"):
+        return
+    host = hosts.get(setup["host"], {})
+    facts = {
+        "CPU": host.get("cpu"),
+        "GPU": setup["gpu"],
+        "Slot": setup["pcie"],
+        "Driver": setup["driver"],
+        "Concurrency": setup["concurrency"] and label(Factor.CONCURRENCY, setup["concurrency"]),
+        "OS": host.get("os"),
+    }
+    yield Notes(
+        [f"{name}: {fact or 'unknown, or not the same throughout'}" for name, fact in facts.items()]
+    )

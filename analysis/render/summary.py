@@ -1,0 +1,92 @@
+"""Putting a summary into words and tables."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+
+from ..cohorts.factors import Factor
+from ..summary.results import SetupFigures, Summary
+from . import sides
+from .document import Block, Heading, Notes, Table
+from .figures import UNKNOWN, amount
+from .setups import describe, for_a_forum
+
+# Each note stands if it is true of any row.
+_NOTES: dict[str, Callable[[SetupFigures], object]] = {
+    "Where the number of cards is unknown, concurrency and work a day are per host.": lambda row: (
+        row.n and row.work_per == "host" and row.setup["resource"] != "cpu"
+    ),
+    "Where concurrency is unknown, work a day is for one running task.": lambda row: (
+        row.n and row.concurrency is None
+    ),
+    "Where failures are not seen, the files list only successes.": lambda row: (
+        row.n and not row.failures_seen
+    ),
+    "Work and credit count the time that was lost to failed and invalid tasks.": lambda row: (
+        row.lost_share
+    ),
+}
+_ALWAYS_SHOWN = ("Version", "Tasks a day", "Failed")
+
+
+def worded(summary: Summary) -> Summary:
+    notes = [note for note, holds in _NOTES.items() if any(map(holds, summary.setups))]
+    if not summary.setups:
+        notes = [
+            "There are no finished tasks to show. Run `crunchbench import`, or loosen the filters."
+        ]
+    return replace(summary, notes=notes)
+
+
+def laid_out(summary: Summary, forum: bool = False) -> Iterator[Block]:
+    """The versions of one setup stand together."""
+    groups = defaultdict(list)
+    for row in summary.setups:
+        name = describe(row.setup, leave_out=[Factor.VERSION])
+        groups[name, row.setup["project"], row.setup["resource"]].append(row)
+    for rows in groups.values():
+        yield _heading(rows, forum)
+        if forum:
+            yield from for_a_forum(rows[0].setup, summary.hosts)
+        if any(row.n for row in rows):
+            yield sides.spreads(rows)
+        yield _figures(rows)
+    yield Notes(summary.notes)
+
+
+def _heading(rows: list[SetupFigures], forum: bool) -> Heading:
+    leave_out = [Factor.VERSION, Factor.HOST] if forum else [Factor.VERSION]
+    text = describe(rows[0].setup, leave_out)
+    if any(row.concurrency_estimated for row in rows):
+        text += " (concurrency estimated)"
+    return Heading(text)
+
+
+def _figures(rows: list[SetupFigures]) -> Table:
+    cells = list(map(_cells, rows))
+    headings = [
+        heading
+        for heading in cells[0]
+        if heading in _ALWAYS_SHOWN or any(row[heading] not in (UNKNOWN, "0") for row in cells)
+    ]
+    return Table(headings, [[row[heading] for heading in headings] for row in cells])
+
+
+def _cells(row: SetupFigures) -> dict[str, str]:
+    return {
+        "Version": row.label,
+        "Tasks a day": amount(row.tasks_per_day),
+        "Credit a day": amount(row.credit_per_day),
+        "Tasks per kWh": amount(row.tasks_per_kwh),
+        "Failed": sides.failed(row),
+        "Invalid": sides.invalid(row),
+        "Time lost": _time_lost(row.lost_share),
+        "Aborted": f"{row.aborted:,}",
+        "Left out": f"{row.left_out:,}",
+    }
+
+
+def _time_lost(share: float | None) -> str:
+    if share is None:
+        return UNKNOWN
+    return f"{share * 100:.1f} %" if share else "0"

@@ -1,0 +1,19 @@
+"""What `summary` gives. Its notes are written by `render`."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from ..cohorts.side import Side
+
+
+@dataclass(frozen=True, kw_only=True)
+class SetupFigures(Side):
+    setup: dict[str, Any]
+    concurrency_estimated: bool
+
+
+@dataclass(frozen=True)
+class Summary:
+    setups: list[SetupFigures]
+    notes: list[str] = field(default_factory=list)
+    hosts: dict[str, dict[str, Any]] = field(default_factory=dict, repr=False)

@@ -1,0 +1,138 @@
+"""One card in one slot, and how each sighting adds to what is known of it."""
+
+from bisect import bisect_right
+from dataclasses import dataclass, field, replace
+
+from ....data import gpus
+from ...observations import SourceName
+from .sightings import Sighting
+
+# These are dated by the client's start. Hardware doesn't change while the client runs.
+_AT_START = (SourceName.CLIENT_STATE, SourceName.EVENT_LOG, SourceName.COPROC_INFO)
+
+_TAKEN_AS_SEEN = (
+    "gpu_index",
+    "in_use",
+    "pci_address",
+    "driver",
+    "memory_mb",
+    "power_limit_w",
+    "pcie_gen_max",
+    "pcie_width_max",
+)
+_OF_THE_SLOT = ("pci_address", "pcie_gen", "pcie_width", "pcie_gen_max", "pcie_width_max")
+_BEST_LINK = {"pcie_gen": 7, "pcie_width": 16}  # no card can do better
+
+
+@dataclass
+class State:
+    """A card from one moment on."""
+
+    since: float
+    name: str | None = None
+    gpu_index: int | None = None
+    in_use: bool | None = None
+    pci_address: str | None = None
+    driver: str | None = None
+    memory_mb: float | None = None
+    power_limit_w: float | None = None
+    pcie_gen: int | None = None
+    pcie_width: int | None = None
+    pcie_gen_at_least: int | None = None
+    pcie_width_at_least: int | None = None
+    pcie_gen_max: int | None = None
+    pcie_width_max: int | None = None
+    at_start: bool = False
+    roughly_named: bool = False
+    # BOINC numbers like cards, and tools give their addresses. Until one source gives both, the
+    # card may be any of these.
+    twins: frozenset["Life"] = frozenset()
+
+    @property
+    def link(self) -> tuple[int | None, int | None]:
+        return self.pcie_gen, self.pcie_width
+
+
+@dataclass(eq=False)
+class Life:
+    vendor: str
+    states: list[State] = field(default_factory=list)
+    until: float | None = None
+
+    @property
+    def now(self) -> State:
+        return self.states[-1]
+
+    def at(self, moment: float) -> State | None:
+        """None if the card was not there."""
+        if moment < self.states[0].since or (self.until and moment >= self.until):
+            return None
+        return self.states[bisect_right(self.states, moment, key=lambda state: state.since) - 1]
+
+    def update(self, card: Sighting, when: float, twins: frozenset["Life"] | None = None) -> None:
+        old = self.now
+        new = replace(old, since=when, at_start=card.source in _AT_START, twins=twins or old.twins)
+        _take_facts(new, card)
+        _take_link(new, card)
+        self._take_name(new, card)
+        if not new.at_start:
+            self._backdate_slot(new)
+
+        if old.since == when:
+            self.states[-1] = replace(new, at_start=new.at_start or old.at_start)
+        elif new.at_start or replace(new, since=old.since, at_start=old.at_start) != old:
+            self.states.append(new)
+
+    def _take_name(self, new: State, card: Sighting) -> None:
+        """A better name for the same card is not a change of card, so it holds for the past too."""
+        if not card.name:
+            return
+        if _exactness(card.name, card.rough) > _exactness(new.name, new.roughly_named):
+            named_before = [state for state in self.states if state.name]
+            for state in (*named_before, new):
+                state.name, state.roughly_named = card.name, card.rough
+
+    def _backdate_slot(self, new: State) -> None:
+        """What is learnt of the slot has been so since the client's last start."""
+        for fact in _OF_THE_SLOT:
+            if getattr(new, fact) is None:
+                continue
+            for earlier in reversed(self.states):
+                if getattr(earlier, fact) is not None:
+                    break
+                setattr(earlier, fact, getattr(new, fact))
+                earlier.twins |= new.twins
+                if earlier.at_start:
+                    break
+
+
+def _take_facts(state: State, card: Sighting) -> None:
+    for fact in _TAKEN_AS_SEEN:
+        if getattr(card, fact) is not None:
+            setattr(state, fact, getattr(card, fact))
+    if card.gpu_index is not None and card.pci_address:
+        state.twins = frozenset()
+
+
+def _take_link(state: State, card: Sighting) -> None:
+    """A reading is the slot's link if the card was busy or could do no better. Else it is a bound."""
+    for part, best in _BEST_LINK.items():
+        reading = getattr(card, part)
+        if not reading:
+            continue
+        known, at_least = getattr(state, part), getattr(state, f"{part}_at_least") or 0
+        most = getattr(card, f"{part}_max") or best
+        if card.under_load or reading >= most:
+            known = at_least = reading
+        elif at_least > most or reading > at_least:
+            known, at_least = None, reading
+        setattr(state, part, known)
+        setattr(state, f"{part}_at_least", at_least)
+
+
+def _exactness(name: str | None, is_rough: bool) -> int:
+    if name is None:
+        return 0
+    if gpus.is_code_name(name):
+        return 1
+    return 2 if is_rough else 3

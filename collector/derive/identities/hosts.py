@@ -1,0 +1,56 @@
+"""Which names, and which numbers on a project's site, mean the same computer."""
+
+from ....data.names import UNKNOWN
+from ....sql_files import sql_file
+from ...observations import TABLES, ProjectName, Task
+from ...sql import Connection, put, rows
+
+_OTHER_TABLES = [table for table in TABLES if table != Task.TABLE]
+
+Mention = tuple[str | None, str, str | None]  # a host's name, a project, and its number there
+
+
+def update(db: Connection) -> None:
+    """Fill host_keys and site_hosts, and define a placed_ view for each table of observations."""
+    db.execute(
+        "CREATE OR REPLACE TEMP TABLE job_log_kinds AS "
+        "SELECT DISTINCT host, project, family FROM job_log"
+    )
+    others = " UNION ".join(
+        f"SELECT DISTINCT host, project, site_host FROM {table}" for table in _OTHER_TABLES
+    )
+    query = sql_file(__file__, "host_mentions", others=others, unknown=UNKNOWN)
+    mentions: list[Mention] = [row[:3] for row in rows(db, query)]
+    on_sites = _names_on_sites(mentions)
+    renames = dict(rows(db, "SELECT alias, host FROM host_renames"))
+    named = {host for host, _, _ in mentions if host}
+    hosts = _host_of_each({*named, *on_sites.values(), *renames}, renames)
+
+    put(db, "host_keys", "alias VARCHAR, host VARCHAR", hosts.items())
+    put(
+        db,
+        "site_hosts",
+        "project VARCHAR, site_host VARCHAR, host VARCHAR",
+        [(project, number, hosts[alias]) for (project, number), alias in on_sites.items()],
+    )
+    for table in _OTHER_TABLES:
+        if table != ProjectName.TABLE:
+            kind = table.removeprefix("seen_")
+            db.execute(sql_file(__file__, "placed", kind=kind, unknown=UNKNOWN))
+
+
+def _names_on_sites(mentions: list[Mention]) -> dict[tuple[str, str], str]:
+    """For each project and number, the best name that came with it, or else one made up."""
+    names: dict[tuple[str, str], str] = {}
+    for host, project, number in sorted(mentions, key=lambda mention: mention[0] is None):
+        if number:
+            site = "" if project == UNKNOWN else f"{project} "
+            names.setdefault((project, number), host or f"{site}computer {number}")
+    return names
+
+
+def _host_of_each(aliases: set[str], renames: dict[str, str]) -> dict[str, str]:
+    # Windows spells a computer's name in either case. The first spelling stands for all.
+    hosts = {alias.lower(): alias for alias in sorted(aliases, reverse=True)}
+    hosts |= {alias.lower(): host for alias, host in renames.items()}
+    return {alias: hosts[alias.lower()] for alias in sorted(aliases)}

@@ -1,0 +1,60 @@
+"""Which source's value each field of a task takes, as SQL aggregates over its observations."""
+
+ENDED = "outcome IN ('success', 'error', 'aborted')"
+FROM_CLIENT = "source IN ('watch', 'client state', 'old results', 'slot', 'event log')"
+
+# These follow a task through its run, while a snapshot shows one moment.
+_SAW_THE_RUN = "source IN ('watch', 'event log')"
+
+
+def _best(field: str, first: str = "0", among: str = "true", take: str | None = None) -> str:
+    """The observation that is highest in `first`, then most trusted, then latest, gives `take`."""
+    order = f"({first}, trust, coalesce(seen_at, 0), {field})"
+    return f"arg_max({take or field}, {order}) FILTER ({field} IS NOT NULL AND {among})"
+
+
+def _final(field: str, take: str | None = None) -> str:
+    """A running task's time so far must never pass for its final time."""
+    final = _best(field, among="outcome IS DISTINCT FROM 'unfinished'", take=take)
+    return f"CASE WHEN bool_or({ENDED}) THEN {final} ELSE {_best(field, take=take)} END"
+
+
+# A source that saw a task only in the queue would not have seen it fail.
+_FAILURES_SEEN = f"""coalesce(CASE WHEN bool_or({ENDED})
+    THEN bool_or(failures_seen) FILTER ({ENDED} OR finished_at IS NOT NULL)
+    ELSE bool_or(failures_seen) END, false)"""
+
+# A batch job's output looks the same however it ended, so there any sign of failure wins.
+_HOW_FINAL = "(outcome != 'unfinished')::INT + (scheduler IS NOT NULL AND outcome = 'error')::INT"
+
+_SPECIAL = {
+    "failures_seen": _FAILURES_SEEN,
+    "outcome": _best("outcome", first=_HOW_FINAL),
+    "validation": _best("validation", first="validation != 'pending'"),
+    "credit": _best("credit", first="coalesce(validation != 'pending', false)"),
+    "elapsed_s": _final("elapsed_s"),
+    "cpu_s": _final("cpu_s"),
+    "app": _best("app", first=FROM_CLIENT),
+    "resource": _best("resource", first="resource != 'gpu'"),
+    "gpu_index": _best("gpu_index", first=_SAW_THE_RUN),
+    "concurrency": _best("concurrency", first=_SAW_THE_RUN),
+    "finished_by": "min(finished_by)",
+    "restarts": "max(restarts)",
+    "stderr": "min(stderr) FILTER (source = 'stderr')",
+}
+
+# Columns that say which task it is, and where its facts came from.
+ABOUT_THE_TASK = {
+    "host": _best("host", first="host_assumed IS NULL OR NOT host_assumed"),
+    "host_assumed": "coalesce(bool_and(coalesce(host_assumed, false)) FILTER (host IS NOT NULL), false)",
+    "app_spellings": f"list_sort(list_distinct([min(app), max(app), {_SPECIAL['app']}]))",
+    "app_from_client": f"coalesce(bool_or({FROM_CLIENT}) FILTER (app IS NOT NULL), false)",
+    "time_source": _final("elapsed_s", take="source"),
+    "version_source": _best("version", take="source"),
+    "gpu_source": _best("gpu", take="source"),
+    "concurrency_source": _best("concurrency", first=_SAW_THE_RUN, take="source"),
+}
+
+
+def of_field(field: str) -> str:
+    return _SPECIAL.get(field) or _best(field)

@@ -1,0 +1,41 @@
+"""A pandas frame as a table of tasks. It goes through the Parquet reader, and gets its checks."""
+
+from dataclasses import replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import duckdb
+from pandas import DataFrame
+
+from ...errors import CrunchbenchError
+from ...progress import Progress
+from ..source import ImportOptions
+from ..store.connections import in_memory
+from .importer import import_files
+from .report import ImportReport
+
+_NAME = "DataFrame"
+
+
+def import_frame(
+    path: Path, frame: DataFrame, options: ImportOptions, progress: Progress
+) -> ImportReport:
+    with TemporaryDirectory(prefix="crunchbench-") as folder:
+        file = Path(folder, _NAME)
+        _write(frame, file)
+        report = import_files(path, [file], options, progress)
+    if report.failed:
+        raise CrunchbenchError(str(replace(report.failed[0], file=_NAME)))
+    report.problems = [replace(problem, file=_NAME) for problem in report.problems]
+    return report
+
+
+def _write(frame: DataFrame, file: Path) -> None:
+    # An index with a name, as after set_index("name"), is a column to its user.
+    named = [name for name in frame.index.names if name is not None and name not in frame.columns]
+    try:
+        with in_memory() as db:
+            db.from_df(frame.reset_index(named) if named else frame).write_parquet(str(file))
+    except duckdb.Error as error:
+        cause = str(error).partition("\n")[0]
+        raise CrunchbenchError(f"{_NAME}: it can't be read as a table ({cause})") from None

@@ -1,0 +1,62 @@
+"""Why a file was not read, in words that say what to do."""
+
+import re
+from pathlib import Path
+
+from ...errors import UnreadableError
+from ..client import data_directory
+from ..observations import Problem, UnusedColumns
+from ..source import Source
+
+_ZIP, _OLD_WORKBOOK, _GZIP = b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"\x1f\x8b"
+
+
+def cause_of(error: Exception, path: Path) -> str:
+    if isinstance(error, FileNotFoundError):
+        cause = "there is no such file or folder"
+        if '"' in str(path):  # Windows takes \" for a quote that is part of the name
+            cause += ". Leave out the backslash before the closing quote"
+        return cause
+    if isinstance(error, PermissionError):
+        return f"you may not read it. If it is BOINC's: {data_directory.how_to_get_access()}"
+    if isinstance(error, OSError) and error.strerror:
+        return error.strerror
+    return str(error)
+
+
+def line_of(error: Exception) -> int | None:
+    return error.line if isinstance(error, UnreadableError) else None
+
+
+def nothing_readable(problems: list[Problem]) -> UnreadableError:
+    first = min(problems, key=lambda problem: isinstance(problem, UnusedColumns))
+    return UnreadableError(f"nothing in it could be read: {first.cause}", first.line)
+
+
+def why_unknown(source: Source) -> str:
+    """For a file that no reader recognises."""
+    if not source.head.strip():
+        return "it is empty"
+    if source.head.startswith((_ZIP, _OLD_WORKBOOK, _GZIP)):
+        return (
+            "it is a workbook or an archive: save the sheet as CSV, or unpack the archive, "
+            "and import that"
+        )
+    if re.match(rb"\0?(?:[ -~]\0){10}", source.head):
+        return (
+            "it seems to be UTF-16 without the mark that says so: save it as UTF-8, and import that"
+        )
+    if _looks_like_a_table(source):
+        return (
+            "no header row was found. A table needs a column such as 'elapsed', "
+            "and one more such as 'version'"
+        )
+    return (
+        "it is not a kind of file that crunchbench reads (`crunchbench import --help` lists them)"
+    )
+
+
+def _looks_like_a_table(source: Source) -> bool:
+    first_row = source.opening.strip().partition("\n")[0]
+    has_separators = any(first_row.count(separator) > 1 for separator in ",;\t")
+    return has_separators or source.path.suffix.lower() in (".csv", ".tsv")

@@ -1,0 +1,48 @@
+"""What an import read, and what it could not."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from .. import limits
+from ..observations import Problem
+from .refusals import cause_of, line_of
+
+
+@dataclass(frozen=True)
+class Skipped:
+    """A file, or a line of one, that was not read."""
+
+    file: str
+    line: int | None
+    cause: str
+
+    def __str__(self) -> str:
+        place = f"{self.file}:{self.line}" if self.line else self.file
+        return f"{place}: {self.cause}"
+
+
+@dataclass
+class ImportReport:
+    files: dict[str, int] = field(default_factory=Counter)  # how many of each kind were read
+    new_tasks: int = 0
+    known_tasks: int = 0
+    total_tasks: int = 0
+    other_facts: int = 0  # cards, sensor readings and the like that were read
+    unrecognised: int = 0
+    failed: list[Skipped] = field(default_factory=list)  # files that the user named
+    skipped: list[Skipped] = field(default_factory=list)  # files found in a folder
+    problems: list[Skipped] = field(default_factory=list)
+    advice: list[str] = field(default_factory=list)
+
+
+def add_unread(report: ImportReport, path: Path, was_named: bool, error: Exception) -> None:
+    unread = report.failed if was_named else report.skipped
+    unread.append(Skipped(str(path), line_of(error), cause_of(error, path)))
+
+
+def add_problems(report: ImportReport, path: Path, problems: list[Problem]) -> None:
+    shown = problems[: limits.PROBLEMS_PER_FILE]
+    if more := len(problems) - len(shown):
+        shown.append(Problem(f"{more:,} more lines could not be read"))
+    report.problems += [Skipped(str(path), each.line, each.cause) for each in shown]

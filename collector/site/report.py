@@ -1,0 +1,18 @@
+"""What one run of `fetch` got."""
+
+from dataclasses import dataclass, field
+
+
+@dataclass
+class FetchReport:
+    requests: int = 0
+    pages: int = 0  # of the task list
+    tasks: int = 0  # that the site listed, or still held
+    new_tasks: int = 0
+    details: int = 0  # task pages that were read
+    asked: int = 0  # tasks whose version was asked for
+    versions: int = 0
+    interrupted: bool = False
+    failure: str | None = None  # why it ended early; what came before is kept
+    notes: list[str] = field(default_factory=list)
+    used_login_from_environment: bool = field(default=False, repr=False)

@@ -1,0 +1,78 @@
+"""Turning the faults of a file or a disk into advice.
+
+DuckDB has one type of exception for a held lock, a full disk and a damaged file, and gives no
+error number. So its text is read here, once, and the rest of the code sees only a `Fault`.
+"""
+
+import errno
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from enum import Enum
+from pathlib import Path
+
+import duckdb
+
+from ...errors import CrunchbenchError
+
+DISK_FULL_ERRORS = (errno.ENOSPC, errno.EFBIG, errno.EDQUOT)
+
+
+class Fault(Enum):
+    """Each value is what the user can do about it."""
+
+    LOCKED = (
+        "Close the notebook or DuckDB shell that has it open, or let the other import finish, "
+        "and try again."
+    )
+    DISK_FULL = "The disk is full. Free some space and run the command again; nothing was lost."
+    NO_MEMORY = "There was not enough memory or disk space. Import fewer files at a time."
+    NEWER = "It may come from a newer release. Upgrade crunchbench to open it."
+    DAMAGED = (
+        "The file is damaged, or is not a crunchbench database. Restore a backup, or move it "
+        "aside and run `crunchbench import` again."
+    )
+    NO_ACCESS = "Check that you may write to it and to its folder, or name another file with --db."
+
+
+_DUCKDBS_WORDS = {
+    Fault.LOCKED: r"\block|being used by another process|already open|different configuration",
+    Fault.DISK_FULL: r"no space|not enough space|disk.{0,8}full|too large|quota",
+    Fault.NEWER: r"version number|newer version",
+    Fault.NO_ACCESS: r"permission denied|read-only file system",
+    Fault.DAMAGED: r"not a valid|corrupt|checksum|could not read|serializ|wal\b|sqlite",
+}
+
+
+def fault_of(error: OSError | duckdb.Error, path: Path) -> Fault | None:
+    """None if the file is not to blame, as when our own SQL is wrong."""
+    if isinstance(error, OSError):
+        return Fault.DISK_FULL if error.errno in DISK_FULL_ERRORS else Fault.NO_ACCESS
+    if isinstance(error, duckdb.ProgrammingError | duckdb.DataError):
+        return None
+    # The user's own names for folders must not pass for DuckDB's words.
+    words = _first_line(error).replace(str(path.absolute()), "")
+    for fault, signs in _DUCKDBS_WORDS.items():
+        if re.search(signs, words, re.IGNORECASE):
+            return fault
+    if isinstance(error, duckdb.OutOfMemoryException):
+        return Fault.NO_MEMORY
+    return Fault.NO_ACCESS if isinstance(error, duckdb.IOException) else None
+
+
+@contextmanager
+def explained(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except (OSError, duckdb.Error) as error:
+        fault = fault_of(error, path)
+        if fault is None:
+            raise
+        message = f"Can't use the database {path}. {fault.value} ({_first_line(error)})"
+        if fault is Fault.LOCKED:
+            message = f"The database {path} is locked by another program. {fault.value}"
+        raise CrunchbenchError(message) from None
+
+
+def _first_line(error: Exception) -> str:
+    return str(error).partition("\n")[0]

@@ -1,0 +1,128 @@
+"""Loading a job log into a temporary table, in bulk.
+
+DuckDB reads a clean log directly. Any other is first rewritten, line by line, as a clean one.
+Of a log that has only grown since the last import, only the new lines are read.
+"""
+
+import glob
+import hashlib
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import IO
+
+import duckdb
+
+from ...sql_files import sql_file
+from .. import limits
+from ..client.job_log_lines import SPACE, UTF_16_MARKS, rewrite
+from ..observations import JobLog, Problem
+from ..sql import Connection, one, records
+
+_CHUNK = 1024 * 1024
+_FIRST_LINE_BYTES = 200  # enough to tell one log from another
+
+_CANNOT_SPLIT = (
+    duckdb.InvalidInputException,
+    duckdb.ConversionException,
+    duckdb.IOException,
+    UnicodeError,
+)
+
+
+@dataclass
+class Mark:
+    """How far a log has been read: a row of job_log_marks."""
+
+    log: str  # a digest of its owner and its first line
+    bytes: int = 0  # up to the last line end
+    digest: str = ""  # of those bytes
+    lines: int = 0
+    tasks: int = 0
+
+
+@dataclass
+class Staged:
+    """A log that waits in a temporary table, since a failed read would end a transaction."""
+
+    log: JobLog
+    table: str
+    mark: Mark
+    problems: list[Problem] = field(default_factory=list)
+
+
+def stage(db: Connection, log: JobLog, table: str, scratch: Path) -> Staged:
+    with log.path.open("rb") as file:
+        size = log.path.stat().st_size
+        mark, earlier = _marks(db, log, file.readline(_FIRST_LINE_BYTES), size)
+        # A new log is counted and digested while DuckDB reads it.
+        with ThreadPoolExecutor(1) as beside:
+            scan = beside.submit(_scan, file, size, mark, earlier)
+            has_only_grown = earlier is not None and scan.result()
+            sound_lines = None if has_only_grown else _read_if_clean(db, log.path, table)
+            scan.result()
+        if mark.bytes == size and sound_lines == mark.lines:
+            mark.tasks = mark.lines
+            return Staged(log, table, mark)
+
+        start = earlier if earlier and has_only_grown else Mark(mark.log)
+        file.seek(start.bytes)
+        with (scratch / table).open("wb") as clean:
+            problems = rewrite(file, size - start.bytes, start.lines + 1, clean)
+    name = f"replace(nm, chr({SPACE[0]}), ' ')"
+    mark.tasks = start.tasks + _read(db, scratch / table, table, name, is_rewritten=True)
+    return Staged(log, table, mark, problems)
+
+
+def _marks(db: Connection, log: JobLog, first_line: bytes, size: int) -> tuple[Mark, Mark | None]:
+    """A new mark for this log, and the one that an earlier import left."""
+    owner = repr((log.host, log.host_assumed, log.project, first_line))
+    mark = Mark(hashlib.sha256(owner.encode()).hexdigest())
+    if first_line.startswith(UTF_16_MARKS):  # it can't be read from the middle
+        return mark, None
+    earlier = records(db, "FROM job_log_marks WHERE log = ? AND bytes <= ?", mark.log, size)
+    return mark, Mark(**earlier[0]) if earlier else None
+
+
+def _scan(file: IO[bytes], size: int, mark: Mark, earlier: Mark | None) -> bool:
+    """Count and digest the whole lines into `mark`. True if the log starts as it did earlier."""
+    digest = hashlib.sha256()
+    unended = b""
+
+    def read_up_to(end: int) -> None:
+        nonlocal unended
+        while chunk := file.read(min(_CHUNK, end - file.tell())):
+            if cut := chunk.rfind(b"\n") + 1:
+                digest.update(unended)
+                digest.update(memoryview(chunk)[:cut])
+                mark.lines += chunk.count(b"\n")
+                mark.bytes = file.tell() - len(chunk) + cut
+                unended = b""
+            if len(unended) < _CHUNK:  # a longer line is refused later, and need not be held
+                unended += chunk[cut:]
+
+    file.seek(0)
+    starts_alike = False
+    if earlier:
+        read_up_to(earlier.bytes)
+        starts_alike = digest.hexdigest() == earlier.digest
+    read_up_to(size)
+    mark.digest = digest.hexdigest()
+    return starts_alike
+
+
+def _read_if_clean(db: Connection, path: Path, table: str) -> int | None:
+    """None if DuckDB could not split the file into words."""
+    try:
+        return _read(db, path, table, "nm", is_rewritten=False)
+    except _CANNOT_SPLIT:
+        return None
+
+
+def _read(db: Connection, path: Path, table: str, name: str, is_rewritten: bool) -> int:
+    """How many sound lines went into the table."""
+    query = sql_file(
+        __file__, "job_log_read", table=table, name=name, is_rewritten=is_rewritten, limits=limits
+    )
+    count: int = one(db, query, glob.escape(str(path.absolute())))
+    return count

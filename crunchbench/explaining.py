@@ -1,0 +1,68 @@
+"""`explain`, on the stored tasks or on files that are not to be stored."""
+
+from collections.abc import Callable
+from datetime import tzinfo
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from .analysis.explain.diagnosing import diagnose
+from .analysis.explain.records import Records
+from .analysis.explain.results import Diagnosis
+from .analysis.explain.slowdowns import stretches_to_gauge
+from .analysis.render.findings.diagnosis import worded
+from .analysis.timeline.results import Track
+from .analysis.timeline.tracing import trace
+from .arguments import Wanted
+from .asking import read
+from .collector.importing.importer import import_files
+from .collector.importing.origins import Origins
+from .collector.importing.report import Skipped
+from .collector.source import ImportOptions
+from .errors import CrunchbenchError
+from .progress import Progress
+from .querying import selected
+from .results.answers import Findings
+
+_MOST_UNREAD_NAMED = 10
+
+
+def stored_tasks(path: Path, about: Wanted, progress: Progress) -> Findings:
+    return Findings.wrapping(worded(_examined(path, about, progress)))
+
+
+def files(
+    sources: list[Path],
+    about: Wanted,
+    zone: tzinfo | None,
+    unread: Callable[[Skipped], object] | None,
+    progress: Progress,
+) -> Findings:
+    """They go through a scratch database. A text that no reader knows is taken for a stderr."""
+    origins = Origins()
+    with TemporaryDirectory(prefix="crunchbench-") as folder:
+        scratch = Path(folder, "scratch.duckdb")
+        report = import_files(
+            scratch, sources, ImportOptions(zone=zone), progress, "stderr", origins
+        )
+        for file in report.failed:
+            if unread is None or not any(report.files.values()):
+                raise CrunchbenchError("; ".join(map(str, report.failed)))
+            unread(file)
+        result = Findings.wrapping(worded(_examined(scratch, about, progress), origins.locate))
+    not_read = (report.skipped + report.problems)[:_MOST_UNREAD_NAMED]
+    result.notes.extend(f"Not read: {each}" for each in not_read)
+    return result
+
+
+def _examined(path: Path, about: Wanted, progress: Progress) -> Diagnosis:
+    tracks = trace(read(path, about).families).tracks
+    progress.stop_if_cancelled()
+    return diagnosis(path, about, tracks)
+
+
+def diagnosis(path: Path, about: Wanted, tracks: list[Track]) -> Diagnosis:
+    """The file is opened a second time, since the steps in speed say which sensors to read."""
+    stretches = stretches_to_gauge(tracks)
+    with selected(path, about) as (db, selection):
+        records = Records.read(db, selection, stretches)
+    return diagnose(records, tracks)

@@ -1,0 +1,1 @@
+"""What `Database` returns: plain data from the layers below, given one manner by `Result`."""

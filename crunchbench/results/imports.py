@@ -1,0 +1,63 @@
+"""The result of an import."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+from ..analysis.render.document import Block, Lines, Paragraph
+from ..collector.importing import report
+from ..collector.importing.report import Skipped
+from ..words import count, listing
+from .manner import Result
+
+# Of one file. More would push the rest off the screen.
+_WARNINGS_SHOWN = 20
+
+
+class ImportReport(Result[Skipped], report.ImportReport):
+    """Its items are the files and lines that were not read."""
+
+    def _items(self) -> list[Skipped]:
+        return self.failed + self.skipped + self.problems
+
+    def document(self, forum: bool = False) -> Iterator[Block]:
+        yield Lines(list(self._tallies()))
+        yield from map(Paragraph, self.advice)
+
+    def _tallies(self) -> Iterator[str]:
+        files = count(sum(self.files.values()), "file")
+        kinds = listing([f"{kind} ({number:,})" for kind, number in self.files.items() if number])
+        yield f"Read {files}: {kinds}." if kinds else f"Read {files}."
+        yield (
+            f"Tasks: {self.new_tasks:,} new, {self.known_tasks:,} known already; "
+            f"{self.total_tasks:,} in all."
+        )
+        if self.other_facts:
+            yield f"Facts about cards, apps and sensors: {self.other_facts:,}."
+        if left := listing(list(self._left_out())):
+            yield f"Skipped: {left}."
+
+    def _left_out(self) -> Iterator[str]:
+        if self.unrecognised:
+            yield f"{count(self.unrecognised, 'file')} of other kinds"
+        if unread := len(self.failed) + len(self.skipped):
+            yield f"{count(unread, 'file')} that could not be read"
+        if lines := sum(problem.line is not None for problem in self.problems):
+            yield f"all or part of {count(lines, 'line')} (see the warnings)"
+
+    @property
+    def warnings(self) -> list[str]:
+        return [
+            *self._about_lines(),
+            *(f"Skipped {file}" for file in self.skipped),
+            *(f"Error: {file}" for file in self.failed),
+        ]
+
+    def _about_lines(self) -> Iterator[str]:
+        per_file: Counter[str] = Counter()
+        for problem in self.problems:
+            per_file[problem.file] += 1
+            if per_file[problem.file] <= _WARNINGS_SHOWN:
+                yield f"Warning: {problem}"
+        for file, problems in per_file.items():
+            if (more := problems - _WARNINGS_SHOWN) > 0:
+                yield f"Warning: {file}: {more:,} more like these (--format json lists them)"

@@ -22,7 +22,12 @@ _SUPPLIED_BY: dict[str, str] = {
 _BY_DATE = (
     "If you know when something changed, `crunchbench compare --split DATE` needs nothing more."
 )
-_OF_THE_WORK = ("app", "project")
+# Tasks have these, so it would be untrue to say that they are unknown.
+_OF_THE_WORK = ("app", "project", "series")
+_KNOWN_BUT_NO_FACTOR = (
+    *("name", "plan_class", "resource", "outcome", "validation"),
+    *("card", "gpu_index", "link", "pcie_gen", "pcie_width"),
+)
 _MOST_LEVELS_NAMED = 7
 
 
@@ -60,26 +65,22 @@ def _why_no_tasks(cohorts: list[Cohort], question: Question) -> str:
 
 def _why_no_level(cohorts: list[Cohort], question: Question) -> str:
     by = question.by
-    if by not in _SUPPLIED_BY:
-        return _why_no_factor(cohorts, by)
+    factors = listing([Factor.HOST, *factors_of(cohort.setup for cohort in cohorts)])
+    if by in _OF_THE_WORK:
+        return (
+            f"Nothing to compare: each {by} has work of its own size, so its run times say "
+            f"nothing of another's. `crunchbench summary` shows the figures. "
+            f"The factors are {factors}."
+        )
+    if by in _KNOWN_BUT_NO_FACTOR:
+        return f"Nothing to compare: {by} is not a factor. The factors are {factors}."
     text = f"Nothing to compare: no task's {noun(by)} is known"
     if question.is_bare and any(cohort.timings.dated for cohort in cohorts):
         text += ", and speed has not stepped"
-    return f"{text}. {_SUPPLIED_BY[by]}. {_BY_DATE}"
+    by_a_note = f"The factors are {factors}. To add one: crunchbench note --from DATE {by}=VALUE"
+    return f"{text}. {_SUPPLIED_BY.get(by, by_a_note)}. {_BY_DATE}"
 
 
-def _why_no_factor(cohorts: list[Cohort], word: str) -> str:
-    factors = listing([Factor.HOST, *factors_of(cohort.setup for cohort in cohorts)])
-    if word in _OF_THE_WORK:
-        return (
-            f"Nothing to compare: each {word} has work of its own size, so its run times say "
-            f"nothing of another's. `crunchbench summary` shows them side by side. "
-            f"The factors are {factors}."
-        )
-    return (
-        f"Nothing to compare: {word} is not a factor of these tasks. The factors are {factors}. "
-        f"To add one: crunchbench note --from DATE KEY=VALUE. {_BY_DATE}"
-    )
 
 
 def _why_no_pair(cohorts: list[Cohort], question: Question) -> str:

@@ -26,6 +26,14 @@ from .sharing import Sharing
 SOURCE = SourceName.EVENT_LOG
 
 
+# Clocks go back by an hour in autumn. A longer step back is another stretch of log, pasted later.
+_LONGEST_STEP_BACK_S = 3 * 3600
+# A client lists its cards as it starts. A list that comes this much later is of another start.
+_LISTS_CARDS_WITHIN_S = 600
+_LONGEST_MESSAGE = 1000  # none that we read is longer, and a longer one would be slow to search
+_ABORTED_BY_CLIENT = 194
+
+
 @dataclass(frozen=True)
 class Message:
     at: float
@@ -59,6 +67,26 @@ def _one_list(by_api: dict[str, list[Card]]) -> list[Card]:
     return max((by_api.get(api, []) for api in ("CUDA", "OpenCL", "CAL")), key=len)
 
 
+def _with_drivers(by_api: dict[str, list[Card]]) -> Iterator[Card]:
+    drivers = {card.gpu_index: card.driver for card in by_api.get("OpenCL", [])}
+    for position, card in enumerate(_one_list(by_api)):
+        yield replace(card, position=position, driver=card.driver or drivers.get(card.gpu_index))
+
+
+def _conclude(run: _Run) -> None:
+    """Fill in what follows once the whole log has been read."""
+    task = run.task
+    if task.finished_at is None and task.outcome is None:
+        task.outcome = "unfinished"
+    if run.followed and task.started_at:
+        task.restarts = run.restarts
+    if task.started_at and task.finished_at and not run.interrupted:
+        elapsed_s = task.finished_at - task.started_at
+        task.elapsed_s = elapsed_s if elapsed_s >= 0 else None
+    # A failure with exit code 0 failed for some other reason.
+    task.exit_code = 0 if task.outcome == "success" else task.exit_code or None
+
+
 class EventLog:
     """Feed it messages in order; then take its observations."""
 
@@ -69,19 +97,17 @@ class EventLog:
         self._sharing = Sharing()
         self._paused: list[str] = []
         self._found: list[Observation] = []
-        self._cards: dict[tuple[float, str], dict[str, list[Card]]] = defaultdict(
-            lambda: defaultdict(list)
-        )
+        # By the client's start and the make, and then by the API that listed them.
+        self._cards: dict[tuple[float, str], dict[str, list[Card]]] = defaultdict(dict)
         self._computer: Computer | None = None
-        self._first_at = self._last_at = self._started_at = 0.0
+        self._last_at = self._started_at = 0.0
         self._blind_until = 0.0  # until then a task of unknown device may have been running
 
     def feed(self, message: Message) -> None:
-        if message.at < self._last_at - 3 * 3600:  # another stretch of log, pasted out of order
+        if message.at < self._last_at - _LONGEST_STEP_BACK_S:
             self._stop_all(self._last_at)
-            self._first_at = self._started_at = 0
-        self._first_at = self._first_at or message.at
-        if found := _ANY.match(message.text[:1000]):
+            self._started_at = 0
+        if found := _ANY.match(message.text[:_LONGEST_MESSAGE]):
             pattern, act = _RULES[int(str(found.lastgroup)[1:])]
             if detail := pattern.match(found.string):
                 act(self, detail, message)
@@ -90,45 +116,20 @@ class EventLog:
     def observations(self) -> Iterator[Observation]:
         yield from self._found
         for by_api in self._cards.values():
-            cards = _one_list(by_api)
-            drivers = {card.gpu_index: card.driver for card in by_api["OpenCL"]}
-            for position, card in enumerate(cards):
-                yield replace(
-                    card, position=position, driver=card.driver or drivers.get(card.gpu_index)
-                )
+            yield from _with_drivers(by_api)
         for name, run in self._runs.items():
-            task = run.task
-            if task.finished_at is None and task.outcome is None:
-                task.outcome = "unfinished"
-            if run.followed and task.started_at:
-                task.restarts = run.restarts
-            if (
-                task.started_at
-                and task.finished_at
-                and not run.interrupted
-                and task.finished_at >= task.started_at
-            ):
-                task.elapsed_s = task.finished_at - task.started_at
-            if task.outcome == "success":
-                task.exit_code = 0
-            elif task.exit_code == 0:
-                task.exit_code = None
-            self._place(run, name)
-            yield task
+            _conclude(run)
+            if run.device:
+                self._place(run, name, run.device)
+            yield run.task
 
-    def _place(self, run: _Run, name: str) -> None:
+    def _place(self, run: _Run, name: str, device: tuple[str, int]) -> None:
         task, share = run.task, self._sharing.shares[name]
-        if not run.device:
-            return
-        task.resource, task.gpu_index = run.device
+        task.resource, task.gpu_index = device
         if sum(seconds > 0 for seconds in share.seconds.values()) > 1:
             task.left_out = "moved between cards"
-        if (
-            run.followed
-            and task.finished_at
-            and task.started_at
-            and task.started_at >= self._blind_until
-        ):
+        company_is_known = task.started_at and task.started_at >= self._blind_until
+        if run.followed and task.finished_at and company_is_known:
             task.concurrency = share.concurrency
 
     def _run(self, name: str, message: Message) -> _Run:
@@ -162,21 +163,19 @@ class EventLog:
 
     def _described(self, found: re.Match[str], message: Message) -> None:
         if self._computer and found[1]:
-            self._computer.cpu_cores, self._computer.cpu = (
-                int(found[1]),
-                hardware.cpu_name(found[2]),
-            )
+            self._computer.cpu_cores = int(found[1])
+            self._computer.cpu = hardware.cpu_name(found[2])
         elif self._computer:
             self._computer.os = found[3]
 
     def _card_listed(self, found: re.Match[str], message: Message) -> None:
-        if message.at - self._started_at > 600:
+        if message.at - self._started_at > _LISTS_CARDS_WITHIN_S:
             self._started_at = message.at
         vendor = vendor_of(found["vendor"].replace("/", " ")) or "gpu"
         like = Card(source=SOURCE, host=self._like.host, seen_at=self._started_at, vendor=vendor)
         like.gpu_index, like.in_use = int(found["index"]), not (found["unused"] or found["spare"])
         card = hardware.described_card(found["card"], like)
-        self._cards[self._started_at, vendor][found["api"] or "CUDA"].append(card)
+        self._cards[self._started_at, vendor].setdefault(found["api"] or "CUDA", []).append(card)
 
     def _no_gpu(self, found: re.Match[str], message: Message) -> None:
         self._found.append(
@@ -215,10 +214,9 @@ class EventLog:
         names = [card.name for card in listed if card.gpu_index == run.device[1]]
         run.task.gpu = names[0] if len(names) == 1 else None
         # A confirmation is of a task that runs already, perhaps since before the log began.
-        uncounted = unseen or (
-            run.task.name in self._active and not self._sharing.is_running(run.task.name)
-        )
-        if "confirming" in found[0] and uncounted:
+        name = run.task.name
+        is_uncounted = unseen or (name in self._active and not self._sharing.is_running(name))
+        if found.groupdict().get("confirming") and is_uncounted:
             self._blind_until = message.at
             self._go(run, message.at)
 
@@ -245,7 +243,7 @@ class EventLog:
     def _suspended(self, found: re.Match[str], message: Message) -> None:
         for run in self._active.values():
             run.interrupted |= run.task.resource != "cpu"
-        self._paused += self._stop_all(message.at, gpu_only="GPU" in found[0])
+        self._paused += self._stop_all(message.at, gpu_only=bool(found.groupdict().get("gpu")))
 
     def _resumed(self, found: re.Match[str], message: Message) -> None:
         # A GPU task is quit, not paused, and logs its own restart if cpu_sched is on.
@@ -262,22 +260,24 @@ class EventLog:
         self._halt(run, message.at)
 
     def _exited(self, found: re.Match[str], message: Message) -> None:
-        status = int(found[3])
-        signalled = found[2] == "status" and status % 256
-        code = status // 256 if found[2] == "status" else values.exit_code(status)
-        if (task := self._run(found[1], message).task).outcome is None:
-            task.exit_code = None if signalled else code
+        task, number = self._run(found[1], message).task, int(found[3])
+        if task.outcome is not None:
+            return
+        if found[2] == "status":  # Unix's, in which the lower byte is a signal
+            code, signal = divmod(number, 256)
+            task.exit_code = None if signal else code
+        else:
+            task.exit_code = values.exit_code(number)
 
     def _failed(self, found: re.Match[str], message: Message) -> None:
         task = self._run(found[1] or found[2], message).task
         task.outcome = task.outcome or "error"
 
     def _aborted(self, found: re.Match[str], message: Message) -> None:
-        task, reason = (
-            self._run(found["name"] or found["by_user"], message).task,
-            found["reason"] or "by user",
-        )
-        code = next((code for sign, code in _ABORT_CODES.items() if re.search(sign, reason)), 194)
+        task = self._run(found["name"] or found["by_user"], message).task
+        reason = found["reason"] or "by user"
+        codes = (code for sign, code in _ABORT_CODES.items() if re.search(sign, reason))
+        code = next(codes, _ABORTED_BY_CLIENT)
         task.exit_code, task.outcome, task.error = code, outcome_of_exit(code), found["reason"]
 
     def _uploading(self, found: re.Match[str], message: Message) -> None:
@@ -287,6 +287,7 @@ class EventLog:
                 run.task.outcome = run.task.outcome or "success"
 
 
+# The log gives the reason for an abort in words, and the client ends the task with these codes.
 _ABORT_CODES = {
     "elapsed time": 197,
     "disk": 196,
@@ -302,28 +303,29 @@ _ACTIONS: dict[str, Callable[[EventLog, re.Match[str], Message], None]] = {
     r"(?P<unused> \([a-z ]+\))?: (?P<spare>\(not used\) )?(?P<card>.+)": EventLog._card_listed,
     r"No usable GPUs? found|.{0,80}\bGPU (?:is )?missing.*|Missing coprocessor.*": EventLog._no_gpu,
     r"URL (\S+); Computer ID (?:(\d{1,12})|not assigned)": EventLog._project_listed,
-    r"(?:\[file_xfer\] )?Finished download of (?:file )?(.+?)(?: \(\d+ bytes\))?$": EventLog._downloaded,
+    r"(?:\[file_xfer\] )?Finished download of (?:file )?(.+?)"
+    r"(?: \(\d+ bytes\))?$": EventLog._downloaded,
     r"Resetting project$": EventLog._project_reset,
-    r"\[coproc(?:_debug)?\] Assigning (?:[\d.]+ of )?(?P<vendor>.{1,40}?) (?:free |pending )?instance "
-    r"(?P<index>\d\d?) to (?P<name>.+)": EventLog._assigned,
-    r"\[coproc(?:_debug)?\] (?P<vendor>.{1,40}?) instance (?P<index>\d\d?): confirming "
-    r"(?:[\d.]+ instance )?for (?P<name>.+)": EventLog._assigned,
-    r"(?:\[cpu_sched\] )?(?P<verb>Starting|Restarting|Resuming) task (?P<name>.+?)(?: using (?P<app>\S+) version "
-    r"(?P<version>\d+)(?: \((?P<plan_class>[^()]+)\))?(?P<slot> in slot \d+)?)?$": EventLog._started,
+    r"\[coproc(?:_debug)?\] Assigning (?:[\d.]+ of )?(?P<vendor>.{1,40}?) "
+    r"(?:free |pending )?instance (?P<index>\d\d?) to (?P<name>.+)": EventLog._assigned,
+    r"\[coproc(?:_debug)?\] (?P<vendor>.{1,40}?) instance (?P<index>\d\d?): "
+    r"(?P<confirming>confirming) (?:[\d.]+ instance )?for (?P<name>.+)": EventLog._assigned,
+    r"(?:\[cpu_sched\] )?(?P<verb>Starting|Restarting|Resuming) task (?P<name>.+?)"
+    r"(?: using (?P<app>\S+) version (?P<version>\d+)(?: \((?P<plan_class>[^()]+)\))?"
+    r"(?P<slot> in slot \d+)?)?$": EventLog._started,
     r"\[cpu_sched\] Preempting (.+) \(|task (.+) suspended by user": EventLog._preempted,
-    r"Suspending (?:GPU )?computation": EventLog._suspended,
+    r"Suspending (?P<gpu>GPU )?computation": EventLog._suspended,
     r"Resuming (?:GPU )?computation": EventLog._resumed,
     r"Computation for (?:task|result) (.+) finished": EventLog._finished,
     r"\[task\] Process for (.+) exited, (status|exit code) (\d{1,10})": EventLog._exited,
     r"Output file \S+ for task (.+) absent"
     r"|\[task\] result state=COMPUTE_ERROR for (.+) from CS::app_f": EventLog._failed,
-    r"Aborting task (?P<name>[^:;]+)[:;] (?P<reason>.+)|task (?P<by_user>.+) aborted by user": EventLog._aborted,
-    r"(?:Started upload of|\[task\] result state=FILES_UPLOADING for) (.+?)(?: from CS.*)?$": EventLog._uploading,
+    r"Aborting task (?P<name>[^:;]+)[:;] (?P<reason>.+)"
+    r"|task (?P<by_user>.+) aborted by user": EventLog._aborted,
+    r"(?:Started upload of|\[task\] result state=FILES_UPLOADING for) "
+    r"(.+?)(?: from CS.*)?$": EventLog._uploading,
 }
 _RULES = [(re.compile(pattern), act) for pattern, act in _ACTIONS.items()]
 # One pass picks the rule, since most lines of a log match none.
-_ANY = re.compile(
-    "|".join(
-        f"(?P<r{at}>{re.sub(r'[(][?]P<[a-z_]+>', '(?:', text)})" for at, text in enumerate(_ACTIONS)
-    )
-)
+_WITHOUT_NAMES = [re.sub(r"[(][?]P<[a-z_]+>", "(?:", pattern) for pattern in _ACTIONS]
+_ANY = re.compile("|".join(f"(?P<r{at}>{pattern})" for at, pattern in enumerate(_WITHOUT_NAMES)))

@@ -34,21 +34,28 @@ def cpu_name(model: str | None) -> str | None:
 def card_of(element: Element, like: Card) -> Card:
     """One card from a coproc element, native or OpenCL."""
     opencl = element.first("coproc_opencl") if element.tag in NATIVE else element
-    number = values.whole(element.get("drvVersion"))
-    pci = element.first("pci_info")
-    domain, bus, device = (
-        values.whole(pci.get(f"{part}_id")) for part in ("domain", "bus", "device")
-    )
+    name = element.get("name")
+    if element.tag == "coproc_ati":  # the native name is only of a family of chips
+        name = opencl.get("name") or name
+    driver = opencl.get("opencl_driver_version")
+    if number := values.whole(element.get("drvVersion")):
+        driver = values.version_from_number(str(number))
     memory = values.real(element.get("totalGlobalMem") or opencl.get("global_mem_size"))
     return replace(
         like,
-        name=(opencl.get("name") if element.tag == "coproc_ati" else None) or element.get("name"),
-        driver=values.version_from_number(str(number))
-        if number
-        else opencl.get("opencl_driver_version"),
-        pci_address=f"{domain or 0:04x}:{bus:02x}:{device or 0:02x}.0" if bus else None,
+        name=name,
+        driver=driver,
+        pci_address=_address(element.first("pci_info")),
         memory_mb=memory and round(memory / limits.MB),
     )
+
+
+def _address(pci_info: Element) -> str | None:
+    """The client writes zeros where it does not know."""
+    domain, bus, device = (
+        values.whole(pci_info.get(tag)) or 0 for tag in ("domain_id", "bus_id", "device_id")
+    )
+    return f"{domain:04x}:{bus:02x}:{device:02x}.0" if bus else None
 
 
 def counted(best: Card, count: int) -> list[Card]:
@@ -68,14 +75,18 @@ def summarised_cards(coprocs: Element, like: Card) -> Iterator[Card]:
 
 def described_card(description: str, like: Card) -> Card:
     """From the client's 'NAME (driver version ...)' wording."""
-    if not (found := _DESCRIPTION.match(description)):
+    found = _DESCRIPTION.match(description)
+    if not found:
         return replace(like, name=description.strip() or None)
-    size = re.search(r"([\d.]{1,12}) ?([MG])B", found["rest"])
-    memory = size and (values.real(size[1]) or 0) * (1024 if size[2] == "G" else 1)
-    driver = found["driver"] if found["driver"] not in ("", "unknown") else None
-    return replace(
-        like, name=found["name"], driver=driver, memory_mb=round(memory) if memory else None
-    )
+    driver = None if found["driver"] in ("", "unknown") else found["driver"]
+    return replace(like, name=found["name"], driver=driver, memory_mb=_memory_mb(found["rest"]))
+
+
+def _memory_mb(text: str) -> int | None:
+    size = re.search(r"([\d.]{1,12}) ?([MG])B", text)
+    if not size or not (amount := values.real(size[1])):
+        return None
+    return round(amount * {"M": 1, "G": 1024}[size[2]])
 
 
 def resources(text: str | None) -> tuple[str, float | None, int | None, float]:

@@ -12,7 +12,8 @@ from ..observations import AppVersion, Program
 from ..source import Source
 from .file_dates import ProjectFolder
 from .outcomes import outcome_of_state
-from .state import SOURCE, app_version
+from .projects import app_version
+from .state import SOURCE
 
 
 @dataclass

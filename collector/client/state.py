@@ -2,255 +2,140 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 
-from ...data.gpus import vendor_of
+from ...words import joined
 from .. import values
-from ..boinc_xml import Element, unescape
+from ..boinc_xml import Element
 from ..observations import AppVersion, Card, Computer, Observation, ProjectName, SourceName, Task
 from . import hardware
-from .outcomes import outcome_of_exit, outcome_of_state
+from .projects import Project, app_version, host_id
+from .results import device_of, is_executing, is_running, task_of
 from .sharing import tasks_for
 
 SOURCE = SourceName.CLIENT_STATE
 
 
-@dataclass
-class Project:
-    url: str | None
-    site_host: str | None = None
-    titles: dict[str | None, str | None] = field(default_factory=dict)
-    versions: list[AppVersion] = field(default_factory=list)
-    workunits: dict[str | None, Element] = field(default_factory=dict)
-    _by_number: dict[tuple[str | None, str | None], dict[str, AppVersion]] = field(
-        default_factory=dict
-    )
-
-    def add(self, version: AppVersion) -> None:
-        self.versions.append(version)
-        self._by_number.setdefault((version.version, version.plan_class), {})[version.app] = version
-
-    def version_of(self, task: Task) -> AppVersion | None:
-        """A scheduler request names no app, so there the version must fit one app alone."""
-        apps = self._by_number.get((task.version, task.plan_class), {})
-        return (
-            apps.get(task.app)
-            if task.app
-            else next(iter(apps.values()))
-            if len(apps) == 1
-            else None
-        )
-
-
-def is_running(result: Element) -> bool:
-    active = result.first("active_task")
-    return active.get("active_task_state") == "1" and active.get("scheduler_state") != "1"
-
-
 def observations(
     state: Element, host: str, assumed: bool, project: str | None, saved_at: float
 ) -> Iterator[Observation]:
-    """`project` is for results that name none; `saved_at` dates hardware where the state has no clock."""
-    clock = state.first("time_stats")
-    now = values.moment(clock.get("now") or clock.get("last_update"))
-    started = values.moment(clock.get("client_start_time")) or now or saved_at
-    host_info = state if state.tag == "host_info" else state.first("host_info")
-    coprocs = state.first("coprocs") if state.has("coprocs") else host_info.first("coprocs")
-    cards = list(
-        hardware.summarised_cards(coprocs, Card(source=SOURCE, host=host, seen_at=started))
+    """`project` is for results that name none. `saved_at` stands in where the state has no clock."""
+    reader = _StateReader(
+        state, Task(source=SOURCE, host=host, host_assumed=assumed), project, saved_at
     )
-    yield from cards
-    if host_info.children:
-        release = [
-            state.get(f"core_client_{part}")
-            for part in ("major_version", "minor_version", "release")
-        ]
-        like = Computer(
-            source=SOURCE,
-            host=host,
-            seen_at=started,
-            boinc_version=".".join(filter(None, release)) or None,
-        )
-        yield hardware.computer(host_info, like)
+    yield from reader.hardware()
+    yield from reader.projects()
+    yield from reader.tasks()
+    yield from reader.other_tasks()
 
-    current = Project(project, _host_id(state))
-    projects: dict[str | None, Project] = {project: current}
-    results: list[tuple[Project, Element]] = []
-    # A project's apps, workunits and results follow it as siblings.
-    for element in [*state.first("app_versions").children, *state.children]:
-        if element.end is None:
-            continue
-        if element.tag == "project":
-            current = Project(element.get("master_url"), _host_id(element))
-            projects[current.url] = current
-            if current.url and (title := element.get("project_name")):
-                yield ProjectName(
-                    source=SOURCE,
-                    host=host,
-                    project=current.url,
-                    site_host=current.site_host,
-                    title=title,
-                )
-        elif element.tag == "app":
-            current.titles[element.get("name")] = element.get("user_friendly_name")
-        elif element.tag == "app_version" and (app := element.get("app_name")):
-            like_app = AppVersion(
-                source=SOURCE,
-                host=host,
-                project=current.url,
-                app=app,
-                title=current.titles.get(app),
+
+class _StateReader:
+    """Its parts are read in the order in which they stand here, since tasks need the rest."""
+
+    def __init__(self, state: Element, like: Task, project: str | None, saved_at: float) -> None:
+        self._state, self._like, self._named_project = state, like, project
+        clock = state.first("time_stats")
+        self._now = values.moment(clock.get("now") or clock.get("last_update"))
+        self._seen_at = self._now or saved_at
+        self._started_at = values.moment(clock.get("client_start_time")) or self._seen_at
+        self._cards: list[Card] = []
+        self._current = Project(project, host_id(state))
+        self._projects = {project: self._current}
+        self._results: list[tuple[Project, Element]] = []
+
+    def hardware(self) -> Iterator[Card | Computer]:
+        """It is dated by the client's start, which is when the client looked."""
+        state, host = self._state, self._like.host
+        host_info = state if state.tag == "host_info" else state.first("host_info")
+        coprocs = (state if state.has("coprocs") else host_info).first("coprocs")
+        like = Card(source=SOURCE, host=host, seen_at=self._started_at)
+        self._cards = list(hardware.summarised_cards(coprocs, like))
+        yield from self._cards
+        if host_info.children:
+            parts = ("major_version", "minor_version", "release")
+            release = joined(*(state.get(f"core_client_{part}") for part in parts), by=".")
+            computer = Computer(source=SOURCE, host=host, seen_at=self._started_at)
+            yield hardware.computer(host_info, replace(computer, boinc_version=release or None))
+
+    def projects(self) -> Iterator[ProjectName | AppVersion]:
+        """A project's apps, workunits and results follow it as siblings."""
+        for element in self._state.first("app_versions").children + self._state.children:
+            if element.end is None:  # the file was cut off in it
+                continue
+            match element.tag:
+                case "project":
+                    yield from self._begin_project(element)
+                case "app":
+                    self._current.titles[element.get("name")] = element.get("user_friendly_name")
+                case "app_version":
+                    yield from self._add_version(element)
+                case "workunit":
+                    self._current.workunits[element.get("name")] = element
+                case "result" if element.get("name"):
+                    self._results.append((self._owner_of(element), element))
+
+    def _begin_project(self, element: Element) -> Iterator[ProjectName]:
+        url, title = element.get("master_url"), element.get("project_name")
+        self._current = self._projects[url] = Project(url, host_id(element))
+        if url and title:
+            host, site_host = self._like.host, self._current.site_host
+            yield ProjectName(
+                source=SOURCE, host=host, project=url, site_host=site_host, title=title
             )
-            current.add(installed := app_version(element, like_app))
-            yield replace(installed, seen_at=now or saved_at)
-        elif element.tag == "workunit":
-            current.workunits[element.get("name")] = element
-        elif element.tag == "result" and element.get("name"):
-            url = element.get("project_url")
-            results.append((projects.setdefault(url, Project(url)) if url else current, element))
 
-    executing = {
-        active.get("result_name")
-        for active in state.first("active_task_set").all("active_task")
-        if active.get("active_task_state") == "1"
-    }
-    sharing = Counter(_device(result) for _, result in results if is_running(result))
-    vendors = Counter(card.vendor for card in cards)
-    for owner, result in results:
-        task, version = _task(
-            result, owner, Task(source=SOURCE, host=host, host_assumed=assumed), now
-        )
-        if task.name in executing and version and version.gpu_usage and version.gpu_usage <= 1:
-            task.configured_concurrency = tasks_for(version.gpu_usage)
-        elif is_running(result) and task.resource not in ("cpu", None):
-            # The share in the resources text is cached and can be stale, so the tasks are counted.
-            known_card = task.gpu_index is not None or vendors[task.resource] <= 1
-            task.configured_concurrency = sharing[_device(result)] if known_card else None
-        if (
-            vendors[task.resource] == 1
-            and task.outcome != "unfinished"
-            and (task.finished_by or started) >= started
-        ):
-            task.gpu = next(card.name for card in cards if card.vendor == task.resource)
-        yield task
-    for other in state.first("other_results").all("other_result"):
-        task = Task(
-            source=SOURCE,
-            host=host,
-            host_assumed=assumed,
-            project=project,
-            site_host=current.site_host,
-        )
-        index = values.whole(other.get("app_version"))
-        if index is not None and 0 <= index < len(current.versions):
-            used = current.versions[index]
-            task = replace(
-                task,
-                app=used.app,
-                version=used.version,
-                plan_class=used.plan_class,
-                resource=used.resource,
-            )
-        if name := other.get("name"):
-            yield replace(task, name=name, outcome="unfinished")
+    def _add_version(self, element: Element) -> Iterator[AppVersion]:
+        project = self._current
+        if app := element.get("app_name"):
+            like = AppVersion(source=SOURCE, host=self._like.host, project=project.url, app=app)
+            version = app_version(element, replace(like, title=project.titles.get(app)))
+            project.add(version)
+            yield replace(version, seen_at=self._seen_at)
 
+    def _owner_of(self, result: Element) -> Project:
+        """In an RPC reply a result names its own project."""
+        if url := result.get("project_url"):
+            return self._projects.setdefault(url, Project(url))
+        return self._current
 
-def _host_id(element: Element) -> str | None:
-    number = values.whole(element.get("hostid"))
-    return str(number) if number else None
+    def tasks(self) -> Iterator[Task]:
+        active = self._state.first("active_task_set").all("active_task")
+        executing = {each.get("result_name") for each in active if is_executing(each)}
+        running_on = Counter(device_of(result) for _, result in self._results if is_running(result))
+        for project, result in self._results:
+            task = task_of(result, project, self._like, self._now)
+            version = project.version_of(task) if task.name in executing else None
+            if version and version.gpu_usage and version.gpu_usage <= 1:
+                task.configured_concurrency = tasks_for(version.gpu_usage)
+            elif is_running(result) and self._card_is_known(task):
+                # The share in the resources text is cached and can be stale, so tasks are counted.
+                task.configured_concurrency = running_on[device_of(result)]
+            task.gpu = self._model_that_ran(task)
+            yield task
 
+    def _cards_for(self, task: Task) -> list[Card]:
+        return [card for card in self._cards if card.vendor == task.resource]
 
-def _device(result: Element) -> tuple[str, int | None]:
-    resource, _, device, _ = hardware.resources(result.get("resources"))
-    return resource, device
+    def _card_is_known(self, task: Task) -> bool:
+        if task.resource in ("cpu", None):
+            return False
+        return task.gpu_index is not None or len(self._cards_for(task)) <= 1
 
+    def _model_that_ran(self, task: Task) -> str | None:
+        """The only card of its make, if the task ended since the client looked at its cards."""
+        cards = self._cards_for(task)
+        ended_earlier = task.finished_by and task.finished_by < self._started_at
+        if len(cards) != 1 or task.outcome == "unfinished" or ended_earlier:
+            return None
+        return cards[0].name
 
-def app_version(element: Element, like: AppVersion) -> AppVersion:
-    coproc = element.first("coproc")
-    kind = coproc.get("type")
-    return replace(
-        like,
-        version=values.version_from_number(element.get("version_num")),
-        plan_class=element.get("plan_class"),
-        resource=(vendor_of(kind) or "gpu")
-        if kind
-        else values.resource_of(element.get("plan_class")) or "cpu",
-        gpu_usage=values.real(coproc.get("count")),
-        cpu_usage=values.real(element.get("avg_ncpus")),
-    )
-
-
-def _task(
-    result: Element, project: Project, like: Task, now: float | None
-) -> tuple[Task, AppVersion | None]:
-    workunit = project.workunits.get(result.get("wu_name"), Element(""))
-    code = values.whole(result.get("exit_status"))
-    code = code and values.exit_code(code)
-    number = (
-        result.get("version_num") or result.get("app_version_num") or workunit.get("version_num")
-    )
-    task = replace(
-        like,
-        project=project.url,
-        site_host=project.site_host,
-        name=result.get("name"),
-        app=workunit.get("app_name"),
-        version=values.version_from_number(number),
-        plan_class=result.get("plan_class"),
-        flops_estimate=values.real(workunit.get("rsc_fpops_est")) or None,
-        outcome=outcome_of_state(
-            values.whole(result.get("state")), code, result.has("ready_to_report")
-        ),
-    )
-    version = project.version_of(task)
-    if version:
-        task.app, task.resource = version.app, version.resource
-    elif result.has("resources") or (result.has("project_url") and not task.plan_class):
-        task.resource = _device(result)[0]
-    task.gpu_index = _device(result)[1]
-    # The "final" times are also written when a task merely stops, so they count only once it has ended.
-    if task.outcome != "unfinished":
-        task.exit_code = code
-        task.stderr = stderr_of(result)
-        _set_times(
-            task,
-            result.get("final_elapsed_time"),
-            result.get("final_cpu_time"),
-            result.get("completed_time"),
-        )
-        task.finished_by = task.finished_by or now
-    return task, version
-
-
-def stderr_of(result: Element) -> str | None:
-    return unescape(result.first("stderr_out").raw, bytes_only=True).strip() or None
-
-
-def _set_times(task: Task, elapsed: str | None, cpu: str | None, completed: str | None) -> None:
-    task.elapsed_s = values.seconds(elapsed) or None
-    task.cpu_s = values.seconds(cpu)
-    task.finished_by = values.moment(completed)
-    # For a success this time follows the upload. A failure uploads nothing.
-    if task.outcome == "error":
-        task.finished_at = task.finished_by
-
-
-def old_results(reply: Element, host: str, assumed: bool) -> Iterator[Task]:
-    for result in reply.all("old_result"):
-        code = values.whole(result.get("exit_status"))
-        if code is None or not (name := result.get("result_name")):
-            continue
-        task = Task(
-            source=SourceName.OLD_RESULTS,
-            host=host,
-            host_assumed=assumed,
-            project=result.get("project_url"),
-            name=name,
-            app=result.get("app_name"),
-            exit_code=values.exit_code(code),
-            outcome=outcome_of_exit(code),
-        )
-        _set_times(
-            task, result.get("elapsed_time"), result.get("cpu_time"), result.get("completed_time")
-        )
-        yield task
+    def other_tasks(self) -> Iterator[Task]:
+        """A scheduler request lists the rest of the queue, and points to versions by their place."""
+        like = replace(self._like, project=self._named_project, site_host=self._current.site_host)
+        versions: dict[int | None, AppVersion] = dict(enumerate(self._current.versions))
+        for other in self._state.first("other_results").all("other_result"):
+            task = replace(like, name=other.get("name"), outcome="unfinished")
+            if used := versions.get(values.whole(other.get("app_version"))):
+                task.app, task.resource = used.app, used.resource
+                task.version, task.plan_class = used.version, used.plan_class
+            if task.name:
+                yield task

@@ -21,28 +21,17 @@ HOLDING_BACK = (
 
 def sample_of(fields: Mapping[str, str], at: float | None, mark: str | None = None) -> Sample:
     def number(*names: str) -> float | None:
-        return next(
-            (
-                x
-                for name in names
-                if name in fields and (x := figure(fields[name], mark)) is not None
-            ),
-            None,
-        )
+        """The first of these fields that holds one."""
+        figures = (figure(fields[name], mark) for name in names if name in fields)
+        return next((each for each in figures if each is not None), None)
 
-    name = fields.get("name", "")
-    driver = re.match(
-        r"\d+(?:\.\d+)+", fields.get("driver_version") or fields.get("kmd_version") or ""
-    )
     state = re.fullmatch(r"[Pp](\d\d?)", fields.get("pstate", ""))
     return Sample(
         at=at,
         vendor="nvidia",
-        name=None
-        if name.lower() in values.MISSING or re.match(r"\[|Unknown Error|ERR!", name)
-        else name,
+        name=_model(fields.get("name", "")),
         pci_address=values.pci_address(fields.get("pci.bus_id")),
-        driver=driver[0] if driver else None,
+        driver=_driver(fields),
         memory_mb=number("memory.total"),
         power_limit_w=number("enforced.power.limit", "power.limit"),
         link=link_of(
@@ -59,10 +48,22 @@ def sample_of(fields: Mapping[str, str], at: float | None, mark: str | None = No
     )
 
 
+def _model(name: str) -> str | None:
+    """A card that has fallen off the bus has an error in the place of its name."""
+    if name.lower() in values.MISSING or re.match(r"\[|Unknown Error|ERR!", name):
+        return None
+    return name
+
+
+def _driver(fields: Mapping[str, str]) -> str | None:
+    text = fields.get("driver_version") or fields.get("kmd_version") or ""
+    found = re.match(r"\d+(?:\.\d+)+", text)
+    return found[0] if found else None
+
+
 def _held_back(fields: Mapping[str, str]) -> bool | None:
-    if re.fullmatch(
-        r"0[xX][0-9a-fA-F]{1,16}", mask := fields.get("clocks_event_reasons.active", "")
-    ):
+    mask = fields.get("clocks_event_reasons.active", "")
+    if re.fullmatch(r"0[xX][0-9a-fA-F]{1,16}", mask):
         return held_back_by(int(mask, 16))
     said = {fields.get(f"clocks_event_reasons.{reason}", "").lower() for reason in HOLDING_BACK}
     return "active" in said if said & {"active", "not active"} else None

@@ -41,34 +41,32 @@ class Nvml:
         def get(what: str, *arguments: int) -> Any:
             return self._ask(f"DeviceGet{what}", handle, *arguments)
 
-        pci, memory, use, state = (
-            get("PciInfo"),
-            get("MemoryInfo"),
-            get("UtilizationRates"),
-            get("PerformanceState"),
-        )
-        reasons = get("CurrentClocksEventReasons")
-        return Sample(
+        sample = Sample(
             vendor="nvidia",
             name=get("Name"),
-            pci_address=None
-            if pci is None
-            else values.pci_address(f"{pci.domain:04x}:{pci.bus:02x}:{pci.device:02x}"),
             number=str(index),
             driver=self._ask("SystemGetDriverVersion"),
-            memory_mb=None if memory is None else memory.total / limits.MB,
             power_limit_w=_watts(get("EnforcedPowerLimit")),
             link=link_of(get("CurrPcieLinkGeneration"), get("CurrPcieLinkWidth")),
             best_link=link_of(get("MaxPcieLinkGeneration"), get("MaxPcieLinkWidth")),
-            power_state=None if state == self._library.NVML_PSTATE_UNKNOWN else state,
-            load=None if use is None else use.gpu,
             clock_mhz=get("ClockInfo", self._library.NVML_CLOCK_GRAPHICS),
             temperature_c=get("Temperature", self._library.NVML_TEMPERATURE_GPU),
             power_w=_watts(get("PowerUsage")),
-            held_back=held_back_by(
-                get("CurrentClocksThrottleReasons") if reasons is None else reasons
-            ),
         )
+        if (pci := get("PciInfo")) is not None:
+            sample.pci_address = values.pci_address(
+                f"{pci.domain:04x}:{pci.bus:02x}:{pci.device:02x}"
+            )
+        if (memory := get("MemoryInfo")) is not None:
+            sample.memory_mb = memory.total / limits.MB
+        if (use := get("UtilizationRates")) is not None:
+            sample.load = use.gpu
+        if (state := get("PerformanceState")) != self._library.NVML_PSTATE_UNKNOWN:
+            sample.power_state = state
+        if (reasons := get("CurrentClocksEventReasons")) is None:
+            reasons = get("CurrentClocksThrottleReasons")  # its name in older drivers
+        sample.held_back = held_back_by(reasons)
+        return sample
 
     def _ask(self, function: str, *arguments: object) -> Any:
         """None where this card or driver can't say."""

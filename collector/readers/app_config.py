@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from .. import values
-from ..client.state import app_version
+from ..client.projects import app_version
 from ..observations import AppVersion, Found, SourceName
 from ..source import Source
 

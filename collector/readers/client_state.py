@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from ..client import events, programs, state
+from ..client.results import old_results
 from ..observations import Found, Problem
 from ..source import Source
 
@@ -46,7 +47,7 @@ def read(source: Source) -> Iterator[Found]:
         messages = list(events.rpc_messages(part))
         host, assumed = source.owner(name or events.host_named(messages), several)
         if part.tag == "old_results":
-            yield from state.old_results(part, host, assumed)
+            yield from old_results(part, host, assumed)
         elif part.tag == "msgs":
             log = events.EventLog(host, assumed)
             for message in messages:

@@ -23,9 +23,8 @@ class MalformedError(CrunchbenchError):
 
 def share_for(tasks: int) -> float:
     """Rounded down, since three times 0.34 is more than one card."""
-    return next(
-        share for scale in (100, 1000) if tasks_for(share := scale // tasks / scale) == tasks
-    )
+    shares = (scale // tasks / scale for scale in (100, 1000))
+    return next(share for share in shares if tasks_for(share) == tasks)
 
 
 class AppConfig:
@@ -64,20 +63,23 @@ class AppConfig:
         )
 
     def with_share(self, share: float, before: Mapping[str, Usage]) -> str:
+        """Every share that the file sets is changed, and one is added if a plan class has none."""
         edits = [_replace(each.first("ngpus"), share) for each in self.overriding]
-        whole = [each.first("gpu_versions") for each in self._apps if _is_whole(each)]
-        edits += [_replace(each.first("gpu_usage"), share) for each in whole]
+        for app in filter(_is_whole, self._apps):
+            edits.append(_replace(app.first("gpu_versions").first("gpu_usage"), share))
         if not all(map(self.sets_share, before)):
-            usage = Usage(share, next(iter(before.values())).cpus)
-            if not self._apps:
-                edits.append(self._at_end(self._root, self._app_lines(usage)))
-            elif (half := self._apps[-1].first("gpu_versions")).end:
-                edits.append(
-                    (half.start, half.end, "".join(line.strip() for line in _gpu_versions(usage)))
-                )
-            else:
-                edits.append(self._at_end(self._apps[-1], _indented(_gpu_versions(usage), 2)))
+            commonest = next(iter(before.values()))
+            edits.append(self._adding(Usage(share, commonest.cpus)))
         return self._edited(edits)
+
+    def _adding(self, usage: Usage) -> _Edit:
+        if not self._apps:
+            return self._at_end(self._root, self._app_lines(usage))
+        half_filled = self._apps[-1].first("gpu_versions")
+        if half_filled.end:
+            on_one_line = "".join(line.strip() for line in _gpu_versions(usage))
+            return half_filled.start, half_filled.end, on_one_line
+        return self._at_end(self._apps[-1], _indented(_gpu_versions(usage), 2))
 
     def with_defaults(self, before: Mapping[str, Usage]) -> str:
         """The client's own values spelt out, ahead of the user's lines. Reading this is what undoes a share."""
@@ -114,11 +116,9 @@ class AppConfig:
     def _at_end(self, parent: Element, lines: list[str]) -> _Edit:
         closing = self.text.rindex("</", parent.start, parent.end)
         at = len(self.text[:closing].rstrip(" \t"))
-        return (
-            at,
-            at,
-            self._joined([*([] if self.text.endswith("\n", 0, at) else [""]), *lines, ""]),
-        )
+        if not self.text.endswith("\n", 0, at):
+            lines = ["", *lines]
+        return at, at, self._joined([*lines, ""])
 
     def _joined(self, lines: list[str]) -> str:
         return ("\r\n" if "\r\n" in self.text else "\n").join(lines)
@@ -145,9 +145,9 @@ def _is_whole(app: Element) -> bool:
 
 
 def _leaf(tag: str, value: object) -> str:
-    text = (
-        f"{value:.6f}".rstrip("0").rstrip(".") if isinstance(value, float) else escape(str(value))
-    )
+    text = escape(str(value))
+    if isinstance(value, float):
+        text = f"{value:.6f}".rstrip("0").rstrip(".")
     return f"<{tag}>{text.encode('ascii', 'xmlcharrefreplace').decode()}</{tag}>"
 
 

@@ -52,9 +52,9 @@ class Keeper:
 
     def is_ours(self, content: str | None) -> bool:
         known = [self.journal.original, *self.journal.written]
-        return content in known or (
-            content is not None and any(each and is_torn(content, each) for each in known)
-        )
+        if content in known:
+            return True
+        return content is not None and any(is_torn(content, each) for each in filter(None, known))
 
     def check(self) -> None:
         if content_of(self.path) != self._expected:
@@ -71,9 +71,8 @@ class Keeper:
         self.check()  # saving can take seconds on a busy disk
         self._write(content)
         in_effect = self._reread()
-        if not in_effect or any(
-            not _same(usage.gpus, share_for(tasks)) for usage in in_effect.values()
-        ):
+        shares = [usage.gpus for usage in in_effect.values()]
+        if not shares or not all(_same(share, share_for(tasks)) for share in shares):
             raise CrunchbenchError(
                 f"The client at {self.client} did not take the setting from {self.path}. Look in BOINC Manager's "
                 "Event Log for a complaint about that file, and check that --data-dir is this client's."
@@ -108,15 +107,19 @@ class Keeper:
                 if unset:
                     self._spell_out_defaults(unset)
             finally:
-                self._write(self.journal.original)
-                if self.journal.modified_ns and self.journal.original is not None:
-                    with suppress(OSError):  # only its owner may date a file
-                        os.utime(self.path, ns=(self.journal.modified_ns, self.journal.modified_ns))
+                self._write_original()
             self._reread()
         except ClientError as error:
             # A client that is not running reads the file as it starts, which is enough if the file sets the share.
             return error if unset or not isinstance(error, UnreachableError) else None
         return None
+
+    def _write_original(self) -> None:
+        original, modified_ns = self.journal.original, self.journal.modified_ns
+        self._write(original)
+        if modified_ns and original is not None:
+            with suppress(OSError):  # only its owner may date a file
+                os.utime(self.path, ns=(modified_ns, modified_ns))
 
     def _original(self) -> AppConfig:
         try:
@@ -139,10 +142,10 @@ class Keeper:
             pairs = [(in_effect[name], usage) for name, usage in unset.items() if name in in_effect]
             return all(_same(now.gpus, then.gpus) for now, then in pairs)
 
-        self.client.ask(
-            "<get_cc_config/>"
-        )  # write nothing for a client that can't be told to read it
-        # The user's own lines go along, so that their limits hold meanwhile, unless the client can't read them.
+        # This fails before anything is written, if the client can't be told to read the file.
+        self.client.ask("<get_cc_config/>")
+        # The user's own lines go along, so that their limits hold meanwhile. If the client can't
+        # read them, it is tried without.
         for config in (self._original(), AppConfig(None, self.journal.app)):
             content = config.with_defaults(self.journal.before)
             self.journal.written = [self._expected, content]

@@ -1,7 +1,7 @@
 """What can be found out, and refused, before anything is changed."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -33,55 +33,74 @@ def prepare(
             f"{file.parent} does not exist. Give the data directory of {client} with --data-dir."
         )
     original = content_of(file)
-    for path in (folder, file.parent if original is None else file):
+    config = _editable(file, original, found.app, folder)
+    journal = Journal(
+        client=str(client),
+        project=found.project,
+        app=found.app,
+        settings=list(settings),
+        seed=0,
+        budget_s=0,
+        before=found.usage,
+        original=original,
+        modified_ns=None if original is None else file.stat().st_mtime_ns,
+    )
+    warnings = _respect_limits(journal, config, found.cards or 1)
+    warnings += _other_warnings(journal, config, found)
+    return Ready(journal, found, file, warnings)
+
+
+def _editable(file: Path, original: str | None, app: str, data_directory: Path) -> AppConfig:
+    for path in (data_directory, file.parent if original is None else file):
         if not os.access(path, os.W_OK):
             raise CrunchbenchError(f"Can't write to {path}. {remedy(PermissionError())}")
     try:
-        config = AppConfig(original, found.app)
+        return AppConfig(original, app)
     except (MalformedError, UnreadableError) as error:
         raise CrunchbenchError(
             f"{file} can't be edited safely: {error}. Mend it, and try again."
         ) from None
-    journal = Journal(
-        str(client), found.project, found.app, list(settings), 0, 0, found.usage, original
-    )
-    journal.modified_ns = None if original is None else file.stat().st_mtime_ns
-    warnings = _respect_limits(journal, config, found.cards or 1)
+
+
+def _other_warnings(journal: Journal, config: AppConfig, found: Target) -> Iterator[str]:
     if config.overriding:
-        warnings.append(
-            "Your app_version block sets ngpus, which overrides gpu_usage, so that is changed too."
+        yield "Your app_version block sets ngpus, which overrides gpu_usage, so that is changed too."
+    if journal.current not in journal.settings:
+        yield (
+            f"Your own setting, {journal.current} at a time, is not in --try, "
+            "so it won't be compared."
         )
-    if journal.current not in settings:
-        warnings.append(
-            f"Your own setting, {journal.current} at a time, is not in --try, so it won't be compared."
+    if found.queued < 2 * max(journal.settings) * (found.cards or 1):
+        yield (
+            f"Tasks in the queue: {found.queued}. "
+            "While too few are left to fill the cards, tune waits."
         )
-    if found.queued < 2 * max(settings) * (found.cards or 1):
-        warnings.append(
-            f"Tasks in the queue: {found.queued}. While too few are left to fill the cards, tune waits."
-        )
-    return Ready(journal, found, file, warnings)
 
 
 def _respect_limits(journal: Journal, config: AppConfig, cards: int) -> list[str]:
-    """The user's caps are never lifted. Some cards may be kept from the app, so only the surely capped are dropped."""
+    """The user's caps are never lifted.
+
+    Some cards may be kept from the app, so only the settings that are surely capped are dropped.
+    """
     if not config.limits:
         return []
     name, limit = min(config.limits.items(), key=lambda each: each[1])
     cap = f"your {name} of {limit}"
-    journal.dropped = {
-        each: f"{cap} keeps it from taking hold" for each in journal.settings if each > limit
-    }
+    warnings = []
+    for setting in journal.settings:
+        if setting > limit:
+            journal.dropped[setting] = f"{cap} keeps it from taking hold"
+            warnings.append(f"{setting} at a time is left out: {cap} does not allow it.")
+        elif setting * cards > limit:
+            warnings.append(
+                f"{setting} at a time on {cards} cards is more than {cap}. "
+                "It will be dropped if it does not take hold."
+            )
     if len(journal.settings) - len(journal.dropped) < 2:
         raise CrunchbenchError(
             f"In app_config.xml, {cap} leaves fewer than two settings to try. Raise it first."
         )
-    return [
-        f"{each} at a time is left out: {cap} does not allow it."
-        if each > limit
-        else f"{each} at a time on {cards} cards is more than {cap}. It will be dropped if it does not take hold."
-        for each in journal.settings
-        if each * cards > limit
-    ]
+    return warnings
 
 
 def check_unchanged(keeper: Keeper) -> None:

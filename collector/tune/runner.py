@@ -6,25 +6,33 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from statistics import fmean
 
+from ...data.names import NotTimed
 from ...errors import CrunchbenchError
 from ...progress import Progress
+from ...words import count
 from ..client.rpc import UnreachableError
 from ..derive.identities.task_names import with_name_facts
 from ..hardware.samples import Sample
-from ..observations import Observation, SourceName, Task
+from ..observations import Reading, SourceName, Task
 from ..store import spool
 from .journal import Block
 from .keeper import Keeper
 from .queue import Card, Look, Queue
-from .visit import DRY, PAUSED, TAKEN, Visit
+from .visit import Visit
 
-_LOOKS_A_TASK, _SHORTEST_S, _LONGEST_S = 30, 0.25, 5
+# Enough looks to see who ran beside whom, but not so many that they slow the client.
+_LOOKS_A_TASK = 30
+_SHORTEST_PAUSE_S, _LONGEST_PAUSE_S = 0.25, 5
+# A longer time between looks is a night asleep, which is not time spent on the experiment.
+_LONGEST_STEP_S = 300
 _SENSORS_EVERY_S, _SAVE_EVERY_S, _TELL_AFTER_S = 5, 600, 15
+# With one task a card, this many failures, or this share, show that the host is not fit to tune.
 _MOST_FAILURES_ALONE = 3
+_MOST_FAILING_SHARE = 0.1
 _WAITING = {
-    DRY: "there are too few tasks in the queue",
-    TAKEN: "another app is using the card",
-    PAUSED: "BOINC is not running the app's tasks",
+    NotTimed.QUEUE_DRY: "there are too few tasks in the queue",
+    NotTimed.CARD_SHARED: "another app is using the card",
+    NotTimed.PAUSED: "BOINC is not running the app's tasks",
 }
 
 
@@ -46,9 +54,7 @@ class Runner:
         self.journal = self.keeper.journal
         self._queue = Queue(self.keeper.client, self.journal.project, self.journal.app)
         self._cards: set[Card] = set()
-        self._most_shared: dict[
-            str, int
-        ] = {}  # the highest setting that each running task has seen
+        self._most_shared: dict[str, int] = {}  # the highest setting under which each task ran
         self._task_s = 0.0
         self._last = self._queue.look(self.clock.now())
         self._sensed_at = self._saved_at = self._last.at
@@ -59,13 +65,14 @@ class Runner:
         return self.journal.spent_s < self.journal.budget_s
 
     def visit(self, round: int, setting: int, wanted: int) -> None:
-        """Stay at a setting until each card has done `wanted` tasks at it, it is dropped, or time is up."""
-        self.journal.blocks.append(block := Block(round, setting))
+        """Stay until each card has done `wanted` tasks, the setting is dropped, or time is up."""
+        block = Block(round, setting)
+        self.journal.blocks.append(block)
         self.keeper.set(setting)
         self._cards |= {each.card for each in self._last.running.values()}
         visit = Visit(block, wanted, self._cards, self._last)
         watts: list[float] = []
-        told: set[str] = set()
+        told: set[NotTimed] = set()
         while self.has_time and setting not in self.journal.dropped and not block.complete:
             look = self._next_look()
             visit.add(look)
@@ -74,81 +81,75 @@ class Runner:
             if visit.does_not_hold:
                 self._drop(setting, self._why_not_held(look))
             elif visit.is_complete:
-                block.complete, block.tasks, block.watts = (
-                    True,
-                    visit.timed(),
-                    fmean(watts) if watts else None,
-                )
-            for state in visit.waiting_for(_TELL_AFTER_S) - told:
-                told.add(state)
+                block.complete, block.tasks = True, visit.timed()
+                block.watts = fmean(watts) if watts else None
+            for reason in visit.waiting_for(_TELL_AFTER_S) - told:
+                told.add(reason)
                 self.progress.tell(
-                    f"Waiting, since {_WAITING[state]}. This does not count against the setting."
+                    f"Waiting, since {_WAITING[reason]}. This does not count against the setting."
                 )
 
     def _next_look(self) -> Look:
-        longest = max(
-            (each.elapsed_s for each in self._last.running.values()), default=_LONGEST_S * 6
-        )
-        pause = min(_LONGEST_S, max(_SHORTEST_S, (self._task_s or longest) / _LOOKS_A_TASK))
-        # Long enough for the client to be restarted, which it needs to be at times.
-        deadline = self.clock.now() + max(20, 24 * pause)
-        while True:
-            self.clock.sleep(pause)
-            self.progress.stop_if_cancelled()
-            self.keeper.check()
-            try:
-                look = self._queue.look(self.clock.now())
-                break
-            except UnreachableError:
-                if self.clock.now() > deadline:
-                    raise
-        # A night asleep is not time spent on the experiment.
-        self.journal.spent_s += min(max(0, look.at - self._last.at), 300)
-        self._task_s = next(
-            (t.elapsed_s for t in look.ended if t.outcome == "success" and t.elapsed_s),
-            self._task_s,
-        )
+        look = self._patient_look(self._pause_s())
+        self.journal.spent_s += min(max(0, look.at - self._last.at), _LONGEST_STEP_S)
+        times = (task.elapsed_s for task in look.ended if task.outcome == "success")
+        self._task_s = next(filter(None, times), self._task_s)
         if look.at - self._saved_at > _SAVE_EVERY_S:
             self._saved_at = look.at
             self.journal.save(self.keeper.data_directory)
         self._last = look
         return look
 
-    def _readings(self, visit: Visit, watts: list[float]) -> list[Observation]:
-        if (seconds := self._last.at - self._sensed_at) < _SENSORS_EVERY_S:
+    def _pause_s(self) -> float:
+        """Until a task has ended, the longest time so far stands in for a task's."""
+        so_far = [each.elapsed_s for each in self._last.running.values()]
+        task_s = self._task_s or max(so_far, default=_LOOKS_A_TASK)
+        return min(_LONGEST_PAUSE_S, max(_SHORTEST_PAUSE_S, task_s / _LOOKS_A_TASK))
+
+    def _patient_look(self, pause_s: float) -> Look:
+        # Long enough for the client to be restarted, which it needs to be at times.
+        deadline = self.clock.now() + max(20, 24 * pause_s)
+        while True:
+            self.clock.sleep(pause_s)
+            self.progress.stop_if_cancelled()
+            self.keeper.check()
+            try:
+                return self._queue.look(self.clock.now())
+            except UnreachableError:
+                if self.clock.now() > deadline:
+                    raise
+
+    def _readings(self, visit: Visit, watts: list[float]) -> list[Reading]:
+        """While every card is at the setting, their power is added to `watts`."""
+        now = self._last.at
+        if now - self._sensed_at < _SENSORS_EVERY_S:
             return []
-        self._sensed_at = now = self._last.at
-        samples = [each for each in self.sensors() if each.has_sensors]
-        readings = [
-            each.reading(SourceName.WATCH, self._queue.host, now, min(seconds, 60))
-            for each in samples
-        ]
+        seconds, self._sensed_at = min(now - self._sensed_at, 60), now
         makes = {make for make, _ in self._cards}
-        power = [
-            read.power_w
-            for each, read in zip(samples, readings, strict=True)
-            if each.vendor in makes
-        ]
-        # Tools number cards differently, so power is known only if it is known for just the cards at work.
-        if (
-            power
-            and len(power) == len(self._cards)
-            and all(power)
-            and not any(visit.states.values())
-        ):
-            watts.append(sum(each or 0 for each in power))
-        return list(readings)
+        readings, power = [], []
+        for sample in self.sensors():
+            if sample.has_sensors:
+                readings.append(sample.reading(SourceName.WATCH, self._queue.host, now, seconds))
+                if sample.vendor in makes:
+                    power.append(readings[-1].power_w or 0)
+        # Tools number cards differently, so power counts only if it is known for just the cards at work.
+        is_known = len(power) == len(self._cards) > 0 and all(power)
+        if is_known and not any(visit.states.values()):
+            watts.append(sum(power))
+        return readings
 
     def _count_failures(self, look: Look, block: Block) -> None:
+        """A failure goes to the highest setting under which its task ran."""
         for task in look.ended:
             setting = max(self._most_shared.pop(task.name or "", 0), block.setting)
             if task.outcome == "error":
-                next(
-                    each for each in reversed(self.journal.blocks) if each.setting == setting
-                ).failed += 1
+                self._blocks_at(setting)[-1].failed += 1
                 self._failed(task, setting)
         for name in look.running:
             self._most_shared[name] = max(self._most_shared.get(name, 0), block.setting)
+
+    def _blocks_at(self, setting: int) -> list[Block]:
+        return [block for block in self.journal.blocks if block.setting == setting]
 
     def _failed(self, task: Task, setting: int) -> None:
         code = f" with exit code {task.exit_code}" if task.exit_code else ""
@@ -156,18 +157,19 @@ class Runner:
             self._drop(setting, f"a task failed{code}")
             return
         # Sharing can't be the cause when a task has the card to itself.
-        blocks = [each for each in self.journal.blocks if each.setting == 1]
-        failed, timed = sum(each.failed for each in blocks), sum(len(each.tasks) for each in blocks)
-        if failed >= max(_MOST_FAILURES_ALONE, timed / 10):
+        failed = sum(block.failed for block in self._blocks_at(1))
+        timed = sum(len(block.tasks) for block in self._blocks_at(1))
+        if failed >= max(_MOST_FAILURES_ALONE, _MOST_FAILING_SHARE * timed):
             raise CrunchbenchError(
-                f"{failed} tasks have failed one at a time, the last{code or ' just now'}, so the experiment has "
-                "stopped. Run `crunchbench import`, then `crunchbench explain`, to see why."
+                f"{failed} tasks have failed one at a time, the last{code or ' just now'}, so the "
+                "experiment has stopped. Run `crunchbench import`, then `crunchbench explain`, "
+                "to see why."
             )
 
     def _why_not_held(self, look: Look) -> str:
         return (
-            f"it did not take hold: BOINC ran {len(look.running)} on {len(self._cards)} "
-            f"card{'s' * (len(self._cards) > 1)} with more waiting. Look at max_concurrent, "
+            f"it did not take hold: BOINC ran {len(look.running)} on "
+            f"{count(len(self._cards), 'card')} with more waiting. Look at max_concurrent, "
             "and at the CPUs and memory that BOINC may use"
         )
 

@@ -16,6 +16,9 @@ from ..observations import AppVersion, Card, Observation, ProjectName, Task
 from ..text import quoted
 from .journal import Usage
 
+# Until it is this far, a task's time is mostly that of starting up.
+_LEAST_PROGRESS = 0.05
+
 
 @dataclass(frozen=True)
 class Target:
@@ -38,28 +41,30 @@ def described(client: Client) -> list[Observation]:
 
 def config_file(data_directory: Path, project: str) -> Path:
     """BOINC names a project's folder after its address."""
-    folder = re.sub(r"[^A-Za-z0-9._-]", "_", project.partition("://")[2] or project).removesuffix(
-        "_"
-    )
-    return data_directory / "projects" / (folder.strip(".") or "_") / "app_config.xml"
+    address = project.partition("://")[2] or project
+    folder = re.sub(r"[^A-Za-z0-9._-]", "_", address).removesuffix("_").strip(".")
+    return data_directory / "projects" / (folder or "_") / "app_config.xml"
 
 
-def gpu_versions(seen: list[Observation]) -> list[AppVersion]:
+def _gpu_versions(seen: list[Observation]) -> list[AppVersion]:
     return [each for each in seen if isinstance(each, AppVersion) and each.gpu_usage]
 
 
+def _versions_of(seen: list[Observation], project: str, app: str) -> list[AppVersion]:
+    return [each for each in _gpu_versions(seen) if (each.project, each.app) == (project, app)]
+
+
+def _tasks_of(seen: list[Observation], project: str, app: str) -> list[Task]:
+    tasks = (each for each in seen if isinstance(each, Task))
+    return [task for task in tasks if (task.project, task.app) == (project, app)]
+
+
 def usage_of(seen: list[Observation], project: str, app: str) -> dict[str, Usage]:
-    """The share that the client has in effect now."""
-    tasks = Counter(
-        (each.version, each.plan_class)
-        for each in seen
-        if isinstance(each, Task) and (each.project, each.app) == (project, app)
-    )
+    """The share that the client has in effect now, by plan class, the commonest first."""
+    tasks = Counter((task.version, task.plan_class) for task in _tasks_of(seen, project, app))
+    newest_first = reversed(_versions_of(seen, project, app))
     usage: dict[str, Usage] = {}
-    versions = [
-        each for each in reversed(gpu_versions(seen)) if (each.project, each.app) == (project, app)
-    ]
-    for each in sorted(versions, key=lambda each: -tasks[each.version, each.plan_class]):
+    for each in sorted(newest_first, key=lambda each: -tasks[each.version, each.plan_class]):
         usage.setdefault(each.plan_class or "", Usage(each.gpu_usage or 1.0, each.cpu_usage or 0.0))
     return usage
 
@@ -67,82 +72,90 @@ def usage_of(seen: list[Observation], project: str, app: str) -> dict[str, Usage
 def find(client: Client, app: str, project: str | None) -> Target:
     seen = described(client)
     titles = {each.project or "": each.title for each in seen if isinstance(each, ProjectName)}
-    versions = [
-        each
-        for each in gpu_versions(seen)
-        if not project or _is_project(project, each.project or "", titles)
-    ]
-    url, name = _chosen(app, versions, titles, project)
+    url, name = _chosen(app, project, _gpu_versions(seen), titles)
     usage = usage_of(seen, url, name)
     if any(each.gpus > 1 for each in usage.values()):
         raise CrunchbenchError(
             f"{name} uses more than one GPU a task, so its tasks can't share a card."
         )
-    resources = {each.resource for each in versions if (each.project, each.app) == (url, name)}
-    cards = sum(isinstance(each, Card) and each.vendor in resources for each in seen)
-    queued = {
-        each.name
-        for each in seen
-        if isinstance(each, Task)
-        and (each.project, each.app, each.outcome) == (url, name, "unfinished")
-        if each.resource != "cpu"
-    }
+    queued = _queued_for_a_card(_tasks_of(seen, url, name))
+    cards = _cards_for(_versions_of(seen, url, name), seen)
     task_s = _task_seconds(client, url, queued)
-    return Target(url, titles.get(url, url), name, usage, cards or None, len(queued), task_s)
+    return Target(url, titles.get(url, url), name, usage, cards, len(queued), task_s)
+
+
+def _queued_for_a_card(tasks: list[Task]) -> set[str | None]:
+    return {task.name for task in tasks if task.outcome == "unfinished" and task.resource != "cpu"}
+
+
+def _cards_for(versions: list[AppVersion], seen: list[Observation]) -> int | None:
+    makes = {version.resource for version in versions}
+    return sum(isinstance(each, Card) and each.vendor in makes for each in seen) or None
 
 
 def _is_project(typed: str, url: str, titles: dict[str, str]) -> bool:
-    keys = {project_key(url), project_key(titles.get(url, url))}
-    known = known_projects()
-    return project_key(typed) in keys or known.get(project_key(typed), "") in {
-        known.get(key) for key in keys
-    }
+    """By its address or its title, or by another name that we know to be the same project's."""
+
+    def identity(name: str) -> str:
+        return known_projects().get(project_key(name), project_key(name))
+
+    return identity(typed) in (identity(url), identity(titles.get(url, url)))
 
 
 def _chosen(
-    typed: str, versions: list[AppVersion], titles: dict[str, str], project: str | None
+    typed: str, project: str | None, versions: list[AppVersion], titles: dict[str, str]
 ) -> tuple[str, str]:
-    def listed(apps: list[tuple[str, str]]) -> str:
-        return ", ".join(f"{app} ({titles.get(url, url)})" for url, app in apps)
-
-    def apps(fitting: list[AppVersion]) -> list[tuple[str, str]]:
-        return sorted({(each.project or "", each.app) for each in fitting})
-
-    wanted = short_app_name(typed).lower()
-    fits = apps([each for each in versions if each.app.lower() == typed.lower()]) or apps(
-        [
-            each
-            for each in versions
-            if wanted in (short_app_name(each.app).lower(), (each.title or "").lower())
-        ]
-    )
-    if len(fits) == 1:
-        return fits[0]
-    if fits:
+    """The address of the project, and the client's name for the app."""
+    where = ""
+    if project:
+        versions = [each for each in versions if _is_project(project, each.project or "", titles)]
+        where = f" in the project {quoted(project)}"
+    fitting = _apps(_named(typed, versions))
+    if len(fitting) == 1:
+        return fitting[0]
+    if fitting:
         raise CrunchbenchError(
-            f"{quoted(typed)} could be {listed(fits)}. Give its exact name, and add --project."
+            f"{quoted(typed)} could be {_listed(fitting, titles)}. "
+            "Give its exact name, and add --project."
         )
-    where = f" in the project {quoted(project)}" if project else ""
-    others = (
-        f"Its GPU apps are {listed(apps(versions))}."
-        if versions
-        else "Let it fetch some GPU work first."
-    )
-    raise CrunchbenchError(f"The client has no GPU app named {quoted(typed)}{where}. {others}")
+    advice = "Let it fetch some GPU work first."
+    if versions:
+        advice = f"Its GPU apps are {_listed(_apps(versions), titles)}."
+    raise CrunchbenchError(f"The client has no GPU app named {quoted(typed)}{where}. {advice}")
+
+
+def _named(typed: str, versions: list[AppVersion]) -> list[AppVersion]:
+    """By the client's own name or, failing that, by a short name or a title."""
+    if exact := [each for each in versions if each.app.lower() == typed.lower()]:
+        return exact
+    wanted = short_app_name(typed).lower()
+    return [
+        each
+        for each in versions
+        if wanted in (short_app_name(each.app).lower(), (each.title or "").lower())
+    ]
+
+
+def _apps(versions: list[AppVersion]) -> list[tuple[str, str]]:
+    return sorted({(each.project or "", each.app) for each in versions})
+
+
+def _listed(apps: list[tuple[str, str]], titles: dict[str, str]) -> str:
+    return ", ".join(f"{app} ({titles.get(url, url)})" for url, app in apps)
 
 
 def _task_seconds(client: Client, project: str, queued: set[str | None]) -> float | None:
     """From the progress of running tasks, or else the client's own guess, which can be far out."""
     measured, guessed = [], []
     for result in client.ask("<get_results/>").first("results").all("result"):
-        if result.get("name") in queued and result.get("project_url") == project:
-            active = result.first("active_task")
-            elapsed, done = (
-                values.seconds(active.get("elapsed_time")) or 0,
-                values.real(active.get("fraction_done")),
-            )
-            if elapsed and done and 0.05 < done <= 1:
-                measured.append(elapsed / done)
-            elif left := values.seconds(result.get("estimated_cpu_time_remaining")):
-                guessed.append(elapsed + left)
-    return median(measured or guessed) if measured or guessed else None
+        if result.get("name") not in queued or result.get("project_url") != project:
+            continue
+        active = result.first("active_task")
+        elapsed = values.seconds(active.get("elapsed_time")) or 0
+        done = values.real(active.get("fraction_done")) or 0
+        if elapsed and _LEAST_PROGRESS < done <= 1:
+            measured.append(elapsed / done)
+        elif left := values.seconds(result.get("estimated_cpu_time_remaining")):
+            guessed.append(elapsed + left)
+    estimates = measured or guessed
+    return median(estimates) if estimates else None

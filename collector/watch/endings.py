@@ -3,13 +3,24 @@
 from collections import Counter
 from collections.abc import Iterable
 from datetime import UTC, datetime
+from enum import StrEnum
 
+from ...words import count
 from ..observations import Observation, SourceName, Task
 from .holdings import key_of
 
 _REMEMBERED = 20_000
 # For so long a client that keeps running remembers the tasks that it has reported.
 _OLD_RESULTS_S = 3600
+
+
+class Gap(StrEnum):
+    """Why nothing was seen for a while."""
+
+    NOT_WATCHING = "watch was not running"
+    NO_ANSWER = "the client did not answer"
+    RESTARTED = "the client was restarted"
+    CLOCK_JUMPED = "the computer slept or its clock was changed"
 
 
 class Endings:
@@ -23,31 +34,34 @@ class Endings:
         """Those that are news."""
         new = {}
         for task in found:
-            # The event log names projects by title and has only rough times.
-            if (
-                isinstance(task, Task)
-                and task.outcome not in (None, "unfinished")
-                and task.source != SourceName.EVENT_LOG
-            ):
-                if (key := key_of(task.project, task.name)) not in self.elapsed:
+            if isinstance(task, Task) and _tells_of_an_end(task):
+                key = key_of(task.project, task.name)
+                if key not in self.elapsed:
                     new[key] = task
                 self.elapsed[key] = task.elapsed_s or self.elapsed.get(key)
         if len(self.elapsed) > _REMEMBERED + len(new):
-            self.elapsed = dict(list(self.elapsed.items())[-_REMEMBERED // 2 - len(new) :])
+            kept = _REMEMBERED // 2 + len(new)
+            self.elapsed = dict(list(self.elapsed.items())[-kept:])
         return list(new.values())
 
 
+def _tells_of_an_end(task: Task) -> bool:
+    # The event log names projects by title and has only rough times.
+    return task.outcome not in (None, "unfinished") and task.source != SourceName.EVENT_LOG
+
+
 def gap_text(
-    since: float, until: float, cause: str, ended: int, restarted: bool, has_job_log: bool
+    since: float, until: float, cause: Gap, ended: int, restarted: bool, has_job_log: bool
 ) -> str:
     start, end = (datetime.fromtimestamp(moment, UTC) for moment in (since, until))
     end_text = f"{end:%H:%M:%S}" if start.date() == end.date() else f"{end:%Y-%m-%d %H:%M:%S}"
     text = f"Nothing was seen from {start:%Y-%m-%d %H:%M:%S} to {end_text} UTC: {cause}."
     if ended:
-        tasks = (
-            "1 task that ended then was" if ended == 1 else f"{ended:,} tasks that ended then were"
+        text += (
+            f" {count(ended, 'task')} that ended then {'was' if ended == 1 else 'were'} found "
+            "afterwards, and may lack card, concurrency and stderr."
         )
-        text += f" {tasks} found afterwards, and may lack card, concurrency and stderr."
     if restarted or until - since > _OLD_RESULTS_S:
-        text += f" {'Failed tasks' if has_job_log else 'Tasks'} that were reported in that time may be missing."
+        missed = "Failed tasks" if has_job_log else "Tasks"
+        text += f" {missed} that were reported in that time may be missing."
     return text

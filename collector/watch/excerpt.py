@@ -49,14 +49,13 @@ def excerpt(text: str, wanted: Callable[[Glance], bool]) -> tuple[str, int]:
 
 
 def _glance(text: str, start: int, end: int) -> Glance:
-    facts = dict(reversed(_FACTS.findall(text, start, end)))
-    name = facts.get("name") or facts.get("result_name", "")
+    facts = dict(reversed(_FACTS.findall(text, start, end)))  # the first of each tag stands
     return Glance(
-        name,
-        *(
-            facts.get(tag, "")
-            for tag in ("project_url", "state", "exit_status", "final_elapsed_time")
-        ),
+        name=facts.get("name") or facts.get("result_name", ""),
+        project=facts.get("project_url", ""),
+        state=facts.get("state", ""),
+        exit_status=facts.get("exit_status", ""),
+        elapsed=facts.get("final_elapsed_time", ""),
     )
 
 

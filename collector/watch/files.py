@@ -2,7 +2,9 @@
 
 import io
 import os
+import re
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -15,6 +17,7 @@ from ..readers import coproc_info, slot
 from ..source import ImportOptions, Source
 from .excerpt import Glance, excerpt
 
+_WATCHED = re.compile(r"client_state\.xml|coproc_info\.xml|(job_log|sched_request)_.*\.(txt|xml)")
 _LOG_BYTES_AT_ONCE = 256 * 1024
 _STDERRS_REMEMBERED = 20_000
 
@@ -58,17 +61,12 @@ class Files:
         return self._tried(f"slots/{slot_number}/init_data.xml", read) or []
 
     def _listing(self) -> dict[str, tuple[int, int]]:
+        """When each file of ours was changed, and its size."""
         listing = {}
         try:
-            for name in sorted(os.listdir(self.folder)):
-                if name in (data_directory.STATE_FILE, "coproc_info.xml") or (
-                    name.startswith(("job_log_", "sched_request_"))
-                    and name.endswith((".txt", ".xml"))
-                ):
-                    try:
-                        status = (self.folder / name).stat()
-                    except FileNotFoundError:
-                        continue
+            for name in sorted(filter(_WATCHED.fullmatch, os.listdir(self.folder))):
+                with suppress(FileNotFoundError):
+                    status = (self.folder / name).stat()
                     listing[name] = status.st_mtime_ns, status.st_size
         except OSError as error:
             self._complain(self.folder, error)
@@ -82,9 +80,8 @@ class Files:
         except FileNotFoundError:  # the client replaces its state file by renaming
             return None
         except OSError as error:
-            if (
-                name in self._refused
-            ):  # Windows refuses a file for the moment that the client writes it
+            # Windows refuses a file for the moment that the client writes it, so once is no news.
+            if name in self._refused:
                 self._complain(self.folder / name, error)
             self._refused.add(name)
             return None
@@ -95,80 +92,80 @@ class Files:
         return found
 
     def _complain(self, path: Path, error: Exception) -> None:
-        cause = (error.strerror if isinstance(error, OSError) else None) or str(error)
-        if cause not in self._told:
-            self._told.add(cause)
-            advice = (
-                f" {data_directory.how_to_get_access()}"
-                if isinstance(error, PermissionError)
-                else ""
-            )
-            self._tell(
-                f"Can't read {path}: {cause}. Tasks are still recorded, but may lack their stderr.{advice}"
-            )
+        cause = getattr(error, "strerror", None) or str(error)
+        if cause in self._told:
+            return
+        self._told.add(cause)
+        text = f"Can't read {path}: {cause}. Tasks are still recorded, but may lack their stderr."
+        if isinstance(error, PermissionError):
+            text += f" {data_directory.how_to_get_access()}"
+        self._tell(text)
 
     def _cards(self, source: Source) -> Iterator[Observation]:
         return (card for card in coproc_info.read(source) if isinstance(card, Observation))
 
     def _ended(self, source: Source) -> Iterator[Observation]:
-        """A task that is reported promptly is in the state file for seconds, and in the request until the next."""
+        """A task that is reported promptly is in the state for seconds, but longer in the request."""
         taken: dict[tuple[str, str], None] = {}
 
         def is_new(task: Glance) -> bool:
-            if new := task.has_ended and (task.name, task.elapsed) not in self._taken:
-                taken[task.name, task.elapsed] = None
-            return new
+            if not task.has_ended or (task.name, task.elapsed) in self._taken:
+                return False
+            taken[task.name, task.elapsed] = None
+            return True
 
         text, tasks = excerpt(source.text, is_new)
         if not tasks:
             return
         root = boinc_xml.parse(text)
-        whole = (
-            root.first("client_state")
-            if root.has("client_state")
-            else root.first("scheduler_request")
-        )
-        project = (
-            source.project_in_name("sched_request_")
-            or source.path.stem.partition("sched_request_")[2]
-            or None
-        )
-        for task in state.observations(whole, self._host, False, project, source.saved_at):
+        whole = root.first("client_state" if root.has("client_state") else "scheduler_request")
+        for task in state.observations(
+            whole, self._host, False, _project_of(source), source.saved_at
+        ):
             if isinstance(task, Task) and task.outcome != "unfinished":
                 yield task
         self._taken |= taken
         if len(self._taken) > _STDERRS_REMEMBERED:
-            self._taken = dict.fromkeys(list(self._taken)[_STDERRS_REMEMBERED // -2 :])
+            self._taken = dict.fromkeys(list(self._taken)[_STDERRS_REMEMBERED // 2 :])
 
     def _logged(self, source: Source) -> Iterator[Observation]:
-        name = source.path.name
-        with source.path.open("rb") as file:
-            mark = self.log_marks.get(name, 0)
-            mark = (
-                mark if mark <= file.seek(0, os.SEEK_END) else 0
-            )  # else the log has been started afresh
+        added, clean = self._new_lines(source.path), io.BytesIO()
+        if problems := rewrite(io.BytesIO(added), len(added), 1, clean):
+            self._tell(f"{source.path}: {problems[0].cause}")
+        project = source.path.name.removeprefix("job_log_").removesuffix(".txt")
+        like = Task(source=SourceName.JOB_LOG, host=self._host, host_assumed=False, project=project)
+        return (_task_in(line, like) for line in clean.getvalue().split(b"\n")[:-1])
+
+    def _new_lines(self, log: Path) -> bytes:
+        with log.open("rb") as file:
+            mark = self.log_marks.get(log.name, 0)
+            if mark > file.seek(0, os.SEEK_END):  # the log has been started afresh
+                mark = 0
             file.seek(mark)
             added = file.read(_LOG_BYTES_AT_ONCE)
-        # A line that is still being written waits for the next poll.
-        size = added.rfind(b"\n") + 1 or len(added) * (len(added) == _LOG_BYTES_AT_ONCE)
-        self.log_marks[name] = mark + size
-        for problem in rewrite(io.BytesIO(added), size, 1, clean := io.BytesIO())[:1]:
-            self._tell(f"{source.path}: {problem.cause}")
-        for line in clean.getvalue().split(b"\n")[:-1]:
-            words = [
-                word.replace(SPACE, b" ").decode(errors="replace") for word in line.split(b" ")
-            ]
-            stamp, _, cpu, flops, task, elapsed, status = words[::2]  # the other words label these
-            yield Task(
-                source=SourceName.JOB_LOG,
-                host=self._host,
-                host_assumed=False,
-                project=name.removeprefix("job_log_").removesuffix(".txt"),
-                name=task,
-                finished_at=values.moment(stamp),
-                elapsed_s=values.seconds(elapsed),
-                cpu_s=values.seconds(cpu),
-                flops_estimate=values.real(flops) or None,
-                exit_code=values.whole(status),
-                outcome="success" if status == "0" else "error",
-            )
+        # A line that is still being written waits for the next poll, unless it is too long for a line.
+        if b"\n" in added or len(added) < _LOG_BYTES_AT_ONCE:
+            added = added[: added.rfind(b"\n") + 1]
+        self.log_marks[log.name] = mark + len(added)
+        return added
+
+
+def _project_of(request: Source) -> str | None:
+    prefix = "sched_request_"
+    return request.project_in_name(prefix) or request.path.stem.partition(prefix)[2] or None
+
+
+def _task_in(line: bytes, like: Task) -> Task:
+    """From a job log line that has been rewritten as a clean one."""
+    words = [word.replace(SPACE, b" ").decode(errors="replace") for word in line.split(b" ")]
+    stamp, _, cpu, flops, name, elapsed, status = words[::2]  # the other words label these
+    return replace(
+        like,
+        name=name,
+        finished_at=values.moment(stamp),
+        elapsed_s=values.seconds(elapsed),
+        cpu_s=values.seconds(cpu),
+        flops_estimate=values.real(flops) or None,
+        exit_code=values.whole(status),
+        outcome="success" if status == "0" else "error",
+    )

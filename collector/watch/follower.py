@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 
 import psutil
@@ -12,7 +13,7 @@ from ..client.rpc import ClientError, UnreachableError
 from ..observations import Event, Observation, SourceName
 from ..source import this_machine
 from ..store import spool
-from .endings import Endings, gap_text
+from .endings import Endings, Gap, gap_text
 from .files import Files
 from .holdings import Holdings, key_of
 from .memory import Memory, Notes
@@ -26,7 +27,7 @@ _GAP_S = 40  # longer than a reply may take
 _RETRY_AFTER_REFUSAL_S = 60
 _WHOLE_STATE_EVERY_S = 60
 _WHOLE_STATE_BUDGET = 0.002  # of a core, however large the state and however often tasks end
-_NOT_WATCHING, _NO_ANSWER = "watch was not running", "the client did not answer"
+_CLOCK_SLACK_S = 2  # a smaller difference from the client's clock is the reply's delay
 
 
 class Follower:
@@ -44,7 +45,7 @@ class Follower:
         self.is_here = self.is_connected = False
         self._files: Files | None = None
         self._found: list[Observation] = []  # not yet in the spool
-        self._gap_cause: str | None = _NOT_WATCHING
+        self._gap: Gap | None = Gap.NOT_WATCHING
         self._ended_unseen: list[float] = []
         self._ahead = 0.0  # how far the client's clock is ahead of ours
         self._looked_at = self._look_after = 0.0
@@ -79,7 +80,7 @@ class Follower:
 
     def _lost(self, error: ClientError) -> None:
         self.target.client.close()
-        self._gap_cause = self._gap_cause or _NO_ANSWER
+        self._gap = self._gap or Gap.NO_ANSWER
         if self._trouble is not type(error):
             self._tell(f"{error} Waiting for it.")
         self.is_connected, self._trouble = False, type(error)
@@ -121,78 +122,77 @@ class Follower:
         results = self.target.client.ask(_ACTIVE).first("results")
         now, active = self._clock() + self._ahead, active_runs(results)
         before = self.notes.polled_at
-        if before and not self._gap_cause and not 0 <= now - before <= _GAP_S:
-            self._gap_cause = "the computer slept or its clock was changed"
+        if before and not self._gap and not 0 <= now - before <= _GAP_S:
+            self._gap = Gap.CLOCK_JUMPED
         self._is_stale |= self._messages.look(now) or active.keys() != self.notes.runs.keys()
-        due = self._is_stale or abs(now - self._looked_at) > _WHOLE_STATE_EVERY_S
-        if thorough or self._gap_cause or (due and not self._looked_at <= now < self._look_after):
+        if thorough or self._gap or self._state_is_due(now):
             self._look_at_state()
         if self._files:
             self._add(self._files.look())
             self._place(results, active, self._files)
+        self._track(now, active)
+        if before and self._gap:
+            self._report_gap(min(before, now), max(before, now), self._gap)
+        self._gap, self._ended_unseen = None, []
+        self.notes.polled_at, self.notes.client_started_at = now, self._holdings.started_at
+
+    def _state_is_due(self, now: float) -> bool:
+        is_resting = self._looked_at <= now < self._look_after
+        is_old = abs(now - self._looked_at) > _WHOLE_STATE_EVERY_S
+        return (self._is_stale or is_old) and not is_resting
+
+    def _track(self, now: float, active: dict[str, Run]) -> None:
         for key, run in active.items():
             if task := self._holdings.task(key):
                 run.app, run.cores = task.app, self._holdings.cores(task) or run.cores
-        load = psutil.cpu_percent() if self.is_here else None
         poll = Poll(
-            now,
-            None if self._gap_cause else before,
-            active,
-            self._messages.starts,
-            self._messages.ends,
-            load,
+            at=now,
+            since=None if self._gap else self.notes.polled_at,
+            active=active,
+            starts=self._messages.starts,
+            ends=self._messages.ends,
+            cpu_load=psutil.cpu_percent() if self.is_here else None,
         )
         self._found += self._tracker.advance(poll, self.endings.elapsed)
-        if before and self._gap_cause:
-            self._report_gap(min(before, now), max(before, now), self._gap_cause)
-        self._gap_cause, self._ended_unseen = None, []
-        self.notes.polled_at, self.notes.client_started_at = now, self._holdings.started_at
 
     def _look_at_state(self) -> None:
         began, asked_at = time.thread_time(), self._clock()
         self._add(self._holdings.look(asked_at + self._ahead))
-        # Times are kept in the client's clock, as its logs are. A smaller difference is the reply's delay.
-        theirs = self._holdings.clock
-        if theirs and not asked_at - 2 <= theirs - self._ahead <= self._clock() + 2:
-            self._ahead = theirs - asked_at
+        # Times are kept in the client's clock, as its logs are.
+        if theirs := self._holdings.clock:
+            earliest, latest = asked_at - _CLOCK_SLACK_S, self._clock() + _CLOCK_SLACK_S
+            if not earliest <= theirs - self._ahead <= latest:
+                self._ahead = theirs - asked_at
         self._looked_at, self._is_stale = asked_at + self._ahead, False
-        self._look_after = self._looked_at + min(
-            (time.thread_time() - began) / _WHOLE_STATE_BUDGET, 60
-        )
+        rest_s = (time.thread_time() - began) / _WHOLE_STATE_BUDGET
+        self._look_after = self._looked_at + min(rest_s, _WHOLE_STATE_EVERY_S)
 
     def _add(self, found: list[Observation]) -> None:
         self._found += found
         ended = self.endings.add(found)
-        if self._gap_cause:
+        if self._gap:
             self._ended_unseen += [task.finished_at or task.finished_by or 0 for task in ended]
-        if self._gap_cause != _NOT_WATCHING:
+        if self._gap is not Gap.NOT_WATCHING:
             self.endings.outcomes.update(str(task.outcome) for task in ended)
 
     def _place(self, results: Element, active: dict[str, Run], files: Files) -> None:
-        for result in results.all("result") if active.keys() - self.notes.runs.keys() else ():
-            key = key_of(result.get("project_url"), result.get("name"))
-            run, slot = active.get(key), values.whole(result.first("active_task").get("slot"))
-            if (
-                run
-                and run.cards
-                and not run.devices
-                and slot is not None
-                and key not in self.notes.runs
-            ):
+        """A client with one GPU doesn't number it in its replies, but a task's slot does."""
+        new = {key: run for key, run in active.items() if key not in self.notes.runs}
+        unplaced = {key: run for key, run in new.items() if run.cards and not run.devices}
+        if not unplaced:
+            return
+        for result in results.all("result"):
+            run = unplaced.get(key_of(result.get("project_url"), result.get("name")))
+            slot = values.whole(result.first("active_task").get("slot"))
+            if run and slot is not None:
                 self._found += files.placed(run.name, slot)
 
-    def _report_gap(self, since: float, until: float, cause: str) -> None:
+    def _report_gap(self, since: float, until: float, cause: Gap) -> None:
         restarted = self.notes.client_started_at != self._holdings.started_at
-        cause = "the client was restarted" if restarted and cause == _NO_ANSWER else cause
+        if restarted and cause is Gap.NO_ANSWER:
+            cause = Gap.RESTARTED
         ended = sum(moment >= since for moment in self._ended_unseen)
         text = gap_text(since, until, cause, ended, restarted, self._files is not None)
-        self._found.append(
-            Event(
-                source=SourceName.WATCH,
-                host=self.notes.host,
-                seen_at=round(since, 1),
-                kind="gap",
-                text=text,
-            )
-        )
+        gap = Event(source=SourceName.WATCH, host=self.notes.host, kind="gap", text=text)
+        self._found.append(replace(gap, seen_at=round(since, 1)))
         self._tell(f"{self.name}: {text}")

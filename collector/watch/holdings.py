@@ -7,6 +7,7 @@ from ...data.names import project_key
 from .. import values
 from ..boinc_xml import Element
 from ..client import state
+from ..client.results import old_results
 from ..client.rpc import Client
 from ..observations import AppVersion, Observation, Task
 from .excerpt import Glance, excerpt
@@ -51,7 +52,7 @@ class Holdings:
         tasks = [
             replace(each, configured_concurrency=None) for each in found if isinstance(each, Task)
         ]
-        tasks += state.old_results(old.first("old_results"), self._host, False)
+        tasks += old_results(old.first("old_results"), self._host, False)
         for task in tasks:
             if task.outcome == "unfinished":
                 self._tasks[key_of(task.project, task.name)] = task

@@ -7,6 +7,8 @@ from ..observations import Task
 
 # The least share of a run that must have been seen for its means to stand for all of it.
 LEAST_SEEN = 0.8
+# A time that is short by more than this could move a verdict.
+_MOST_UNCOUNTED = 0.02
 _KINDS_NAMED = 4
 
 
@@ -24,9 +26,7 @@ class Run:
 
     # As at the last poll.
     running: bool = False
-    devices: list[int] = field(
-        default_factory=list
-    )  # empty where the client has one GPU of the kind
+    devices: list[int] = field(default_factory=list)  # empty with only one GPU of its make
     process: int | None = None
     elapsed_s: float = 0
 
@@ -64,31 +64,36 @@ class Run:
 
     def ended(self, like: Task, finished_at: float | None, elapsed_s: float | None) -> Task:
         """`elapsed_s` is the length of the whole run, if that is known."""
-        task = replace(self.task(like), finished_at=finished_at)
-        one_card = len(self.devices) <= 1 and self.resource != "cpu"
-        if one_card and len(self.seconds_on) > 1:
-            task.left_out = "moved between cards"
-        elif elapsed_s is not None and self.uncounted_s > 0.02 * elapsed_s:
-            task.left_out = "the client's clock stalled"
-        seen_enough = (
-            elapsed_s is not None and self.seen_s > 0 and self.seen_s >= LEAST_SEEN * elapsed_s
-        )
-        task.restarts = (
-            self.restarts if self.restarts or (seen_enough and self.started_at) else None
-        )
-        if seen_enough:
-            task.concurrency = round(self.sharing / self.seen_s, 2) if one_card else None
-            task.other_cores = round(self.other_cores / self.seen_s, 2)
-            task.cpu_load = None if self.cpu_load is None else round(self.cpu_load / self.seen_s, 1)
-            task.alongside = self._alongside()
+        task = replace(self.task(like), finished_at=finished_at, left_out=self._flaw(elapsed_s))
+        task.restarts = self.restarts or None
+        if elapsed_s is None or not self.seen_s or self.seen_s < LEAST_SEEN * elapsed_s:
+            return task
+        if self.started_at:  # only a run that was seen from its start is known to have had none
+            task.restarts = self.restarts
+        if self._uses_one_card:
+            task.concurrency = round(self.sharing / self.seen_s, 2)
+        if self.cpu_load is not None:
+            task.cpu_load = round(self.cpu_load / self.seen_s, 1)
+        task.other_cores = round(self.other_cores / self.seen_s, 2)
+        task.alongside = self._alongside()
         return task
 
+    @property
+    def _uses_one_card(self) -> bool:
+        return len(self.cards) == 1
+
+    def _flaw(self, elapsed_s: float | None) -> str | None:
+        if self._uses_one_card and len(self.seconds_on) > 1:
+            return "moved between cards"
+        if elapsed_s is not None and self.uncounted_s > _MOST_UNCOUNTED * elapsed_s:
+            return "the client's clock stalled"
+        return None
+
     def _alongside(self) -> str:
-        means = [
-            (round(total / self.seen_s, 1), kind)
-            for kind, total in Counter(self.others).most_common()
-        ]
-        named = [f"{mean:g} x {kind}" for mean, kind in means if mean]
-        return (
-            ", ".join(named[:_KINDS_NAMED] + ["others"] * (len(named) > _KINDS_NAMED)) or "nothing"
-        )
+        named = []
+        for kind, seconds in Counter(self.others).most_common():
+            if mean := round(seconds / self.seen_s, 1):
+                named.append(f"{mean:g} x {kind}")
+        if len(named) > _KINDS_NAMED:
+            named[_KINDS_NAMED:] = ["others"]
+        return ", ".join(named) or "nothing"

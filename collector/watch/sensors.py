@@ -20,18 +20,25 @@ class Sensors:
 
     def look(self, hosts: list[str], now: float, last: bool = False) -> list[Observation]:
         """`hosts` are the names under which this machine's clients are recorded."""
-        seconds = now - (self._sampled_at or now)
-        if not hosts or (self._sampled_at and 0 <= seconds < (1 if last else EVERY_S)):
+        if not hosts or not self._is_due(now, last):
             return []
-        now = self._sampled_at = round(now, 1)
-        # A sample stands for the time since the one before, but not for a night's sleep.
-        seconds = round(seconds, 1) if 0 < seconds <= 3 * EVERY_S else 1
+        seconds, now = self._seconds_until(now), round(now, 1)
+        self._sampled_at = now
         self.latest = self._probe.readings(hosts[0], now, seconds)
         found: list[Observation] = [*self.latest]
         if abs(now - self._listed_at) >= _CARDS_EVERY_S or last:
             self._listed_at = now
             found += self._if_changed(self._probe.cards(hosts[0], now))
         return [replace(each, host=host) for host in hosts for each in found]
+
+    def _is_due(self, now: float, last: bool) -> bool:
+        least_s = 1 if last else EVERY_S
+        return not self._sampled_at or not 0 <= now - self._sampled_at < least_s
+
+    def _seconds_until(self, now: float) -> float:
+        """A sample stands for the time since the one before, but not for a night's sleep."""
+        seconds = now - (self._sampled_at or now)
+        return round(seconds, 1) if 0 < seconds <= 3 * EVERY_S else 1
 
     def _if_changed(self, cards: list[Card]) -> list[Card]:
         """A link that slows whenever its card idles has not changed."""

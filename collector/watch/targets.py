@@ -3,11 +3,14 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TypeVar
 
 from ...errors import CrunchbenchError
 from ..client import data_directory, rpc
 from ..client.rpc import Client, PasswordError, UnreachableError
 from ..source import Folders, this_machine
+
+_T = TypeVar("_T")
 
 
 @dataclass
@@ -55,19 +58,23 @@ class Target:
         """`announced` is where the client's log says that it is."""
         if self.folder or not self.is_here(own_name):
             return self.folder
-        for folder in [*([Path(announced)] if announced else []), *self._usual_folders()]:
-            try:
-                if (folder / data_directory.STATE_FILE).is_file() and _same(
-                    own_name, Folders().host(folder)
-                ):
-                    return folder
-            except OSError:
-                continue
-        return None
+        folders = self._usual_folders()
+        if announced:
+            folders.insert(0, Path(announced))
+        return next((folder for folder in folders if _belongs_to(own_name, folder)), None)
 
     def _usual_folders(self) -> list[Path]:
         """A client on another port is a second one, with a directory of its own."""
         return list(data_directory.candidates()) if self.client.port == rpc.PORT else []
+
+
+def _belongs_to(host: str | None, folder: Path) -> bool:
+    try:
+        return (folder / data_directory.STATE_FILE).is_file() and _same(
+            host, Folders().host(folder)
+        )
+    except OSError:
+        return False
 
 
 def _same(name: str | None, other: str | None) -> bool:
@@ -80,32 +87,29 @@ def targets(
     hosts: Sequence[str] = (),
     password_files: Sequence[Path] = (),
 ) -> list[Target]:
-    """The options pair with the clients in order. One password file serves all, and folders go to the local ones."""
-    found = [Target(Client(*rpc.address_and_port(address))) for address in addresses] or [
-        Target(Client())
-    ]
-    local = (
-        found
-        if len(folders) == len(found)
-        else [target for target in found if target.client.is_local]
-    )
-    files: Sequence[Path | None] = password_files or [None]
-    files = [*files] * len(found) if len(files) == 1 else files
-    counts = {
-        "--host": (hosts, found),
-        "--data-dir": (folders, local),
-        "--password-file": (files, found),
-    }
-    for option, (given, takers) in counts.items():
-        if given and len(given) != len(takers):
-            raise CrunchbenchError(f"Give {option} once for each --client, in the same order.")
-    for target, file in zip(found, files, strict=True):
-        target.client.password = rpc.find_password(file)
-    for target, host in zip(found, hosts, strict=False):
+    """The options pair with the clients in order."""
+    clients = [Client(*rpc.address_and_port(address)) for address in addresses] or [Client()]
+    found = list(map(Target, clients))
+    with_a_folder = found
+    if len(folders) != len(found):  # then they are for the local clients
+        with_a_folder = [target for target in found if target.client.is_local]
+    files: list[Path | None] = [*password_files] or [None]
+    if len(files) == 1:  # it serves all
+        files *= len(found)
+
+    for target, host in _paired("--host", found, hosts):
         target.host = host.strip() or None
-    for target, folder in zip(local, folders, strict=False):
+    for target, folder in _paired("--data-dir", with_a_folder, folders):
         target.folder = _checked(folder)
+    for target, file in _paired("--password-file", found, files):
+        target.client.password = rpc.find_password(file)
     return found
+
+
+def _paired(option: str, takers: list[Target], given: Sequence[_T]) -> list[tuple[Target, _T]]:
+    if given and len(given) != len(takers):
+        raise CrunchbenchError(f"Give {option} once for each --client, in the same order.")
+    return list(zip(takers, given, strict=False))
 
 
 def log_in(

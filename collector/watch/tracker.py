@@ -1,14 +1,16 @@
 """From one list of a client's active tasks to the next: who ran when, and beside whom."""
 
 import re
+from bisect import insort
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from ...data.names import short_app_name
 from .. import values
 from ..boinc_xml import Element
-from ..client import hardware, state
+from ..client import hardware
+from ..client.results import is_running
 from ..client.sharing import Sharing
 from ..observations import SourceName, Task
 from .holdings import key_of
@@ -16,6 +18,7 @@ from .runs import Run
 
 # The client adds nothing to a task's elapsed time for a stall longer than this.
 _STALL_S = 10
+_COUNTER_SLACK_S = 2  # it adds to that time about once a second
 
 
 @dataclass
@@ -23,9 +26,8 @@ class Poll:
     at: float
     since: float | None  # the poll before, unless a gap lies between
     active: dict[str, Run]
-    starts: Mapping[str, float] = field(
-        default_factory=dict
-    )  # these two: from the event log, by task name
+    # These two are from the event log, by task name.
+    starts: Mapping[str, float] = field(default_factory=dict)
     ends: Mapping[str, float] = field(default_factory=dict)
     cpu_load: float | None = None
 
@@ -42,25 +44,20 @@ def active_runs(results: Element) -> dict[str, Run]:
     """The tasks of a get_results reply, as they are at that moment."""
     runs = {}
     for result in results.all("result"):
-        if not (name := result.get("name")) or not (active := result.first("active_task")).children:
+        name, active = result.get("name"), result.first("active_task")
+        if not name or not active.children:
             continue
-        text = result.get("resources") or ""
-        resource, _, device, cores = hardware.resources(text)
-        several = re.search(r"\(devices ([\d, ]{1,200})\)", text)
-        devices = (
-            [int(each) for each in re.findall(r"\d{1,3}", several[1])] if several else [device]
-        )
+        resource, _, device, cores = hardware.resources(result.get("resources"))
+        number = result.get("version_num") or active.get("app_version_num")
         run = Run(
             project=result.get("project_url"),
             name=name,
-            version=values.version_from_number(
-                result.get("version_num") or active.get("app_version_num")
-            ),
+            version=values.version_from_number(number),
             plan_class=result.get("plan_class"),
             resource=resource,
             cores=cores,
-            running=state.is_running(result),
-            devices=[each for each in devices if each is not None],
+            running=is_running(result),
+            devices=_devices(result.get("resources") or "", device),
             process=values.whole(active.get("pid")),
             elapsed_s=values.seconds(active.get("elapsed_time")) or 0,
         )
@@ -68,29 +65,39 @@ def active_runs(results: Element) -> dict[str, Run]:
     return runs
 
 
+def _devices(resources: str, only_one: int | None) -> list[int]:
+    if several := re.search(r"\(devices ([\d, ]{1,200})\)", resources):
+        return list(map(int, re.findall(r"\d{1,3}", several[1])))
+    return [] if only_one is None else [only_one]
+
+
 class Tracker:
     def __init__(self, host: str, runs: dict[str, Run]) -> None:
         self._host, self.runs = host, runs
 
     def advance(self, poll: Poll, final_elapsed: Mapping[str, float | None]) -> list[Task]:
-        """Tell of tasks that have begun or ended. `final_elapsed` is needed for those that ended in a gap."""
-        like = Task(
-            source=SourceName.WATCH, host=self._host, host_assumed=False, seen_at=round(poll.at, 2)
-        )
+        """The tasks that have begun or ended. Those that ended in a gap need `final_elapsed`."""
+        like = Task(source=SourceName.WATCH, host=self._host, host_assumed=False)
+        like.seen_at = round(poll.at, 2)
         spans = [] if poll.since is None else self._spans(poll, poll.since)
         starts = {span.key: span.start for span in spans}
-        stops = {span.key: span.stop for span in spans}
-        begun = [
-            key for key, run in poll.active.items() if self._update(key, run, poll, starts.get(key))
-        ]
+        tasks = []
+        for key, run in poll.active.items():
+            if self._update(key, run, poll, starts.get(key)):
+                tasks.append(replace(self.runs[key].task(like), outcome="unfinished"))
         self._count(spans, poll)
-        tasks = [self.runs[key].task(like) for key in begun]
-        for task in tasks:
-            task.outcome = "unfinished"
+        return tasks + self._ended(poll, spans, final_elapsed, like)
+
+    def _ended(
+        self, poll: Poll, spans: list[_Span], final_elapsed: Mapping[str, float | None], like: Task
+    ) -> list[Task]:
+        stops = {span.key: round(span.stop, 1) for span in spans}
+        tasks = []
         for key in [key for key in self.runs if key not in poll.active]:
-            run, stop = self.runs.pop(key), stops.get(key)
-            elapsed = final_elapsed.get(key) or (None if poll.since is None else run.elapsed_s)
-            tasks.append(run.ended(like, stop and round(stop, 1), elapsed))
+            run = self.runs.pop(key)
+            # After a gap, the time at the last poll may be far short of the whole.
+            last_seen = None if poll.since is None else run.elapsed_s
+            tasks.append(run.ended(like, stops.get(key), final_elapsed.get(key) or last_seen))
         return tasks
 
     def _spans(self, poll: Poll, since: float) -> list[_Span]:
@@ -99,49 +106,40 @@ class Tracker:
         def within(moment: float) -> float:
             return min(max(moment, since), poll.at)
 
-        going_on = {key for key, new in poll.active.items() if _goes_on(self.runs.get(key), new)}
-        spans, successors = [], defaultdict(list)
+        spans, going_on = [], set()
+        starts_on: dict[tuple[str, ...], list[float]] = defaultdict(list)
         for key, new in poll.active.items():
-            if key in going_on:
+            if _goes_on(self.runs.get(key), new):
+                going_on.add(key)
                 spans.append(_Span(key, new.cards, since, poll.at))
             elif new.running:
-                old = self.runs.get(key)
-                counted = poll.at - max(0, new.elapsed_s - (old.elapsed_s if old else 0))
-                start = within(counted if old else poll.starts.get(new.name, counted))
+                start = within(_start_of(new, self.runs.get(key), poll))
                 spans.append(_Span(key, new.cards, start, poll.at))
-                successors[tuple(new.cards)].append(start)
+                insort(starts_on[tuple(new.cards)], start)
         for key, old in self.runs.items():
             if old.running and key not in going_on:
                 # The client starts a task as the one before it ends, so the two never share the card.
-                waiting = sorted(successors[tuple(old.cards)], reverse=True)
-                stop = waiting.pop() if waiting else (since + poll.at) / 2
-                successors[tuple(old.cards)] = waiting
+                successors = starts_on[tuple(old.cards)]
+                stop = successors.pop(0) if successors else (since + poll.at) / 2
                 spans.append(_Span(key, old.cards, since, within(poll.ends.get(old.name, stop))))
         return spans
 
     def _update(self, key: str, new: Run, poll: Poll, start: float | None) -> bool:
         """Bring a run up to date. True if this is the first time that it is seen running."""
         if key not in self.runs:
-            self.runs[key] = new
-            if start and poll.since and new.elapsed_s <= poll.at - poll.since + 2:
-                new.started_at = round(start, 1)
-            new.process = new.process if new.running else None
+            self.runs[key] = _first_seen(new, poll, start)
             return new.running
         run = self.runs[key]
-        if poll.since and _goes_on(run, new) and new.elapsed_s >= run.elapsed_s:
-            missed = poll.at - poll.since - (new.elapsed_s - run.elapsed_s)
-            run.uncounted_s += missed if missed > _STALL_S - 1 else 0
-        first = new.running and run.process is None
+        run.uncounted_s += _stalled_s(run, new, poll)
+        is_first = new.running and run.process is None
         if new.running:
-            run.restarts += new.process != run.process and (not first or run.elapsed_s > 0)
+            had_run = run.process is not None or run.elapsed_s > 0
+            if had_run and new.process != run.process:
+                run.restarts += 1
             run.process, run.devices, run.resource = new.process, new.devices, new.resource
-        run.running, run.elapsed_s, run.cores, run.app = (
-            new.running,
-            new.elapsed_s,
-            new.cores,
-            new.app or run.app,
-        )
-        return first
+        run.running, run.elapsed_s, run.cores = new.running, new.elapsed_s, new.cores
+        run.app = new.app or run.app
+        return is_first
 
     def _count(self, spans: list[_Span], poll: Poll) -> None:
         sharing = Sharing()
@@ -164,12 +162,33 @@ class Tracker:
 
 
 def _goes_on(old: Run | None, new: Run) -> bool:
-    return (
-        old is not None
-        and old.running
-        and new.running
-        and (old.process, old.cards) == (new.process, new.cards)
-    )
+    if old is None or not (old.running and new.running):
+        return False
+    return (old.process, old.cards) == (new.process, new.cards)
+
+
+def _start_of(new: Run, old: Run | None, poll: Poll) -> float:
+    """By the event log if it is new and is named there, else by the time that it has gained."""
+    if old:
+        return poll.at - max(0, new.elapsed_s - old.elapsed_s)
+    return poll.starts.get(new.name, poll.at - new.elapsed_s)
+
+
+def _first_seen(run: Run, poll: Poll, start: float | None) -> Run:
+    began_since_last_poll = poll.since and run.elapsed_s <= poll.at - poll.since + _COUNTER_SLACK_S
+    if start and began_since_last_poll:
+        run.started_at = round(start, 1)
+    if not run.running:
+        run.process = None
+    return run
+
+
+def _stalled_s(old: Run, new: Run, poll: Poll) -> float:
+    """The time since the last poll that the client did not add to a running task's."""
+    if not poll.since or not _goes_on(old, new) or new.elapsed_s < old.elapsed_s:
+        return 0
+    missed = poll.at - poll.since - (new.elapsed_s - old.elapsed_s)
+    return missed if missed > _STALL_S - 1 else 0
 
 
 def _edges(spans: list[_Span]) -> Iterator[tuple[float, bool, int, str]]:
@@ -199,18 +218,17 @@ class _Company:
         own = self._group(run, span)
         for group, tasks in self._groups.items():
             app, cards, cores, start, stop = group
-            seconds = (tasks - (group == own)) * (min(stop, span.stop) - max(start, span.start))
+            others = tasks - 1 if group == own else tasks
+            seconds = others * (min(stop, span.stop) - max(start, span.start))
             if seconds > 0:
-                shared = not set(cards).isdisjoint(span.cards)
-                place = (
-                    "CPU"
-                    if not cards
-                    else "same card"
-                    if shared
-                    else "other card"
-                    if span.cards
-                    else "GPU"
-                )
-                kind = f"{app} ({place})"
+                kind = f"{app} ({_place(cards, seen_from=span.cards)})"
                 run.others[kind] = run.others.get(kind, 0) + seconds
                 run.other_cores += cores * seconds
+
+
+def _place(cards: tuple[str, ...], seen_from: list[str]) -> str:
+    if not cards:
+        return "CPU"
+    if not seen_from:
+        return "GPU"
+    return "other card" if set(cards).isdisjoint(seen_from) else "same card"

@@ -35,7 +35,8 @@ def set_up(extra: str) -> None:
     ]
     if subprocess.call(install, cwd=HERE, stdout=sys.stderr):
         sys.exit(
-            "Setting up failed; pip's message is above. Check the internet connection, and try again."
+            "Setting up failed; pip's message is above. "
+            "Check the internet connection, and try again."
         )
     stamp.write_text(wanted)
 
@@ -54,10 +55,8 @@ def main(arguments: list[str]) -> int:
         while True:
             try:
                 return child.wait()
-            except (
-                KeyboardInterrupt
-            ):  # the command gets it too, and may have something to put back first
-                continue
+            except KeyboardInterrupt:
+                continue  # the command gets it too, and may have something to put back first
 
 
 if __name__ == "__main__":

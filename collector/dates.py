@@ -62,7 +62,8 @@ def zone_named(name: str) -> tzinfo:
         return UTC if name.upper() in ("UTC", "Z") else ZoneInfo(name[:100])
     except (KeyError, ValueError, OSError):
         raise BadValueError(
-            f"{quoted(name)} is not a time zone: use a name such as Europe/Berlin, or an offset such as +01:00"
+            f"{quoted(name)} is not a time zone: use a name such as Europe/Berlin, or an offset "
+            "such as +01:00"
         ) from None
 
 

@@ -188,7 +188,9 @@ class AppVersion(Observation):
 
 @dataclass(kw_only=True)
 class Program(Observation):
-    """A file that came with an app version, and that version's queue, as a state file lists them."""
+    """A file that came with an app version, and that version's queue, as a
+    state file lists them.
+    """
 
     TABLE = "seen_programs"
 
@@ -235,7 +237,9 @@ class Reading(Observation):
 
 @dataclass(kw_only=True)
 class Event(Observation):
-    """Something that happened to a host: a GPU fault (xid), a project's reset, a gap in watching."""
+    """Something that happened to a host: a GPU fault (xid), a project's reset,
+    a gap in watching.
+    """
 
     TABLE = "seen_events"
 

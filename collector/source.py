@@ -44,7 +44,8 @@ def _start_of(path: Path) -> bytes:
 
 
 def _decoded_start(head: bytes) -> str:
-    # Half a character would make the whole look like another encoding, so the cut is at an even line end.
+    # Half a character would make the whole look like another encoding, so the cut is at an even
+    # line end.
     whole_lines = (head.rfind(b"\n") + 1) & ~1 if len(head) == OPENING_BYTES else 0
     return decode(head[:whole_lines] if whole_lines > OPENING_BYTES / 2 else head)
 
@@ -58,10 +59,10 @@ class Folders:
 
     def host(self, folder: Path) -> str | None:
         if folder not in self._hosts:
-            above = folder.parent != folder
-            self._hosts[folder] = self._named_in(folder) or (
-                self.host(folder.parent) if above else None
-            )
+            name = self._named_in(folder)
+            if not name and folder.parent != folder:
+                name = self.host(folder.parent)
+            self._hosts[folder] = name or None
         return self._hosts[folder]
 
     @staticmethod
@@ -126,23 +127,26 @@ class Source:
         return Source(path, self.options, self.folders) if path.is_file() else None
 
     def owner(self, in_file: str | None = None, several: bool = False) -> tuple[str, bool]:
-        """The file's host, and whether that is only assumed. --host renames the one host of a client's file."""
-        if in_file and self.options.host and not several:
+        """The file's host, and whether that is only assumed.
+
+        --host renames the host that a file names, unless the file names `several`.
+        """
+        if in_file and several:
+            return in_file, False
+        if in_file and self.options.host:
             self.folders.renamed.add(in_file.lower())
-        named = (
-            (several and in_file) or self.options.host or in_file or self.folders.host(self.folder)
-        )
+        named = self.options.host or in_file or self.folders.host(self.folder)
         return named or this_machine(), named is None
 
     def project_in_name(self, prefix: str) -> str | None:
-        """BOINC names a project's files after its address. Marks of a copy, such as ' (2)', are dropped."""
-        name = self.path.name
-        found = re.match(rf"{prefix}([\w.-]+?)(?: .*|\.(?:txt|xml)\b.*)?$", name, re.I)
-        return (
-            found[1]
-            if found and re.search(r"\.[a-z]|^[\d.]{7}|localhost", found[1], re.I)
-            else None
-        )
+        """BOINC names a project's files after its address.
+
+        Marks of a copy, as ' (2)', are dropped.
+        """
+        found = re.match(rf"{prefix}([\w.-]+?)(?: .*|\.(?:txt|xml)\b.*)?$", self.path.name, re.I)
+        if found and re.search(r"\.[a-z]|^[\d.]{7}|localhost", found[1], re.I):
+            return found[1]
+        return None
 
     def client_started_at(self) -> float | None:
         """When the client whose data directory this is was last started."""

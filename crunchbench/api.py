@@ -75,7 +75,9 @@ class Database:
         progress: Tell | None = None,
         cancel: Event | None = None,
     ) -> results.ImportReport:
-        """Import a frame that has a row for each task, with the columns of a sheet or of `tasks`."""
+        """Import a frame that has a row for each task, with the columns of a
+        sheet or of `tasks`.
+        """
         from pandas import DataFrame
 
         from .collector.importing.frames import import_frame

@@ -67,7 +67,8 @@ def main() -> None:
             raise
         sys.stdout = _nowhere("w")  # or Python would try to write the rest as it exits
         say(
-            f"Error: Can't write the output: {error.strerror}. Free some space, or send it elsewhere."
+            f"Error: Can't write the output: {error.strerror}. Free some space, or send it "
+            "elsewhere."
         )
         sys.exit(1)
 

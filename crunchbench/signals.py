@@ -1,4 +1,7 @@
-"""The signals that stop a long command. The first counts as Ctrl-C; later ones must not cut the clearing up."""
+"""The signals that stop a long command.
+
+The first counts as Ctrl-C; later ones must not cut the clearing up.
+"""
 
 import signal
 import threading
@@ -19,7 +22,10 @@ def ignored() -> AbstractContextManager[None]:
 
 
 def stop_once() -> AbstractContextManager[None]:
-    """The first signal raises KeyboardInterrupt. Under nohup, closing the terminal is meant to stop nothing."""
+    """The first signal raises KeyboardInterrupt.
+
+    Under nohup, closing the terminal is meant to stop nothing.
+    """
     return _handled(
         _interrupt, [each for each in _STOPPING if not (each.name == "SIGHUP" and _UNDER_NOHUP)]
     )

@@ -1,4 +1,7 @@
-"""An experiment from start to end. The collector drives the client; the analysis says what's next."""
+"""An experiment from start to end.
+
+The collector drives the client; the analysis says what's next.
+"""
 
 import os
 import random
@@ -163,7 +166,8 @@ class Tuner:
     def _experiment(self, keeper: Keeper) -> Experiment:
         """However it ends, the set-up is put back, unless a winner is to be kept."""
         trouble = None
-        # The outer guard is back the moment that the inner one fires, so a second Ctrl-C can't cut in.
+        # The outer guard is back the moment that the inner one fires, so a second Ctrl-C can't cut
+        # in.
         with signals.ignored():
             try:
                 with signals.stop_once():

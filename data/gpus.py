@@ -11,11 +11,28 @@ _VENDORS = {
     "intel": r"intel|\barc\b|\biris\b|\buhd(?![a-z])",
     "apple": r"apple",
 }
-_NOISE = (
-    r"\((?:r|tm)\)|[®™]|\[0x\w+\]|\[amd/ati\]|^\[\d+\]|\(.*|advanced micro devices,?(?: inc\.?)?|/pcie/.*"
-    r"|\b(?:nvidia|geforce|amd|ati|intel|corporation|series|graphics|controller|integrated|cal|mesa"
+_MARKS = r"\((?:r|tm)\)|[®™]|\[0x\w+\]|\[amd/ati\]|^\[\d+\]|\(.*"
+_FILLER = (
+    r"nvidia|geforce|amd|ati|intel|corporation|series|graphics|controller|integrated|cal|mesa"
     r"|lite hash rate|lhr|rev\. ?[a-z]|founders edition|(?:opengl |compute )engine"
-    r"|asus|evga|gigabyte|msi|palit|powercolor|sapphire|xfx|zotac|ftw3?|xc3|rog strix|ventus|windforce|gaming|oc)\b"
+)
+_BRANDS = (
+    r"asus|evga|gigabyte|msi|palit|powercolor|sapphire|xfx|zotac"
+    r"|ftw3?|xc3|rog strix|ventus|windforce|gaming|oc"
+)
+_NOISE = rf"{_MARKS}|advanced micro devices,?(?: inc\.?)?|/pcie/.*|\b(?:{_FILLER}|{_BRANDS})\b"
+# Each pattern, and what takes its place, in order.
+_TIDYING = (
+    (r"(geforce|nvidia|amd|radeon|intel)(?=[a-z]{2}\w*\d)", r"\1 "),  # GeForceGTX970
+    (r"\bradeon(?=rx)|\barc(?=[ab]\d)", r"\g<0> "),  # ArcA750
+    (_NOISE, " "),
+    (r"\b(gtx|gts|gt|rtx|rx|u?hd)[- ]?(?=\d\d)", r"\1 "),  # GTX-970
+    (r"(?<=\d)-?(ti|super|xtx|xt|gre)(super)?\b", r" \1 \2"),  # 750Ti
+    (r"(?<=\d) gb\b", "GB"),
+    (r"(?<=\d{4})[- ](\d\d?)gb?\b", r" \1GB"),  # 1060-6G
+    (r"\b((?:16|20|40)[5-8]0)s\b", r"\1 super"),  # 2070S
+    (r"\b(\d{3,4})/\1\b", r"\1"),  # 580/580
+    (r"(?<=[\di]) mobile\b|\blaptop(?: gpu)?", " Laptop GPU"),
 )
 _WORDS = "Ti Ada Pro Plus Xe FirePro Max-Q Max Arc Iris Vega Navi Apple Mali Data with"
 _SPELLING = {word.lower(): word for word in _WORDS.split()} | {"super": "SUPER", "titan": "TITAN"}
@@ -31,12 +48,15 @@ _FAMILIES = {
 }
 _CODE_NAME = (
     r"gfx\w+|Navi \d+.*|Vega \d0.*|Ellesmere|Baffin|Tahiti|Pitcairn|Capeverde|Verde|Bonaire|Hawaii"
-    r"|Tonga|Fiji|Oland|Cayman|Cypress|Juniper|Caicos|Radeon|Radeon RX Vega|Intel(?: U?HD| Arc)?|.*/.*"
+    r"|Tonga|Fiji|Oland|Cayman|Cypress|Juniper|Caicos|Radeon|Radeon RX Vega|Intel(?: U?HD| Arc)?|"
+    r".*/.*"
 )
 
 
 def vendor_of(text: str) -> str | None:
-    """nvidia, amd, intel or apple, from a model name, a plan class or BOINC's word for the vendor."""
+    """nvidia, amd, intel or apple, from a model name, a plan class or BOINC's
+    word for the vendor.
+    """
     spaced = text.replace("_", " ").lower()
     stated = next((vendor for vendor, sign in _VENDORS.items() if re.search(sign, spaced)), None)
     return stated or _known(text).get("vendor")
@@ -56,23 +76,20 @@ def model_name(spelling: str) -> str:
 
 
 def _plain(text: str, vendor: str | None) -> str:
-    text = re.sub(r"(?i)(geforce|nvidia|amd|radeon|intel)(?=[a-z]{2}\w*\d)", r"\1 ", text)
-    text = re.sub(r"(?i)\bradeon(?=rx)|\barc(?=[ab]\d)", r"\g<0> ", text)
-    text = re.sub(_NOISE, " ", text, flags=re.I)
-    text = re.sub(r"(?i)\b(gtx|gts|gt|rtx|rx|u?hd)[- ]?(?=\d\d)", r"\1 ", text)
-    text = re.sub(r"(?i)(?<=\d)-?(ti|super|xtx|xt|gre)(super)?\b", r" \1 \2", text)
-    text = re.sub(r"(?i)(?<=\d) gb\b", "GB", text)
-    text = re.sub(r"(?i)(?<=\d{4})[- ](\d\d?)gb?\b", r" \1GB", text)
-    text = re.sub(r"(?i)\b((?:16|20|40)[5-8]0)s\b", r"\1 super", text)
-    text = re.sub(r"\b(\d{3,4})/\1\b", r"\1", text)
-    text = re.sub(r"(?i)(?<=[\di]) mobile\b|\blaptop(?: gpu)?", " Laptop GPU", text)
-    name = " ".join(_spell(word) for word in text.split()).replace("Radeon Instinct", "Instinct")
-    if vendor == "intel" or (
-        vendor != "amd" and re.match(r"HD (2500|4000|4[246]00|[56][123]0)$", name)
-    ):
+    for pattern, replacement in _TIDYING:
+        text = re.sub(pattern, replacement, text, flags=re.I)
+    name = " ".join(map(_spell, text.split())).replace("Radeon Instinct", "Instinct")
+    return _with_family(name, vendor)
+
+
+def _with_family(name: str, vendor: str | None) -> str:
+    # Both Intel and AMD have had models called HD, but with other numbers.
+    is_intels_hd = vendor != "amd" and re.match(r"HD (2500|4000|4[246]00|[56][123]0)$", name)
+    if vendor == "intel" or is_intels_hd:
         return f"Intel {name}".strip()
-    if family := next((family for sign, family in _FAMILIES.items() if re.match(sign, name)), None):
-        return f"{family} {name}" if vendor in (None, vendor_of(family)) else name
+    for sign, family in _FAMILIES.items():
+        if re.match(sign, name):
+            return f"{family} {name}" if vendor in (None, vendor_of(family)) else name
     return f"GeForce {name}" if name.isdigit() and vendor == "nvidia" else name
 
 
@@ -86,7 +103,10 @@ def architecture(name: str) -> str | None:
 
 
 def may_be_same(one: str, other: str, loosely: bool = False) -> bool:
-    """Whether two model names can stand for one card. PCI lists word a model `loosely`, but get its number right."""
+    """Whether two model names can stand for one card.
+
+    PCI lists word a model `loosely`, but get its number right.
+    """
     if one == other:
         return True
     if any(is_code_name(name) or (loosely and not architecture(name)) for name in (one, other)):

@@ -129,7 +129,8 @@ LONGEST_QUEUE_S = 14 * DAY
 # Tasks run only roughly in the order received. This share of the wait for a step is added to it.
 STRAGGLERS_SHARE = 0.1
 
-# So few old tasks in a state file may have been put aside. More show that the queue has not drained.
+# So few old tasks in a state file may have been put aside. More show that the queue has not
+# drained.
 MOST_STRAGGLERS = 2
 
 # Tasks that end within this time are averaged, so that quick tasks cost no more than slow ones.
@@ -193,14 +194,15 @@ ROUNDED_SCATTER = 0.01
 # that to data series that the tasks' names don't show.
 WANDER = ((0.001, 0.2), (0.003, 0.27), (0.0065, 0.23), (0.013, 0.19), (0.026, 0.08), (0.06, 0.03))
 
-# The wander is forgotten over a month. Two computers share none, and each is judged on its own week.
+# The wander is forgotten over a month. Two computers share none, and each is judged on its own
+# week.
 WANDER_MEMORY_DAYS, OWN_WANDER_MEMORY_DAYS = 30, 3
 
 # What a cell has of its own beyond its tasks' scatter, such as the time of day.
 CELL_NOISE = ((0.001, 0.4), (0.004, 0.35), (0.012, 0.18), (0.04, 0.07))
 
-# The tasks beside a change weigh most, and are the likeliest to be amiss. A pause hides that one ran
-# across the change, and a burst there has no neighbours beyond it to give it away.
+# The tasks beside a change weigh most, and are the likeliest to be amiss. A pause hides that one
+# ran across the change, and a burst there has no neighbours beyond it to give it away.
 EDGE_NOISE = ((0.0, 0.9), (0.15, 0.1))
 
 # Data series are alike at some projects, and differ several times over at others.

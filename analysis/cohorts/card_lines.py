@@ -31,7 +31,10 @@ class _Line:
 
 
 def card_lines(family: Family) -> list[list[Cohort]]:
-    """Cards or slots that ran side by side are apart. One that followed another continues its line."""
+    """Cards or slots that ran side by side are apart.
+
+    One that followed another continues its line.
+    """
     dated = [
         replace(cohort, timings=cohort.timings.with_dates(), untimed=cohort.untimed.with_dates())
         for cohort in family

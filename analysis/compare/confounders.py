@@ -94,7 +94,9 @@ def _idles_between_tasks(side: Side) -> bool:
 
 
 def _is_kept_busy(side: Side) -> bool:
-    """Gaps between these tasks are no sign of a computer that was off, if other apps filled them."""
+    """Gaps between these tasks are no sign of a computer that was off, if other
+    apps filled them.
+    """
     return bool((side.timings.unlogged == 0).mean() > thresholds.KNOWN_FOR_MOST)
 
 

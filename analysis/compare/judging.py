@@ -154,7 +154,10 @@ def _sharing(window: Window) -> Sharing:
 
 
 def _is_flattered(speed: Effect, window: Window, margin: float) -> bool:
-    """The best of many dates overstates a change. An inferred one is picked only if speed stepped."""
+    """The best of many dates overstates a change.
+
+    An inferred one is picked only if speed stepped.
+    """
     is_inferred = window.pair.factor == Factor.VERSION and any(
         cohort.version_inferred for cohort in window.pair.cohorts
     )

@@ -79,9 +79,8 @@ class Comparison:
     changed_at: datetime | None = None  # where one side followed the other
     grounds: Grounds | None = field(default=None, repr=False, compare=False)  # None if pooled
     host_speedups: list[float] = field(default_factory=list, repr=False)  # if pooled
-    levels: tuple[Any, Any] = field(
-        default=(None, None), repr=False, compare=False
-    )  # of the factor
+    # Each side's level of the factor, where it has just one.
+    levels: tuple[Any, Any] = field(default=(None, None), repr=False, compare=False)
 
     @property
     def is_pooled(self) -> bool:

@@ -100,16 +100,25 @@ def near_the_change(pair: Pair, all_tasks: bool = False) -> Window:
     )
     window = Window(pair, changed_at, is_restless=_is_restless(walks))
     if all_tasks:
-        return replace(window, ignores=[walk.steps[0] for walk in walks if walk.steps])
+        return replace(window, ignores=_nearest_steps(walks))
     if not window.is_restless:
-        for walk, other in (walks[::-1], walks):
-            window = _without_stub(window, walk, other)
-        stepping = [walk for walk in walks if walk.steps]
-        for walk in stepping:
-            walk.stop_at_nearest_step()
-        window = replace(window, stops_at=[walk.steps[0] for walk in stepping])
+        window = _stopping_at_steps(window, walks)
     narrowed = replace(pair, baseline=walks[0].cohorts, candidate=walks[1].cohorts)
     return replace(window, pair=narrowed)
+
+
+def _nearest_steps(walks: tuple[_Walk, _Walk]) -> list[OtherStep]:
+    return [walk.steps[0] for walk in walks if walk.steps]
+
+
+def _stopping_at_steps(window: Window, walks: tuple[_Walk, _Walk]) -> Window:
+    old, new = walks
+    window = _without_stub(window, new, other=old)
+    window = _without_stub(window, old, other=new)
+    for walk in walks:
+        if walk.steps:
+            walk.stop_at_nearest_step()
+    return replace(window, stops_at=_nearest_steps(walks))
 
 
 def _is_restless(walks: tuple[_Walk, _Walk]) -> bool:

@@ -106,7 +106,9 @@ def _meanings(task: Row, signal: int | None, own_code: int | None) -> Iterator[M
 
 
 def _limit_in_usage(task: Row) -> Code | None:
-    """A batch server gives one code for a limit and for a delete, but the usage tells them apart."""
+    """A batch server gives one code for a limit and for a delete, but the usage
+    tells them apart.
+    """
     if task["exit_code"] in _TOLD_TO_STOP:
         for code, (used, allowed) in _LIMITS.items():
             if task[used] and task[allowed] and task[used] >= task[allowed]:

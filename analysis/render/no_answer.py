@@ -15,7 +15,9 @@ _SUPPLIED_BY: dict[str, str] = {
     'or state it: crunchbench note --from DATE gpu="GTX 1080"',
     Factor.PCIE: "Run `crunchbench probe` while the card is busy, "
     "or state it: crunchbench note --from DATE pcie=3x16",
-    Factor.CONCURRENCY: "Import the job log, or state it: crunchbench note --from DATE concurrency=2",
+    Factor.CONCURRENCY: (
+        "Import the job log, or state it: crunchbench note --from DATE concurrency=2"
+    ),
     Factor.DRIVER: "Import the event log, run `crunchbench probe`, "
     "or state it: crunchbench note --from DATE driver=560.81",
 }
@@ -79,8 +81,6 @@ def _why_no_level(cohorts: list[Cohort], question: Question) -> str:
         text += ", and speed has not stepped"
     by_a_note = f"The factors are {factors}. To add one: crunchbench note --from DATE {by}=VALUE"
     return f"{text}. {_SUPPLIED_BY.get(by, by_a_note)}. {_BY_DATE}"
-
-
 
 
 def _why_no_pair(cohorts: list[Cohort], question: Question) -> str:

@@ -47,7 +47,8 @@ _REMEDIES = {
     ),
     Gap.CARD: (
         "Card",
-        "Tick coproc_debug under Options > Event Log options, or leave `crunchbench watch` running.",
+        "Tick coproc_debug under Options > Event Log options, or leave `crunchbench watch` "
+        "running.",
     ),
     Gap.LINK: ("PCIe link", "Run `crunchbench probe` while the card is busy."),
     Gap.CONCURRENCY: (

@@ -31,9 +31,10 @@ def _about_versions(pair: Pair, cohorts: list[Cohort]) -> Iterator[str]:
     if pair.is_latest_step:
         yield (
             "Nothing on record says which app version ran, so this is the latest step in speed. "
-            "A new version may be the cause, but so may a driver, a setting or other work. A change "
-            "that left speed alone can't be seen. If you know what changed, state it: "
-            "`crunchbench note --from DATE version=1.52`, or ask `crunchbench compare --split DATE`."
+            "A new version may be the cause, but so may a driver, a setting or other work. A "
+            "change that left speed alone can't be seen. If you know what changed, state it: "
+            "`crunchbench note --from DATE version=1.52`, or ask `crunchbench compare --split "
+            "DATE`."
         )
     elif pair.factor == Factor.VERSION and any(cohort.version_inferred for cohort in cohorts):
         yield (
@@ -123,7 +124,10 @@ def _about_concurrency(result: Comparison, cohorts: list[Cohort]) -> Iterator[st
             "a second card looks just like a second task."
         )
     if any((side.timings.others > 0).any() for side in (old, new)):
-        yield "Other apps took turns with this one. Work a day is what it would do with all the slots."
+        yield (
+            "Other apps took turns with this one. Work a day is what it would do with all the "
+            "slots."
+        )
     if any(cohort.cards_assumed for cohort in cohorts):
         yield (
             "The host is taken to have had as many cards for all of these tasks "
@@ -155,6 +159,7 @@ def _about_confounders(result: Comparison, pair: Pair) -> Iterator[str]:
         )
     if Confounder.SHORT_SESSIONS in result.confounded_with:
         yield (
-            "Tasks seem to take longer than the computer stays on, so more may have run at a time "
-            "than the log shows. State it for each period: crunchbench note --from DATE concurrency=2"
+            "Tasks seem to take longer than the computer stays on, so more may have run at a "
+            "time than the log shows. State it for each period: crunchbench note --from DATE "
+            "concurrency=2"
         )

@@ -40,11 +40,13 @@ def worded(timeline: Timeline) -> Timeline:
     notes = []
     if not tracks:
         notes.append(
-            "There are no finished tasks with dates. Run `crunchbench import`, or loosen the filters."
+            "There are no finished tasks with dates. Run `crunchbench import`, or loosen the "
+            "filters."
         )
     if any(len(track.timings) < _FEW_TASKS for track in tracks):
         notes.append(
-            f"Where there are fewer than about {_FEW_TASKS} tasks, a step can hardly be told from noise."
+            f"Where there are fewer than about {_FEW_TASKS} tasks, a step can hardly be told from "
+            "noise."
         )
     return replace(Timeline.of(tracks), notes=notes)
 

@@ -31,13 +31,19 @@ _REASONS = {
 def about_window(window: Window) -> Iterator[str]:
     for step in window.stops_at:
         since = "since" if step.is_before_the_change else "before"
-        yield f"{_stepped(step)} Only its tasks {since} then are compared; --all-tasks takes them all."
+        yield (
+            f"{_stepped(step)} Only its tasks {since} then are compared; --all-tasks takes them "
+            "all."
+        )
     for step in window.ignores:
         yield f"{_stepped(step)} That is mixed into this result."
     if window.took_hold_at:
         yield f"The change took hold on {day(window.took_hold_at)}, going by the run times."
     if window.is_restless:
-        yield "Speed steps every few days here with nothing on record, and the interval allows for that."
+        yield (
+            "Speed steps every few days here with nothing on record, and the interval allows for "
+            "that."
+        )
 
 
 def _stepped(step: OtherStep) -> str:

@@ -40,7 +40,10 @@ def _footnotes(each: Comparison, grounds: Grounds) -> Iterator[str]:
     if grounds.work:
         yield from about_work(each, grounds.work, grounds.plain_speedup)
     elif each.speedup:
-        yield "Each host has one vote, and the interval is over hosts. The mix of work is not matched."
+        yield (
+            "Each host has one vote, and the interval is over hosts. The mix of work is not "
+            "matched."
+        )
     yield from about_failures(each)
     yield from about_tasks(each.baseline)
     yield from about_tasks(each.candidate)
@@ -51,9 +54,14 @@ def _about_pool(each: Comparison) -> Iterator[str]:
         yield "This is one host's result alone. Other hosts may differ."
     else:
         least, most = min(each.host_speedups), max(each.host_speedups)
-        yield f"Each host has one vote. Their own results run from {signed(least)} to {signed(most)}."
+        yield (
+            f"Each host has one vote. Their own results run from {signed(least)} to {signed(most)}."
+        )
     if each.hosts_disagree:
-        yield "The hosts disagree by more than their own noise explains, so yours may not get the mean."
+        yield (
+            "The hosts disagree by more than their own noise explains, so yours may not get the "
+            "mean."
+        )
     if not (each.baseline.failures_seen and each.candidate.failures_seen):
         yield "Failures are unknown on some of these hosts: their files list only successes."
 

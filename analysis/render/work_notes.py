@@ -53,7 +53,9 @@ def _about_size(result: Comparison, work: WorkFacts) -> Iterator[str]:
     if not differs:
         return
     if work.size_jump:
-        yield f"Tasks changed in size: {differs}. Tasks a day are counted at the size of {new.label}."
+        yield (
+            f"Tasks changed in size: {differs}. Tasks a day are counted at the size of {new.label}."
+        )
     elif work.unlike in (None, Unlike.SERIES):
         yield f"The work is taken to be the same, since nothing bears out that {differs}."
     else:

@@ -1,4 +1,7 @@
-"""Tasks into cells of some hours, by side, series and card. A million tasks become a hundred cells."""
+"""Tasks into cells of some hours, by side, series and card.
+
+A million tasks become a hundred cells.
+"""
 
 from dataclasses import dataclass
 
@@ -156,7 +159,10 @@ def _grouped(
 def _without_covariates(
     cost: Floats, baseline: Sample, candidate: Sample, grouping: _Grouping
 ) -> tuple[Floats, Floats]:
-    """Bayesian regression within cells. What doubt is left, the differences between cells may settle."""
+    """Bayesian regression within cells.
+
+    What doubt is left, the differences between cells may settle.
+    """
     covariates = list(baseline.covariates)
     values = np.array(
         [

@@ -45,7 +45,10 @@ class Doubt:
 
 @dataclass(frozen=True)
 class Change:
-    """A ratio with its 95 % interval. The bounds are None where the tasks are too few to give any."""
+    """A ratio with its 95 % interval.
+
+    The bounds are None where the tasks are too few to give any.
+    """
 
     ratio: float
     low: float | None = None

@@ -1,7 +1,8 @@
 """One Gaussian process explains the cells: side + season + wander + series + card + noise.
 
 The variances are not known, so the side's effect is found by generalised least squares at each
-point of a grid of them, and averaged by restricted likelihood times prior (Bayesian model averaging).
+point of a grid of them, and averaged by restricted likelihood times prior (Bayesian model
+averaging).
 """
 
 from itertools import product

@@ -14,7 +14,8 @@ def surcharge(lost: Floats, useful: float, progress: Floats | None = None) -> Ef
     """What the `lost` seconds add to the cost of the `useful` ones, with a jackknife variance.
 
     Such losses are rare and large, so each is left out in turn. One hung task then makes no
-    verdict. `progress` places each from 0 to 1 in the side, so that one bad night makes none either.
+    verdict. `progress` places each from 0 to 1 in the side, so that one bad night makes none
+    either.
     """
     if not len(lost) or useful <= 0:
         return NO_EFFECT
@@ -30,7 +31,10 @@ def surcharge(lost: Floats, useful: float, progress: Floats | None = None) -> Ef
 
 
 def unlogged_surcharge(shares: Floats) -> Effect | None:
-    """The same for time that is missing from the log. Holes cluster, so its variance is of batch means."""
+    """The same for time that is missing from the log.
+
+    Holes cluster, so its variance is of batch means.
+    """
     shares = known_values(shares)
     if len(shares) < _BLOCKS:
         return None
@@ -42,7 +46,9 @@ def unlogged_surcharge(shares: Floats) -> Effect | None:
 
 
 def rate_is_higher(events: int, total: int, other_events: int, other_total: int) -> float:
-    """The chance of so lopsided a split if both had the same rate (Fisher's exact test, one-sided)."""
+    """The chance of so lopsided a split if both had the same rate (Fisher's
+    exact test, one-sided).
+    """
     from scipy.special import gammaln
 
     def ways(of: float, taken: Floats | float) -> Floats:

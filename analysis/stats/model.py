@@ -1,4 +1,6 @@
-"""The model: how much longer the candidate's tasks take than the baseline's, all else being equal."""
+"""The model: how much longer the candidate's tasks take than the baseline's,
+all else being equal.
+"""
 
 import numpy as np
 

@@ -1,4 +1,6 @@
-"""Tasks far from their neighbours: a burst, which is not the app's doing, or a long tail, which is."""
+"""Tasks far from their neighbours: a burst, which is not the app's doing, or a
+long tail, which is.
+"""
 
 from dataclasses import replace
 
@@ -16,7 +18,9 @@ _LEAST_TASKS = 10
 
 
 def without_outliers(sample: Sample) -> tuple[Sample, Effect]:
-    """The sample with its outliers at their neighbours' level, and what its long tail adds to that."""
+    """The sample with its outliers at their neighbours' level, and what its
+    long tail adds to that.
+    """
     if len(sample) < _LEAST_TASKS:
         return sample, NO_EFFECT
     logs = evened_logs(sample)

@@ -1,4 +1,6 @@
-"""Scanning run times for places where they may step to a new level: a multiscale moving-sum test."""
+"""Scanning run times for places where they may step to a new level: a
+multiscale moving-sum test.
+"""
 
 import heapq
 import math
@@ -20,7 +22,10 @@ class Noise:
     tail: Floats  # the running sum of the further variance of tasks in long-tailed stretches
 
     def of_step(self, low: Any, at: Any, high: Any) -> Any:
-        """The SD of the difference between two neighbouring means. It takes indices, or arrays of them."""
+        """The SD of the difference between two neighbouring means.
+
+        It takes indices, or arrays of them.
+        """
         return np.sqrt(
             sum(
                 self.long_run / (end - start + self.long_run / self.variance - 1)
@@ -66,10 +71,13 @@ def _scanned(logs: Floats) -> list[int]:
 
 
 def _steadied(logs: Floats) -> tuple[Floats, Floats]:
-    """Outliers pulled in to their neighbours' level, and each task's further variance where they are too many."""
+    """Outliers pulled in to their neighbours' level, and each task's further
+    variance where they are too many.
+    """
     level = moving_median(logs)
     limit = 2.5 * scatter_of(logs, 1)
-    # Where over one task in eight lies far out, they are a long tail that costs real time, not outliers.
+    # Where over one task in eight lies far out, they are a long tail that costs real time, not
+    # outliers.
     share, variance = (
         moving_mean(each, 121)
         for each in (np.abs(logs - level) > max(2 * limit, 0.1), np.square(logs - level))

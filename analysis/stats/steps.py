@@ -1,4 +1,7 @@
-"""Which of the places that a scan proposes are steps in speed. The verdict's own model judges each."""
+"""Which of the places that a scan proposes are steps in speed.
+
+The verdict's own model judges each.
+"""
 
 from bisect import bisect, insort
 from collections.abc import Callable, Sequence
@@ -35,7 +38,9 @@ class Steps:
 
 
 def steps_in(sample: Sample, judge: Judge, known: Sequence[int] = ()) -> Steps:
-    """`known` are places where the number of tasks at a time changed, which count whatever their size."""
+    """`known` are places where the number of tasks at a time changed, which
+    count whatever their size.
+    """
     logs = evened_logs(sample)
     proposed = likely_steps(logs)
     bursts = _bursts(proposed, logs, sample.at, known)

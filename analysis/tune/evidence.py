@@ -87,7 +87,10 @@ class Evidence:
         return Change(math.exp(mean), math.exp(mean - half_width), math.exp(mean + half_width))
 
     def level(self, setting: int) -> Change | None:
-        """Tasks a day. One that left early is placed by the rounds it shared with the last to stay."""
+        """Tasks a day.
+
+        One that left early is placed by the rounds it shared with the last to stay.
+        """
         if not (own := list(self.rates.get(setting, {}).values())):
             return None
         anchor = max(self.rates, key=lambda each: len(self.rates[each]))
@@ -109,7 +112,9 @@ class Evidence:
         return next((each for each in contenders if self._wins(each, contenders)), None)
 
     def _wins(self, setting: int, contenders: list[int]) -> bool:
-        """It is shown to beat every lower setting, and no higher one can be better by the margin."""
+        """It is shown to beat every lower setting, and no higher one can be
+        better by the margin.
+        """
         place = contenders.index(setting)
         return (
             len(self.rates.get(setting, ())) >= LEAST_ROUNDS
@@ -171,7 +176,10 @@ def _tasks_a_day(timings: Sequence[Timing]) -> dict[tuple[int, int], dict[str, f
 
 
 def steady_cards(blocks: Sequence[frozenset[str]]) -> frozenset[str]:
-    """A total needs the same cards in every block. These are the ones that leave the most to go on."""
+    """A total needs the same cards in every block.
+
+    These are the ones that leave the most to go on.
+    """
     return max(
         sorted(set(blocks), key=sorted),
         key=lambda cards: (len(cards) * sum(cards <= each for each in blocks), len(cards)),

@@ -58,17 +58,21 @@ def find(platform: str = sys.platform) -> Path:
             f"BOINC's data directory {refused} can't be read. {how_to_get_access(platform)}"
         )
     raise CrunchbenchError(
-        f"No BOINC data directory was found (looked in {', '.join(map(str, looked))}). BOINC Manager shows it "
-        "near the top of Tools > Event Log, as 'Data directory'. Name it: crunchbench import FOLDER"
+        f"No BOINC data directory was found (looked in {', '.join(map(str, looked))}). BOINC "
+        "Manager shows it near the top of Tools > Event Log, as 'Data directory'. Name it: "
+        "crunchbench import FOLDER"
     )
 
 
 def how_to_get_access(platform: str = sys.platform) -> str:
     if platform == "win32":
         return (
-            "In a terminal opened as administrator, run `net localgroup boinc_users YOUR_NAME /add`, "
-            "then sign out and in again."
+            "In a terminal opened as administrator, run `net localgroup boinc_users YOUR_NAME "
+            "/add`, then sign out and in again."
         )
     if platform == "darwin":
-        return "Run `sudo dseditgroup -o edit -a $USER -t user boinc_master`, then log out and in again."
+        return (
+            "Run `sudo dseditgroup -o edit -a $USER -t user boinc_master`, then log out and in "
+            "again."
+        )
     return "Run `sudo usermod -aG boinc $USER`, then log out and in again."

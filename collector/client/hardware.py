@@ -17,7 +17,8 @@ NATIVE = {
 }
 
 _DESCRIPTION = re.compile(
-    r"(?P<name>.{1,200}?) \((?:driver|CAL) version (?P<driver>.{0,80}?), (?P<rest>(?:device|CUDA|\d).*)"
+    r"(?P<name>.{1,200}?) \((?:driver|CAL) version (?P<driver>.{0,80}?), (?P<rest>(?:device|CUDA|"
+    r"\d).*)"
 )
 
 

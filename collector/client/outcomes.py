@@ -6,7 +6,9 @@ _COMPUTE_ERROR, _UPLOADING, _UPLOADED, _ABORTED, _UPLOAD_FAILED = range(3, 8)
 
 
 def outcome_of_exit(code: int) -> str:
-    """A task that the client stopped at a limit has failed, though the client calls that an abort."""
+    """A task that the client stopped at a limit has failed, though the client
+    calls that an abort.
+    """
     return "success" if code == 0 else "aborted" if code in _CALLED_OFF else "error"
 
 

@@ -34,7 +34,8 @@ def observations(state: Element, host: str, source: Source) -> Iterator[Program]
     like = Program(source=SOURCE, host=host, seen_at=now, app="", version="", file="")
     like.work_buffer_s = _work_buffer_s(state, source)
     for project in _projects(state):
-        # On the anonymous platform users put programs in place themselves, with any date and number.
+        # On the anonymous platform users put programs in place themselves, with any date and
+        # number.
         if project.url and not project.is_anonymous:
             programs = list(_programs(project, replace(like, project=project.url)))
             files = _files_by_version(project)

@@ -94,7 +94,8 @@ class Client:
             ) from None
 
     def _connect(self) -> socket.socket:
-        # BOINC listens on IPv4 only, and Windows takes seconds to give up on localhost's IPv6 address.
+        # BOINC listens on IPv4 only, and Windows takes seconds to give up on localhost's IPv6
+        # address.
         address = "127.0.0.1" if self.address.lower() == "localhost" else self.address
         self._socket = link = socket.create_connection((address, self.port), min(self.timeout, 10))
         if self.password:
@@ -118,9 +119,9 @@ class Client:
                 f"The BOINC client at {self} answered: {quoted(refusal[2].strip(), 200)}."
             )
         raise PasswordError(
-            f"The BOINC client at {self} {'refused the' if self.password else 'needs a'} password. It is the text "
-            f"in {PASSWORD_FILE}, in that client's data directory. Give it with --password-file, "
-            f"or in {PASSWORD_VARIABLE}."
+            f"The BOINC client at {self} {'refused the' if self.password else 'needs a'} "
+            f"password. It is the text in {PASSWORD_FILE}, in that client's data directory. Give "
+            f"it with --password-file, or in {PASSWORD_VARIABLE}."
         )
 
     def _receive(self, link: socket.socket) -> bytes:
@@ -145,7 +146,10 @@ class Client:
 
     def _why_unreachable(self, error: OSError) -> str:
         if isinstance(error, socket.gaierror):
-            return f"No computer named {quoted(self.address)} was found. Check the name, or give its IP address."
+            return (
+                f"No computer named {quoted(self.address)} was found. Check the name, or give its "
+                "IP address."
+            )
         if isinstance(error, TimeoutError):
             what = "did not answer in time"
         elif isinstance(error, ConnectionResetError | ConnectionAbortedError | BrokenPipeError):
@@ -155,8 +159,9 @@ class Client:
         if self.is_local:
             return f"The BOINC client at {self} {what}. Check that BOINC is running."
         return (
-            f"The BOINC client at {self} {what}. Check that it is running, that remote_hosts.cfg in its data "
-            f"directory lists this computer, and that its firewall lets port {self.port} through."
+            f"The BOINC client at {self} {what}. Check that it is running, that remote_hosts.cfg "
+            "in its data directory lists this computer, and that its firewall lets port "
+            f"{self.port} through."
         )
 
 
@@ -170,7 +175,8 @@ def address_and_port(text: str) -> tuple[str, int]:
     )
     if not found or not 0 < int(found[3] or PORT) < 65536:
         raise BadValueError(
-            f"{quoted(text)} is not a client's address: write HOST or HOST:PORT, such as garage:31416"
+            f"{quoted(text)} is not a client's address: write HOST or HOST:PORT, such as "
+            "garage:31416"
         )
     return found[1] or found[2], int(found[3] or PORT)
 
@@ -185,16 +191,18 @@ def password_in(file: Path) -> str | None:
 
 
 def local_password(data_directory: Path) -> str | None:
-    """None where the file is missing or closed to us: a local client tells its state without a password."""
+    """None where the file is missing or closed to us: a local client tells its
+    state without a password.
+    """
     with suppress(CrunchbenchError):
         return password_in(data_directory / PASSWORD_FILE)
     return None
 
 
 def find_password(file: Path | None = None, data_directory: Path | None = None) -> str | None:
-    """From the file that the user named, else the environment, else the client's own data directory."""
+    """From the file that the user named, else the environment, else the client's data directory."""
     if file:
         return password_in(file)
-    return os.environ.get(PASSWORD_VARIABLE, "").strip() or (
-        local_password(data_directory) if data_directory else None
-    )
+    if from_environment := os.environ.get(PASSWORD_VARIABLE, "").strip():
+        return from_environment
+    return local_password(data_directory) if data_directory else None

@@ -19,7 +19,10 @@ SOURCE = SourceName.CLIENT_STATE
 def observations(
     state: Element, host: str, assumed: bool, project: str | None, saved_at: float
 ) -> Iterator[Observation]:
-    """`project` is for results that name none. `saved_at` stands in where the state has no clock."""
+    """`project` is for results that name none.
+
+    `saved_at` stands in where the state has no clock.
+    """
     reader = _StateReader(
         state, Task(source=SOURCE, host=host, host_assumed=assumed), project, saved_at
     )
@@ -129,7 +132,9 @@ class _StateReader:
         return cards[0].name
 
     def other_tasks(self) -> Iterator[Task]:
-        """A scheduler request lists the rest of the queue, and points to versions by their place."""
+        """A scheduler request lists the rest of the queue, and points to
+        versions by their place.
+        """
         like = replace(self._like, project=self._named_project, site_host=self._current.site_host)
         versions: dict[int | None, AppVersion] = dict(enumerate(self._current.versions))
         for other in self._state.first("other_results").all("other_result"):

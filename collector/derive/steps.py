@@ -107,7 +107,9 @@ def start_afresh(db: Connection) -> None:
 
 @cache
 def _rules_digest() -> str:
-    """Changes with any rule or deriving code, so that better rules reach old tasks by themselves."""
+    """Changes with any rule or deriving code, so that better rules reach old
+    tasks by themselves.
+    """
     collector = Path(__file__).parents[1]
     files = [
         *data.FOLDER.iterdir(),

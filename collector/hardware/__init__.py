@@ -1,1 +1,3 @@
-"""What a computer's cards are, and what their sensors read: from the machine itself, or from a tool's output."""
+"""What a computer's cards are, and what their sensors read: from the machine
+itself, or from a tool's output.
+"""

@@ -100,7 +100,9 @@ def _is_inside_intel_card(hop: Hop) -> bool:
 
 
 def _is_only_inside_amd_card(hops: list[Hop], card: Hop, name: str | None) -> bool:
-    """Since Vega, a card and the bridge above it report the link inside it, always at full speed."""
+    """Since Vega, a card and the bridge above it report the link inside it,
+    always at full speed.
+    """
     has_switch = card.maker == "amd" and gpus.architecture(name or "") not in _AMD_WITHOUT_SWITCH
     return has_switch and len(hops) <= 2 and all(hop.maker == "amd" for hop in hops)
 

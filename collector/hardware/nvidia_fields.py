@@ -1,4 +1,7 @@
-"""nvidia-smi's values, under the names that its CSV gives them. The -q and XML readers translate to these."""
+"""nvidia-smi's values, under the names that its CSV gives them.
+
+The -q and XML readers translate to these.
+"""
 
 import re
 from collections.abc import Mapping

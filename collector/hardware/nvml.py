@@ -8,7 +8,9 @@ from .samples import Sample, held_back_by
 
 
 class Nvml:
-    """Where there is no driver, there are no cards; `trouble` says why if a driver is there and fails."""
+    """Where there is no driver, there are no cards; `trouble` says why if a
+    driver is there and fails.
+    """
 
     def __init__(self) -> None:
         import pynvml

@@ -31,7 +31,10 @@ def model(vendor: int, device: int, revision: int | None) -> str | None:
 
 
 def with_maker(vendor: str | None, name: str | None) -> str | None:
-    """PCI lists leave the maker out, and 'HD Graphics 630' needs it. 'Device 2330' and '0x73df' are not names."""
+    """PCI lists leave the maker out, and 'HD Graphics 630' needs it.
+
+    'Device 2330' and '0x73df' are not names.
+    """
     if not name or re.fullmatch(r"(?i)(?:device |0x)?[0-9a-f]{4}|device|n/a|unknown", name):
         return None
     return f"Intel {name}" if vendor == "intel" and "intel" not in name.lower() else name

@@ -50,7 +50,8 @@ class Probe:
         others = dict(self._devices)
         for sample in found:
             if (device := others.pop(sample.pci_address, None)) and sample.link:
-                # The driver knows only the last hop. The card's own port is left out, as it may have changed since.
+                # The driver knows only the last hop. The card's own port is left out, as it may
+                # have changed since.
                 above = [hop.now for hop in sysfs.bridges(device)[:-1] if hop.maker != "virtual"]
                 sample.link = slowest([sample.link, *above])
         found += [self._from_sysfs(device) for device in others.values()]

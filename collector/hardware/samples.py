@@ -7,7 +7,8 @@ from .links import Link
 
 # Below this, a card that only draws the desktop may still be saving power.
 _BUSY_PERCENT = 50
-# NVIDIA's reasons for a low clock: power cap, hardware slowdown, the two thermal ones, and the power brake.
+# NVIDIA's reasons for a low clock: power cap, hardware slowdown, the two thermal ones, and the
+# power brake.
 _HELD_BACK_BITS = 0x4 | 0x8 | 0x20 | 0x40 | 0x80
 
 

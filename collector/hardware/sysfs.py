@@ -1,4 +1,7 @@
-"""Cards as Linux shows them under /sys. Elsewhere there is no such folder, and so there are none."""
+"""Cards as Linux shows them under /sys.
+
+Elsewhere there is no such folder, and so there are none.
+"""
 
 import os
 from pathlib import Path

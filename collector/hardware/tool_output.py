@@ -1,4 +1,6 @@
-"""What the tools' saved output has in common: a prompt or title above it, and rows of figures with units."""
+"""What the tools' saved output has in common: a prompt or title above it, and
+rows of figures with units.
+"""
 
 import csv
 import re
@@ -19,14 +21,14 @@ _UNIT = re.compile(r"(?i) ?(?:%|W|[MG]i?B|MHz|°?C|x)$")
 
 
 def top_lines(source: Source) -> list[str]:
-    """The lines in which a tool's output must begin. A batch job that ran the tool is not the tool's output."""
+    """The lines in which a tool's output must begin.
+
+    A batch job that ran the tool is not the tool's output.
+    """
     filled = (line for line in source.opening.replace("\0", "").split("\n") if line.strip(" \t,;"))
     lines = [line[: limits.LINE_CHARS].strip() for line in islice(filled, _TOP_LINES)]
-    return (
-        []
-        if any(re.match(r"#\s+Job ID:|<stderr_txt>|<core_client", line) for line in lines)
-        else lines
-    )
+    is_of_a_job = any(re.match(r"#\s+Job ID:|<stderr_txt>|<core_client", line) for line in lines)
+    return [] if is_of_a_job else lines
 
 
 def begins_with(source: Source, pattern: str) -> bool:

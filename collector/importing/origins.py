@@ -41,7 +41,9 @@ class Origins:
 
 
 def _line_with(ending: str, path: Path, expected: int | None, task: str) -> int | None:
-    """In a file that holds more than the stderr, it is the first such line after the task's name."""
+    """In a file that holds more than the stderr, it is the first such line
+    after the task's name.
+    """
     lines = Source(path).text.split("\n")
     if expected and expected <= len(lines) and ending in lines[expected - 1]:
         return expected

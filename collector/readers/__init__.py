@@ -1,4 +1,7 @@
-"""The readers. Each is a module with `recognises(source)` and `read(source)`; the first that fits is used."""
+"""The readers.
+
+Each is a module with `recognises(source)` and `read(source)`; the first that fits is used.
+"""
 
 from collections.abc import Iterable
 from importlib import import_module

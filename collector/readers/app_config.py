@@ -1,9 +1,14 @@
-"""app_config.xml and app_info.xml. They hold today's settings and no dates, so no past task gains from them."""
+"""app_config.xml and app_info.xml.
+
+They hold today's settings and no dates, so no past task gains from them.
+"""
 
 from collections.abc import Iterator
 from dataclasses import replace
+from pathlib import Path
 
 from .. import values
+from ..boinc_xml import Element
 from ..client.projects import app_version
 from ..observations import AppVersion, Found, SourceName
 from ..source import Source
@@ -18,33 +23,46 @@ def recognises(source: Source) -> bool:
 
 
 def read(source: Source) -> Iterator[Found]:
-    folder = source.folder
-    project = source.options.project or (folder.name if folder.parent.name == "projects" else None)
     like = AppVersion(
         source=SourceName.APP_CONFIG,
         host=source.owner()[0],
-        project=project,
+        project=source.options.project or _project_of(source.folder),
         seen_at=source.saved_at,
         app="",
     )
     for settings in source.xml.walk():
         if settings.tag == "app_info":
-            for element in settings.all("app_version"):
-                if name := element.get("app_name"):
-                    yield app_version(element, replace(like, source=SourceName.APP_INFO, app=name))
+            yield from _own_versions(settings, replace(like, source=SourceName.APP_INFO))
         elif settings.tag == "app_config":
-            for element in settings.all("app", "app_version"):
-                gpu, cpu = (
-                    values.real(element.first("gpu_versions").get(f"{of}_usage"))
-                    for of in ("gpu", "cpu")
-                )
-                if name := element.get("name") or element.get("app_name"):
-                    yield replace(
-                        like,
-                        app=name,
-                        plan_class=element.get("plan_class"),
-                        # The client ignores gpu_versions unless both of its numbers are given.
-                        gpu_usage=values.real(element.get("ngpus")) or (cpu and gpu) or None,
-                        cpu_usage=values.real(element.get("avg_ncpus")) or (gpu and cpu) or None,
-                        max_concurrent=values.whole(element.get("max_concurrent")) or None,
-                    )
+            yield from _configured(settings, like)
+
+
+def _project_of(folder: Path) -> str | None:
+    return folder.name if folder.parent.name == "projects" else None
+
+
+def _own_versions(app_info: Element, like: AppVersion) -> Iterator[AppVersion]:
+    for element in app_info.all("app_version"):
+        if name := element.get("app_name"):
+            yield app_version(element, replace(like, app=name))
+
+
+def _configured(app_config: Element, like: AppVersion) -> Iterator[AppVersion]:
+    for element in app_config.all("app", "app_version"):
+        if name := element.get("name") or element.get("app_name"):
+            gpus, cpus = _usage(element.first("gpu_versions"))
+            yield replace(
+                like,
+                app=name,
+                plan_class=element.get("plan_class"),
+                gpu_usage=values.real(element.get("ngpus")) or gpus,
+                cpu_usage=values.real(element.get("avg_ncpus")) or cpus,
+                max_concurrent=values.whole(element.get("max_concurrent")) or None,
+            )
+
+
+def _usage(gpu_versions: Element) -> tuple[float | None, float | None]:
+    """The client ignores gpu_versions unless both of its numbers are given."""
+    gpus = values.real(gpu_versions.get("gpu_usage"))
+    cpus = values.real(gpu_versions.get("cpu_usage"))
+    return (gpus, cpus) if gpus and cpus else (None, None)

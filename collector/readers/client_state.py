@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from ..boinc_xml import Element
 from ..client import events, programs, state
 from ..client.results import old_results
 from ..observations import Found, Problem
@@ -9,13 +10,15 @@ from ..source import Source
 
 KIND = "client state"
 
-_STATES = (
+_PARTS = (
     "client_state",
     "scheduler_request",
     "results",
     "simple_gui_info",
     "projects",
     "host_info",
+    "old_results",
+    "msgs",
 )
 
 
@@ -24,40 +27,45 @@ def recognises(source: Source) -> bool:
         return "<wu_name>" in source.opening
     if source.root_tag == "boinc_gui_rpc_reply":
         return "<app_config>" not in source.opening
-    return source.root_tag in (*_STATES, "old_results", "msgs") or (
-        source.root_tag is not None and "<boinc_gui_rpc_reply>" in source.opening[:2000]
-    )
+    holds_a_reply = source.root_tag is not None and "<boinc_gui_rpc_reply>" in source.opening[:2000]
+    return source.root_tag in _PARTS or holds_a_reply
 
 
 def read(source: Source) -> Iterator[Found]:
-    parts, waiting = [], [source.xml]
-    while waiting:
-        element = waiting.pop()
-        if element.tag in (*_STATES, "old_results", "msgs"):
-            parts.append(element)
-        else:
-            waiting.extend(reversed(element.children))
-    names = [
-        (part if part.tag == "host_info" else part.first("host_info")).get("domain_name")
-        for part in parts
-    ]
-    project = source.options.project or source.project_in_name("sched_request_")
-    several = len({*names} - {None}) > 1
-    for part, name in zip(parts, names, strict=True):
-        messages = list(events.rpc_messages(part))
-        host, assumed = source.owner(name or events.host_named(messages), several)
-        if part.tag == "old_results":
-            yield from old_results(part, host, assumed)
-        elif part.tag == "msgs":
-            log = events.EventLog(host, assumed)
-            for message in messages:
-                log.feed(message)
-            yield from log.observations()
-        else:
-            yield from state.observations(part, host, assumed, project, source.saved_at)
-            yield from programs.observations(part, host, source)
+    parts = list(_parts_in(source.xml))
+    has_several_hosts = len(set(map(_host_name, parts)) - {None}) > 1
+    for part in parts:
+        yield from _read_part(part, source, has_several_hosts)
     if source.xml.end is None:
-        yield Problem(
-            "the file is cut short; what stands whole before the cut was read",
-            source.text.count("\n") + 1,
-        )
+        last_line = source.text.count("\n") + 1
+        yield Problem("the file is cut short; what stands whole before the cut was read", last_line)
+
+
+def _parts_in(element: Element) -> Iterator[Element]:
+    """A file may hold several replies, one after another."""
+    if element.tag in _PARTS:
+        yield element
+    else:
+        for child in element.children:
+            yield from _parts_in(child)
+
+
+def _host_name(part: Element) -> str | None:
+    host_info = part if part.tag == "host_info" else part.first("host_info")
+    return host_info.get("domain_name")
+
+
+def _read_part(part: Element, source: Source, has_several_hosts: bool) -> Iterator[Found]:
+    messages = list(events.rpc_messages(part))
+    host, assumed = source.owner(_host_name(part) or events.host_named(messages), has_several_hosts)
+    if part.tag == "old_results":
+        yield from old_results(part, host, assumed)
+    elif part.tag == "msgs":
+        log = events.EventLog(host, assumed)
+        for message in messages:
+            log.feed(message)
+        yield from log.observations()
+    else:
+        project = source.options.project or source.project_in_name("sched_request_")
+        yield from state.observations(part, host, assumed, project, source.saved_at)
+        yield from programs.observations(part, host, source)

@@ -1,4 +1,6 @@
-"""Both programs that are called clinfo: the common one, which pads with spaces, and AMD's, with colons and tabs."""
+"""Both programs that are called clinfo: the common one, which pads with spaces, and AMD's, with
+colons and tabs.
+"""
 
 import re
 from collections import defaultdict
@@ -17,8 +19,10 @@ from ..text import numbered_lines
 KIND = "clinfo list"
 
 _LINE = re.compile(
-    r"(Platform Name|Device Name|Device Type|Name|(?:Device )?Board Name|(?:Device )?Vendor|Driver Version"
-    r"|Device Topology|Device PCI bus info|Global memory size|Max compute units)(?! ID)(?: \(\w+\))?:? (.+)",
+    r"(Platform Name|Device Name|Device Type|Name|(?:Device )?Board Name|(?:Device )?Vendor|"
+    r"Driver Version"
+    r"|Device Topology|Device PCI bus info|Global memory size|Max compute units)(?! ID)(?: "
+    r"\(\w+\))?:? (.+)",
     re.I,
 )
 

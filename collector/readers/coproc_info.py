@@ -1,4 +1,7 @@
-"""coproc_info.xml: the one client file that names every card. It is written when the client starts."""
+"""coproc_info.xml: the one client file that names every card.
+
+It is written when the client starts.
+"""
 
 from collections.abc import Iterator
 from dataclasses import replace

@@ -39,7 +39,8 @@ _ONLY_ON = {
         "gpu vrm temperature",
     },
 }
-# PerfCap's bits for power and heat. The others are the voltage limits, which every boosting card meets, and idle.
+# PerfCap's bits for power and heat. The others are the voltage limits, which every boosting card
+# meets, and idle.
 _HELD_BACK_BITS = 1 | 2
 
 
@@ -89,6 +90,8 @@ def _sample(fields: dict[str, str], at: float, mark: str | None, fahrenheit: boo
         return figure(next((fields[name] for name in names if name in fields), None), mark)
 
     temperature, reasons = number("gpu temperature"), number("perfcap reason")
+    if temperature and fahrenheit:
+        temperature = round((temperature - 32) / 1.8, 1)
     return Sample(
         at=at,
         number=next(
@@ -96,9 +99,7 @@ def _sample(fields: dict[str, str], at: float, mark: str | None, fahrenheit: boo
         ),
         load=number("gpu load"),
         clock_mhz=number(*_CLOCK),
-        temperature_c=round((temperature - 32) / 1.8, 1)
-        if temperature and fahrenheit
-        else temperature,
+        temperature_c=temperature,
         power_w=number(*_POWER),
         bus_load=number("bus interface load"),
         held_back=None if reasons is None else bool(int(reasons) & _HELD_BACK_BITS),

@@ -25,7 +25,10 @@ _SLOT = re.compile(rf"(?:Slot|Device): ({_ADDRESS})$")
 _GPU_CLASS = re.compile(r"VGA compatible|3D controller|Display controller|(?:Class )?03[08][02]$")
 _MAKERS = {
     "nvidia": r"NVIDIA",
-    "amd": r"(?:Advanced Micro Devices, Inc\. )?\[AMD/ATI\]|Advanced Micro Devices.{0,20} nee ATI|ATI Technologies",
+    "amd": (
+        r"(?:Advanced Micro Devices, Inc\. )?\[AMD/ATI\]|Advanced Micro Devices.{0,20} nee ATI|"
+        r"ATI Technologies"
+    ),
     "intel": r"Intel",
     "virtual": r"Red Hat|VMware|Microsoft|XenSource",
 }

@@ -17,7 +17,8 @@ _XML = r"(?:<[?!][^<>]*>\s*)*<nvidia_smi_log"
 _TEXT = r"=+ ?NVSMI LOG|Attached GPUs +: \d|GPU [0-9A-Fa-f]{4,8}:\w\w:\w\w\.\d$"
 _TABLE = r"\| NVIDIA-SMI \d|# ?(?:Date +Time +)?gpu +(?:pwr|sm) "
 
-# Labels repeat, so most are known by their heading. Headings, unlike indents, survive a paste into a forum.
+# Labels repeat, so most are known by their heading. Headings, unlike indents, survive a paste into
+# a forum.
 _FIELDS = {
     "name": ("product name",),
     "pstate": ("performance state",),
@@ -61,28 +62,27 @@ def recognises(source: Source) -> bool:
 
 def read(source: Source) -> Iterator[Found]:
     is_xml = source.root_tag == "nvidia_smi_log" or begins_with(source, _XML)
-    samples, clock, listed = [], LogClock(source), False
-    for line, fields in _xml_gpus(source) if is_xml else _text_gpus(source):
-        listed = True
+    gpus = list(_xml_gpus(source)) if is_xml else _text_gpus(source)
+    if not gpus:
+        raise _no_gpu_in(source)
+    samples, clock = [], LogClock(source)
+    for line, fields in gpus:
         try:
             at = clock.read(fields["timestamp"], line) if "timestamp" in fields else None
             samples.append(sample_of(fields, at, "."))
         except BadValueError as error:
             yield Problem(str(error), line)
-    if not listed:
-        brief = (
-            "this short form of nvidia-smi's output has no PCIe link"
-            if begins_with(source, _TABLE)
-            else None
-        )
-        raise UnreadableError(
-            f"{brief or 'it describes no GPU in full'}: save the output of `nvidia-smi -q`"
-        )
     if is_xml and source.xml.end is None:
-        yield Problem(
-            "the file ends in the middle of a report", source.text.rstrip().count("\n") + 1
-        )
+        last_line = source.text.rstrip().count("\n") + 1
+        yield Problem("the file ends in the middle of a report", last_line)
     yield from history.log(TOOL, source, samples)
+
+
+def _no_gpu_in(source: Source) -> UnreadableError:
+    cause = "it describes no GPU in full"
+    if begins_with(source, _TABLE):
+        cause = "this short form of nvidia-smi's output has no PCIe link"
+    return UnreadableError(f"{cause}: save the output of `nvidia-smi -q`")
 
 
 def _text_gpus(source: Source) -> list[_Gpu]:
@@ -102,9 +102,8 @@ def _text_gpus(source: Source) -> list[_Gpu]:
             report[_REPORT_FIELDS[label.lower()]], fields = value.strip(), None
         elif fields is not None:
             if (heading, label) == ("FB Memory Usage", "Total"):
-                fields.pop(
-                    "memory.total", None
-                )  # the parts of a split card (MIG) come before the whole
+                # The parts of a split card (MIG) come before the whole.
+                fields.pop("memory.total", None)
             _keep(fields, heading, label, value)
     return gpus
 

@@ -15,7 +15,8 @@ from ..source import Source
 KIND = "nvidia-smi log"
 
 _OWN_FIELD = re.compile(
-    r"(?:utilization|memory|temperature|power|enforced|clocks|clocks_event_reasons|pcie?|fan)\.[a-z_.]+"
+    r"(?:utilization|memory|temperature|power|enforced|clocks|clocks_event_reasons|pcie?|"
+    r"fan)\.[a-z_.]+"
     r"|driver_version|pstate"
 )
 _PLAIN_FIELDS = {"timestamp", "index", "name", "uuid", "serial", "count"}

@@ -88,7 +88,9 @@ def _from_text(source: Source) -> _Report:
 
 
 def _concise_row(line: str) -> dict[str, str]:
-    """The tables' columns change with every release, but each value keeps its unit and its place among the rest."""
+    """The tables' columns change with every release, but each value keeps its unit and its place
+    among the rest.
+    """
     signs = {
         "temperature (sensor edge) (c)": r" ([\d.]+).{0,2}?[cC] ",
         _POWER[0]: r" [\d.]+.{0,2}?[cC] ([\d.]+)W ",

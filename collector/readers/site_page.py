@@ -42,9 +42,11 @@ _HTML_ROOTS |= {
 }
 _MARKUP = re.compile(r"<!doctype html|<(?:html|head|title|table|tr|td)[\s>]", re.I)
 _SIGN = re.compile(
-    r"(?:result|results|workunit|show_host_detail|host_app_versions|rss_main|login_action)\.php|pb_boinc"
+    r"(?:result|results|workunit|show_host_detail|host_app_versions|rss_main|login_action)\.php|"
+    r"pb_boinc"
     r"|/(?:task|host|workunit)/\d|task-(?:app|name)\b|@home</title>"
-    r"|>\s{0,40}(?:Time reported|Meldezeit|Server ?stat|Number of (?:processors|tasks completed)|Completed and valid)",
+    r"|>\s{0,40}(?:Time reported|Meldezeit|Server ?stat|Number of (?:processors|tasks completed)|"
+    r"Completed and valid)",
     re.I,
 )
 

@@ -12,7 +12,8 @@ from .tables.delimited import find_header
 KIND = "pasted page"
 
 _SIGN = re.compile(
-    r"\d{4},?(?: \|)? \d{1,2}:\d\d:\d\d|^[> \t]{0,20}(?:server ?stat|cpu.typ|(?:#|number of) tasks|anzahl der)",
+    r"\d{4},?(?: \|)? \d{1,2}:\d\d:\d\d|^[> \t]{0,20}(?:server ?stat|cpu.typ|(?:#|number of) "
+    r"tasks|anzahl der)",
     re.I | re.M,
 )
 # An empty list, or a page that refuses, is shorter than this.

@@ -77,8 +77,9 @@ def _address(url: str, versions: bool) -> Address:
     )
     if not versions and not has_list:
         raise CrunchbenchError(
-            "That is not the address of a computer or of a task list. On the project's site, open your account, "
-            "then your computers, then Tasks, and copy that address. Put it in double quotes."
+            "That is not the address of a computer or of a task list. On the project's site, "
+            "open your account, then your computers, then Tasks, and copy that address. Put it "
+            "in double quotes."
         )
     return address
 

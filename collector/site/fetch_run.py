@@ -45,7 +45,8 @@ class FetchRun:
         held, parsed = self._understood(reply, task)
         if held.kind != kind:
             raise RefusedError(
-                f"{origin_of(reply.url)} answered with another page than was asked for. {SAVE_INSTEAD}"
+                f"{origin_of(reply.url)} answered with another page than was asked for. "
+                f"{SAVE_INSTEAD}"
             )
         self.keep(held.found)
         return held, parsed, reply

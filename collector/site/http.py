@@ -1,4 +1,6 @@
-"""Asking a site for pages, gently: one request at a time, with a pause, and more patience after each failure."""
+"""Asking a site for pages, gently: one request at a time, with a pause, and
+more patience after each failure.
+"""
 
 import time
 from contextlib import suppress
@@ -27,12 +29,12 @@ _PASSING = frozenset({408, 429, 500, 502, 503, 504, 520, 521, 522, 523, 524})
 _REDIRECTS = frozenset({301, 302, 303, 307, 308})
 
 SAVE_INSTEAD = (
-    "You can save the pages instead: open each in your browser, press Ctrl+S, choose 'Webpage, HTML only', "
-    "and run `crunchbench import FOLDER`."
+    "You can save the pages instead: open each in your browser, press Ctrl+S, choose 'Webpage, "
+    "HTML only', and run `crunchbench import FOLDER`."
 )
 _LOG_IN = (
-    f"To fetch your own computers' pages, add --login, or set {COOKIE} to your browser's cookie for the site "
-    f"or {ACCOUNT_KEY} to your account key."
+    f"To fetch your own computers' pages, add --login, or set {COOKIE} to your browser's cookie "
+    f"for the site or {ACCOUNT_KEY} to your account key."
 )
 
 
@@ -67,7 +69,10 @@ class _Session(requests.Session):
 
 
 class HttpClient:
-    """The login goes to addresses under `base` and to no others. Requests without it obey robots.txt."""
+    """The login goes to addresses under `base` and to no others.
+
+    Requests without it obey robots.txt.
+    """
 
     def __init__(self, base: str, login: Login | None, pause: float, progress: Progress) -> None:
         is_in_the_clear = base.startswith("http:") and urlsplit(base).hostname not in _THIS_COMPUTER
@@ -108,12 +113,13 @@ class HttpClient:
             return RefusedError(f"{site} wants a login for this page. {_LOG_IN} {SAVE_INSTEAD}")
         if not url.startswith(self.base):
             return RefusedError(
-                f"The request was redirected to {site}, which wants a login. Yours goes only to the address that "
-                f"you gave; if this is the project's site, give its address. {SAVE_INSTEAD}"
+                f"The request was redirected to {site}, which wants a login. Yours goes only to "
+                "the address that you gave; if this is the project's site, give its address. "
+                f"{SAVE_INSTEAD}"
             )
         return RefusedError(
-            f"{site} did not accept your login. A cookie may have expired; a weak account key won't do; and "
-            f"Einstein@Home takes only the cookie. {SAVE_INSTEAD}"
+            f"{site} did not accept your login. A cookie may have expired; a weak account key "
+            f"won't do; and Einstein@Home takes only the cookie. {SAVE_INSTEAD}"
         )
 
     def _follow(self, url: str, obeying: bool) -> Reply:

@@ -18,7 +18,9 @@ class Login:
 
     @classmethod
     def of(cls, text: str) -> "Login":
-        """From a browser's Cookie header, or an account key, which classic servers take as their `auth` cookie."""
+        """From a browser's Cookie header, or an account key, which classic
+        servers take as their `auth` cookie.
+        """
         text = re.sub(r"(?i)^cookie:\s*", "", text.strip().strip("'\""))
         if not re.fullmatch(r"[ -~]{1,8000}", text):
             raise CrunchbenchError(

@@ -57,7 +57,9 @@ class Paging:
         gap.unlink(missing_ok=True)
 
     def _gap_marker(self) -> Path:
-        """While this file exists the stored list has a gap, so known tasks are no reason to stop."""
+        """While this file exists the stored list has a gap, so known tasks are
+        no reason to stop.
+        """
         run = self.fetch_run
         digest = hashlib.sha256(run.address.first_list().encode()).hexdigest()[:16]
         return spool.folder(run.database) / f"fetch-{digest}"

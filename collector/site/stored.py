@@ -1,4 +1,6 @@
-"""What the database already holds of a project, so that its site is asked for no more than the rest."""
+"""What the database already holds of a project, so that its site is asked for
+no more than the rest.
+"""
 
 from dataclasses import dataclass, field, fields
 from pathlib import Path

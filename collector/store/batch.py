@@ -43,7 +43,10 @@ class Batch(ExitStack):
             raise
 
     def insert(self, db: Connection) -> int:
-        """Add the rows that the store lacks, and count them. The batch's tasks stay in `incoming`."""
+        """Add the rows that the store lacks, and count them.
+
+        The batch's tasks stay in `incoming`.
+        """
         added = 0
         db.execute(f"CREATE OR REPLACE TEMP TABLE incoming AS FROM {Task.TABLE} LIMIT 0")
         for table, file in self._files.items():

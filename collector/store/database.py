@@ -139,7 +139,8 @@ def _version(db: Connection, path: Path) -> int:
     if version > SCHEMA_VERSION:
         raise CrunchbenchError(
             f"The database {path} was written by a newer crunchbench (schema {version}; this one "
-            f"knows up to {SCHEMA_VERSION}). It has not been touched. Upgrade crunchbench to open it."
+            f"knows up to {SCHEMA_VERSION}). It has not been touched. Upgrade crunchbench to open "
+            "it."
         )
     return version
 

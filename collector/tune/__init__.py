@@ -1,1 +1,3 @@
-"""The experiment on the number of tasks a GPU: changing the setting safely, and timing what follows."""
+"""The experiment on the number of tasks a GPU: changing the setting safely, and
+timing what follows.
+"""

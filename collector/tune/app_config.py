@@ -1,7 +1,8 @@
-"""Edits to the text of app_config.xml that change the GPU share and leave every other character alone.
+"""Edits to the text of app_config.xml that change the GPU share and leave every
+other character alone.
 
-The client applies each <app>, then each <app_version>, in order. It ignores <gpu_versions> unless both of its
-numbers are given, and keeps a share for ever once it has read it.
+The client applies each <app>, then each <app_version>, in order. It ignores <gpu_versions> unless
+both of its numbers are given, and keeps a share for ever once it has read it.
 """
 
 from collections.abc import Iterable, Mapping
@@ -82,7 +83,10 @@ class AppConfig:
         return self._at_end(self._apps[-1], _indented(_gpu_versions(usage), 2))
 
     def with_defaults(self, before: Mapping[str, Usage]) -> str:
-        """The client's own values spelt out, ahead of the user's lines. Reading this is what undoes a share."""
+        """The client's own values spelt out, ahead of the user's lines.
+
+        Reading this is what undoes a share.
+        """
         common = next(iter(before.values()))
         lines = self._app_lines(common)
         for plan_class, usage in before.items():

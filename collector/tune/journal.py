@@ -1,7 +1,9 @@
-"""What an experiment has done, written down before each step so that it can be undone or taken up after a crash.
+"""What an experiment has done, written down before each step so that it can be
+undone or taken up after a crash.
 
-The journal lives in BOINC's data directory, where an experiment with any database finds it. A pointer beside the
-database leads other commands to it. Every command loads this module, so it imports nothing heavy.
+The journal lives in BOINC's data directory, where an experiment with any database finds it. A
+pointer beside the database leads other commands to it. Every command loads this module, so it
+imports nothing heavy.
 """
 
 import json
@@ -91,8 +93,9 @@ def load(folder: Path) -> Journal | None:
         raise _no_access(folder / NAME, error) from None
     except (ValueError, TypeError, KeyError, AttributeError, RecursionError):
         raise CrunchbenchError(
-            f"The experiment's journal, {folder / NAME}, is damaged. Check gpu_usage in the project's app_config.xml, "
-            "choose Options > Read config files in BOINC Manager, and delete the journal."
+            f"The experiment's journal, {folder / NAME}, is damaged. Check gpu_usage in the "
+            "project's app_config.xml, choose Options > Read config files in BOINC Manager, and "
+            "delete the journal."
         ) from None
 
 
@@ -136,7 +139,10 @@ def _no_access(path: Path, error: OSError) -> CrunchbenchError:
 
 def remedy(error: OSError) -> str:
     if isinstance(error, PermissionError):
-        return f"tune must be allowed to write in BOINC's data directory. {data_directory.how_to_get_access()}"
+        return (
+            "tune must be allowed to write in BOINC's data directory. "
+            f"{data_directory.how_to_get_access()}"
+        )
     return "Check the disk, and that it has free space."
 
 
@@ -157,7 +163,9 @@ def _pointer(database: Path, folder: Path) -> Path:
 
 
 def unfinished(database: Path) -> list[Path]:
-    """The data directories that hold a journal: those that this database has tuned, and this computer's own."""
+    """The data directories that hold a journal: those that this database has
+    tuned, and this computer's own.
+    """
     folders = []
     with suppress(OSError):
         for path in sorted(database.parent.iterdir()):
@@ -183,7 +191,8 @@ def locked(folder: Path) -> Iterator[None]:
         lock.acquire(timeout=1)  # another command may be looking at it for a moment
     except Timeout:
         raise BusyError(
-            f"Another experiment is running on {folder}. Wait for it, or press Ctrl-C in its window."
+            f"Another experiment is running on {folder}. Wait for it, or press Ctrl-C in its "
+            "window."
         ) from None
     except OSError as error:
         raise _no_access(folder / LOCK, error) from None
@@ -213,7 +222,8 @@ def reminder(database: Path) -> str | None:
     for folder in unfinished(database):
         if not _is_running(folder):
             return (
-                f"A tune experiment on {folder} is unfinished, so BOINC may still be at one of its settings. "
-                "`crunchbench tune --restore` puts yours back; `crunchbench tune --resume` goes on."
+                f"A tune experiment on {folder} is unfinished, so BOINC may still be at one of "
+                "its settings. `crunchbench tune --restore` puts yours back; `crunchbench tune "
+                "--resume` goes on."
             )
     return None

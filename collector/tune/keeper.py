@@ -1,7 +1,7 @@
 """Changing app_config.xml and the client's share, and putting both back.
 
-The file is written here and never by the set_app_config RPC, which drops comments and breaks escapes. It is
-written in place, which keeps its owner, its permissions and any link to it.
+The file is written here and never by the set_app_config RPC, which drops comments and breaks
+escapes. It is written in place, which keeps its owner, its permissions and any link to it.
 """
 
 import math
@@ -74,8 +74,9 @@ class Keeper:
         shares = [usage.gpus for usage in in_effect.values()]
         if not shares or not all(_same(share, share_for(tasks)) for share in shares):
             raise CrunchbenchError(
-                f"The client at {self.client} did not take the setting from {self.path}. Look in BOINC Manager's "
-                "Event Log for a complaint about that file, and check that --data-dir is this client's."
+                f"The client at {self.client} did not take the setting from {self.path}. Look in "
+                "BOINC Manager's Event Log for a complaint about that file, and check that "
+                "--data-dir is this client's."
             )
 
     def keep_copy(self) -> bool:
@@ -98,7 +99,10 @@ class Keeper:
         return True
 
     def restore(self) -> ClientError | None:
-        """Put the file back whatever happens. Returns why the client is still at another share, if it is."""
+        """Put the file back whatever happens.
+
+        Returns why the client is still at another share, if it is.
+        """
         if not self.path.parent.is_dir():  # the project was removed, and its settings with it
             return None
         unset = self._not_set_by_original()
@@ -110,7 +114,8 @@ class Keeper:
                 self._write_original()
             self._reread()
         except ClientError as error:
-            # A client that is not running reads the file as it starts, which is enough if the file sets the share.
+            # A client that is not running reads the file as it starts, which is enough if the file
+            # sets the share.
             return error if unset or not isinstance(error, UnreachableError) else None
         return None
 
@@ -136,7 +141,9 @@ class Keeper:
         }
 
     def _spell_out_defaults(self, unset: dict[str, Usage]) -> None:
-        """Removing a share from the file does not undo it, so the client must first read the old values."""
+        """Removing a share from the file does not undo it, so the client must
+        first read the old values.
+        """
 
         def is_back(in_effect: dict[str, Usage]) -> bool:
             pairs = [(in_effect[name], usage) for name, usage in unset.items() if name in in_effect]

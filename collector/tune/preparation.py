@@ -64,7 +64,9 @@ def _editable(file: Path, original: str | None, app: str, data_directory: Path) 
 
 def _other_warnings(journal: Journal, config: AppConfig, found: Target) -> Iterator[str]:
     if config.overriding:
-        yield "Your app_version block sets ngpus, which overrides gpu_usage, so that is changed too."
+        yield (
+            "Your app_version block sets ngpus, which overrides gpu_usage, so that is changed too."
+        )
     if journal.current not in journal.settings:
         yield (
             f"Your own setting, {journal.current} at a time, is not in --try, "

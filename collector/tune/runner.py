@@ -1,4 +1,7 @@
-"""The loop that drives the client through blocks. It is told which comes next, and judges nothing."""
+"""The loop that drives the client through blocks.
+
+It is told which comes next, and judges nothing.
+"""
 
 import time
 from collections.abc import Callable
@@ -132,7 +135,8 @@ class Runner:
                 readings.append(sample.reading(SourceName.WATCH, self._queue.host, now, seconds))
                 if sample.vendor in makes:
                     power.append(readings[-1].power_w or 0)
-        # Tools number cards differently, so power counts only if it is known for just the cards at work.
+        # Tools number cards differently, so power counts only if it is known for just the cards at
+        # work.
         is_known = len(power) == len(self._cards) > 0 and all(power)
         if is_known and not any(visit.states.values()):
             watts.append(sum(power))

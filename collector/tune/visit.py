@@ -61,7 +61,9 @@ class Visit:
         self._overridden_in_a_row = 0
 
     def add(self, look: Look) -> None:
-        """Also notes on each task that has ended its card, its company, and why it doesn't count."""
+        """Also notes on each task that has ended its card, its company, and why
+        it doesn't count.
+        """
         step = max(0, look.at - self._last.at)
         self._note_starts(look, step)
         counts = Counter(each.card for each in look.running.values())

@@ -1,1 +1,4 @@
-"""Following running clients. It only reads from them, and writes to the spool, never to the database."""
+"""Following running clients.
+
+It only reads from them, and writes to the spool, never to the database.
+"""

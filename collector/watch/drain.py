@@ -1,4 +1,7 @@
-"""Moving a grown spool into the database. A child process does it, so that its memory is given back."""
+"""Moving a grown spool into the database.
+
+A child process does it, so that its memory is given back.
+"""
 
 import subprocess
 import sys
@@ -28,7 +31,8 @@ class Drain:
                 self._next = time.monotonic() + _RETRY_AFTER_S
                 cause = output.rpartition("\n")[2] or "The program that stores it was stopped."
                 self._tell(
-                    f"{cause} What was recorded is kept in {spool.folder(self._database)} meanwhile."
+                    f"{cause} What was recorded is kept in {spool.folder(self._database)} "
+                    "meanwhile."
                 )
             self.child = None
         if not self.child and time.monotonic() >= self._next:

@@ -1,6 +1,7 @@
 """Cutting a client's state down to the tasks that are news.
 
-With 1,000 tasks queued the state runs to megabytes, and parsing it whole would cost more than all else together.
+With 1,000 tasks queued the state runs to megabytes, and parsing it whole would cost more than all
+else together.
 """
 
 import re
@@ -60,7 +61,9 @@ def _glance(text: str, start: int, end: int) -> Glance:
 
 
 def _blocks(text: str) -> Iterator[tuple[str, int, int, int]]:
-    """Each listed element's tag, its start, where its stderr begins or else it ends, and its end."""
+    """Each listed element's tag, its start, where its stderr begins or else it
+    ends, and its end.
+    """
     at = 0
     while found := _LISTED.search(text, at):
         closing = f"</{found[1]}>"

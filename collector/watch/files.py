@@ -1,4 +1,6 @@
-"""What only a local client's data directory holds: stderr, the job logs, and each card's name and address."""
+"""What only a local client's data directory holds: stderr, the job logs, and
+each card's name and address.
+"""
 
 import io
 import os
@@ -26,7 +28,10 @@ class Files:
     def __init__(
         self, folder: Path, host: str, log_marks: dict[str, int] | None, tell: Callable[[str], None]
     ) -> None:
-        """`log_marks` says how far each job log has been read. With none, what they hold so far is left to `import`."""
+        """`log_marks` says how far each job log has been read.
+
+        With none, what they hold so far is left to `import`.
+        """
         self.folder, self._host, self._tell = folder, host, tell
         self._stamps: dict[str, tuple[int, int]] = {}
         self._taken: dict[tuple[str, str], None] = {}
@@ -105,7 +110,9 @@ class Files:
         return (card for card in coproc_info.read(source) if isinstance(card, Observation))
 
     def _ended(self, source: Source) -> Iterator[Observation]:
-        """A task that is reported promptly is in the state for seconds, but longer in the request."""
+        """A task that is reported promptly is in the state for seconds, but
+        longer in the request.
+        """
         taken: dict[tuple[str, str], None] = {}
 
         def is_new(task: Glance) -> bool:
@@ -143,7 +150,8 @@ class Files:
                 mark = 0
             file.seek(mark)
             added = file.read(_LOG_BYTES_AT_ONCE)
-        # A line that is still being written waits for the next poll, unless it is too long for a line.
+        # A line that is still being written waits for the next poll, unless it is too long for a
+        # line.
         if b"\n" in added or len(added) < _LOG_BYTES_AT_ONCE:
             added = added[: added.rfind(b"\n") + 1]
         self.log_marks[log.name] = mark + len(added)

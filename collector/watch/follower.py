@@ -115,7 +115,10 @@ class Follower:
         if folder:
             return f"{text}, and its data directory {folder}."
         if self.is_here:
-            return f"{text}. Its data directory was not found or can't be read, so there is no stderr: see --data-dir."
+            return (
+                f"{text}. Its data directory was not found or can't be read, so there is no "
+                "stderr: see --data-dir."
+            )
         return f"{text}. Stderr and sensors can be read only on that computer itself."
 
     def _follow(self, thorough: bool) -> None:

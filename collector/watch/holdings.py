@@ -48,7 +48,8 @@ class Holdings:
         self.started_at = values.moment(whole.first("time_stats").get("client_start_time"))
         self.clock = values.moment(whole.first("time_stats").get("now"))
         found = list(state.observations(whole, self._host, False, None, now))
-        # A setting seen at one moment is no measure of a run, and this excerpt lacks the neighbours.
+        # A setting seen at one moment is no measure of a run, and this excerpt lacks the
+        # neighbours.
         tasks = [
             replace(each, configured_concurrency=None) for each in found if isinstance(each, Task)
         ]

@@ -38,7 +38,8 @@ class Memory:
             self._lock.acquire(timeout=0)
         except Timeout:
             raise CrunchbenchError(
-                f"The client at {client} is already being watched for this database. One watch is enough."
+                f"The client at {client} is already being watched for this database. One watch is "
+                "enough."
             ) from None
         except OSError as error:
             raise self._unwritable(error) from None
@@ -47,7 +48,8 @@ class Memory:
         self._lock.release()
 
     def recall(self, host: str) -> Notes:
-        # A power cut can leave the file torn. It then costs what a first start does: the runs in progress.
+        # A power cut can leave the file torn. It then costs what a first start does: the runs in
+        # progress.
         with suppress(OSError, ValueError, TypeError, AttributeError):
             notes = Notes(**json.loads(self._path.read_bytes()))
             notes.runs = {key: Run(**run) for key, run in notes.runs.items()}  # type: ignore[arg-type]
@@ -66,5 +68,6 @@ class Memory:
 
     def _unwritable(self, error: OSError) -> CrunchbenchError:
         return CrunchbenchError(
-            f"Can't write to {self._path.parent}: {error.strerror}. Free some space, or name another --db."
+            f"Can't write to {self._path.parent}: {error.strerror}. Free some space, or name "
+            "another --db."
         )

@@ -1,4 +1,6 @@
-"""A client's event log: the second at which each task starts and ends, and word that something has changed."""
+"""A client's event log: the second at which each task starts and ends, and word
+that something has changed.
+"""
 
 import re
 
@@ -24,7 +26,9 @@ class Messages:
         self.data_directory: str | None = None
 
     def backlog(self, host: str) -> list[Observation]:
-        """What the log still holds of the time before we came: the cards by name, and maybe earlier tasks."""
+        """What the log still holds of the time before we came: the cards by
+        name, and maybe earlier tasks.
+        """
         log = events.EventLog(host, False)
         for message in self._new():
             log.feed(message)

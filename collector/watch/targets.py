@@ -37,7 +37,8 @@ class Target:
                 continue
             if given and not password:
                 tell(
-                    f"The client at {self.client} refused the password. Being local, it can be watched without one."
+                    f"The client at {self.client} refused the password. Being local, it can be "
+                    "watched without one."
                 )
             return
         self.client.password = given
@@ -51,7 +52,9 @@ class Target:
         self.client.ask("<get_cc_status/>")
 
     def is_here(self, own_name: str | None) -> bool:
-        """A loopback port can be a tunnel to another computer, whose tasks our sensors know nothing of."""
+        """A loopback port can be a tunnel to another computer, whose tasks our
+        sensors know nothing of.
+        """
         return self.client.is_local and (self.folder is not None or _same(own_name, this_machine()))
 
     def data_directory(self, own_name: str | None, announced: str | None) -> Path | None:
@@ -136,7 +139,7 @@ def _checked(folder: Path) -> Path:
         names = set()
     if names.isdisjoint({data_directory.STATE_FILE, "client_state_prev.xml", rpc.PASSWORD_FILE}):
         raise CrunchbenchError(
-            f"{folder} is not a BOINC data directory: it has no {data_directory.STATE_FILE}. BOINC Manager shows "
-            "the directory near the top of Tools > Event Log."
+            f"{folder} is not a BOINC data directory: it has no {data_directory.STATE_FILE}. "
+            "BOINC Manager shows the directory near the top of Tools > Event Log."
         )
     return folder

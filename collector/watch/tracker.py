@@ -118,7 +118,8 @@ class Tracker:
                 insort(starts_on[tuple(new.cards)], start)
         for key, old in self.runs.items():
             if old.running and key not in going_on:
-                # The client starts a task as the one before it ends, so the two never share the card.
+                # The client starts a task as the one before it ends, so the two never share the
+                # card.
                 successors = starts_on[tuple(old.cards)]
                 stop = successors.pop(0) if successors else (since + poll.at) / 2
                 spans.append(_Span(key, old.cards, since, within(poll.ends.get(old.name, stop))))

@@ -45,7 +45,8 @@ Examples:
 def command(url: str, ask: bool, format: str, **options: Any) -> None:
     """Read a computer's tasks from a project's site.
 
-    URL is the address of the computer's page or of its task list. Ctrl+C keeps what has come so far.
+    URL is the address of the computer's page or of its task list. Ctrl+C keeps what has come so
+    far.
     """
     if options["details"] and options["versions"]:
         raise click.UsageError("Use --details and --versions in separate runs.")

@@ -29,8 +29,9 @@ def command(
 ) -> None:
     """State what no file records, for a period.
 
-    A note holds for the tasks that ran wholly in its period. The keys are version, plan_class, gpu, pcie,
-    concurrency and driver, or any label of your own. --gpu takes a model or BOINC's device number.
+    A note holds for the tasks that ran wholly in its period. The keys are version, plan_class, gpu,
+    pcie, concurrency and driver, or any label of your own. --gpu takes a model or BOINC's device
+    number.
     """
     db = database()
     if facts and (listing or remove is not None):

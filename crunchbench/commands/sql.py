@@ -16,6 +16,7 @@ Examples:
 def command(query: str, format: str) -> None:
     """Run your own query. It can't change the database.
 
-    The views are tasks, gpus, hosts, app_versions, stderr, readings, events and evidence. Times are UTC.
+    The views are tasks, gpus, hosts, app_versions, stderr, readings, events and evidence. Times are
+    UTC.
     """
     show(database().query(query), format)

@@ -98,7 +98,8 @@ def command(
 ) -> None:
     """Find the best number of tasks a GPU, by experiment.
 
-    It changes app_config.xml back and forth while BOINC does your usual work, and then puts it back.
+    It changes app_config.xml back and forth while BOINC does your usual work, and then puts it
+    back.
     """
     _check_usage(restore, resume, dry_run, given | {"settings": settings})
     db = database()

@@ -87,9 +87,9 @@ def command(
 ) -> None:
     """Record running clients' tasks as they happen.
 
-    Each task gets its version, card, outcome and stderr, and the number of tasks that really shared its GPU.
-    This computer's cards are sampled too. It changes nothing in BOINC, and other commands work meanwhile.
-    Ctrl-C stops it.
+    Each task gets its version, card, outcome and stderr, and the number of tasks that really shared
+    its GPU. This computer's cards are sampled too. It changes nothing in BOINC, and other commands
+    work meanwhile. Ctrl-C stops it.
     """
     if math.isnan(interval):  # it passes any range
         raise click.BadParameter("it must be a number", param_hint="--interval")

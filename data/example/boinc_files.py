@@ -33,48 +33,53 @@ def _job_log(runs: list[Run]) -> Iterator[str]:
     for run in sorted(runs, key=lambda run: run.start + run.elapsed):
         if not run.failed:
             yield (
-                f"{run.start + run.elapsed:.0f} ue 17000.000000 ct {run.cpu:.6f} fe 590000000000000 "
-                f"nm {run.name} et {run.elapsed:.6f} es 0"
+                f"{run.start + run.elapsed:.0f} ue 17000.000000 ct {run.cpu:.6f} fe "
+                f"590000000000000 nm {run.name} et {run.elapsed:.6f} es 0"
             )
 
 
 def _event_log(host: Host, runs: list[Run]) -> Iterator[str]:
-    opening = ["Starting BOINC client version 7.6.6 for x86_64-pc-linux-gnu"]
-    for card in host.cards:
-        kind = "CUDA: NVIDIA GPU" if card.is_nvidia else "OpenCL: Intel GPU"
-        driver = (
-            f"{DRIVER}, CUDA version 7.5" if card.is_nvidia else "1.0.2, device version OpenCL 1.2"
-        )
-        opening.append(
-            f"{kind} {card.index}: {card.model} (driver version {driver}, 2048MB, 1990MB available)"
-        )
-    opening += [f"Host name: {host.name}", f"Processor: 4 GenuineIntel {host.cpu}"]
-    events = [(host.start, "---", text) for text in opening]
+    events = [(host.start, "---", text) for text in _opening_lines(host)]
     for run in runs:
-        vendor, version = "NVIDIA" if run.card.is_nvidia else "intel_gpu", run.version
-        ending = (
-            f"Output file {run.name}_0 for task {run.name} absent"
-            if run.failed
-            else f"Started upload of {run.name}_0"
-        )
-        using = f"{APP} version {version.number} ({version.plan_class})"
-        lines = [
-            (
-                0,
-                f"[coproc] Assigning {1 / run.card.at_a_time:f} of {vendor} instance {run.card.index} to {run.name}",
-            ),
-            (0, f"Starting task {run.name}"),
-            (
-                0,
-                f"[cpu_sched] Starting task {run.name} using {using} in slot {run.slot}",
-            ),
-            (run.elapsed, f"Computation for task {run.name} finished"),
-            (run.elapsed, ending),
-        ]
-        events += [(round(run.start + after), "Einstein@Home", text) for after, text in lines]
+        start, end = round(run.start), round(run.start + run.elapsed)
+        events += [(start, "Einstein@Home", text) for text in _starting_lines(run)]
+        events += [(end, "Einstein@Home", text) for text in _ending_lines(run)]
     for at, project, text in sorted(events, key=lambda event: event[0]):
         when = datetime.fromtimestamp(at, UTC)
         yield f"{when:%d}-{_MONTHS[when.month - 1]}-{when:%Y %H:%M:%S} [{project}] {text}"
+
+
+def _opening_lines(host: Host) -> Iterator[str]:
+    yield "Starting BOINC client version 7.6.6 for x86_64-pc-linux-gnu"
+    for card in host.cards:
+        kind, driver = "OpenCL: Intel GPU", "1.0.2, device version OpenCL 1.2"
+        if card.is_nvidia:
+            kind, driver = "CUDA: NVIDIA GPU", f"{DRIVER}, CUDA version 7.5"
+        details = f"driver version {driver}, 2048MB, 1990MB available"
+        yield f"{kind} {card.index}: {card.model} ({details})"
+    yield f"Host name: {host.name}"
+    yield f"Processor: 4 GenuineIntel {host.cpu}"
+
+
+def _starting_lines(run: Run) -> Iterator[str]:
+    card, version = run.card, run.version
+    share = f"{1 / card.at_a_time:f} of {_make(card)} instance {card.index}"
+    using = f"{APP} version {version.number} ({version.plan_class})"
+    yield f"[coproc] Assigning {share} to {run.name}"
+    yield f"Starting task {run.name}"
+    yield f"[cpu_sched] Starting task {run.name} using {using} in slot {run.slot}"
+
+
+def _ending_lines(run: Run) -> Iterator[str]:
+    yield f"Computation for task {run.name} finished"
+    if run.failed:
+        yield f"Output file {run.name}_0 for task {run.name} absent"
+    else:
+        yield f"Started upload of {run.name}_0"
+
+
+def _make(card: Card) -> str:
+    return "NVIDIA" if card.is_nvidia else "intel_gpu"
 
 
 def _bus(card: Card) -> int:
@@ -83,13 +88,17 @@ def _bus(card: Card) -> int:
 
 def _coproc(card: Card, count: int) -> str:
     tag = "coproc_cuda" if card.is_nvidia else "coproc_intel_gpu"
-    pci = f"<pci_info><bus_id>{_bus(card)}</bus_id><device_id>0</device_id><domain_id>0</domain_id></pci_info>"
+    place = f"<bus_id>{_bus(card)}</bus_id><device_id>0</device_id><domain_id>0</domain_id>"
+    pci = f"<pci_info>{place}</pci_info>"
     details = f"<drvVersion>{DRIVER.replace('.', '')}</drvVersion>{pci}" if card.is_nvidia else ""
     return f"<{tag}><count>{count}</count><name>{card.model}</name>{details}</{tag}>"
 
 
 def _host_info(host: Host) -> Iterator[str]:
-    yield f"<host_info><domain_name>{host.name}</domain_name><p_ncpus>4</p_ncpus><p_model>{host.cpu}</p_model>"
+    yield (
+        f"<host_info><domain_name>{host.name}</domain_name><p_ncpus>4</p_ncpus>"
+        f"<p_model>{host.cpu}</p_model>"
+    )
     yield "<os_name>Linux</os_name><os_version>3.16.0</os_version><coprocs>"
     for make in (
         [card for card in host.cards if card.is_nvidia == nvidia] for nvidia in (True, False)
@@ -109,16 +118,21 @@ def _app_versions(host: Host) -> Iterator[str]:
     for (number, plan_class), card in versions.items():
         yield f"<app_version><app_name>{APP}</app_name><version_num>{number}</version_num>"
         yield f"<plan_class>{plan_class}</plan_class><avg_ncpus>0.200000</avg_ncpus><coproc>"
-        yield f"<type>{'NVIDIA' if card.is_nvidia else 'intel_gpu'}</type><count>{1 / card.at_a_time:f}</count>"
+        yield f"<type>{_make(card)}</type><count>{1 / card.at_a_time:f}</count>"
         yield "</coproc></app_version>"
 
 
 def _state(host: Host) -> Iterator[str]:
     yield "<client_state>"
     yield from _host_info(host)
-    yield f"<project><master_url>http://{ADDRESS}/</master_url><project_name>Einstein@Home</project_name></project>"
+    yield (
+        f"<project><master_url>http://{ADDRESS}/</master_url>"
+        "<project_name>Einstein@Home</project_name></project>"
+    )
     yield f"<app><name>{APP}</name>"
-    yield "<user_friendly_name>Binary Radio Pulsar Search (Parkes PMPS XT)</user_friendly_name></app>"
+    yield (
+        "<user_friendly_name>Binary Radio Pulsar Search (Parkes PMPS XT)</user_friendly_name></app>"
+    )
     yield from _app_versions(host)
     yield "</client_state>"
 
@@ -128,14 +142,21 @@ def _report_of_failures(host: Host, runs: list[Run]) -> Iterator[str]:
     yield from _host_info(host)
     for run in runs:
         if run.failed:
-            stamp = f"[{datetime.fromtimestamp(run.start, UTC):%H:%M:%S}][{4000 + int(run.start) % 1000}]"
+            process = 4000 + int(run.start) % 1000
+            stamp = f"[{datetime.fromtimestamp(run.start, UTC):%H:%M:%S}][{process}]"
             yield f"<result><name>{run.name}</name><state>3</state><exit_status>1015</exit_status>"
             yield f"<final_elapsed_time>{run.elapsed:f}</final_elapsed_time>"
             yield f"<final_cpu_time>{run.cpu:f}</final_cpu_time>"
-            yield f"<version_num>{run.version.number}</version_num><plan_class>{run.version.plan_class}</plan_class>"
+            yield (
+                f"<version_num>{run.version.number}</version_num>"
+                f"<plan_class>{run.version.plan_class}</plan_class>"
+            )
             yield "<stderr_out>\n<![CDATA[\n<stderr_txt>"
             yield f"{stamp}[INFO ] Starting data processing..."
-            yield f'{stamp}[INFO ] Using CUDA device #{run.card.index} "{run.card.model}"  (960 CUDA cores)'
+            yield (
+                f'{stamp}[INFO ] Using CUDA device #{run.card.index} "{run.card.model}"  (960 '
+                "CUDA cores)"
+            )
             yield f"{stamp}[ERROR] Error launching CUDA TSM kernel (error: 719)"
             yield f"{stamp}[ERROR] Demodulation failed (error: 1015)!"
             yield "</stderr_txt>\n]]>\n</stderr_out></result>"
@@ -146,14 +167,14 @@ def _report_of_failures(host: Host, runs: list[Run]) -> Iterator[str]:
 
 def _nvidia_smi(host: Host) -> Iterator[str]:
     yield (
-        "timestamp, name, pci.bus_id, driver_version, pstate, utilization.gpu [%], pcie.link.gen.current, "
-        "pcie.link.gen.max, pcie.link.width.current, pcie.link.width.max"
+        "timestamp, name, pci.bus_id, driver_version, pstate, utilization.gpu [%], "
+        "pcie.link.gen.current, pcie.link.gen.max, pcie.link.width.current, pcie.link.width.max"
     )
     when = datetime.fromtimestamp(host.start + 6 * 3600, UTC)
     for card in host.cards:
         if card.link:
             generation, width = card.link
             yield (
-                f"{when:%Y/%m/%d %H:%M:%S}.000, {card.model}, 0000:{_bus(card):02X}:00.0, {DRIVER}, P0, 97 %, "
-                f"{generation}, {generation}, {width}, 16"
+                f"{when:%Y/%m/%d %H:%M:%S}.000, {card.model}, 0000:{_bus(card):02X}:00.0, "
+                f"{DRIVER}, P0, 97 %, {generation}, {generation}, {width}, 16"
             )

@@ -1,6 +1,7 @@
 """The simulated hosts, and the tasks that they ran."""
 
 import random
+from collections import Counter
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
@@ -98,44 +99,46 @@ FARM = (
 
 
 def simulate(host: Host) -> list[Run]:
-    chance = random.Random(host.name)
-    runs: list[Run] = []
-    end = host.start + 2 * host.days_a_version * DAY
+    simulation = _Simulation(host)
     for card in host.cards:
-        failures = {version: version.failures for version in card.versions}
-        free_at = [
-            host.start + 60 + slot * card.versions[0].hours * HOUR / card.at_a_time
-            for slot in range(card.at_a_time)
-        ]
+        simulation.work(card)
+    return simulation.runs
+
+
+class _Simulation:
+    def __init__(self, host: Host) -> None:
+        self.runs: list[Run] = []
+        self._host, self._chance = host, random.Random(host.name)
+        self._end = host.start + 2 * host.days_a_version * DAY
+
+    def work(self, card: Card) -> None:
+        """Each slot starts a task as soon as its last one has ended."""
+        host = self._host
         together_from = host.start + card.days_alone * DAY
-        free_at[1:] = [end if card.days_alone else at for at in free_at[1:]]
-        while (start := min(free_at)) < end:
-            if start >= together_from:
-                free_at = [start if at == end else at for at in free_at]
+        stagger = card.versions[0].hours * HOUR / card.at_a_time
+        free_at = [host.start + 60 + slot * stagger for slot in range(card.at_a_time)]
+        if card.days_alone:  # the other slots are shut until then
+            free_at[1:] = [self._end] * (card.at_a_time - 1)
+        begun: Counter[Version] = Counter()
+        while (start := min(free_at)) < self._end:
+            is_alone = start < together_from
+            if not is_alone:
+                free_at = [start if at == self._end else at for at in free_at]
             slot = free_at.index(start)
-            version = card.versions[
-                int((start - host.start) / (end - host.start) * len(card.versions))
-            ]
-            series = chance.choice(list(SERIES))
-            size = (
-                SERIES[series] * chance.gauss(1, 0.015) * (_ALONE if start < together_from else 1)
-            )
-            failed = failures[version] > 0
-            failures[version] -= failed
-            elapsed = chance.uniform(12, 29) if failed else version.hours * HOUR * size
-            cpu = elapsed * version.cpu_hours / version.hours * chance.gauss(1, 0.03)
-            name = f"{series}_{FARM.index(host):02}{len(runs) % 13}D1_{len(runs)}_1"
-            runs.append(
-                Run(
-                    name,
-                    card,
-                    version,
-                    slot + 4 * host.cards.index(card),
-                    start,
-                    elapsed,
-                    cpu,
-                    failed,
-                )
-            )
-            free_at[slot] = round(start + elapsed) + 1
-    return runs
+            progress = (start - host.start) / (self._end - host.start)
+            version = card.versions[int(progress * len(card.versions))]
+            begun[version] += 1
+            self._run(card, version, slot, start, is_alone, begun[version] <= version.failures)
+            free_at[slot] = round(start + self.runs[-1].elapsed) + 1
+
+    def _run(
+        self, card: Card, version: Version, slot: int, start: float, is_alone: bool, fails: bool
+    ) -> None:
+        chance, number = self._chance, len(self.runs)
+        series = chance.choice(list(SERIES))
+        size = SERIES[series] * chance.gauss(1, 0.015) * (_ALONE if is_alone else 1)
+        elapsed = chance.uniform(12, 29) if fails else version.hours * HOUR * size
+        cpu = elapsed * version.cpu_hours / version.hours * chance.gauss(1, 0.03)
+        name = f"{series}_{FARM.index(self._host):02}{number % 13}D1_{number}_1"
+        slot_on_host = slot + 4 * self._host.cards.index(card)
+        self.runs.append(Run(name, card, version, slot_on_host, start, elapsed, cpu, fails))

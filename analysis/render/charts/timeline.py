@@ -30,7 +30,10 @@ def draw(tracks: Sequence[Track]) -> Figure:
     if not tracks:
         raise CrunchbenchError("There is nothing to draw, since no finished task has a date.")
     shown = sorted(tracks, key=lambda track: (not track.steps, -track.timings.at[-1]))[:MOST_PANELS]
-    caption = "Each dot is a task; triangles lie off the scale. Percentages are work a day. Dates are UTC."
+    caption = (
+        "Each dot is a task; triangles lie off the scale. Percentages are work a day. Dates are "
+        "UTC."
+    )
     if len(shown) < len(tracks):
         caption += (
             f" {len(shown)} of {len(tracks)} cards and apps are drawn; filters choose others."

@@ -115,7 +115,10 @@ def _take_facts(state: State, card: Sighting) -> None:
 
 
 def _take_link(state: State, card: Sighting) -> None:
-    """A reading is the slot's link if the card was busy or could do no better. Else it is a bound."""
+    """A reading is the slot's link if the card was busy or could do no better.
+
+    Else it is a bound.
+    """
     for part, best in _BEST_LINK.items():
         reading = getattr(card, part)
         if not reading:

@@ -71,7 +71,8 @@ def _insert(db: Connection, ids: NDArray[Any], means: dict[str, _Floats]) -> Non
 def _during(log: dict[str, _Floats], start: _Floats, finish: _Floats) -> dict[str, _Floats]:
     ends, seconds = log["seen_at"], log["seconds"]
     means = {name: _mean(ends, seconds, log[name], start, finish) for name in SENSORS}
-    # Each task's readings are those from `first` up to `last`. Every other stretch lies between tasks.
+    # Each task's readings are those from `first` up to `last`. Every other stretch lies between
+    # tasks.
     first = np.searchsorted(ends, start, "right")
     last = np.searchsorted(_begins(ends, seconds), finish)
     edges = np.column_stack([first, last]).ravel()

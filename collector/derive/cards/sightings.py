@@ -81,7 +81,9 @@ def _follow_one_source(cards: list[Sighting]) -> None:
 
 
 def _as_boinc_spells(driver: str) -> str:
-    """BOINC keeps two parts of NVIDIA's version, and at most 99 in the second: 535.154.05 is 535.99."""
+    """BOINC keeps two parts of NVIDIA's version, and at most 99 in the second:
+    535.154.05 is 535.99.
+    """
     major, minor, *_ = [*driver.split("."), ""]
     return f"{major}.{min(int(minor[:9]), 99):02}" if minor.isdecimal() else driver
 

@@ -99,7 +99,10 @@ def unlogged_beside(record: Record, slots: int, lack: Floats, took_over: Flags) 
 
 
 def unlogged_before(elapsed: Floats, idle_s: Floats) -> Floats:
-    """The same for a single slot, from the holes between its tasks. A pause leaves such a hole too."""
+    """The same for a single slot, from the holes between its tasks.
+
+    A pause leaves such a hole too.
+    """
     holes = np.where(idle_s > thresholds.HANDOVER_LATEST_S, idle_s / elapsed, 0)
     is_known = np.isfinite(idle_s) & (holes <= thresholds.LONGEST_HOLE)
     holes = np.where(is_known, holes, 0)

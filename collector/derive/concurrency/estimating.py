@@ -121,7 +121,8 @@ def _fetch(db: Connection, stretches: list[_Stretch]) -> dict[int, Columns]:
     columns = {name: np.asarray(column) for name, column in db.execute(query).fetchnumpy().items()}
     by_host = {}
     for places in groups_of(host_keys := columns.pop("host_key")):
-        # As a complex number sorts by its real part first, runs that end together go by their start.
+        # As a complex number sorts by its real part first, runs that end together go by their
+        # start.
         order = np.argsort(columns["finish"][places] + 1j * columns["start"][places], kind="stable")
         by_host[int(host_keys[places[0]])] = {
             name: column[places[order]] for name, column in columns.items()

@@ -17,7 +17,10 @@ _CONTROL_SHIFTS_S = (-97, -41, 43, 101)
 
 
 def pools_of(runs: Runs, app: Wholes, resources: Sequence[str | None], one_card: bool) -> Wholes:
-    """A pool's number for each run. `app` numbers the apps from 0, and `resources` has each one's."""
+    """A pool's number for each run.
+
+    `app` numbers the apps from 0, and `resources` has each one's.
+    """
     pools = [{number} for number in range(len(resources))]
 
     def join(one: int, other: int) -> None:

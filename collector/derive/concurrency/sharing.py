@@ -48,7 +48,9 @@ class Sharing:
 
 
 def sharing_of(host: HostRuns) -> tuple[Floats, Floats, Sharing]:
-    """Slots on the host, slots on the card where it is known, and the narrower of the two in full."""
+    """Slots on the host, slots on the card where it is known, and the narrower
+    of the two in full.
+    """
     pool = pools_of(host.runs, host.app, host.resources, host.has_one_card)
     narrowest = _within(host, pool, np.ones(len(pool), dtype=bool))
     on_host, on_card = narrowest.slots.copy(), np.full(len(pool), np.nan)

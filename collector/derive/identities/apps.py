@@ -84,7 +84,9 @@ def update(db: Connection) -> None:
 def _shown_names(
     stated: list[_Stated], listed: list[_Listed], families: set[Family]
 ) -> dict[Alias, str]:
-    """BOINC's own name, else the user's spelling, else a guess from task names, else a stranger's."""
+    """BOINC's own name, else the user's spelling, else a guess from task names,
+    else a stranger's.
+    """
     spelt = [alias for _, alias in sorted(_spellings(stated, listed))]
     own = set(_own_spellings(stated, listed))
     guessed = sorted((family.project, family.name) for family in families)

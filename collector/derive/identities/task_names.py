@@ -1,7 +1,8 @@
 """What a task's name tells, as SQL. Known projects' rules are in data/task_names.csv.
 
 The general rule: the first word is the family, which stands in for the app until a file states it.
-The second word, if a serial number follows it, is the batch of work: MCM1_0197505 in MCM1_0197505_1194_1.
+The second word, if a serial number follows it, is the batch of work: MCM1_0197505 in
+MCM1_0197505_1194_1.
 
 This runs on millions of names, so it cuts words out, which is far quicker than capturing groups.
 """

@@ -46,7 +46,9 @@ _SPECIAL = {
 # Columns that say which task it is, and where its facts came from.
 ABOUT_THE_TASK = {
     "host": _best("host", first="host_assumed IS NULL OR NOT host_assumed"),
-    "host_assumed": "coalesce(bool_and(coalesce(host_assumed, false)) FILTER (host IS NOT NULL), false)",
+    "host_assumed": (
+        "coalesce(bool_and(coalesce(host_assumed, false)) FILTER (host IS NOT NULL), false)"
+    ),
     "app_spellings": f"list_sort(list_distinct([min(app), max(app), {_SPECIAL['app']}]))",
     "app_from_client": f"coalesce(bool_or({FROM_CLIENT}) FILTER (app IS NOT NULL), false)",
     "time_source": _final("elapsed_s", take="source"),

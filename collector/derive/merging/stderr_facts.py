@@ -1,4 +1,7 @@
-"""What the rules find in each stored stderr text. A text is examined once, until the rules change."""
+"""What the rules find in each stored stderr text.
+
+A text is examined once, until the rules change.
+"""
 
 import json
 from dataclasses import asdict

@@ -1,4 +1,7 @@
-"""Weighing the sources of each task. In `weighed`, hosts and apps still have their sources' names."""
+"""Weighing the sources of each task.
+
+In `weighed`, hosts and apps still have their sources' names.
+"""
 
 from dataclasses import fields
 

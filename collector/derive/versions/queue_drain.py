@@ -1,6 +1,7 @@
 """When the last task that was received before a download had ended.
 
-The queue's length gives a cautious answer. A step in run time, where there is one, gives a closer one.
+The queue's length gives a cautious answer. A step in run time, where there is one, gives a closer
+one.
 """
 
 import math
@@ -69,7 +70,8 @@ def drained_at(came_at: float, cells: Cells, queue: Queue) -> float:
     margin = max(at_most - came_at, 2 * LEAST_DRAIN_CELLS * task_s)
     near = cells.between(came_at - margin, at_most + margin)
     steps = [step for step in _steps(near) if step[1] >= came_at and step[0] <= at_most]
-    # Of several steps the last leaves no old task. Beyond the likely time, the first is the queue's.
+    # Of several steps the last leaves no old task. Beyond the likely time, the first is the
+    # queue's.
     likely = [step for step in steps if step[0] <= surely]
     if not steps:
         return surely
@@ -134,7 +136,10 @@ def _without_outliers(logs: Floats, noise: float) -> Floats:
 
 
 def _without_series_sizes(logs: Floats, series_key: NDArray[np.uint64]) -> Floats:
-    """Series of unlike size that take turns would drown a step. Their sizes are found by backfitting."""
+    """Series of unlike size that take turns would drown a step.
+
+    Their sizes are found by backfitting.
+    """
     width = thresholds.SERIES_WINDOW_CELLS
     _, series, counts = np.unique(series_key, return_inverse=True, return_counts=True)
     sizes = np.zeros(len(counts))

@@ -120,7 +120,9 @@ def labels(rules: list[NoteRule]) -> str:
 
 
 def ran_across_an_edge(rules: list[NoteRule]) -> str:
-    """True for a task that ran across a note's edge, unless a file settles what the note is about."""
+    """True for a task that ran across a note's edge, unless a file settles what
+    the note is about.
+    """
     edges = [
         f"({rule.touches} AND NOT ({rule.within}) AND {_STATED_IN.get(rule.key, 'NULL')} IS NULL)"
         for rule in rules

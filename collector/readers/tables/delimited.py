@@ -1,4 +1,6 @@
-"""A table in a text file: finding its header, its separator, and how it writes dates and numbers."""
+"""A table in a text file: finding its header, its separator, and how it writes
+dates and numbers.
+"""
 
 import csv
 import re

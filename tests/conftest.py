@@ -13,6 +13,8 @@ from hypothesis import HealthCheck, settings
 import crunchbench
 from crunchbench.cli import cli
 
+pytest_plugins = ["made_up_hardware", "tuned_client"]
+
 CORPUS = Path(__file__).parents[2] / "shared" / "corpus"
 
 settings.register_profile(
@@ -29,7 +31,21 @@ if hasattr(time, "tzset"):
     time.tzset()
 
 
+SLOW = ("real_client", "browser")
+
+
+def pytest_collection_modifyitems(config, items):
+    if config.getoption("--slow"):
+        return
+    for item in items:
+        if any(map(item.get_closest_marker, SLOW)):
+            item.add_marker(pytest.mark.skip(reason="it is slow, and runs with --slow"))
+
+
 def pytest_addoption(parser):
+    parser.addoption(
+        "--slow", action="store_true", help="also use the real BOINC client and a browser"
+    )
     parser.addoption(
         "--rewrite-goldens", action="store_true", help="write today's results to the golden files"
     )

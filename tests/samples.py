@@ -15,7 +15,7 @@ from crunchbench.collector.site.addresses import address_of
 from crunchbench.collector.site.robots import Robots
 from crunchbench.collector.source import Source
 from crunchbench.collector.stderr.facts import examine
-from crunchbench.collector.store import notes
+from crunchbench.collector.store import note_facts
 from crunchbench.collector.store.records import fields_of
 from crunchbench.collector.tune.app_config import AppConfig
 from crunchbench.collector.tune.journal import Usage
@@ -60,9 +60,9 @@ PARSERS = [
     (edit_app_config, next(text for name, text in SAMPLES if name == "app_config")),
     (lambda text: dates.Calendar().read(text), "25 Mar 2026, 14:05:00 +01:00"),
     (dates.zone_named, "Europe/Berlin"),
-    (lambda text: notes.checked(dict([text.partition("=")[::2]])), "pcie=3x16"),
-    (lambda text: notes.checked(dict([text.partition("=")[::2]])), "version=1.52 (cuda55)"),
-    (lambda text: notes.checked(dict([text.partition("=")[::2]])), "concurrency=2"),
+    (lambda text: note_facts.checked(dict([text.partition("=")[::2]])), "pcie=3x16"),
+    (lambda text: note_facts.checked(dict([text.partition("=")[::2]])), "version=1.52 (cuda55)"),
+    (lambda text: note_facts.checked(dict([text.partition("=")[::2]])), "concurrency=2"),
 ]
 
 

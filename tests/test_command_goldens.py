@@ -8,12 +8,11 @@ import re
 import shlex
 import shutil
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 from boinc_lab.fake import FakeClient
 from site_server import serving
-from test_probe import machine, nvidia  # noqa: F401
-from test_tune import boinc  # noqa: F401
 
 from crunchbench.cli import COMMANDS
 
@@ -93,14 +92,15 @@ class TestTextAndJson:
             address = f"{site.url}show_host_detail.php?hostid=7"
             printed("fetch", run("fetch", address, "--pause", 0, "--format", format))
 
-    def test_probe(self, format, printed, run, nvidia, monkeypatch):  # noqa: F811
-        monkeypatch.setattr("platform.system", lambda: "Linux")
-        ran = run("probe", "--host", "garage", "--format", format)
-        ran.stdout = re.sub(r'Linux[^"\n]*', "Linux", ran.stdout)
-        ran.stdout = re.sub(r'\d+(?= threads)|(?<="cpu_cores": )\d+', "8", ran.stdout)
-        printed("probe", ran)
+    def test_probe(self, format, printed, run, nvidia, monkeypatch):
+        monkeypatch.setattr("crunchbench.collector.hardware.probe._system", lambda: "Linux")
+        monkeypatch.setattr(
+            "crunchbench.collector.hardware.survey.sys", SimpleNamespace(platform="linux")
+        )
+        monkeypatch.setattr("os.cpu_count", lambda: 8)
+        printed("probe", run("probe", "--host", "garage", "--format", format))
 
-    def test_tune(self, format, printed, boinc):  # noqa: F811
+    def test_tune(self, format, printed, boinc):
         client = boinc()
         printed("tune-plan", client.plain("--dry-run", "--format", format))
         printed("tune", client.plain("--yes", "--format", format))

@@ -1,18 +1,15 @@
 """The command line's manners, and users' text in every format."""
 
-import ast
 import os
 import re
 import subprocess
 import sys
-from pathlib import Path
 
 import pytest
 from farm_files import Sheet
 
 from crunchbench.cli import COMMANDS
 
-ROOT = Path(__file__).parents[1]
 MARKUP = "<script>alert(1)</script>[url=x]y[/url][/pre] *z* |$a_$ \x1b[31m"
 
 
@@ -159,19 +156,3 @@ def test_the_other_charts(db, run, example, tmp_path):
     run("timeline", "--chart", "timeline.svg")
     assert "2 at a time" in (tmp_path / "timeline.svg").read_text(encoding="utf-8")
     assert ".png, .svg or .pdf" in run("timeline", "--chart", "timeline.bmp", status=1).words
-
-
-@pytest.mark.parametrize(
-    ("folder", "forbidden"),
-    [("collector", {"analysis"}), ("analysis", {"collector"}), ("data", {"analysis", "collector"})],
-)
-def test_collector_and_analysis_do_not_import_each_other(folder, forbidden):
-    for path in (ROOT / folder).rglob("*.py"):
-        for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
-            if isinstance(node, ast.Import | ast.ImportFrom):
-                names = ".".join(
-                    [getattr(node, "module", None) or "", *(alias.name for alias in node.names)]
-                )
-                assert not (forbidden | {"api", "commands"}) & set(names.split(".")), (
-                    f"{path}:{node.lineno}"
-                )

@@ -5,27 +5,15 @@ from types import SimpleNamespace
 
 import pynvml
 import pytest
+from made_up_hardware import fails
 
 from crunchbench.collector.hardware import pci_names, probe, survey
+
+pytestmark = pytest.mark.usefixtures("machine")
 
 AMD, INTEL = "0x1002", "0x8086"
 MODEL = pci_names.model.__wrapped__
 LINK = ("pcie_gen", "pcie_width")
-
-
-def fails(code):
-    def call(*_):
-        raise pynvml.NVMLError(code)
-
-    return call
-
-
-@pytest.fixture(autouse=True)
-def machine(tmp_path, monkeypatch):
-    monkeypatch.setenv("CRUNCHBENCH_SYSFS", str(tmp_path / "sys"))
-    monkeypatch.setattr(pynvml, "nvmlInit", fails(pynvml.NVML_ERROR_LIBRARY_NOT_FOUND))
-    monkeypatch.setattr(probe, "_cpu", lambda: "Some CPU")
-    monkeypatch.setattr(pci_names, "model", lambda *_: None)
 
 
 @pytest.fixture
@@ -59,30 +47,6 @@ def fill(folder, files):
     for name, text in files.items():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).write_text(f"{text}\n")
-
-
-@pytest.fixture
-def nvidia(monkeypatch):
-    """A card that is idle until `busy` is set."""
-    card = SimpleNamespace(busy=False)
-    for name in dir(pynvml):
-        if name.startswith("nvmlDeviceGet"):
-            monkeypatch.setattr(pynvml, name, fails(pynvml.NVML_ERROR_NOT_SUPPORTED))
-    answers = {
-        "Init": lambda: None,
-        "Shutdown": lambda: None,
-        "SystemGetDriverVersion": lambda: "550.54.14",
-        "DeviceGetCount": lambda: 1,
-        "DeviceGetHandleByIndex": lambda index: index,
-        "DeviceGetName": lambda _: "NVIDIA GeForce GTX 1660",
-        "DeviceGetPciInfo": lambda _: SimpleNamespace(domain=0, bus=10, device=0),
-        "DeviceGetUtilizationRates": lambda _: SimpleNamespace(gpu=95 * card.busy),
-        "DeviceGetCurrPcieLinkGeneration": lambda _: 3 if card.busy else 1,
-        "DeviceGetCurrPcieLinkWidth": lambda _: 4,
-    }
-    for name, answer in answers.items():
-        monkeypatch.setattr(pynvml, f"nvml{name}", answer)
-    return card
 
 
 def probed(run, *names):

@@ -1,8 +1,8 @@
 """Simulated tasks and readings."""
 
-from crunchbench.collector.derive import steps
 from crunchbench.collector.observations import Card, Reading, Task
 from crunchbench.collector.store import database, spool
+from crunchbench.collector.store.updating import update_views
 
 START = 1772323200
 A, B = "0000:01:00.0", "0000:02:00.0"
@@ -87,7 +87,7 @@ def test_a_year_of_watching_stays_small(db, query):
             f"""INSERT INTO seen_readings BY NAME SELECT 'watch' AS source, 'rig' AS host, '{A}' AS card,
             {START} + 30 * i AS seen_at, 30 AS seconds, 120 AS power_w FROM range(1, 365 * 2880) t(i)"""
         )
-        steps.everything(store)
+        update_views(store)
     assert query("SELECT count(*) AS n FROM readings")[0]["n"] < 106_000
     assert powers(query) == [10]
     assert db.path.stat().st_size < 20e6

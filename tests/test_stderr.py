@@ -279,5 +279,5 @@ def test_better_rules_reach_old_tasks(db, write, query, monkeypatch):
     monkeypatch.setitem(
         data.rules("stderr_apps"), "novel", {"recognise": "novel app", "facts": ["on (?P<gpu>.+)"]}
     )
-    monkeypatch.setattr("crunchbench.collector.store.derive._rules_digest", lambda: "newer")
+    monkeypatch.setattr("crunchbench.collector.derive.steps._rules_digest", lambda: "newer")
     assert query("SELECT gpu FROM tasks") == [{"gpu": "Card Nine"}]

@@ -1,18 +1,17 @@
 """The whole command, against a client in memory."""
 
-import os
 import signal
 from functools import partial
 
 import pytest
-from fake_client import APP, FakeClient
+from fake_client import APP
+from tuned_client import files
 
+import crunchbench
 from crunchbench import tuning
-from crunchbench.collector.client import rpc
 from crunchbench.collector.hardware.probe import Probe
 from crunchbench.collector.hardware.samples import Sample
 from crunchbench.collector.tune import journal
-from crunchbench.collector.tune.runner import Clock
 
 MINE = (
     b'<?xml version="1.0"?>\r\n<!-- caf\xc3\xa9: <app><name>wave</name></app> -->\r\n<app_config>\r\n'
@@ -25,47 +24,6 @@ CAPPED = "<app_config><app><name>wave</name><max_concurrent>{}</max_concurrent><
 
 class PowerCut(BaseException):
     pass
-
-
-@pytest.fixture
-def boinc(tmp_path, monkeypatch, run):
-    def make(file=None, **options):
-        fake = FakeClient(tmp_path / "boinc", **{"seconds": 150} | options)
-        if file:
-            fake.file.write_bytes(file)
-            fake.reread()
-        monkeypatch.setattr(rpc.Client, "ask_text", lambda _, request: fake.answer(request))
-        monkeypatch.setattr(
-            tuning, "Tuner", partial(tuning.Tuner, clock=Clock(lambda: fake.now, fake.sleep))
-        )
-        monkeypatch.setattr(Probe, "samples", lambda _: [])
-        monkeypatch.setattr(os, "fsync", lambda _: None)
-        common = (
-            "tune",
-            "--app",
-            APP,
-            "--data-dir",
-            fake.folder,
-            "--client",
-            "127.0.0.1:1",
-            "--seed",
-            1,
-        )
-        fake.plain = partial(run, *common)
-        fake.tune = partial(run, *common, "--yes", "--format", "json")
-        fake.setup = lambda: (files(fake.folder), dict(fake.usage), fake.most)
-        fake.before = fake.setup()
-        return fake
-
-    return make
-
-
-def files(folder):
-    return {
-        path: (path.read_bytes(), path.stat().st_mtime_ns)
-        for path in folder.rglob("*")
-        if path.is_file()
-    }
 
 
 def once_shared(fake, action):
@@ -283,10 +241,10 @@ def test_a_second_experiment_is_refused_whatever_its_database(boinc, db):
     fake, said = boinc(), []
 
     def meddle():
-        other = tuning.Tuner(db.path.with_name("other.duckdb"), fake.folder, "127.0.0.1:1")
-        for attempt in (other.restore, lambda: other.plan(APP, [1, 2], None, None, None, False)):
+        other = crunchbench.Database(db.path.with_name("other.duckdb"))
+        for attempt in (other.restore_tune, partial(other.plan_tune, APP)):
             with pytest.raises(journal.BusyError):
-                attempt()
+                attempt(data_dir=fake.folder, client="127.0.0.1:1")
         said.append(journal.reminder(db.path))
 
     once_shared(fake, meddle)

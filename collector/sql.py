@@ -20,8 +20,8 @@ def literal(value: str | float | None) -> str:
 
 def one(db: Connection, query: str, *parameters: object) -> Any:
     """The first value of the first row, or None."""
-    row = db.execute(query, parameters).fetchone()
-    return row[0] if row else None
+    found = rows(db, query, *parameters)
+    return found[0][0] if found else None
 
 
 def column(db: Connection, query: str, *parameters: object) -> list[Any]:

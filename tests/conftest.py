@@ -3,6 +3,7 @@
 import json
 import os
 import time
+from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -31,21 +32,28 @@ if hasattr(time, "tzset"):
     time.tzset()
 
 
-SLOW = ("real_client", "browser")
+def pytest_report_header(config):
+    if not config.getoption("--slow"):
+        return "The slow tests are left out. Add --slow to run them too."
+    return None
 
 
 def pytest_collection_modifyitems(config, items):
     if config.getoption("--slow"):
         return
+    cases_so_far, quick = Counter(), []
     for item in items:
-        if any(map(item.get_closest_marker, SLOW)):
-            item.add_marker(pytest.mark.skip(reason="it is slow, and runs with --slow"))
+        if item.get_closest_marker("real_client") or item.get_closest_marker("browser"):
+            item.add_marker(pytest.mark.skip(reason="it needs --slow, and BOINC or Chromium"))
+        cases_so_far[item.path, item.originalname] += 1
+        slow = item.get_closest_marker("slow")
+        if not slow or cases_so_far[item.path, item.originalname] <= slow.kwargs.get("after", 0):
+            quick.append(item)
+    items[:] = quick
 
 
 def pytest_addoption(parser):
-    parser.addoption(
-        "--slow", action="store_true", help="also use the real BOINC client and a browser"
-    )
+    parser.addoption("--slow", action="store_true", help="run every test, as CI does")
     parser.addoption(
         "--rewrite-goldens", action="store_true", help="write today's results to the golden files"
     )

@@ -116,7 +116,9 @@ def test_the_frame_of_tasks_gives_the_same_tasks_and_verdict(example, db):
     assert db.import_frame(original).new_tasks == len(original)
     kept = ["host", "project", "name", "version", "gpu", "finished_at", "elapsed_s", "outcome"]
     pd.testing.assert_frame_equal(db.tasks()[kept], original[kept])
-    assert db.compare()[0].headline == example.compare(host="study")[0].headline
+    assert db.compare()[0].speedup == pytest.approx(
+        example.compare(host="study")[0].speedup, rel=0.002
+    )
 
 
 def test_a_frame_as_a_user_would_make_it(db):

@@ -30,6 +30,7 @@ def test_1_the_beta_is_faster_and_its_failures_are_beside_it(example):
     assert answer.candidate.elapsed.min > 3 * 3600 and "4 of its" in answer.headline
 
 
+@pytest.mark.slow
 def test_2_kepler_gains_and_fermi_does_not_when_many_people_pool(example, db, run):
     for host in ("study", "attic", "cellar", "hall", "kitchen", "shed", "loft"):
         example.export(f"{host}.csv", share=True, host=host)
@@ -150,6 +151,7 @@ def test_9_failures_follow_one_card_and_heat_does_not_explain_them(db):
     assert "Temperature does not explain them" in finding.message
 
 
+@pytest.mark.slow
 def test_the_demo_answers_with_a_chart_and_leaves_the_users_database_alone(run, db, tmp_path):
     said = run("demo", "--keep", "kept").words
     assert (
@@ -163,6 +165,7 @@ def test_the_demo_answers_with_a_chart_and_leaves_the_users_database_alone(run, 
     )
 
 
+@pytest.mark.slow
 def test_the_api_gives_frames_and_the_commands_own_results(example, run):
     assert example.tasks(host="study")["gpu"].unique().tolist() == ["GTX 660"]
     assert len(example.gpus()) == 10 and example.sql("SELECT ? AS x", [1])["x"][0] == 1

@@ -28,6 +28,7 @@ def words(figure):
     return " ".join(figure.get_supxlabel().split())
 
 
+@pytest.mark.slow(after=1)
 @pytest.mark.parametrize(("old", "new", "noise"), [(1, 1, 0), (5, 3, 0), (2000, 4, 0.015)])
 def test_a_histogram_counts_every_task_in_shared_bins(db, old, new, noise):
     result = two_versions(db, old, new, noise)
@@ -45,6 +46,7 @@ def test_a_task_that_hung_is_counted_and_does_not_squeeze_the_histogram(db):
     assert below.get_title("right") == "and 1 longer, up to 10:00:00"
 
 
+@pytest.mark.slow(after=1)
 @pytest.mark.parametrize("kind", ["times", "histogram", "work"])
 def test_a_version_with_no_success_is_drawn(db, run, tmp_path, kind):
     Sheet(status="success").add(9, 1000, version="1.0").add(
@@ -81,6 +83,7 @@ def test_more_at_a_time_is_drawn_as_work_a_day(db):
     assert "tasks at a time" in words(result.chart(kind="times"))
 
 
+@pytest.mark.slow(after=1)
 @pytest.mark.parametrize(
     ("elapsed_s", "speedup", "axis"),
     [

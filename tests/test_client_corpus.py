@@ -26,6 +26,7 @@ def read(path, kind=Task):
     return [each for each in readers.reader_for(source).read(source) if isinstance(each, kind)]
 
 
+@pytest.mark.slow
 def test_job_logs(corpus, db):
     for file, tasks, elapsed, _, cpu, _ in table_rows(corpus / "client/EXPECTED.md", "job_log/"):
         assert not db.import_files(corpus / "client" / file, host=file).problems
@@ -125,6 +126,7 @@ def test_a_scheduler_requests_task_gets_its_app_from_version_and_plan_class(corp
     )  # two CPU apps have version 1.00
 
 
+@pytest.mark.slow(after=1)
 @pytest.mark.parametrize("zone", ["Europe/Berlin", None, "America/Denver"])
 def test_the_lab_capture_gives_the_truth(corpus, db, query, zone):
     report = db.import_files(corpus / "lab/client/debug", tz=zone)
@@ -159,6 +161,7 @@ def test_the_anonymous_platform_capture(corpus, db):
     assert found == [("error", 3, "1.52"), ("success", 9, "1.52")]
 
 
+@pytest.mark.slow
 def test_the_order_of_real_files_changes_nothing(corpus, db, tmp_path):
     lab = corpus / "lab/client/debug"
     parts = [

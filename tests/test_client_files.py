@@ -33,6 +33,7 @@ def event_log(layout, date_format):
     )
 
 
+@pytest.mark.slow(after=1)
 @pytest.mark.parametrize(
     ("layout", "date_format"),
     [

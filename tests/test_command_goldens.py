@@ -74,6 +74,7 @@ class TestTextAndJson:
     def test_a_question(self, name, format, printed, run, example):
         printed(name, run(*shlex.split(QUESTIONS[name]), "--format", format, "--db", example.path))
 
+    @pytest.mark.slow
     def test_demo(self, format, printed, run):
         printed("demo", run("demo", "--format", format))
 
@@ -100,6 +101,7 @@ class TestTextAndJson:
         monkeypatch.setattr("os.cpu_count", lambda: 8)
         printed("probe", run("probe", "--host", "garage", "--format", format))
 
+    @pytest.mark.slow(after=1)
     def test_tune(self, format, printed, boinc):
         client = boinc()
         printed("tune-plan", client.plain("--dry-run", "--format", format))

@@ -54,6 +54,7 @@ def test_each_version_meets_the_one_before_it_and_gets_its_own_verdict(db):
     assert {each.baseline.label for each in db.compare(baseline="1.10")} == {"1.10"}
 
 
+@pytest.mark.slow(after=1)
 @pytest.mark.parametrize(
     ("factor", "old", "new", "named"),
     [
@@ -304,6 +305,7 @@ def test_two_apps_taking_turns_on_a_card_are_no_change_of_setting(db, write):
     assert not db.compare("concurrency").comparisons and not db.timeline().changes
 
 
+@pytest.mark.slow(after=1)
 @pytest.mark.parametrize("fact", [{}, {"labels": '{"power":"120W"}'}, {"driver": "560.8"}])
 def test_an_earlier_change_inside_the_baseline_is_not_credited_to_the_version(db, fact):
     sheet = Sheet().add(200, 1000, version="1.39").add(60, 800, version="1.39", **fact)
@@ -389,6 +391,7 @@ def test_rounded_times_do_not_make_a_verdict_certain(db):
     assert answer.verdict == "unsure" and answer.low < 1 < answer.high
 
 
+@pytest.mark.slow(after=1)
 @pytest.mark.parametrize(
     ("old", "new"), [("old", "new"), ("1.52", "beta"), ("1.52", "1.57-rc1"), ("stock", "mine")]
 )

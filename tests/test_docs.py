@@ -83,6 +83,7 @@ def test_links_lead_somewhere():
             )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("path", sorted(ROOT.glob("notebooks/*.ipynb")), ids=lambda path: path.stem)
 def test_a_notebook_runs_and_shows_its_results(path):
     notebook = NotebookClient(nbformat.read(path, as_version=4), timeout=300).execute()

@@ -6,6 +6,7 @@ def envelope(message, body=""):
     return f"<![CDATA[\n<message>\n{message}</message>\n<stderr_txt>\n{body}\n</stderr_txt>\n]]>"
 
 
+@pytest.mark.slow(after=2)
 @pytest.mark.parametrize(
     ("text", "code", "words"),
     [
@@ -65,6 +66,7 @@ def test_a_pasted_log(db, write, text, code, words):
     assert not db.path.exists()
 
 
+@pytest.mark.slow
 def test_it_is_silent_where_there_is_nothing_to_say(db, write, run):
     assert db.explain(write("fine.txt", "step 1: error = 0.001\nall done\n")).findings == []
     sheet = Sheet(mean_load=98)
@@ -119,6 +121,7 @@ def test_a_file_that_is_not_there(run):
     assert "absent.txt: there is no such file" in run("explain", "absent.txt", status=1).words
 
 
+@pytest.mark.slow(after=2)
 @pytest.mark.parametrize(
     ("file", "codes", "words"),
     [

@@ -10,6 +10,7 @@ import crunchbench
 FACTS = "SELECT * EXCLUDE (pci_address, concurrency_others, unlogged_share, cards_assumed, time_source, version_source, gpu_source, concurrency_source) FROM tasks ORDER BY name"
 
 
+@pytest.mark.slow(after=1)
 @pytest.mark.parametrize("name", ["out.csv", "out.parquet"])
 def test_an_export_imports_as_the_same_tasks(db, write, name):
     write(EINSTEIN_LOG, job_log((30, 1000, 2), start=START - 5000)[0])
@@ -61,6 +62,7 @@ def test_a_shared_file_leads_back_to_nobody(db, write):
         assert private.lower() not in text.lower()
 
 
+@pytest.mark.slow(after=1)
 @pytest.mark.parametrize("suffix", [".csv", ".parquet"])
 def test_a_later_share_adds_to_the_earlier_and_ones_own_is_not_counted_twice(db, suffix):
     sheet, pool = (

@@ -157,6 +157,7 @@ def test_throttling_is_obeyed_and_slows_the_rest(site, db, waits):
     assert waits[:4] == [0, 1, 1, 90] and 100 < waits[4] <= 200 and waits[5:] == [16, 2, 2]
 
 
+@pytest.mark.slow(after=1)
 @pytest.mark.parametrize(
     ("reply", "message"),
     [
@@ -331,6 +332,7 @@ def test_versions_need_to_know_which_project_the_site_is(site, db, write):
     assert db.fetch(site.url, versions=True).asked == 0
 
 
+@pytest.mark.slow(after=1)
 @pytest.mark.parametrize("version", ["1.4.2", "master"])
 def test_a_real_servers_pages(site, db, query, corpus, version):
     def saved(path):

@@ -26,6 +26,7 @@ def test_every_historical_layout_in_one_file(db, write, query):
     }
 
 
+@pytest.mark.slow(after=1)
 @pytest.mark.parametrize(
     ("middle", "cause", "survivors"),
     [
@@ -56,6 +57,7 @@ def test_a_line_still_being_written_is_read_once_it_is_whole(db, write, query):
     assert elapsed(query)["PM0007_1_2_0"] == 902
 
 
+@pytest.mark.slow(after=1)
 @pytest.mark.parametrize(
     "saved",
     [

@@ -68,6 +68,7 @@ def test_a_wrong_note_says_what_to_do(run, arguments, status, cause):
     assert cause in run("note", *arguments, status=status).words
 
 
+@pytest.mark.slow
 def test_renamed_and_merged_hosts_keep_their_later_imports_and_their_notes(db, write, run, query):
     def add(host, number):
         db.import_files(

@@ -41,6 +41,7 @@ def test_help_loads_no_heavy_library():
     )
 
 
+@pytest.mark.slow(after=1)
 @pytest.mark.parametrize(
     "command",
     [
@@ -88,6 +89,7 @@ def test_a_forum_post_has_host_table_and_verdict_in_that_order(run, example):
     assert sorted(parts, key=post.index) == parts
 
 
+@pytest.mark.slow
 def test_a_legacy_console_and_a_closed_pipe(awkward):
     done = crunchbench("hosts", PYTHONIOENCODING="cp437")
     assert (done.returncode, done.stderr) == (0, b"") and b"??" in done.stdout
@@ -118,6 +120,7 @@ def test_sql_reads_only_and_its_faults_are_one_message(run, db):
     assert run("sql", "FROM range(2)", "--format", "csv").stdout == "range\n0\n1\n"
 
 
+@pytest.mark.slow
 def test_with_no_database_every_question_says_what_to_do(run, db):
     for command in ("compare", "summary", "timeline", "explain"):
         assert "crunchbench import" in run(command).words
@@ -125,6 +128,7 @@ def test_with_no_database_every_question_says_what_to_do(run, db):
     run("compare", "--split", "2026-01-01", "--by", "gpu", status=2)
 
 
+@pytest.mark.slow(after=1)
 @pytest.mark.parametrize("kind", ["times", "histogram", "work", "forest"])
 def test_a_chart_has_the_finding_as_its_title_whatever_the_names(awkward, kind, tmp_path):
     result = awkward.compare()

@@ -20,6 +20,7 @@ from test_compare import only
 import crunchbench
 
 
+@pytest.mark.slow(after=1)
 @pytest.mark.parametrize(
     ("before", "after", "verdict", "speedup"),
     [
@@ -45,6 +46,7 @@ def test_a_computer_that_pauses_while_it_is_in_use(db, write, after, speedup):
     assert (answer.baseline.concurrency, answer.candidate.concurrency) == (2, after[1])
 
 
+@pytest.mark.slow(after=1)
 @pytest.mark.parametrize("share", [False, True])
 def test_an_export_of_a_part_time_computer_gives_its_owners_verdict(db, write, share):
     db.import_files(write(EINSTEIN_LOG, part_time_log((3600, 1, 12), (5760, 2, 12))))

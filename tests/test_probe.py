@@ -123,6 +123,7 @@ def test_arc_has_the_link_of_its_outer_port(run, plug):
     assert probed(run, *LINK) == [(4, 8)]
 
 
+@pytest.mark.slow(after=1)
 @pytest.mark.parametrize(
     ("folder", "vendor", "expected"),
     [

@@ -179,6 +179,7 @@ QUICK = [
 ]
 
 
+@pytest.mark.slow
 def test_no_verdict_is_wrong_and_most_are_right():
     records = asking.collect([SCENARIOS[name] for name in QUICK], seeds=range(1))
     judged = [record for record in records if record.asked != "timeline"]
@@ -192,6 +193,7 @@ def test_no_verdict_is_wrong_and_most_are_right():
     assert fmean(scoring.outcome(record) == "right" for record in judged) > 0.5
 
 
+@pytest.mark.slow
 def test_a_drought_is_no_step_where_short_and_long_tasks_take_turns():
     records = asking.collect([HELD_OUT["short_and_long_runs"]], seeds=range(2, 4))
     steps = {

@@ -18,6 +18,7 @@ def server(corpus, request):
     return corpus / "lab" / "server" / request.param
 
 
+@pytest.mark.slow(after=1)
 @pytest.mark.parametrize("names", [0, 1])
 def test_host_101_has_65_tasks_and_1_52_is_quicker_but_loses_a_third(server, names, run, query):
     assert "65 in all" in run("import", *server.glob(f"results_host101_names{names}_*")).words

@@ -61,6 +61,7 @@ def disagreeing_files(draw):
     return files
 
 
+@pytest.mark.slow
 @settings(max_examples=8)
 @given(disagreeing_files(), st.randoms())
 def test_order_and_repetition_of_imports_change_nothing(files, chance):
@@ -78,6 +79,7 @@ def test_order_and_repetition_of_imports_change_nothing(files, chance):
         assert everything(piecemeal) == everything(at_once)
 
 
+@pytest.mark.slow
 @settings(max_examples=6)
 @given(
     st.lists(
@@ -201,6 +203,7 @@ def test_a_damaged_database_gets_advice_and_is_left_alone(db, run, damage):
     assert db.path.read_bytes() == damaged
 
 
+@pytest.mark.slow
 def test_a_locked_database_is_waited_for_and_then_explained(db):
     Sheet().add(3, 100).into(db)
     with duckdb.connect(db.path):
@@ -215,6 +218,7 @@ def test_a_locked_database_is_waited_for_and_then_explained(db):
     assert patient.wait() == 0
 
 
+@pytest.mark.slow
 def test_an_import_killed_at_any_moment_is_whole_or_absent(db, write):
     write(f"in/{EINSTEIN_LOG}", job_log((20_000, 600, 2))[0])
     write("in/tasks.csv", Sheet().add(500, 100).text())
@@ -235,6 +239,7 @@ def test_an_import_killed_at_any_moment_is_whole_or_absent(db, write):
         assert tasks(victim) == (20_500, 20_500)
 
 
+@pytest.mark.slow(after=1)
 @pytest.mark.parametrize("room", [20_000, 1_000_000])
 def test_a_full_disk_loses_nothing(db, write, room):
     resource = pytest.importorskip("resource", reason="limits on file size are a Unix feature")

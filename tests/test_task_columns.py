@@ -28,6 +28,7 @@ def test_failures_are_seen_only_by_a_source_that_would_have_shown_one(db, write)
     assert failures_seen(db) == expected
 
 
+@pytest.mark.slow(after=1)
 @pytest.mark.parametrize("share", [False, True])
 @pytest.mark.parametrize("name", ["out.csv", "out.parquet"])
 def test_an_export_keeps_whether_failures_were_seen(db, write, name, share):

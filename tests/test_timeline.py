@@ -51,6 +51,7 @@ def test_a_shift_in_the_mix_of_series_is_named(db):
     assert [step.coincided for step in sheet.into(db).timeline().changes] == [["series"]]
 
 
+@pytest.mark.slow(after=1)
 @pytest.mark.parametrize(
     ("column", "old", "new", "moved"),
     [

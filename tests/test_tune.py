@@ -52,6 +52,7 @@ def speedups(result):
     return [each["speedup"] for each in result["settings"][1:]]
 
 
+@pytest.mark.slow(after=1)
 @pytest.mark.parametrize(
     ("file", "options"),
     [(None, {}), (MINE, {"phases_in": True, "reports_after": 0})],
@@ -115,6 +116,7 @@ def test_a_dry_queue_and_another_project_do_not_count_against_a_setting(boinc):
     assert all(words in " ".join(result["notes"]) for words in ("queue was dry", "another app"))
 
 
+@pytest.mark.slow
 def test_a_card_that_another_project_keeps_is_left_out(boinc):
     fake = boinc(speeds=[(1, 1.3, 1.1)] * 2)
     fake.each_tick = lambda: fake.taken.update({1} if fake.hours > 0.3 else ())
@@ -138,6 +140,7 @@ def test_an_app_that_fails_alone_stops_the_experiment(boinc):
     assert fake.setup() == fake.before
 
 
+@pytest.mark.slow(after=1)
 @pytest.mark.parametrize(("cards", "most"), [(1, 2), (2, 4)])
 def test_a_setting_that_max_concurrent_overrides_is_dropped(cards, most, boinc):
     fake = boinc(CAPPED.format(most).encode(), speeds=[(1, 1.3, 1.6)] * cards)
@@ -164,6 +167,7 @@ def test_work_per_kwh_where_the_card_reports_power(boinc, monkeypatch):
     assert [each["tasks_per_kwh"] for each in rows] == pytest.approx([240, 156], rel=0.04)
 
 
+@pytest.mark.slow(after=1)
 @pytest.mark.parametrize("file", [None, MINE], ids=["no file", "own file"])
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
 def test_a_signal_puts_everything_back(number, file, boinc):
@@ -181,6 +185,7 @@ def test_a_bug_puts_everything_back(boinc):
     assert fake.setup() == fake.before
 
 
+@pytest.mark.slow(after=1)
 @pytest.mark.parametrize(
     "edit", [b"<app_config><!-- mine --></app_config>", b"<app_config><app>", None]
 )
@@ -192,6 +197,7 @@ def test_the_users_edit_is_kept_and_the_share_is_still_undone(edit, boinc):
     assert fake.usage == fake.before[1]
 
 
+@pytest.mark.slow(after=1)
 @pytest.mark.parametrize("torn", [False, True])
 def test_restore_after_a_power_cut(torn, boinc, monkeypatch, run, db):
     fake = boinc(MINE)
@@ -237,6 +243,7 @@ def test_without_the_client_the_file_goes_back_and_the_share_waits(boinc, run, d
     assert fake.setup() == fake.before and journal.reminder(db.path) is None
 
 
+@pytest.mark.slow
 def test_a_second_experiment_is_refused_whatever_its_database(boinc, db):
     fake, said = boinc(), []
 

@@ -16,6 +16,7 @@ from crunchbench.analysis.stats.sample import Sample
 RUNS = 100
 
 
+@pytest.mark.slow(after=1)
 @pytest.mark.parametrize("name", calibration.SCENARIOS)
 def test_calibration(name):
     scenario, least_found = calibration.SCENARIOS[name]

@@ -62,6 +62,7 @@ def test_several_clients_and_one_switched_off(run, query, write, absent):
     assert all(name.startswith(("get_", "auth")) for name in asked)
 
 
+@pytest.mark.slow
 def test_two_computers_of_one_name_are_pointed_out(run):
     with FakeClient() as one, FakeClient() as other:
         ran = run("watch", "--client", one.address, "--client", other.address, "--for", "3")
@@ -129,6 +130,7 @@ def test_a_spool_that_cannot_be_written_stops_it(run, db, write):
         )
 
 
+@pytest.mark.slow(after=1)
 @pytest.mark.skipif(os.name == "nt", reason="Windows has no such signals")
 @pytest.mark.parametrize("stop", ["SIGINT", "SIGTERM", "SIGKILL"])
 def test_other_commands_work_meanwhile_and_a_stop_loses_nothing(query, db, tmp_path, stop):
@@ -154,6 +156,7 @@ def test_other_commands_work_meanwhile_and_a_stop_loses_nothing(query, db, tmp_p
     }
 
 
+@pytest.mark.slow
 def test_two_imports_and_a_watch_at_once_lose_and_double_nothing(query, db, tmp_path, write):
     log = job_log((3000, 600, 2))[0].splitlines(keepends=True)
     write(f"one/{EINSTEIN_LOG}", "".join(log[:2000]))

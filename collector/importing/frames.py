@@ -26,6 +26,7 @@ def import_frame(
         report = import_files(path, [file], options, progress)
     if report.failed:
         raise CrunchbenchError(str(replace(report.failed[0], file=_NAME)))
+    report.files = {_NAME: 1}
     report.problems = [replace(problem, file=_NAME) for problem in report.problems]
     return report
 
@@ -35,7 +36,9 @@ def _write(frame: DataFrame, file: Path) -> None:
     named = [name for name in frame.index.names if name is not None and name not in frame.columns]
     try:
         with in_memory() as db:
-            db.from_df(frame.reset_index(named) if named else frame).write_parquet(str(file))
+            table = db.from_df(frame.reset_index(named) if named else frame)
+            # The reader takes cells as text anyway, and Parquet can't hold all that a frame can.
+            table.select("COLUMNS(*)::VARCHAR").write_parquet(str(file))
     except duckdb.Error as error:
         cause = str(error).partition("\n")[0]
         raise CrunchbenchError(f"{_NAME}: it can't be read as a table ({cause})") from None

@@ -10,6 +10,7 @@ import nbformat
 import pytest
 from nbclient import NotebookClient
 
+import crunchbench
 from crunchbench import data
 from crunchbench.cli import COMMANDS, cli
 
@@ -73,6 +74,20 @@ def test_every_command_column_and_app_is_documented(db):
         assert re.search(
             rf"\| {re.escape(app['name'])} \| {app['checked']}", PAGES["sources.md"]
         ), app["name"]
+
+
+def test_every_method_and_result_type_is_documented():
+    methods = [name for name in vars(crunchbench.Database) if not name.startswith("_")]
+    parts_of_results = {"Change", "Spread", "Database", "example", "seconds", "__version__"}
+    names = {*methods, *crunchbench.__all__} - parts_of_results
+    assert not [name for name in names if f"`{name}" not in PAGES["python.md"]]
+
+
+def test_the_map_names_real_files():
+    named = re.findall(
+        r"`((?:crunchbench|collector|analysis|data|tests)/[a-z_/.]*)`", PAGES["contributing.md"]
+    )
+    assert len(named) > 20 and not [name for name in named if not (ROOT / name).exists()]
 
 
 def test_links_lead_somewhere():

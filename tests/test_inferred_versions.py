@@ -11,6 +11,8 @@ from farm_files import DAY, EINSTEIN_LOG, START, iso
 import crunchbench
 from crunchbench.data.names import VERSION_CHANGING
 
+pytestmark = pytest.mark.slow  # test_default_client.py has the quick cases
+
 BEFORE, CHANGING, UNKNOWN = "the version before", "changing", "unknown"
 OLD = Release("1.52")
 
@@ -92,7 +94,6 @@ def test_an_old_version_of_another_plan_class_is_still_listed(imported):
     assert days["1.52"] > 19.9 and days["1.57"] > 19
 
 
-@pytest.mark.slow(after=2)
 @pytest.mark.parametrize("speed", [0.8, 1.05, 1.3])
 @pytest.mark.parametrize("queue_days", [0.1, 2, 7])
 @pytest.mark.parametrize("told", [True, False], ids=["queue known", "queue unknown"])
@@ -102,7 +103,6 @@ def test_a_step_shows_when_the_queue_had_drained(imported, speed, queue_days, to
     assert days[CHANGING] < 1.15 * queue_days + 0.3 and days["1.57"] > 11
 
 
-@pytest.mark.slow(after=1)
 @pytest.mark.parametrize(
     ("queue_days", "how"),
     [
@@ -148,7 +148,6 @@ def test_each_app_has_its_own_versions(db, imported):
     assert days[BEFORE] > 8.5 and days["2.04"] > 29
 
 
-@pytest.mark.slow(after=1)
 @pytest.mark.parametrize("log_days", [None, 35])
 def test_successive_versions(imported, log_days):
     releases = [OLD, Release("1.55", 10, 1.2), Release("1.57", 25, 1.1)]
@@ -273,7 +272,6 @@ def test_a_wrapper_is_older_than_the_version_that_it_runs(db, tmp_path):
     assert checked(db, client)["1.57"] > 19
 
 
-@pytest.mark.slow(after=1)
 @pytest.mark.parametrize("hours", [-9, 5.5])
 def test_the_job_log_corrects_a_log_from_another_zone(db, imported, hours):
     client = Client([updated(1)], queue_days=0.1)
@@ -311,7 +309,6 @@ def test_a_newer_version_without_a_date_ends_the_period(imported):
     assert days["1.57"] > 4 and days[UNKNOWN] > 25
 
 
-@pytest.mark.slow
 def test_evidence_is_kept_whatever_the_order_of_imports(tmp_path):
     early = Client(days=22).write(tmp_path / "early", copied=True)
     late = Client().write(tmp_path / "late", log_days=2, copied=True)

@@ -31,7 +31,7 @@ def mine(tmp_path):
 
 
 def test_a_verdict(example):
-    result = example.compare("version", host="study", margin=0.02, all_tasks=False, baseline="1.52")
+    result = example.compare("version", host="study", margin=0.02, baseline="1.52")
     answer = result[0]
     assert len(result) == 1 and list(result) == result.comparisons == [answer]
     assert answer.verdict == "faster" and answer.headline.startswith("Yes")

@@ -6,8 +6,8 @@ from itertools import pairwise
 
 import numpy as np
 
+from ...arrays import Codes
 from ...data.thresholds import LEAST_TASKS_AT_A_LEVEL
-from ..stats.arrays import Codes
 from .cohort import Cohort, known, timed
 from .factors import Factor
 from .families import Family

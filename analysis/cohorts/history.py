@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from ...arrays import Codes
 from ...data import thresholds
-from ..stats.arrays import Codes
 from ..stats.change import Effect
 from ..stats.steps import Steps, steps_in
 from .timings import Timings

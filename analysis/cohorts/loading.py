@@ -8,9 +8,9 @@ from typing import Any
 
 import numpy as np
 
+from ...arrays import Floats
 from ...data import names
 from ...sql_files import sql_file
-from ..stats.arrays import Floats
 from .cohort import Basis, Cohort
 from .selection import Connection, Selection, records
 from .setup import EARLIER_VERSION, Setup

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ...arrays import Floats
 from ...data import thresholds
-from ..stats.arrays import Floats
 from ..stats.change import NO_EFFECT, Effect
 from ..stats.losses import surcharge, unlogged_surcharge
 from .timings import UNTIMED_SUCCESSES, Fate, Timings

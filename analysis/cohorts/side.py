@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from ...arrays import Floats, known_values
 from ...data.thresholds import DAY
-from ..stats.arrays import Floats, known_values
 from .cohort import Cohort, timings_of, untimed_of
 from .lost_time import LostTime, lost_time
 from .timings import LEFT_OUT, NO_TIMINGS, UNTIMED_SUCCESSES, Fate, Timings

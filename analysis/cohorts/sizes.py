@@ -10,8 +10,8 @@ from itertools import combinations
 
 import numpy as np
 
+from ...arrays import Floats, known_values
 from ...data import thresholds
-from ..stats.arrays import Floats, known_values
 from ..stats.jumps import jump_between
 from .timings import Timings
 

@@ -9,7 +9,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..stats.arrays import Floats
+from ...arrays import Floats
 from .cohort import Basis, Cohort
 from .factors import Factor
 from .setup import Setup, factors_of

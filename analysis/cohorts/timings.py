@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ..stats.arrays import Flags, Floats
+from ...arrays import Flags, Floats
 
 
 class Fate(IntEnum):

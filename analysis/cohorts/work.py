@@ -6,9 +6,9 @@ from enum import Enum, auto
 
 import numpy as np
 
+from ...arrays import Codes, Floats, codes_of, known_values
 from ...data import thresholds
 from ..stats import model, neighbours
-from ..stats.arrays import Codes, Floats, codes_of, known_values
 from ..stats.change import Effect
 from ..stats.sample import Covariate, Sample
 from .sizes import SizeJumps, filled_logs, size_jumps

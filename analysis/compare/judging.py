@@ -6,6 +6,7 @@ from datetime import UTC, datetime
 
 import numpy as np
 
+from ...arrays import scatter_of
 from ...data import thresholds
 from ...data.thresholds import DAY
 from ..cohorts.cohort import known
@@ -16,7 +17,6 @@ from ..cohorts.setup import sole
 from ..cohorts.side import Side, side_of
 from ..cohorts.timings import Timings
 from ..cohorts.work import Sharing, Work, work_of
-from ..stats.arrays import scatter_of
 from ..stats.change import Change, Effect, more_tasks_needed, verdict_of
 from .confounders import confounders_of
 from .machines import log_cost_over_hosts

@@ -7,9 +7,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ...arrays import Codes, Floats, codes_of
 from ...data import thresholds
 from ...data.thresholds import DAY
-from .arrays import Codes, Floats, codes_of
 from .change import Doubt
 from .sample import Sample
 

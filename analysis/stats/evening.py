@@ -6,7 +6,7 @@ neither a step nor drift disturbs.
 
 import numpy as np
 
-from .arrays import Codes, Floats, codes_of, scatter_of
+from ...arrays import Codes, Floats, codes_of, scatter_of
 from .sample import Sample
 
 # Each task is set against this many that follow it.

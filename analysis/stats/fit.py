@@ -9,8 +9,8 @@ from itertools import product
 
 import numpy as np
 
+from ...arrays import Codes, Floats
 from ...data import thresholds
-from .arrays import Codes, Floats
 from .cells import Cells
 from .change import NORMAL_LIMIT, Doubt, Effect
 

@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from ...arrays import Floats
 from ...data import thresholds
-from .arrays import Floats
 
 _BLOCKS = 10
 _ENDS = (0.05, 0.95)  # a few resends of the old size don't hide a jump

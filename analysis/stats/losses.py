@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from .arrays import Floats, known_values
+from ...arrays import Floats, known_values
 from .change import NO_EFFECT, Doubt, Effect
 
 _BLOCKS = 10

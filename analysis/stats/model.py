@@ -4,8 +4,8 @@ all else being equal.
 
 import numpy as np
 
+from ...arrays import effective_count
 from ...data import thresholds
-from .arrays import effective_count
 from .cells import cells_of
 from .change import Effect
 from .fit import effect_in

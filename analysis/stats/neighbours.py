@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from ...arrays import Codes, Floats, running_sum
 from ...data import thresholds
-from .arrays import Codes, Floats, running_sum
 
 # This many of the latest tasks show whether a host has unlike cards, so a long log costs nothing.
 _TRIED_ON = 2000

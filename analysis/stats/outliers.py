@@ -6,8 +6,8 @@ from dataclasses import replace
 
 import numpy as np
 
+from ...arrays import Flags, moving_median, scatter_of
 from ...data import thresholds
-from .arrays import Flags, moving_median, scatter_of
 from .change import NO_EFFECT, Effect
 from .evening import evened_logs
 from .losses import surcharge

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ...arrays import Floats
 from ...data import thresholds
-from .arrays import Floats
 from .change import NORMAL_LIMIT, Doubt
 
 _DISAGREEMENT_CHANCE = 0.01

@@ -10,9 +10,9 @@ from typing import Any
 
 import numpy as np
 
+from ...arrays import Floats, moving_mean, moving_median, running_sum, scatter_of
 from ...data.thresholds import LEAST_STEP, TASKS_SCANNED_SINGLY
 from ...data.thresholds import LEAST_TASKS_AT_A_LEVEL as LEAST_TASKS
-from .arrays import Floats, moving_mean, moving_median, running_sum, scatter_of
 
 
 @dataclass(frozen=True)

@@ -10,8 +10,8 @@ from itertools import groupby, pairwise
 
 import numpy as np
 
+from ...arrays import Codes, Floats
 from ...data import thresholds
-from .arrays import Codes, Floats
 from .change import Effect
 from .evening import evened_logs
 from .sample import Sample

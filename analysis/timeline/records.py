@@ -5,12 +5,12 @@ from typing import Any
 
 import numpy as np
 
+from ...arrays import Codes, Floats
 from ...data import thresholds
 from ..cohorts.card_lines import owners
 from ..cohorts.cohort import Cohort, known
 from ..cohorts.factors import Factor, label
 from ..cohorts.setup import factors_of
-from ..stats.arrays import Codes, Floats
 from .results import FactorChange
 
 # A level of these says what it is, as "2 at a time" does. Others are shown with the factor's name.

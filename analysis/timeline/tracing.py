@@ -6,6 +6,7 @@ from datetime import UTC, datetime
 
 import numpy as np
 
+from ...arrays import Floats
 from ...data import thresholds
 from ..cohorts.card_lines import card_lines
 from ..cohorts.cohort import Cohort, timed, timings_of, untimed_of
@@ -15,7 +16,6 @@ from ..cohorts.history import next_to_each_other, steps_of
 from ..cohorts.lost_time import lost_time, new_holes
 from ..cohorts.timings import Fate, Timings
 from ..cohorts.work import FREQUENCY, SIZE, sample_of, work_of
-from ..stats.arrays import Floats
 from ..stats.change import Effect
 from ..stats.evening import evened_logs
 from .records import Records

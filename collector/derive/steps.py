@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
-from ... import data
+from ... import arrays, data
 from ..sql import Connection, remember, setting
 from .cards import periods, sensors
 from .concurrency import carried, estimating
@@ -115,6 +115,7 @@ def _rules_digest() -> str:
         *data.FOLDER.iterdir(),
         *(collector / "derive").rglob("*"),
         *(collector / "stderr").iterdir(),
+        Path(arrays.__file__),
         collector / "values.py",
         collector / "client" / "outcomes.py",
     ]

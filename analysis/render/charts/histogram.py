@@ -7,9 +7,9 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure, SubFigure
 from matplotlib.ticker import MaxNLocator, StrMethodFormatter
 
+from ....arrays import Floats
 from ...cohorts.side import Side
 from ...compare.results import Comparison
-from ...stats.arrays import Floats
 from ..figures import clock
 from . import run_times, style
 from .panels import MOST_PANELS, in_panels, side_name

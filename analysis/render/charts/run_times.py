@@ -5,9 +5,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from ....arrays import Floats
 from ...cohorts.side import Side
 from ...compare.results import Comparison
-from ...stats.arrays import Floats
 
 # Two times that are closer than this look alike in a picture.
 VISIBLE_RATIO = 1.02

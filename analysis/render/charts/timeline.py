@@ -7,10 +7,10 @@ from matplotlib.axes import Axes
 from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
 from matplotlib.figure import Figure
 
+from ....arrays import Floats
 from ....data.thresholds import DAY
 from ....errors import CrunchbenchError
 from ....words import count
-from ...stats.arrays import Floats
 from ...timeline.results import Step, Track
 from ..figures import signed
 from ..setups import describe

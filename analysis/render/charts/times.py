@@ -6,8 +6,8 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure, SubFigure
 
+from ....arrays import Floats, known_values
 from ...compare.results import Comparison
-from ...stats.arrays import Floats, known_values
 from ..figures import clock
 from . import run_times, style
 from .panels import MOST_PANELS, in_panels, side_name

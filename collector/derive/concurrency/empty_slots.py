@@ -6,9 +6,10 @@ tasks were not quicker, something unseen ran there, such as failures, which a jo
 
 import numpy as np
 
+from ....arrays import Flags, Floats, running_sum
 from ....data import thresholds
-from .overlaps import Flags, Floats, running_sum, window_sum
-from .slots import Record, logs_at_one_size, scatter_of
+from .overlaps import window_sum
+from .slots import Record, logs_at_one_size, scatter_in_turns
 
 # A task is set against this many full-slot tasks before it, and as many after.
 _NEIGHBOURS = 3
@@ -36,7 +37,7 @@ def is_untypical(record: Record, lack: Floats) -> Flags:
     before, after = _levels_nearby(logs, is_full)
     # Measured from the nearer of the two, so that a step between them is not taken for either.
     quicker, slower = np.minimum(before, after) - logs, logs - np.maximum(before, after)
-    scatter = scatter_of(logs[is_full])
+    scatter = scatter_in_turns(logs[is_full])
     empty, crowded = np.maximum(lack, 0), np.maximum(-lack, 0)
     # When the faster of two unlike cards stops, those that are left are slower than the usual mix.
     kept_going = np.where(record.refilled, empty, 0)

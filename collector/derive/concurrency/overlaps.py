@@ -9,11 +9,10 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from ....arrays import Flags, Floats, running_sum
 from ....data import thresholds
 
-Floats = NDArray[np.float64]
 Wholes = NDArray[np.int64]
-Flags = NDArray[np.bool_]
 
 
 @dataclass(frozen=True)
@@ -68,11 +67,6 @@ def _seconds_since(events: Floats, moments: Floats) -> Floats:
     """For each moment, the sum of the ages of all earlier events."""
     passed = np.searchsorted(events, moments)
     return np.asarray(passed * moments - running_sum(events)[passed])
-
-
-def running_sum(values: NDArray[np.generic]) -> Floats:
-    """Element i is the sum of the first i values."""
-    return np.concatenate([[0.0], np.cumsum(values, dtype=np.float64)])
 
 
 def window_sum(values: NDArray[np.generic], half_width: int) -> Floats:

@@ -10,8 +10,9 @@ from itertools import pairwise
 
 import numpy as np
 
+from ....arrays import Flags, Floats, running_sum
 from ....data import thresholds
-from .overlaps import Flags, Floats, Wholes, running_sum, window_sum
+from .overlaps import Wholes, window_sum
 
 
 @dataclass(frozen=True)
@@ -34,7 +35,7 @@ def seen_at_least(count: Floats) -> Wholes:
     return np.maximum(np.ceil(count - thresholds.LEAST_COMPANY), 1).astype(np.int64)
 
 
-def scatter_of(logs: Floats) -> float:
+def scatter_in_turns(logs: Floats) -> float:
     """The SD of single tasks, from the differences of neighbours, which steps hardly disturb."""
     if len(logs) < 2:
         return 0
@@ -58,8 +59,8 @@ def logs_at_one_size(record: Record, is_full: Flags) -> Floats:
     # A kind that is too rare to be sized is taken to be like the next that is not.
     following = sized[np.minimum(np.searchsorted(sized, np.arange(len(logs))), len(sized) - 1)]
     evened: Floats = logs - sizes[kind[following]]
-    scatter_left = scatter_of(evened[is_full])
-    if scatter_left < thresholds.SIZES_MATTER * scatter_of(logs[is_full]):
+    scatter_left = scatter_in_turns(evened[is_full])
+    if scatter_left < thresholds.SIZES_MATTER * scatter_in_turns(logs[is_full]):
         return evened
     return logs
 
@@ -147,7 +148,7 @@ class _Gaps:
 
         fewer = np.minimum(np.ceil(self._mean(self.record.seen)), level - 1)
         expected = thresholds.LEAST_RELIEF * np.log(level / fewer)
-        error = scatter_of(full) * np.sqrt(1 / (self.end - self.first) + 1 / (high - low))
+        error = scatter_in_turns(full) * np.sqrt(1 / (self.end - self.first) + 1 / (high - low))
         return np.asarray(relief > np.maximum(expected, thresholds.FAR_BEYOND_CHANCE * error))
 
     def had_fewer_cards(self) -> Flags:

@@ -4,20 +4,15 @@ The queue's length gives a cautious answer. A step in run time, where there is o
 one.
 """
 
-import math
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
+from ....arrays import Floats, moving_mean, moving_median, scatter_of
 from ....data import thresholds
 from ....data.thresholds import FAR_BEYOND_CHANCE, LEAST_DRAIN_CELLS, LONGEST_QUEUE_S
-
-Floats = NDArray[np.float64]
-
-_MAD_TO_SD = 1.4826
 
 
 def _none() -> NDArray[Any]:
@@ -97,7 +92,7 @@ def _steps(cells: Cells) -> list[tuple[float, float]]:
         return []
     logs = _without_series_sizes(cells.log_time, cells.series_key)
     # A floor keeps run times that never vary from dividing by zero.
-    noise = max(_MAD_TO_SD * float(np.median(np.abs(np.diff(logs)))) / math.sqrt(2), 1e-3)
+    noise = max(scatter_of(logs), 1e-3)
     logs = _without_outliers(logs, noise)
     steps, parts = [], [(0, len(logs))]
     while parts:
@@ -124,13 +119,9 @@ def _best_step(logs: Floats, noise: float) -> tuple[int, int] | None:
     return int(before[best]), int(fitting[-1])
 
 
-def _windows(values: Floats, width: int) -> Floats:
-    return sliding_window_view(np.pad(values, width // 2, mode="reflect"), width)
-
-
 def _without_outliers(logs: Floats, noise: float) -> Floats:
     """A running median follows a step, but not a task or two that were disturbed."""
-    level = np.median(_windows(logs, 2 * LEAST_DRAIN_CELLS - 1), axis=1)
+    level = moving_median(logs, 2 * LEAST_DRAIN_CELLS - 1)
     most = thresholds.BEYOND_CHANCE * noise
     return np.asarray(np.clip(logs, level - most, level + most))
 
@@ -144,6 +135,6 @@ def _without_series_sizes(logs: Floats, series_key: NDArray[np.uint64]) -> Float
     _, series, counts = np.unique(series_key, return_inverse=True, return_counts=True)
     sizes = np.zeros(len(counts))
     for _ in range(4):
-        level = _windows(logs - sizes[series], width).mean(axis=1)
+        level = moving_mean(logs - sizes[series], width)
         sizes = np.where(counts > width // 2, np.bincount(series, logs - level) / counts, 0)
     return np.asarray(logs - sizes[series])

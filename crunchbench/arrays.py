@@ -1,15 +1,13 @@
-"""Small operations on long arrays."""
+"""Small operations on long arrays, which the deriving steps and the statistics share."""
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 Floats = NDArray[np.float64]
 Codes = NDArray[np.int64]
 Flags = NDArray[np.bool_]
 
-_MAD_TO_SD = 1.4826
-_ROWS_AT_ONCE = 200_000
+_MAD_TO_SD = 1.4826  # for a normal distribution
 
 
 def known_values(values: Floats) -> Floats:
@@ -25,9 +23,9 @@ def codes_of(values: Floats | Codes) -> Codes:
     return np.repeat(codes, np.diff(starts, append=len(values))).astype(np.int64)
 
 
-def running_sum(values: Floats) -> Floats:
+def running_sum(values: NDArray[np.generic]) -> Floats:
     """Element i is the sum of the first i values."""
-    return np.concatenate([[0], np.cumsum(values)])
+    return np.concatenate([[0.0], np.cumsum(values, dtype=np.float64)])
 
 
 def moving_mean(values: Floats | Flags, width: int) -> Floats:
@@ -36,9 +34,11 @@ def moving_mean(values: Floats | Flags, width: int) -> Floats:
 
 
 def moving_median(values: Floats, width: int = 9) -> Floats:
-    windows = sliding_window_view(np.pad(values, width // 2, mode="reflect"), width)
-    parts = (windows[at : at + _ROWS_AT_ONCE] for at in range(0, len(values), _ROWS_AT_ONCE))
-    return np.concatenate([np.sort(part)[:, width // 2] for part in parts])
+    from scipy.ndimage import median_filter
+
+    # SciPy's own mirroring goes wrong for values that fill just half a window.
+    edge = width // 2
+    return median_filter(np.pad(values, edge, mode="reflect"), size=width)[edge:-edge]
 
 
 def scatter_of(values: Floats, lag: int = 1) -> float:

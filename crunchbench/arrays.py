@@ -1,6 +1,7 @@
 """Small operations on long arrays, which the deriving steps and the statistics share."""
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 Floats = NDArray[np.float64]
@@ -8,6 +9,7 @@ Codes = NDArray[np.int64]
 Flags = NDArray[np.bool_]
 
 _MAD_TO_SD = 1.4826  # for a normal distribution
+_ROWS_AT_ONCE = 200_000  # sorting copies its windows, so this bounds the memory
 
 
 def known_values(values: Floats) -> Floats:
@@ -34,11 +36,10 @@ def moving_mean(values: Floats | Flags, width: int) -> Floats:
 
 
 def moving_median(values: Floats, width: int = 9) -> Floats:
-    from scipy.ndimage import median_filter
-
-    # SciPy's own mirroring goes wrong for values that fill just half a window.
-    edge = width // 2
-    return median_filter(np.pad(values, edge, mode="reflect"), size=width)[edge:-edge]
+    """SciPy has one, but loading it takes a quarter of a second, which most imports would pay."""
+    windows = sliding_window_view(np.pad(values, width // 2, mode="reflect"), width)
+    parts = (windows[at : at + _ROWS_AT_ONCE] for at in range(0, len(values), _ROWS_AT_ONCE))
+    return np.concatenate([np.sort(part)[:, width // 2] for part in parts])
 
 
 def scatter_of(values: Floats, lag: int = 1) -> float:

@@ -21,7 +21,7 @@ from .collector.source import ImportOptions
 from .errors import CrunchbenchError
 from .progress import Progress
 from .querying import selected
-from .results.answers import Findings
+from .results.findings import Findings
 
 _MOST_UNREAD_NAMED = 10
 

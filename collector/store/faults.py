@@ -51,7 +51,7 @@ def fault_of(error: OSError | duckdb.Error, path: Path) -> Fault | None:
     if isinstance(error, duckdb.ProgrammingError | duckdb.DataError):
         return None
     # The user's own names for folders must not pass for DuckDB's words.
-    words = _first_line(error).replace(str(path.absolute()), "")
+    words = _first_line(error).replace(str(path.resolve()), "").replace(str(path.absolute()), "")
     for fault, signs in _DUCKDBS_WORDS.items():
         if re.search(signs, words, re.IGNORECASE):
             return fault

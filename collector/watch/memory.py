@@ -58,13 +58,16 @@ class Memory:
         return Notes(host)
 
     def keep(self, notes: Notes) -> None:
-        # This happens at every poll, so it does not wait for the disk. If a virus scanner holds the
-        # file for long, the next poll tries again.
+        """This happens at every poll, so it does not wait for the disk."""
+        is_written = False
         try:
-            with suppress(PermissionError), replacing(self._path, durable=False) as draft:
+            with replacing(self._path, durable=False) as draft:
                 draft.write_bytes(json.dumps(notes, default=vars).encode())
+                is_written = True
         except OSError as error:
-            raise self._unwritable(error) from None
+            # If a virus scanner holds the old file for long, the next poll tries again.
+            if not (is_written and isinstance(error, PermissionError)):
+                raise self._unwritable(error) from None
 
     def _unwritable(self, error: OSError) -> CrunchbenchError:
         return CrunchbenchError(

@@ -1,14 +1,12 @@
-"""The results of `compare`, `summary`, `timeline` and `explain`."""
+"""The results of `compare`, `summary` and `timeline`."""
 
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from .. import arguments as check
 from ..analysis.compare import results as compared
-from ..analysis.explain import results as explained
 from ..analysis.render import layout, steps, summary
 from ..analysis.render.document import Block
-from ..analysis.render.findings import diagnosis
 from ..analysis.summary import results as summarised
 from ..analysis.timeline import results as traced
 from ..arguments import AnyPath
@@ -63,11 +61,3 @@ class Timeline(Result[traced.Step], traced.Timeline):
         from ..analysis.render.charts import style, timeline
 
         return style.saved(timeline.draw(self.tracks), check.optional_path("path", path or None))
-
-
-class Findings(Result[explained.Finding], explained.Findings):
-    def _items(self) -> list[explained.Finding]:
-        return self.findings
-
-    def document(self, forum: bool = False) -> Iterator[Block]:
-        return diagnosis.laid_out(self)

@@ -12,9 +12,10 @@ from ..collector.importing.report import Skipped
 from ..collector.store.hosts import Host
 from ..collector.store.notes import Note
 from ..collector.watch.session import Watched
-from .answers import Comparisons, Findings, Summary, Timeline
+from .answers import Comparisons, Summary, Timeline
 from .experiments import Experiment, Plan
 from .fetching import FetchReport
+from .findings import Findings
 from .hardware import ProbeReport
 from .hosts import Hosts
 from .imports import ImportReport

@@ -100,6 +100,7 @@ def test_like_cards_are_joined_on_address(tasks_with):
     assert tasks_with(cards, "pcie_gen, pcie_width", (2, 0), (4, 1)) == [(2, 4), (3, 16)]
 
 
+@pytest.mark.slow(after=1)
 @pytest.mark.parametrize(("logged", "probed"), [(1, 2), (2, 1)])
 def test_like_cards_are_never_joined_by_guess(tasks_with, logged, probed):
     cards = listing("event log", logged, boinc(0), boinc(1)) + listing(

@@ -72,6 +72,7 @@ def test_4_the_gain_is_shown_per_link_and_the_links_cost_per_version(example):
     assert costs == pytest.approx({"1.39": 0.77, "1.52": 0.98}, abs=0.005)
 
 
+@pytest.mark.slow
 def test_5_a_slowdown_is_checked_and_an_underused_card_gets_an_experiment(db):
     sheet = Sheet(gpu="GTX 960", version="1.52", series="PM0007", mean_clock_mhz=1400, mean_load=82)
     sheet.add(60, 6000, cpu_load=35).add(60, 6700, cpu_load=100).into(db)

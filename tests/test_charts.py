@@ -56,11 +56,13 @@ def test_a_version_with_no_success_is_drawn(db, run, tmp_path, kind):
     assert "n = 0, 9 failed" in (tmp_path / "chart.svg").read_text(encoding="utf-8")
 
 
+@pytest.mark.slow
 def test_pooled_results_have_no_histogram(example):
     with pytest.raises(CrunchbenchError, match="forest"):
         example.compare(pool="architecture").chart(kind="histogram")
 
 
+@pytest.mark.slow(after=1)
 @pytest.mark.parametrize("kind", ["times", "histogram"])
 def test_the_mean_that_is_marked_is_the_verdicts(db, kind):
     result = two_versions(db)

@@ -123,6 +123,7 @@ def test_a_shift_in_the_mix_of_series_is_not_a_speedup(db):
 SIZES = [("bundle", 2, 1), ("flops_estimate", 2e14, 1e14)]
 
 
+@pytest.mark.slow(after=1)
 @pytest.mark.parametrize(("column", "old", "new"), SIZES)
 def test_a_new_size_that_the_credit_bears_out_is_allowed_for(db, column, old, new):
     sheet = Sheet().add(30, 1000, version="1.39", credit=2000, **{column: old})
@@ -132,6 +133,7 @@ def test_a_new_size_that_the_credit_bears_out_is_allowed_for(db, column, old, ne
     assert "holds 50 % less work" in answer.headline
 
 
+@pytest.mark.slow(after=1)
 @pytest.mark.parametrize(("column", "old", "new"), SIZES)
 def test_a_new_size_that_nothing_bears_out_is_confounded(db, column, old, new):
     sheet = Sheet().add(30, 1000, version="1.39", **{column: old})
@@ -230,6 +232,7 @@ def test_a_computer_that_sleeps_at_night_has_one_concurrency(db, write):
     assert not db.compare("concurrency").comparisons
 
 
+@pytest.mark.slow
 def test_filters(db):
     sheet = Sheet()
     for host, gpu in (("a", "GTX 750"), ("b", "GTX 750 Ti")):
@@ -335,6 +338,7 @@ def test_a_forgotten_note_of_concurrency_does_not_make_a_slowdown(db, write):
     ) and "out of date" in " ".join(answer.notes)
 
 
+@pytest.mark.slow
 def test_a_sheet_that_repeats_or_samples_a_job_log_invents_no_concurrency(db, write):
     text, starts = job_log((100, 1000, 2), (100, 1000, 2))
     words = [line.split() for line in text.splitlines()]

@@ -109,6 +109,7 @@ def test_an_idle_card_under_a_gpu_task(db):
     ] == ["gpu-not-used"]
 
 
+@pytest.mark.slow
 def test_only_the_link_that_is_narrow_under_load_is_reported(example):
     findings = example.explain().findings
     assert [each.code for each in findings] == ["app-error", "narrow-link"] and "x4" in findings[
@@ -169,6 +170,7 @@ def test_an_empty_paste_is_not_called_fine(write, run):
     assert "it is empty" in run("explain", write("paste.txt", "\n"), status=1).words
 
 
+@pytest.mark.slow
 def test_the_second_log_of_a_paste_is_a_task_of_its_own(db, write):
     logs = (
         envelope("", "called boinc_finish(0)").replace("<message>\n</message>", ""),
@@ -183,6 +185,7 @@ def test_the_second_log_of_a_paste_is_a_task_of_its_own(db, write):
     assert "paste.txt:11: process got signal 11" in finding.evidence[0]
 
 
+@pytest.mark.slow(after=1)
 @pytest.mark.parametrize(
     ("fails", "blamed"),
     [

@@ -76,6 +76,7 @@ def test_a_later_share_adds_to_the_earlier_and_ones_own_is_not_counted_twice(db,
     assert db.import_files(f"second{suffix}").total_tasks == 40
 
 
+@pytest.mark.slow
 def test_a_strangers_file_cannot_touch_the_users_tasks(db, write, run):
     Sheet().add(3, 1000, version="1.39").into(db)
     before = db.rows("FROM tasks ORDER BY name")
@@ -120,6 +121,7 @@ def test_one_big_farm_does_not_outvote_the_rest_and_disagreement_is_said(db):
     )
 
 
+@pytest.mark.slow
 def test_cards_are_ranked_by_work_a_day_and_per_kwh(db, run):
     sheet = Sheet(version="1.52")
     for host, gpu, seconds, tasks in [
@@ -146,6 +148,7 @@ def test_an_export_that_cannot_be_written_says_why(run):
     assert "Can't write" in run("export", "no/such/out.csv", status=1).words
 
 
+@pytest.mark.slow
 def test_pooling_hides_no_failures_and_no_confounding(db):
     sheet = Sheet(gpu="GTX 1080")
     for host in "abc":

@@ -55,6 +55,7 @@ def test_pages_through_a_hosts_list_gently(site, run, query, waits):
     assert all(headers["User-Agent"].startswith("crunchbench/") for _, headers in site.asked)
 
 
+@pytest.mark.slow
 def test_stops_at_settled_tasks_that_it_has_and_updates_those_before(site, db, query):
     site.jobs[45].status = "Completed, waiting for validation"
     db.fetch(site.list)
@@ -194,6 +195,7 @@ def test_a_silent_server_times_out(site, db, monkeypatch):
     done.set()
 
 
+@pytest.mark.slow
 def test_robots_txt_binds_a_fetch_without_a_login_only(site, db, run, waits):
     site.robots = "User-agent: *\nCrawl-delay: 10\nDisallow: /boinc/result"
     words = run("fetch", site.list, status=1).words

@@ -49,6 +49,7 @@ def test_a_damaged_line_is_reported_and_costs_no_other(db, write, query, middle,
     assert elapsed(query) == {f"PM0007_1_{n}_0": 900 + n for n in survivors}
 
 
+@pytest.mark.slow
 def test_a_line_still_being_written_is_read_once_it_is_whole(db, write, query):
     report = db.import_files(write(EINSTEIN_LOG, GOOD[0] + GOOD[1][:-14]))
     assert [problem.line for problem in report.problems] == [2] and len(elapsed(query)) == 1
@@ -76,6 +77,7 @@ def test_a_log_that_went_through_an_editor(db, write, query, saved):
     assert query("SELECT DISTINCT project FROM tasks") == [{"project": "Einstein@Home"}]
 
 
+@pytest.mark.slow
 def test_appending_gives_what_one_import_gives(db, write, tmp_path):
     lines = job_log((300, DAY / 4, 3))[0].splitlines(keepends=True)
     for end in (100, 101, 250, 300):

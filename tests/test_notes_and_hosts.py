@@ -19,6 +19,7 @@ def test_notes_give_a_job_log_its_versions_and_straddlers_are_counted(db, write,
     ] == [(3,)]
 
 
+@pytest.mark.slow
 def test_any_label_is_a_factor_and_stays_text(db, run):
     sheet = Sheet().add(30, 1000).add(30, 1100)
     change, odd = sheet.rows[29]["finished_at"], "1'); DROP TABLE notes; --\"{x}"

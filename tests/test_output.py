@@ -59,6 +59,7 @@ def test_text_is_ascii_within_80_columns(run, example, command):
     assert text.isascii() and 40 < max(map(len, text.splitlines())) <= 80
 
 
+@pytest.mark.slow
 def test_users_text_stays_text(awkward, run):
     for command in ("compare", "summary", "timeline", "hosts"):
         text = run(command).stdout

@@ -36,6 +36,7 @@ def test_a_computer_that_is_off_most_of_the_day(db, write, before, after, verdic
     assert (answer.verdict, answer.speedup) == (verdict, pytest.approx(speedup, abs=0.03))
 
 
+@pytest.mark.slow(after=1)
 @pytest.mark.parametrize(
     ("after", "speedup"), [((14_400, 2), 1), ((19_440, 3), 1 / 0.9), ((11_520, 2), 1.25)]
 )
@@ -63,6 +64,7 @@ def test_the_tasks_across_a_double_change_do_not_separate_it(db, write):
     assert only(db.compare()).confounded_with == ["concurrency"]
 
 
+@pytest.mark.slow(after=1)
 @pytest.mark.parametrize(("hours_off", "tasks"), [(0, 100), (1, 150)])
 def test_a_sheet_of_the_logs_own_tasks_is_no_second_slot(db, write, hours_off, tasks):
     text, starts = job_log((50, 17_600, 1), (50, 17_600, 1))

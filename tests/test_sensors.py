@@ -1,5 +1,7 @@
 """Simulated tasks and readings."""
 
+import pytest
+
 from crunchbench.collector.observations import Card, Reading, Task
 from crunchbench.collector.store import database, spool
 from crunchbench.collector.store.updating import update_views
@@ -80,6 +82,7 @@ def test_a_denser_log_without_power_hides_nothing(db, query):
     assert powers(query) == [10]
 
 
+@pytest.mark.slow
 def test_a_year_of_watching_stays_small(db, query):
     spool.append(db.path, [task("a", 600)])
     with database.writing(db.path) as store, database.transaction(store):

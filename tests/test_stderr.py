@@ -247,6 +247,7 @@ def test_real_passes_and_escapes(corpus, db, query):
     assert any("Нет такого файла" in row["text"] for row in query("FROM stderr"))
 
 
+@pytest.mark.slow
 def test_a_paste_is_a_task_of_its_own_or_joins_the_one_named(db, write, query):
     db.import_files(
         write("a.txt", BRP_RESTARTED),

@@ -109,6 +109,7 @@ def test_export_and_import_give_back_the_same_tasks(rows, kind):
         assert second.rows("FROM tasks ORDER BY name") == first.rows("FROM tasks ORDER BY name")
 
 
+@pytest.mark.slow
 def test_each_field_comes_from_its_best_source_and_the_user_can_see_which(db, write, query):
     sheet = (
         f"name,elapsed,version,validation,finished\n{NAMES[0]},905,1.39,valid,{iso(START + 7)}\n"
@@ -128,6 +129,7 @@ def test_each_field_comes_from_its_best_source_and_the_user_can_see_which(db, wr
     assert {row["source"] for row in query("FROM evidence")} == {"job log", "client state", "table"}
 
 
+@pytest.mark.slow
 def test_evidence_weighed_in_parts_gives_the_same_tasks(db, write, monkeypatch):
     names = [f"PM0001_1_{number}_0" for number in range(40)]
     log = "".join(log_line(START + 900 * at, name, 900) for at, name in enumerate(names))
@@ -187,6 +189,7 @@ def test_a_database_from_a_newer_release_is_refused_untouched(db, run):
     assert db.path.read_bytes() == before
 
 
+@pytest.mark.slow(after=1)
 @pytest.mark.parametrize(
     "damage",
     [
@@ -267,6 +270,7 @@ def test_a_torn_or_replayed_spool_loses_and_doubles_nothing(db):
     assert tasks(db) == (4, 4) and not spool.waiting(db.path)
 
 
+@pytest.mark.slow(after=1)
 @pytest.mark.parametrize(
     ("name", "start", "size"),
     [

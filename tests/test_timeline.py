@@ -7,6 +7,7 @@ from farm_files import EINSTEIN_LOG, Sheet, job_log
 from timeline_calibration import find_steps
 
 
+@pytest.mark.slow(after=1)
 @pytest.mark.parametrize("correlation", timeline_calibration.CORRELATIONS)
 def test_calibration(correlation):
     found, invented = timeline_calibration.measure(correlation, 60)
@@ -116,6 +117,7 @@ def test_a_link_that_drops_and_returns_is_one_cards_history(db):
     assert [event for _, event in found.tracks[0].events] == ["PCIe 3 x1", "PCIe 3 x16"]
 
 
+@pytest.mark.slow
 def test_a_lasting_loss_is_not_crowded_out_by_later_dips(db):
     sheet = Sheet().add(100, 1000)
     for seconds in [1500, 1650] * 4 + [1500]:

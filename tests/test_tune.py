@@ -87,6 +87,7 @@ def test_the_plan_comes_first_and_changes_nothing(boinc, db):
     assert fake.setup() == fake.before and not db.path.parent.exists()
 
 
+@pytest.mark.slow
 def test_apply_keeps_the_winner_and_the_users_lines(boinc, db):
     fake = boinc(MINE)
     assert fake.tune("--apply").json["applied"]
@@ -95,6 +96,7 @@ def test_apply_keeps_the_winner_and_the_users_lines(boinc, db):
     assert [path.read_bytes() for path in db.path.parent.glob("app_config-before-*")] == [MINE]
 
 
+@pytest.mark.slow
 def test_a_spent_budget_settles_and_applies_nothing(boinc):
     fake = boinc()
     result = fake.tune("--budget", "1h", "--apply").json
@@ -102,6 +104,7 @@ def test_a_spent_budget_settles_and_applies_nothing(boinc):
     assert fake.hours == pytest.approx(1, abs=0.01) and fake.setup() == fake.before
 
 
+@pytest.mark.slow
 def test_a_dry_queue_and_another_project_do_not_count_against_a_setting(boinc):
     fake = boinc()
 
@@ -124,6 +127,7 @@ def test_a_card_that_another_project_keeps_is_left_out(boinc):
     assert (result["recommended"], result["cards"]) == (2, ["nvidia 0"])
 
 
+@pytest.mark.slow
 def test_a_setting_that_brings_errors_is_dropped_at_once(boinc):
     fake = boinc(speeds=[(1, 1.3, 1.6)])
     fake.fails_at = 3
@@ -149,6 +153,7 @@ def test_a_setting_that_max_concurrent_overrides_is_dropped(cards, most, boinc):
     assert fake.setup() == fake.before
 
 
+@pytest.mark.slow
 def test_cards_that_want_different_settings_are_named(boinc):
     fake = boinc(speeds=[(1, 1.7), (1, 0.75)])
     words = fake.plain("--yes", "--try", "1,2").words
@@ -157,6 +162,7 @@ def test_cards_that_want_different_settings_are_named(boinc):
     )
 
 
+@pytest.mark.slow
 def test_work_per_kwh_where_the_card_reports_power(boinc, monkeypatch):
     fake = boinc()
     watts = {1: 100, 0.5: 200}
@@ -211,6 +217,7 @@ def test_restore_after_a_power_cut(torn, boinc, monkeypatch, run, db):
     assert "no unfinished experiment" in run("tune", "--restore").words
 
 
+@pytest.mark.slow
 def test_resume_keeps_the_blocks_that_were_done(boinc, monkeypatch, run):
     fake = boinc()
     crash(fake, monkeypatch)

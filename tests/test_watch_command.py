@@ -36,6 +36,7 @@ def absent():
         yield f"127.0.0.1:{unused.getsockname()[1]}"
 
 
+@pytest.mark.slow
 def test_several_clients_and_one_switched_off(run, query, write, absent):
     with (
         FakeClient(password="sesame") as garage,
@@ -236,6 +237,7 @@ def test_samples_give_a_task_its_link_clock_and_energy(db, query):
     assert sensors.look(["rig"], start + 30_000)[0].seconds == 1
 
 
+@pytest.mark.slow(after=1)
 @pytest.mark.parametrize("damaged", [False, True])
 def test_a_grown_spool_is_stored_by_a_child(db, write, monkeypatch, damaged):
     monkeypatch.setattr(drain, "ABOVE_BYTES", 10)

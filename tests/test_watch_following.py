@@ -359,6 +359,7 @@ def test_the_job_log_is_followed_through_torn_lines_and_truncation(stage):
     assert "is not a job log line" in scene.told[-1]
 
 
+@pytest.mark.slow
 def test_watching_then_importing_gives_each_task_once(stage, db, query):
     client, scene = stage(local=True)
     client.queue("a")

@@ -17,6 +17,8 @@ AnyPath = str | os.PathLike[str]
 When = str | date
 Duration = str | float | timedelta
 
+MOST_TASKS = 16  # at once: no card has been known to gain from more
+
 
 class Filters(TypedDict, total=False):
     """Which tasks a question is about. Dates without a zone are in `tz`, else in this machine's."""

@@ -1,6 +1,5 @@
 """The command line. Each command is a module in `commands` with a function named `command`."""
 
-import errno
 import io
 import os
 import sys
@@ -11,6 +10,7 @@ import click
 
 from .commands.common import database_option, say
 from .errors import CrunchbenchError
+from .files import DISK_FULL_ERRORS
 from .version import __version__
 
 COMMANDS = (
@@ -63,7 +63,7 @@ def main() -> None:
         cli(prog_name="crunchbench")
     except OSError as error:
         # The API explains the faults of its own files, so this one is of the output.
-        if error.errno not in (errno.ENOSPC, errno.EFBIG, errno.EDQUOT):
+        if error.errno not in DISK_FULL_ERRORS:
             raise
         sys.stdout = _nowhere("w")  # or Python would try to write the rest as it exits
         say(

@@ -1,10 +1,13 @@
-"""Replacing a file so that a failure leaves the old one whole."""
+"""Writing files: the errors of a full disk, and replacing a file so that it stays whole."""
 
+import errno
 import os
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+
+DISK_FULL_ERRORS = (errno.ENOSPC, errno.EFBIG, errno.EDQUOT)
 
 # On Windows a virus scanner can hold either file for a moment.
 _RENAME_TRIES = 10

@@ -20,7 +20,7 @@ from .analysis.tune.concluding import conclude
 from .analysis.tune.plan import default_budget, shortest_run
 from .analysis.tune.results import Tried
 from .analysis.tune.work import Timing
-from .arguments import Duration
+from .arguments import MOST_TASKS, Duration
 from .collector.client import data_directory, rpc
 from .collector.hardware.probe import Probe
 from .collector.tune import journal as journals
@@ -34,8 +34,6 @@ from .errors import ArgumentError, CancelledError, CrunchbenchError
 from .progress import QUIET, Progress
 from .results.experiments import Experiment, Plan
 from .words import joined
-
-MOST_TASKS = 16  # no card has been known to gain from more
 
 
 @dataclass(frozen=True)

@@ -5,6 +5,8 @@ from functools import lru_cache
 
 from . import table
 
+BEST_GEN, BEST_WIDTH = 7, 16  # no card's PCIe link can do better
+
 _VENDORS = {
     "nvidia": r"nvidia|geforce|cuda|quadro|tesla|titan|\b(?:gtx|gts|gt(?![12]\b)|rtx)(?![a-z])",
     "amd": r"\bamd|\bati\b|radeon|firepro|instinct|advanced micro|\bcal\b|\brx ?\d|\bgfx\d",

@@ -8,7 +8,6 @@ from ...data import gpus
 
 _GENERATIONS = {2.5: 1, 5: 2, 8: 3, 16: 4, 32: 5, 64: 6, 128: 7}
 _WIDTHS = (1, 2, 4, 8, 12, 16, 32)
-BEST_GEN, BEST_WIDTH = 7, 16  # no card can do better
 _AMD_WITHOUT_SWITCH = ("TeraScale", "GCN 1-3", "Polaris")
 
 

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ...data import gpus
+from ...data.gpus import BEST_GEN, BEST_WIDTH
 from ...progress import Progress
 from ..observations import Computer, Observation, SourceName
 from ..source import this_machine
@@ -14,7 +15,7 @@ from ..store import database
 from ..store.batch import Batch
 from ..store.updating import update_views
 from .history import at_its_best
-from .links import BEST_GEN, BEST_WIDTH, Link
+from .links import Link
 from .probe import Probe, computer
 from .samples import Sample
 

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from ...errors import CrunchbenchError, UnreadableError
+from ...files import DISK_FULL_ERRORS
 from ...progress import QUIET, Progress
 from ..client import data_directory
 from ..derive import steps
@@ -12,7 +13,6 @@ from ..source import ImportOptions
 from ..sql import Connection, one
 from ..store import database, job_logs
 from ..store.batch import Batch
-from ..store.faults import DISK_FULL_ERRORS
 from ..store.job_log_staging import Staged, stage
 from ..store.updating import update_views
 from . import advice

@@ -5,12 +5,12 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from ...errors import CrunchbenchError, UnreadableError
+from ...files import DISK_FULL_ERRORS
 from ...progress import Progress
 from .. import readers
 from ..observations import Download, JobLog, Observation, Problem, Program, ProjectName, Task
 from ..source import Folders, ImportOptions, Source
 from ..store.batch import Batch
-from ..store.faults import DISK_FULL_ERRORS
 from .origins import Origins
 from .refusals import nothing_readable, why_unknown
 from .report import ImportReport, add_problems, add_unread

@@ -4,7 +4,6 @@ DuckDB has one type of exception for a held lock, a full disk and a damaged file
 error number. So its text is read here, once, and the rest of the code sees only a `Fault`.
 """
 
-import errno
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -14,8 +13,7 @@ from pathlib import Path
 import duckdb
 
 from ...errors import CrunchbenchError
-
-DISK_FULL_ERRORS = (errno.ENOSPC, errno.EFBIG, errno.EDQUOT)
+from ...files import DISK_FULL_ERRORS
 
 
 class Fault(Enum):

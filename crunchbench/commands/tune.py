@@ -6,14 +6,13 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from ..arguments import seconds
+from ..arguments import MOST_TASKS, seconds
 from ..errors import BadValueError, CrunchbenchError
 from .common import FILE, database, database_option, format_option, say, show
 
 if TYPE_CHECKING:
     from ..results.public import Experiment, Plan
 
-MOST_TASKS = 16
 _USUAL_SETTINGS = [1, 2, 3]
 
 EXAMPLES = """\b

@@ -18,6 +18,7 @@ from ....words import printable
 from ..figures import clock
 
 WIDTH_INCHES = 8
+MOST_VECTOR_DOTS = 3000  # more would make an SVG or a PDF slow to open
 # Okabe and Ito's palette. Shape and position say the same as colour wherever it is used.
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9")
 MARKERS = ("o", "s", "D", "^", "v", "P")

@@ -15,12 +15,11 @@ from ...timeline.results import Step, Track
 from ..figures import signed
 from ..setups import describe
 from . import style
+from .panels import MOST_PANELS
 from .style import COLOURS, FAINT, INK, folded
 
-MOST_PANELS = 6  # more make a picture too tall for a forum post
 _MOST_LABELS = 8  # of steps, and of events
 _MOST_TRIANGLES = 300
-_MOST_VECTOR_DOTS = 3000  # more would make an SVG or a PDF slow to open
 
 # Labels keep this share of the axis apart.
 _LABEL_GAP = 1 / 12
@@ -94,7 +93,7 @@ def _dots(axes: Axes, days: Floats, times: Floats) -> None:
         size, alpha = 3, 0.5
     else:
         size, alpha = 1, max(0.03, 3000 / len(times))
-    as_bitmap = len(times) > _MOST_VECTOR_DOTS
+    as_bitmap = len(times) > style.MOST_VECTOR_DOTS
     axes.plot(days, times, "o", color=COLOURS[0], ms=size, mew=0, alpha=alpha, rasterized=as_bitmap)
 
 

@@ -13,8 +13,6 @@ from . import run_times, style
 from .panels import MOST_PANELS, in_panels, side_name
 from .style import COLOURS, INK, MARKERS
 
-MOST_VECTOR_DOTS = 3000  # more would make an SVG or a PDF slow to open
-
 
 def draw(comparisons: Sequence[Comparison], caption: str) -> Figure:
     key = "Each dot is a task, and the bar is the mean that the verdict uses. "
@@ -70,7 +68,7 @@ def _dots(axes: Axes, row: int, times: Floats) -> None:
         ms=size,
         mew=0,
         alpha=alpha,
-        rasterized=len(times) > MOST_VECTOR_DOTS,
+        rasterized=len(times) > style.MOST_VECTOR_DOTS,
     )
 
 

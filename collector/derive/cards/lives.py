@@ -4,6 +4,7 @@ from bisect import bisect_right
 from dataclasses import dataclass, field, replace
 
 from ....data import gpus
+from ....data.gpus import BEST_GEN, BEST_WIDTH
 from ...observations import SourceName
 from .sightings import Sighting
 
@@ -21,7 +22,7 @@ _TAKEN_AS_SEEN = (
     "pcie_width_max",
 )
 _OF_THE_SLOT = ("pci_address", "pcie_gen", "pcie_width", "pcie_gen_max", "pcie_width_max")
-_BEST_LINK = {"pcie_gen": 7, "pcie_width": 16}  # no card can do better
+_BEST_LINK = {"pcie_gen": BEST_GEN, "pcie_width": BEST_WIDTH}
 
 
 @dataclass

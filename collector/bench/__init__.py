@@ -1,0 +1,1 @@
+"""Run programs on identical input, each run in a scratch folder, and time them."""

@@ -42,7 +42,7 @@ def test_a_verdict(example):
         [],
     )
     assert answer.candidate.failed == 4 and answer.baseline.elapsed.min < answer.baseline.elapsed_s
-    assert answer.doubt.reach > 0 and result.hosts["study"]["cpu_cores"] == 4
+    assert answer.low < answer.high and result.hosts["study"]["cpu_cores"] == 4
     assert json.loads(result.render("json")) == result.to_dict()
     assert result.to_frame().speedup[0] == result.rows()[0]["speedup"] == answer.speedup
     assert str(result) == result.render() and "<table>" in result._repr_html_()

@@ -1,11 +1,14 @@
 """The types that pass between the server and its worker processes."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 from urllib.parse import urlencode
 
 from ..api import Database
 from ..arguments import Filters
+from .selection import Selection
 
 EXAMPLE = "/example"
 
@@ -34,26 +37,41 @@ class Params:
         """A field's value, or an empty string."""
         return self.get(name) or ""
 
+    @cached_property
+    def selection(self) -> Selection:
+        """Which tasks the request is about, and what it compares."""
+        return Selection.parse(self.fields)
+
     @property
     def filters(self) -> Filters:
-        """The fields that the API takes as filters."""
-        return Filters(
-            host=self.get("host"),
-            project=self.get("project"),
-            app=self.get("app"),
-            gpu=self.get("gpu"),
-            since=self.get("since"),
-            until=self.get("until"),
-        )
+        """The selection's keywords for the API."""
+        return self.selection.filters
+
+    def only(self, fields: Mapping[str, object]) -> "Params":
+        """A request about the same database, with these fields instead."""
+        return replace(self, fields=tuple(sorted(_pairs(fields), key=lambda pair: pair[0])))
 
     def link(self, path: str, /, **fields: object) -> str:
-        """A URL within the app, with those fields that have a value."""
-        given = {name: value for name, value in fields.items() if value not in (None, "")}
-        return f"{self.base}{path}?{urlencode(given)}".removesuffix("?")
+        """A URL within the app, with only these fields."""
+        return f"{self.base}{path}?{urlencode(_pairs(fields))}".removesuffix("?")
+
+    def link_selected(self, path: str, /, **changes: object) -> str:
+        """A URL that keeps the selection, apart from `changes`. Links between pages use this."""
+        return self.link(path, **(self.selection.fields | changes))
 
     def link_with(self, path: str, /, **changes: object) -> str:
-        """A URL with this request's fields, apart from `changes`."""
-        return self.link(path, **(dict(self.fields) | changes))
+        """A URL with all of this request's fields, apart from `changes`."""
+        return self.link_selected(path, **(dict(self.fields) | self.selection.fields | changes))
+
+
+def _pairs(fields: Mapping[str, object]) -> list[tuple[str, str]]:
+    """An address's fields, without the empty ones. A tuple's name is repeated for each value."""
+    return [
+        (name, str(each))
+        for name, value in fields.items()
+        for each in (value if isinstance(value, tuple) else [value])
+        if each is not None and each is not False and each != ""
+    ]
 
 
 @dataclass(frozen=True)

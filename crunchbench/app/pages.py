@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from concurrent.futures import Future, wait
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from flask import Blueprint, Response, abort, jsonify, request
@@ -11,68 +12,32 @@ from markupsafe import Markup
 
 from ..desktop import login
 from ..version import __version__
-from . import uploads
+from . import catalog, uploads
 from .messages import Answer, Params
 from .rendering import render_template
 from .session import params, session
 
 routes = Blueprint("pages", __name__)
 
-_PAGES = (
-    *("cards", "card", "compare", "costs", "problems", "tune"),
-    *("data", "computers", "notes", "settings"),
-)
-
-# Each is a function in work/, which gives a piece of HTML.
-_PARTS = {
-    "verdicts": "verdicts.latest",
-    "status": "status.status",
-    "costs-in-brief": "status.costs_in_brief",
-    "costs": "status.costs",
-    "problems": "status.problems",
-    "cards": "cards.card_list",
-    "card": "cards.history",
-    "card-verdicts": "verdicts.of_a_card",
-    "card-figures": "cards.figures",
-    "task": "cards.task",
-    "question": "verdicts.form",
-    "comparisons": "verdicts.comparisons",
-    "host-names": "lists.host_names",
-    "imports": "lists.imports",
-    "hosts": "lists.hosts",
-    "notes": "lists.notes",
-    "gpu-apps": "lists.gpu_apps",
-}
-_EXPIRING_PARTS = ("status", "problems")
-
-# Each has its function, its type, and whether the browser is to save it.
-_FILES = {
-    "points.json": ("cards.points", "application/json", False),
-    "marks.json": ("cards.marks", "application/json", False),
-    "comparison.png": ("downloads.comparison_picture", "image/png", False),
-    "costs.png": ("downloads.costs_picture", "image/png", False),
-    "crunchbench-report.html": ("downloads.report", "text/html", True),
-    "crunchbench-tasks.csv": ("downloads.tasks", "text/csv", True),
-    "crunchbench-shared.csv": ("downloads.shared_tasks", "text/csv", True),
-}
-_LIVE_PARTS = ("activity", "outcome", "unread", "recording", "clients", "trial")
-
-_SLOW_PARTS = ("verdicts", "status", "costs-in-brief", "comparisons", "costs", "problems")
+CATALOG = catalog.load()
+_PAGES, _PARTS = CATALOG.pages, CATALOG.parts
 # Then the page is told to ask again, so that no thread of the server is held for long.
 _LONGEST_WAIT_S = 10
 
 
-@routes.get("/", defaults={"name": "overview"})
-@routes.get(f"/<any({', '.join(_PAGES)}):name>")
-def page(name: str) -> str:
+@routes.get("/")
+@routes.get(f"/<any({', '.join(map(repr, _PAGES))}):name>")
+def page(name: str = "overview") -> str:
     """A page, with placeholders for the parts that are not ready."""
+    selected = params().selection.fields if _PAGES[name].follows_selection else {}
     return render_template(
         f"pages/{name}",
         params(),
         page=name,
         session=session(),
         mark=session().refresh_token(),
-        part=_part_or_placeholder,
+        pages=_PAGES,
+        part=partial(_part_or_placeholder, **selected),
         live=_live,
         starts_at_login=login.is_on,
         uploads=uploads,
@@ -80,17 +45,17 @@ def page(name: str) -> str:
     )
 
 
-def _part_or_placeholder(name: str, waiting: str, /, **fields: str | None) -> Markup:
+def _part_or_placeholder(name: str, waiting: str, /, **fields: object) -> Markup:
     """Request a part, and return it if it is cached, or else its placeholder.
 
     A large farm's answer takes seconds, so the previous one is shown meanwhile, marked as old.
     """
-    about = replace(params(), fields=tuple(sorted((key, v) for key, v in fields.items() if v)))
+    about = params().only(fields)
     answer = _answer(name, about)
     is_ready = answer is not None and answer.done() and not answer.exception()
     latest = None
-    if is_ready or name in _SLOW_PARTS:
-        latest = session().answers.latest(_PARTS[name], _with_session_state(name, about))
+    if is_ready or _PARTS[name].is_slow:
+        latest = session().answers.latest(_PARTS[name].function, _with_session_state(name, about))
     content = Markup(latest.content.decode()) if latest else None
     source = about.link_with(f"/part/{name}")
     return Markup(
@@ -104,12 +69,12 @@ def _answer(part: str, about: Params) -> Future[Answer] | None:
     """Request a part. None while the first import is still running."""
     if session().is_on_first_import and not about.is_example:
         return None
-    return session().answers.get(_PARTS[part], _with_session_state(part, about))
+    return session().answers.get(_PARTS[part].function, _with_session_state(part, about))
 
 
 def _with_session_state(part: str, about: Params) -> Params:
     """The parameters, plus the session state that the part depends on, as its cache key."""
-    if part in _EXPIRING_PARTS:
+    if _PARTS[part].expires:
         about = replace(about, fields=(*about.fields, ("period", str(session().period))))
     if part == "verdicts" and (why := session().why_no_boinc):
         about = replace(about, fields=(*about.fields, ("why_no_boinc", why)))
@@ -130,8 +95,9 @@ def part(name: str) -> ResponseReturnValue:
 @routes.get("/file/<name>")
 def file(name: str) -> Response:
     """A chart, a chart's data or a download."""
-    function, kind, is_to_save = _FILES.get(name) or abort(404)
-    if not is_to_save:
+    wanted = CATALOG.files.get(name) or abort(404)
+    function, kind = wanted.function, wanted.mimetype
+    if not wanted.is_download:
         return Response(session().answers.get(function, params()).result().content, mimetype=kind)
     path = session().workers.submit(function, params(), session().new_scratch_file(name)).result()
     response = Response(_stream_and_delete(path), mimetype=kind)
@@ -157,7 +123,7 @@ def pulse() -> Response:
     """The app's live state, which an open page polls. It does not read the database."""
     running = session()
     running.workers.note_open_page()
-    wanted = [name for name in request.args.getlist("live") if name in _LIVE_PARTS]
+    wanted = [name for name in request.args.getlist("live") if name in CATALOG.live]
     return jsonify(
         mark=running.refresh_token(),
         busy=running.jobs.is_busy or running.tuning.is_busy,

@@ -2,6 +2,7 @@
 
 import { ask, element, pause } from "./server.js";
 
+const MOST_UNSTACKED_COLUMNS = 3;
 const shown = new WeakMap(); // each place's HTML, as the server last gave it
 
 export const appeared = new EventTarget();
@@ -19,7 +20,19 @@ export function show(place, html) {
   announce(place);
 }
 
+// On a narrow screen, a table that would not fit is stacked, and each cell shows its heading.
+function stackWideTables(place) {
+  for (const table of place.querySelectorAll("table:has(thead)")) {
+    const headings = [...table.tHead.rows[0].cells].map((cell) => (cell.querySelector(".unseen") ? "" : cell.textContent));
+    table.classList.toggle("stack", headings.length > MOST_UNSTACKED_COLUMNS);
+    for (const cell of table.querySelectorAll("tbody td")) {
+      if (headings[cell.cellIndex]) cell.dataset.label = headings[cell.cellIndex];
+    }
+  }
+}
+
 export function announce(place) {
+  stackWideTables(place);
   appeared.dispatchEvent(new CustomEvent("part", { detail: place }));
   for (const inner of place.querySelectorAll("[data-part][aria-busy]")) fill(inner);
 }

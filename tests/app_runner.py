@@ -41,6 +41,8 @@ class App:
         self.root = "http://" + urlsplit(self.url).netloc
         self.http = requests.Session()
         self.http.trust_env = False
+        self.key = self.url.partition("key=")[2]
+        self.http.headers["Authorization"] = f"Bearer {self.key}"
         self.http.get(self.url).raise_for_status()
 
     def start(self, *options):

@@ -14,7 +14,7 @@ from crunchbench.app.session import Session
 
 pytestmark = pytest.mark.quick
 
-ADDRESS = AppAddress(31417, "secret")
+ADDRESS = AppAddress(27182, "secret")
 
 
 def in_this_process(target, args):
@@ -37,7 +37,7 @@ def flask_app(db, monkeypatch):
 @pytest.fixture
 def user(flask_app):
     client = flask_app.test_client()
-    assert client.get(f"/settings?key={ADDRESS.key}").status_code == 303
+    client.environ_base["HTTP_AUTHORIZATION"] = ADDRESS.headers["Authorization"]
     return client
 
 
@@ -71,6 +71,6 @@ def test_a_request_without_the_key_is_refused(flask_app, db):
         {"Sec-Fetch-Site": "same-site"},
     ],
 )
-def test_a_request_from_another_site_is_refused_despite_the_cookie(user, headers):
+def test_a_request_from_another_site_is_refused_despite_the_key(user, headers):
     assert user.post("/job/dismiss").status_code == 200
     assert user.post("/job/dismiss", headers=headers).status_code == 403

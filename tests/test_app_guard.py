@@ -50,40 +50,52 @@ def as_a_stranger(app, method, path, **options):
         return http.request(method, app.root + path, allow_redirects=False, **options)
 
 
-def key_of(app):
-    return app.url.partition("key=")[2]
-
-
 def test_it_listens_on_loopback_alone(app):
     listening = [
         each.laddr.ip
         for each in psutil.Process(app.process.pid).net_connections()
         if each.status == psutil.CONN_LISTEN
     ]
-    assert listening == ["127.0.0.1"] and len(key_of(app)) >= 40
+    assert listening == ["127.0.0.1"] and len(app.key) >= 40
 
 
 def test_nothing_opens_without_the_key(app, routes):
     assert len(routes) > 25
-    [name] = app.http.cookies.keys()
+    guesses = [
+        {},
+        {"params": {"key": "guessé"}},
+        {"headers": {"Authorization": "Bearer guessé"}},
+        {"cookies": {f"crunchbench-{urlsplit(app.url).port}": app.key}},
+    ]
     for method, path in [*routes, ("GET", "/no-such-page")]:
-        for options in ({}, {"params": {"key": "guessé"}}, {"cookies": {name: "guess"}}):
+        for options in guesses if not path.startswith("/static/") else ():
             refusal = as_a_stranger(app, method, path, **options)
-            assert refusal.status_code == 403 and key_of(app) not in refusal.text, path
+            assert refusal.status_code == 403 and app.key not in refusal.text, path
     assert "Start crunchbench" in refusal.text
 
 
-def test_the_key_moves_from_the_address_to_a_cookie(app):
-    admitted = as_a_stranger(app, "GET", "/compare", params={"key": key_of(app), "by": "gpu"})
-    assert (admitted.status_code, admitted.headers["Location"]) == (303, "/compare?by=gpu")
-    assert {"HttpOnly", "SameSite=Strict"} <= set(admitted.headers["Set-Cookie"].split("; "))
-    assert key_of(app) not in app.get("/settings").text
+def test_what_a_browser_asks_for_by_itself_holds_no_data(app, routes):
+    for destination, most_bytes in (("document", 200), ("image", 0)):
+        answers = set()
+        for method, path in routes:
+            response = as_a_stranger(app, method, path, headers={"Sec-Fetch-Dest": destination})
+            if method == "POST":
+                assert response.status_code == 403, path
+            elif not path.startswith("/static/"):
+                answers.add(response.content)
+        assert len(answers) == 1 and len(answers.pop()) <= most_bytes
+
+
+def test_the_key_is_in_no_cookie_and_on_no_page(app):
+    admitted = as_a_stranger(app, "GET", "/compare", params={"key": app.key, "by": "gpu"})
+    assert admitted.status_code == 200 and "Set-Cookie" not in admitted.headers
+    assert app.key not in admitted.text + app.get("/settings").text
 
 
 @pytest.mark.parametrize("path", ["//other.example/", "/%5Cother.example/", "/%09/other.example/"])
 def test_the_key_leads_to_no_other_host(app, path):
-    led_to = as_a_stranger(app, "GET", f"{path}?key={key_of(app)}").headers["Location"]
-    assert not urlsplit(led_to.replace("\\", "/")).netloc
+    led_to = as_a_stranger(app, "GET", f"{path}?key={app.key}").headers.get("Location", "")
+    assert urlsplit(led_to.replace("\\", "/")).netloc in ("", urlsplit(app.url).netloc)
 
 
 @pytest.mark.parametrize(
@@ -98,12 +110,12 @@ def test_the_key_leads_to_no_other_host(app, path):
         {"Sec-Fetch-Site": "same-site"},
     ],
 )
-def test_a_foreign_site_is_refused_though_the_cookie_comes_along(app, routes, headers):
+def test_a_foreign_site_is_refused_even_with_the_key(app, routes, headers):
     port = str(urlsplit(app.url).port)
     headers = {name: value.replace("PORT", port) for name, value in headers.items()}
-    cookie = "; ".join(map("=".join, app.http.cookies.items()))
+    headers["Authorization"] = f"Bearer {app.key}"
     for method, path in routes:
-        response = as_a_stranger(app, method, path, headers=headers | {"Cookie": cookie})
+        response = as_a_stranger(app, method, path, headers=headers)
         assert response.status_code == 403, path
 
 

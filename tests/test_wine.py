@@ -170,7 +170,7 @@ def verdict_of_app(data):
     root = f"http://127.0.0.1:{address['port']}"
     with requests.Session() as browser:
         browser.trust_env = False
-        browser.get(root, params={"key": address["key"]}).raise_for_status()
+        browser.headers["Authorization"] = f"Bearer {address['key']}"
 
         def answer():
             response = browser.get(f"{root}/part/verdicts")

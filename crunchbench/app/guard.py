@@ -1,18 +1,22 @@
-"""Access control: admit only the user who started the app, and only from its own pages."""
+"""Access control: admit only the user who started the app, and only from its own pages.
+
+Browsers send a cookie to every port of a host, so the key is never in one. It is kept in
+localStorage, which is separate for each port, and scripts send it in a header. A browser's own
+request for a page or an image can't carry that header, so it gets no data: static/enter.js then
+repeats it with the key.
+"""
 
 import secrets
-from urllib.parse import quote, urlencode
 
-from flask import Flask, redirect, request
+from flask import Flask, Response, request
 from werkzeug.exceptions import Forbidden
-from werkzeug.wrappers import Response
 
 from .instance import LOOPBACK, AppAddress
 
 _HEADERS = {
     # Tables and bars are laid out with style attributes. No script is ever inline.
     "Content-Security-Policy": (
-        "default-src 'self'; style-src 'self' 'unsafe-inline'; img-src 'self' data:; "
+        "default-src 'self'; style-src 'self' 'unsafe-inline'; img-src 'self' data: blob:; "
         "base-uri 'none'; form-action 'self'; frame-ancestors 'none'"
     ),
     "Cross-Origin-Resource-Policy": "same-origin",
@@ -21,13 +25,18 @@ _HEADERS = {
     "Cache-Control": "no-store",
 }
 
+_LOADER = (
+    '<!DOCTYPE html><meta charset="utf-8"><script src="/static/enter.js"></script>'
+    "<noscript>This page needs JavaScript.</noscript>"
+)
+
 
 class NoKey(Forbidden):
     """The request lacks the app's secret key."""
 
     description = (
         "This page opens only through crunchbench itself, so that nobody else can see it. "
-        "Start crunchbench from the Start menu or its tray icon, or run: crunchbench app"
+        "Start crunchbench, or choose Open from its tray icon."
     )
 
 
@@ -36,8 +45,8 @@ def guard(server: Flask, address: AppAddress) -> None:
     # Any other name that leads here is a foreign site's, pointed at loopback.
     own_hosts = {f"{LOOPBACK}:{address.port}", f"localhost:{address.port}"}
 
-    def is_key(given: str | None) -> bool:
-        return secrets.compare_digest((given or "").encode(), address.key.encode())
+    def is_key(given: str) -> bool:
+        return secrets.compare_digest(given.encode(), address.key.encode())
 
     @server.before_request
     def admit() -> Response | None:
@@ -46,25 +55,25 @@ def guard(server: Flask, address: AppAddress) -> None:
             raise Forbidden("This address is not crunchbench's own.")
         if request.headers.get("Origin", f"http://{host}") != f"http://{host}":
             raise Forbidden("Another site may not use this page.")
-        if request.method in ("GET", "HEAD") and is_key(request.args.get("key")):
-            return _with_the_key_in_a_cookie(address)
-        # A page on another port of this computer would bring the cookie along.
-        if request.headers.get("Sec-Fetch-Site", "none") not in ("none", "same-origin"):
+        is_get = request.method in ("GET", "HEAD")
+        has_key_in_url = is_get and is_key(request.args.get("key", ""))
+        is_foreign = request.headers.get("Sec-Fetch-Site", "none") not in ("none", "same-origin")
+        if is_foreign and not has_key_in_url:
             raise NoKey
-        if not is_key(request.cookies.get(address.cookie_name)):
-            raise NoKey
-        return None
+        if request.endpoint == "static":  # the same for every user
+            return None
+        destination = request.headers.get("Sec-Fetch-Dest")
+        if is_get and destination == "document":
+            return Response(_LOADER)
+        if has_key_in_url or is_key(
+            request.headers.get("Authorization", "").removeprefix("Bearer ")
+        ):
+            return None
+        if is_get and destination == "image":
+            return Response(status=204)
+        raise NoKey
 
     @server.after_request
     def add_headers(response: Response) -> Response:
         response.headers.update(_HEADERS)
         return response
-
-
-def _with_the_key_in_a_cookie(address: AppAddress) -> Response:
-    """Redirect with the key in a cookie, so that no copied URL or screenshot shows it."""
-    others = [(name, value) for name, value in request.args.items(multi=True) if name != "key"]
-    path = "/" + quote(request.path).lstrip("/")  # two slashes would name another host
-    response = redirect(f"{path}?{urlencode(others)}".removesuffix("?"), 303)
-    response.set_cookie(address.cookie_name, address.key, httponly=True, samesite="Strict")
-    return response

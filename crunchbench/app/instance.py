@@ -32,9 +32,9 @@ class AppAddress:
         return f"http://{LOOPBACK}:{self.port}/?key={self.key}"
 
     @property
-    def cookie_name(self) -> str:
-        """The name has the port, as browsers share cookies between ports of one host."""
-        return f"crunchbench-{self.port}"
+    def headers(self) -> dict[str, str]:
+        """The headers that admit a request."""
+        return {"Authorization": f"Bearer {self.key}"}
 
 
 class Instance:
@@ -84,10 +84,11 @@ class Instance:
         with self.claimed() as running:
             if not running:
                 return False
-        cookie = {"Cookie": f"{running.cookie_name}={running.key}"}
+        # After an upgrade the app that still runs is the earlier release, which wants a cookie.
+        headers = running.headers | {"Cookie": f"crunchbench-{running.port}={running.key}"}
         connection = HTTPConnection(LOOPBACK, running.port, timeout=_LONGEST_START_S)
         with suppress(OSError), closing(connection):  # it may be stopping already
-            connection.request("POST", "/quit", headers=cookie)
+            connection.request("POST", "/quit", headers=headers)
             connection.getresponse()
         try:
             with self._lock.acquire(timeout=_LONGEST_STOP_S):

@@ -18,7 +18,9 @@ from . import server, uploads
 from .instance import LOOPBACK, AppAddress, Instance
 from .session import Session
 
-USUAL_PORT = 31417  # beside BOINC's own
+# Far from BOINC's 31416, from which people count up for further clients, and below the ports that
+# the system hands out.
+USUAL_PORT = 27182
 _THREADS = 12  # a page waits for several answers at once, and the user may have some open
 _TIDY_EVERY_S = 2
 

@@ -17,7 +17,7 @@ Examples:
     "--port",
     type=click.IntRange(0, 65535),
     metavar="N",
-    help="0 takes a free one. Default: 31417, or else a free one.",
+    help="0 takes a free one. Default: 27182, or else a free one.",
 )
 @click.option("--no-browser", is_flag=True, help="Only print the page's address.")
 @click.option("--no-record", is_flag=True, help="Contact no BOINC client.")

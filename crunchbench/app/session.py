@@ -124,11 +124,9 @@ def session() -> Session:
 def params(**more: object) -> Params:
     """The current request's non-empty fields, overridden by `more`."""
     given = request.form if request.method == "POST" else request.args
-    fields = given.to_dict()
+    fields = {name: tuple(filter(str.strip, values)) for name, values in given.lists()} | more
     if request.method != "POST":
         fields.pop("key", None)  # the app's own, which must not reach a link
-    fields |= {name: str(value) for name, value in more.items()}
-    filled = tuple(sorted((name, value) for name, value in fields.items() if value.strip()))
     if request.path.startswith(f"{EXAMPLE}/"):
-        return Params(session().example(), EXAMPLE, filled)
-    return Params(session().db.path, "", filled)
+        return Params(session().example(), EXAMPLE).only(fields)
+    return Params(session().db.path, "").only(fields)

@@ -21,7 +21,7 @@ def app(tmp_path_factory):
     folder = tmp_path_factory.mktemp("app")
     with App(folder, "--no-record") as running:
         running.when_idle()
-        Sheet(gpu="GTX 660").add(40, 1000).into(Database(running.database))
+        Sheet(gpu="GTX 660").add(40, 1000).into(Database(running.database), folder / "tasks.csv")
         yield running
 
 

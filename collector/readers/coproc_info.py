@@ -14,7 +14,7 @@ from ..source import Source
 
 KIND = "list of cards"
 
-_OPENCL = {
+OPENCL = {
     "nvidia": "nvidia_opencl",
     "amd": "ati_opencl",
     "intel": "intel_gpu_opencl",
@@ -36,7 +36,7 @@ def read(source: Source) -> Iterator[Found]:
         seen_at=source.client_started_at() or source.saved_at,
     )
     for tag, vendor in coprocs.NATIVE.items():
-        native, opencl = found.all(tag), found.all(_OPENCL[vendor])
+        native, opencl = found.all(tag), found.all(OPENCL[vendor])
         if vendor == "apple" and not opencl:
             opencl = list(filter(coprocs.is_apples, found.all("other_opencl")))
         # BOINC numbers NVIDIA's cards as CUDA lists them, and the others as OpenCL does.

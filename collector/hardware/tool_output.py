@@ -4,6 +4,7 @@ import csv
 import re
 from collections.abc import Callable, Iterable
 from dataclasses import replace
+from functools import lru_cache
 from itertools import islice
 
 from ...errors import BadValueError, UnreadableError
@@ -20,7 +21,12 @@ _UNIT = re.compile(r"(?i) ?(?:%|W|[MG]i?B|MHz|°?C|x)$")
 
 def top_lines(source: Source) -> list[str]:
     """The first lines, where a tool's output must begin. Empty for a job that ran the tool."""
-    filled = (line for line in source.opening.replace("\0", "").split("\n") if line.strip(" \t,;"))
+    return _top_lines(source.opening)
+
+
+@lru_cache(maxsize=1)  # a dozen readers ask about each file in turn
+def _top_lines(opening: str) -> list[str]:
+    filled = (line for line in opening.replace("\0", "").split("\n") if line.strip(" \t,;"))
     lines = [line[: limits.LINE_CHARS].strip() for line in islice(filled, _TOP_LINES)]
     is_of_a_job = any(re.match(r"#\s+Job ID:|<stderr_txt>|<core_client", line) for line in lines)
     return [] if is_of_a_job else lines

@@ -4,6 +4,7 @@ Each reader is a module with `recognises(source)` and `read(source)`. The first 
 """
 
 from collections.abc import Iterable
+from functools import cache
 from importlib import import_module
 from typing import Protocol, cast
 
@@ -55,6 +56,7 @@ class Reader(Protocol):
         """Yield the file's observations, and a Problem for each part that can't be read."""
 
 
+@cache
 def reader(name: str) -> Reader:
     """Import the reader of this name."""
     return cast(Reader, import_module(f".{name}", __name__))

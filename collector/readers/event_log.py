@@ -39,6 +39,8 @@ def recognises(source: Source) -> bool:
 
     A paste may be wrapped, or be part of a post.
     """
+    if source.root_tag in ("core_client_version", "stderr_txt"):
+        return False
     filled = filter(str.strip, source.opening.split("\n"))
     may_be_a_post = not (source.root_tag or source.options.task or _STDERR.search(source.opening))
     # Joining wrapped lines is slow, and people import stderr logs by the thousand.

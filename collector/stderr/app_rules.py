@@ -9,6 +9,7 @@ from typing import Any
 from ... import data
 from ...data import gpus
 from .. import values
+from .prefilter import Prefilter
 
 Rules = dict[str, Any]
 
@@ -30,20 +31,31 @@ compiled = cache(re.compile)
 
 def app_of(text: str) -> str | None:
     """The key of the first section that recognises the log."""
-    for key, app in data.rules("stderr_apps").items():
-        if compiled(app["recognise"]).search(text):
-            return key
-    return None
+    return next((key for key, app in _candidates(text) if _fits(app, text)), None)
 
 
 def sections_for(text: str) -> list[Rules]:
     """The rules of the first app that fits, and of the first wrapper, in the file's order."""
     first: dict[bool, Rules] = {}
-    for app in data.rules("stderr_apps").values():
+    for _, app in _candidates(text):
         wraps = app.get("wraps", False)
-        if wraps not in first and compiled(app["recognise"]).search(text):
+        if wraps not in first and _fits(app, text):
             first[wraps] = app
     return list(first.values())
+
+
+def _candidates(text: str) -> list[tuple[str, Rules]]:
+    patterns = _prefilter().candidates(text)
+    return [each for each in data.rules("stderr_apps").items() if each[1]["recognise"] in patterns]
+
+
+def _fits(app: Rules, text: str) -> bool:
+    return compiled(app["recognise"]).search(text) is not None
+
+
+@cache
+def _prefilter() -> Prefilter:
+    return Prefilter(app["recognise"] for app in data.rules("stderr_apps").values())
 
 
 def apply_rules(text: str, app: Rules) -> dict[str, Any]:

@@ -2,11 +2,13 @@
 
 import re
 from dataclasses import dataclass, field
+from functools import cache
 from typing import Any
 
 from ... import data
 from ..text import line_number
 from .app_rules import Rules, compiled
+from .prefilter import Prefilter
 from .severity import Severity, error_lines, severity_of
 
 # The key in messages.toml of an error that no pattern there knows.
@@ -38,8 +40,9 @@ def known_lines(text: str, app: Rules) -> KnownLines:
     """Find the known messages. A line belongs to the first kind of message that fits it."""
     known = KnownLines()
     is_boinc = (app and not app.get("generic")) or "<stderr_txt>" in text or "boinc_finish" in text
+    candidates = _prefilter().candidates(text)
     for key, rule in data.rules("messages").items():
-        if "pattern" not in rule or (is_boinc and rule.get("aside")):
+        if rule.get("pattern") not in candidates or (is_boinc and rule.get("aside")):
             continue
         message = None
         for match in compiled(rule["pattern"]).finditer(text):
@@ -55,6 +58,13 @@ def known_lines(text: str, app: Rules) -> KnownLines:
                 message = message_at(key, text, start) | groups
                 known.messages.append(message)
     return known
+
+
+@cache
+def _prefilter() -> Prefilter:
+    return Prefilter(
+        each["pattern"] for each in data.rules("messages").values() if "pattern" in each
+    )
 
 
 def message_at(key: str, text: str, start: int) -> dict[str, Any]:

@@ -4,6 +4,11 @@ A secret is recognised by the name before it, the command that it is given to, o
 """
 
 import re
+from functools import cache
+
+import re2
+
+from .prefilter import Keywords
 
 _MASK = "MASKED"
 
@@ -59,19 +64,19 @@ _CONTEXTS = (
         _WORD,
     ),
 )
-_PATTERNS = [re.compile(rf"({before})(?:{secret})", re.I | re.M) for before, secret in _CONTEXTS]
 # The patterns are slow, so lines with none of these skip them.
-_MARKER = re.compile(
-    r"auth|pass|pw|kennwort|key|tok|secret|credential|session|cookie|bearer|attach|account|acct_mgr"
-    r"|proxy|login|mysql|-u[ =]|--user"
-)
+_MARKERS = Keywords((
+    "auth", "pass", "pw", "kennwort", "key", "tok", "secret", "credential", "session", "cookie",
+    "bearer", "attach", "account", "acct_mgr", "proxy", "login", "mysql", "-u ", "-u=", "--user",
+))  # fmt: skip
 # A line, with the next if it ends in a tag, since a value can stand below its tag.
 _LOGICAL_LINE = re.compile(r".++(?:(?:(?<=>)|(?<=&gt;))\n++.++)*+")
 
-_TOKEN_FORMATS = re.compile(
-    r"\b(?:\d{1,10}_[0-9a-f]{32}\b"  # BOINC's weak account key
-    r"|(?:gh[pousr]_|github_pat_|glpat-|hf_|sk-|xox[abp]-)[\w-]{20,}+"
-    r"|AKIA[A-Z0-9]{16}\b|eyJ[\w-]{8,2000}+\.[\w-]++\.[\w-]*+)"
+# It has no fixed start for `re` to skip to, and RE2 is ten times as fast on such a pattern.
+_TOKEN_FORMATS = re2.compile(
+    rb"\b(?:\d{1,10}_[0-9a-f]{32}\b"  # BOINC's weak account key
+    rb"|(?:gh[pousr]_|github_pat_|glpat-|hf_|sk-|xox[abp]-)[\w-]{20,}"
+    rb"|AKIA[A-Z0-9]{16}\b|eyJ[\w-]{8,}\.[\w-]+\.[\w-]*)"
 )
 _PRIVATE_KEY = re.compile(r"(?<=PRIVATE KEY-----)(?:\s{1,40}+[A-Za-z0-9+/=]++(?=\s|$))++")
 
@@ -105,20 +110,27 @@ _IPV6_ADDRESS = re.compile(
 
 def _without_secrets(text: str) -> str:
     """The text with every key and password masked."""
-    text = _PRIVATE_KEY.sub(lambda key: re.sub(r"\S+", _MASK, key[0]), text)
-    text = _TOKEN_FORMATS.sub(_MASK, text)
+    if "PRIVATE KEY" in text:
+        text = _PRIVATE_KEY.sub(lambda key: re.sub(r"\S+", _MASK, key[0]), text)
+    text = _TOKEN_FORMATS.sub(_MASK.encode(), text.encode(errors="replace")).decode()
     if "@" in text:
         text = _BARE_LOGIN.sub("", without_logins(text))
-    return _LOGICAL_LINE.sub(_mask_passage, text)
+    if markers := _MARKERS.found_in(text.lower()):
+        marker = re.compile("|".join(sorted(markers)))
+        return _LOGICAL_LINE.sub(lambda found: _mask_passage(found[0], marker), text)
+    return text
 
 
-def _mask_passage(found: re.Match[str]) -> str:
-    passage = found[0]
-    if not _MARKER.search(passage.lower()):
-        return passage
-    for pattern in _PATTERNS:
-        passage = pattern.sub(rf"\1{_MASK}", passage)
+def _mask_passage(passage: str, marker: re.Pattern[str]) -> str:
+    if marker.search(passage.lower()):
+        for pattern in _patterns():
+            passage = pattern.sub(rf"\1{_MASK}", passage)
     return passage
+
+
+@cache
+def _patterns() -> list[re.Pattern[str]]:
+    return [re.compile(rf"({before})(?:{secret})", re.I | re.M) for before, secret in _CONTEXTS]
 
 
 def without_logins(text: str) -> str:

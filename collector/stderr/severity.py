@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterable, Iterator
 from enum import IntEnum
 
+from .prefilter import Keywords
+
 _MAX_LINE_CHARS = 500
 
 
@@ -73,6 +75,7 @@ _KEYWORDS = (
     "missing", "inval", "insuff", "incomp", "undef", "unexp", "mismatch", "timed", "abort",
     "giving", "too ", "read-only", "exit", "traceback", "terminate", "dumped", "killed",
 )  # fmt: skip
+_KEYWORD_FILTER = Keywords(_KEYWORDS)
 # Source code and the names of functions, which may hold any word.
 _STACK_TRACE = re.compile(
     r"(?:Traceback \(most recent call last\):|Stack trace \(\d+ frames\):)"
@@ -103,7 +106,8 @@ def severity_of(line: str) -> Severity | None:
 
 def error_lines(text: str, skipped: Iterable[int]) -> Iterator[tuple[int, Severity]]:
     """Yield the offset and severity of each line that reports a problem, except those skipped."""
-    text = _STACK_TRACE.sub(_without_frames, text)
+    if "Traceback (" in text or "Stack trace (" in text:
+        text = _STACK_TRACE.sub(_without_frames, text)
     for start in sorted(_lines_with_a_keyword(text).difference(skipped)):
         severity = severity_of(text[start : start + _MAX_LINE_CHARS].partition("\n")[0])
         if severity is not None:
@@ -114,7 +118,7 @@ def _lines_with_a_keyword(text: str) -> set[int]:
     """Where they start. A plain search for each sign is ten times as fast as one pattern."""
     lower = text.replace("İ", "I").lower() + "\n"  # that letter's lower case is two characters
     starts = set()
-    for sign in _KEYWORDS:
+    for sign in _KEYWORD_FILTER.found_in(lower):
         at = lower.find(sign)
         while at >= 0:
             starts.add(lower.rfind("\n", 0, at) + 1)

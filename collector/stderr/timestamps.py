@@ -1,8 +1,8 @@
 """Parse the timestamps and process ids in a log. Most have no date, so midnight is inferred."""
 
 import re
-from dataclasses import dataclass
 from datetime import date
+from typing import NamedTuple
 
 # [12:34:56][789] or 12:34:56 (789). The pattern starts at the first colon, since a literal start
 # lets the search skip ahead.
@@ -14,8 +14,7 @@ _DAY = re.compile(r"(\d{4})-(\d\d)-(\d\d) $")
 _CLOCK_SET_BACK_S = 3700
 
 
-@dataclass(frozen=True, slots=True)
-class Timestamp:
+class Timestamp(NamedTuple):
     """One timestamp, and the process that wrote it."""
 
     at: int  # where it stands in the text

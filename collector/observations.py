@@ -22,6 +22,7 @@ class SourceName(StrEnum):
     APP_CONFIG = "app_config"
     APP_INFO = "app_info"
     SLOT = "slot"
+    STATISTICS = "statistics"
     STDERR = "stderr"
     BOINCCMD = "boinccmd"
     BOINCTASKS = "boinctasks"
@@ -235,6 +236,17 @@ class Download(Observation):
 
 
 @dataclass(kw_only=True)
+class Credit(Observation):
+    """A host's credit at a project, as its client was told on the day that begins at `day`."""
+
+    TABLE = "seen_credits"
+
+    day: float
+    total: float
+    average: float | None = None  # BOINC's recent average credit (RAC)
+
+
+@dataclass(kw_only=True)
 class Reading(Observation):
     """A card's sensors over the `seconds` that end at seen_at."""
 
@@ -310,13 +322,14 @@ KINDS: tuple[type[Observation], ...] = (
     AppVersion,
     Program,
     Download,
+    Credit,
     Reading,
     Event,
     Summary,
 )
 TABLES = tuple(kind.TABLE for kind in KINDS)
 # What users would think of as facts about cards, apps and sensors.
-OTHER_FACTS = (Card, Computer, AppVersion, Reading, Event)
+OTHER_FACTS = (Card, Computer, AppVersion, Credit, Reading, Event)
 
 
 @dataclass(frozen=True)

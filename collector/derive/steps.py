@@ -48,7 +48,7 @@ STEPS = (
         needs="project_keys task_kinds",
         makes="""host_keys site_hosts job_log_kinds resolved_cards resolved_computers
             resolved_apps resolved_programs resolved_downloads resolved_readings resolved_events
-            resolved_summaries""",
+            resolved_summaries resolved_credits""",
     ),
     DeriveStep(
         apps.update,
@@ -99,9 +99,9 @@ STEPS = (
     DeriveStep(
         public.define_others,
         needs="""observed_tasks job_log_keys host_keys app_keys card_history version_downloads
-            stderr_facts resolved_computers resolved_apps resolved_readings
+            stderr_facts resolved_computers resolved_apps resolved_readings resolved_credits
             resolved_events resolved_summaries host_periods version_arrivals tasks""",
-        makes="gpus hosts app_versions newest_versions readings events stderr summaries",
+        makes="gpus hosts app_versions newest_versions readings events stderr summaries credit",
     ),
 )
 # What earlier releases derived under names that are no longer used.

@@ -78,10 +78,9 @@ class Task(Observation):
 
     name: str | None = None
     site_id: str | None = None  # a site's or batch server's number for the task
-    site_workunit: str | None = (
-        None  # these two identify a task in a site's list that lacks its name
-    )
-    sent_at: float | None = None
+    workunit: str | None = None  # a name or a sheet's label; BOINC's name of a task gives it too
+    site_workunit: str | None = None  # the project's number for the workunit
+    sent_at: float | None = None  # with site_workunit, it identifies a listed task without a name
     host_assumed: bool | None = None  # no file named the host, so it is taken to be this machine
 
     app: str | None = None

@@ -3,6 +3,7 @@ from farm_files import EINSTEIN_LOG, START, log_line
 from test_cases import BRP_RESTARTED
 
 from crunchbench import data
+from crunchbench.collector.stderr import app_rules
 from crunchbench.collector.stderr.facts import examine
 from crunchbench.collector.stderr.pasted import cleaned
 
@@ -289,5 +290,6 @@ def test_better_rules_reach_old_tasks(db, write, query, monkeypatch):
     monkeypatch.setitem(
         data.rules("stderr_apps"), "novel", {"recognise": "novel app", "facts": ["on (?P<gpu>.+)"]}
     )
+    monkeypatch.setattr(app_rules, "_prefilter", app_rules._prefilter.__wrapped__)  # not cached
     monkeypatch.setattr("crunchbench.collector.derive.rules.digest", lambda: "newer")
     assert query("SELECT gpu FROM tasks") == [{"gpu": "Card Nine"}]

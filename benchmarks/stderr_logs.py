@@ -28,9 +28,12 @@ def gw(chance, pid, card):
         "Start of BOINC application 'einstein_O3AS_1.07_windows_x86_64__GW-opencl-nvidia.exe'.",
         f"OpenCL Device used for Search/Recalc and/or semi coherent step: '{card} (Platform: NVIDIA CUDA, global memory: 8192 MiB)'",
     ]
-    return start, lambda n: (
-        f"2026-03-01 {clock(n)}.{chance.randrange(9999):04} ({pid}) [normal]: "
-        f"sky point {n}/500, band {chance.uniform(600, 700):.3f} Hz done"
+    return (
+        start,
+        lambda n: (
+            f"2026-03-01 {clock(n)}.{chance.randrange(9999):04} ({pid}) [normal]: "
+            f"sky point {n}/500, band {chance.uniform(600, 700):.3f} Hz done"
+        ),
     )
 
 
@@ -42,7 +45,9 @@ def milkyway(chance, pid, card):
         "Driver version:      552.22",
     ]
     steps = (
-        lambda: f"Integration time: {chance.uniform(9, 11):f} s. Average time per iteration = {chance.random():f} ms",
+        lambda: (
+            f"Integration time: {chance.uniform(9, 11):f} s. Average time per iteration = {chance.random():f} ms"
+        ),
         lambda: f"<stream_integral> {chance.uniform(0, 99):.15f} </stream_integral>",
         lambda: f"Running likelihood with {chance.randrange(10**5)} stars",
     )
@@ -55,9 +60,12 @@ def seti(chance, pid, card):
         f"   Device 1: {card} is okay",
         f"WU true angle range is :  {chance.random():f}",
     ]
-    return start, lambda n: (
-        f"{chance.choice(('Pulse', 'Spike', 'Triplet'))}: peak={chance.uniform(1, 30):.5f}, "
-        f"time={chance.uniform(1, 99):.2f}, d_freq={chance.uniform(1e9, 2e9):.2f}, fft_len=1024"
+    return (
+        start,
+        lambda n: (
+            f"{chance.choice(('Pulse', 'Spike', 'Triplet'))}: peak={chance.uniform(1, 30):.5f}, "
+            f"time={chance.uniform(1, 99):.2f}, d_freq={chance.uniform(1e9, 2e9):.2f}, fft_len=1024"
+        ),
     )
 
 
@@ -72,16 +80,23 @@ def wrapper(chance, pid, card):
         f"{clock(0)} ({pid}): wrapper: running bin/python (run.py --device 0)",
     ]
     steps = (
-        lambda n: f"Extracting /home/ann/boinc/slots/{pid % 9}/lib/package_{chance.randrange(999)}.tar",
-        lambda n: f"+ iteration {n}, loss {chance.random():.6f}, {chance.uniform(80, 99):.1f} ns/day",
+        lambda n: (
+            f"Extracting /home/ann/boinc/slots/{pid % 9}/lib/package_{chance.randrange(999)}.tar"
+        ),
+        lambda n: (
+            f"+ iteration {n}, loss {chance.random():.6f}, {chance.uniform(80, 99):.1f} ns/day"
+        ),
     )
     return start, lambda n: chance.choice(steps)(n)
 
 
 def unknown(chance, pid, card):
     start = [f"Using OpenCL device: {card}"]
-    return start, lambda n: (
-        f"p={chance.randrange(10**15)}, {chance.uniform(1, 9):.2f}M p/sec, {n / 5:.1f}% done"
+    return (
+        start,
+        lambda n: (
+            f"p={chance.randrange(10**15)}, {chance.uniform(1, 9):.2f}M p/sec, {n / 5:.1f}% done"
+        ),
     )
 
 

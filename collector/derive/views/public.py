@@ -47,3 +47,12 @@ def _watts_in_label(key: str) -> str:
 def define_others(db: Connection) -> None:
     """Define the public views other than `tasks` and `evidence`."""
     define_views(db, "others", sql_file(__file__, "others"))
+
+
+def define_bench_runs(db: Connection) -> None:
+    """Define the view of what `bench` ran."""
+    view = """CREATE OR REPLACE VIEW bench_runs AS
+        SELECT * EXCLUDE (source, site_host, seen_at),
+            epoch_ms((seen_at * 1000)::BIGINT) AS finished_at
+        FROM resolved_bench_runs"""
+    define_views(db, "bench_runs", view)

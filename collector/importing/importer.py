@@ -20,6 +20,7 @@ from ..store.job_logs import StagedLog, stage
 from ..store.spool import Activity
 from . import advice, corrections
 from .file_reader import FileReader
+from .kept import keep_programs
 from .origins import Origins
 from .owners import Owners, SiteNumber
 from .refusals import nothing_readable
@@ -51,9 +52,12 @@ def import_files(
                 continue
             with database.writing(path, will_derive=True) as db:
                 # Otherwise another command has named a computer meanwhile, so read again.
-                if Computers.load(db).outline() == on_record:
-                    _store(db, read, progress)
-                    return read.report
+                if Computers.load(db).outline() != on_record:
+                    continue
+                _store(db, read, progress)
+            if origins is None:  # otherwise the database is `explain`'s scratch file
+                read.report.advice += keep_programs(path, read)
+            return read.report
 
 
 def _store(db: Connection, read: FileReader, progress: Progress) -> None:

@@ -7,12 +7,14 @@ from pathlib import Path
 
 from ..collector.client.data_directory import STATE_FILE, candidates
 from ..collector.client.ids import digest_of
+from ..collector.client.kept_programs import ProgramStore
 from ..collector.sql import Connection
 from ..collector.store import computers, database, hosts
 from ..collector.store.removal import deletion
 from ..collector.watch.client_list import LOCAL, ClientEntry, ClientList
 from ..results.records import Removal
 from .imports import Confirm, confirmed_removal
+from .local_host import host_of
 
 
 def forget_host(path: Path, name: str, confirm: Confirm) -> Removal:
@@ -27,6 +29,8 @@ def forget_host(path: Path, name: str, confirm: Confirm) -> Removal:
         watched = {each for each in addresses if known.label_at(each) == host}
         digests = sorted(watched | {each.digest for each in members})
         removed = deletion.forget(db, host, dry_run)
+        if not dry_run:
+            ProgramStore(path).remove(lambda c: host_of(c.data_directory, c.host, known) == host)
         if digests and not dry_run:
             computers.stop_recording(db, digests, now := time.time())
             farm.stop(digests, now)

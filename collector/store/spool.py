@@ -38,6 +38,7 @@ class Activity(StrEnum):
     IMPORT = "import"
     WATCH = "watch"
     TUNE = "tune"
+    BENCH = "bench"
     FETCH = "fetch"
     PROBE = "probe"
     EARLIER = "earlier"  # all from before imports were on record

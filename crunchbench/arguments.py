@@ -36,6 +36,27 @@ class Filters(TypedDict, total=False):
     tz: str | None
 
 
+class BenchOptions(TypedDict, total=False):
+    """What `bench` runs: a BOINC `app`, or `programs` on `folders`. See docs/bench.md."""
+
+    app: str | None
+    tasks: Names | None
+    versions: Names | None
+    project: str | None
+    gpu: str | None
+    programs: Iterable[str | os.PathLike[str]] | None
+    folders: Iterable[str | os.PathLike[str]] | os.PathLike[str] | None
+    outputs: Names | None
+    args: Names | None
+    at_a_time: int | Iterable[int] | None
+    budget: Duration | None
+    margin: float | None
+    seed: int | None
+    data_dir: str | os.PathLike[str] | None
+    client: str | None
+    password_file: str | os.PathLike[str] | None
+
+
 @dataclass(frozen=True)
 class CheckedFilters:
     """Validated `Filters`. Names are as typed, None matches all, and times are Unix seconds."""
@@ -184,6 +205,14 @@ def seconds(duration: Duration) -> float:
         return values.duration(duration)
     length = duration.total_seconds() if isinstance(duration, timedelta) else duration
     return number("A length of time", length, 0, limits.SECONDS, " seconds")
+
+
+def budget(duration: Duration | None) -> float | None:
+    """Convert a budget to seconds, and refuse zero."""
+    length = None if duration is None else seconds(duration)
+    if length == 0:
+        raise ArgumentError("The budget must be a length of time, such as 90m, 12h or 2d.")
+    return length
 
 
 def callback(name: str, value: object) -> None:

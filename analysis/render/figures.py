@@ -14,7 +14,7 @@ def clock(seconds: float | None) -> str:
     if seconds is None or math.isnan(seconds):
         return UNKNOWN
     if seconds < 59.95:
-        return f"{round(seconds, 1 if seconds >= 1 else 2):g} s"
+        return f"{seconds:.3g} s"
     minutes, rest = divmod(round(seconds), 60)
     return f"{minutes // 60}:{minutes % 60:02}:{rest:02}"
 

@@ -1,7 +1,7 @@
 """Choose which setting `tune` tries next, when it stops, and which it recommends.
 
 A round visits each setting once, in random order, and settings are compared only within rounds. The
-unit of uncertainty is the round, never the task.
+unit of uncertainty is the round, never the task. `bench` shares the order and the intervals.
 """
 
 import math
@@ -25,7 +25,7 @@ from .work import Timing, sizes_of, unlike_blocks
 LEAST_ROUNDS, MOST_ROUNDS = 3, 40
 
 _SHORT_ROUNDS = 4
-# Alpha spending: each round's test gets a share of the 5 % error rate, in proportion to 1/rounds.
+# Alpha spending: each round's test gets a share of the error rate, in proportion to 1/rounds.
 _ALL_LOOKS = sum(1 / rounds for rounds in range(LEAST_ROUNDS, MOST_ROUNDS + 1))
 
 
@@ -53,6 +53,7 @@ class Measurements:
     # A round, and two settings whose work in it can't be compared.
     unlike: frozenset[tuple[int, int, int]]
     rounding: Mapping[int, float]  # each setting's variance from the client's tick
+    risk: float = 0.05  # the error rate, over all pairs and rounds
 
     def only(self, settings: Collection[int]) -> "Measurements":
         """Return the measurements of these settings alone."""
@@ -88,7 +89,7 @@ class Measurements:
         # One setting can be less steady than the rest, so a pair gets at least its own scatter.
         of_one_round = max(self._pooled.value, float(np.var(differences, ddof=1)))
         variance = Variance(of_one_round / rounds, max(self._pooled.degrees_of_freedom, rounds - 1))
-        half_width = variance.half_width_at(0.05 / (rounds * _ALL_LOOKS * self.pairs))
+        half_width = variance.half_width_at(self.risk / (rounds * _ALL_LOOKS * self.pairs))
         # Rounding is the same in every round, so more rounds don't shrink it, nor looks widen it.
         rounding = self.rounding[setting] + self.rounding[against]
         half_width = math.hypot(half_width, NORMAL_LIMIT * math.sqrt(rounding))

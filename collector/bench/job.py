@@ -39,6 +39,8 @@ class Launch:
     outputs: Mapping[str, Path] | None = None
     required: Sequence[Path] = ()  # exit status 0 without one of these is a failure
     stderr_file: Path | None = None  # where the program redirects its stderr
+    # Called after exit status 0. It returns why the run failed all the same, if it did.
+    failure: Callable[[], str | None] = lambda: None
 
 
 @dataclass(frozen=True)
@@ -50,6 +52,7 @@ class Subject:
     host: str | None = None
     gpu: str | None = None  # the card's model
     gpu_vendor: str | None = None  # as in `CardSample.vendor`. It selects the power sensor
+    gpu_pci_address: str | None = None
 
 
 class Job(ABC):

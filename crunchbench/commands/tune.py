@@ -1,10 +1,11 @@
 """The `tune` command: find the best number of tasks for a GPU by experiment."""
 
 import re
+from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
@@ -14,6 +15,8 @@ from .common import FILE, database, database_option, format_option, say, show
 
 if TYPE_CHECKING:
     from ..results.public import Experiment, Plan
+
+_F = TypeVar("_F", bound=Callable[..., Any])
 
 _DEFAULT_SETTINGS = [1, 2, 3]
 
@@ -47,7 +50,7 @@ def _budget(_: click.Context, __: click.Parameter, text: str | None) -> float | 
     raise click.BadParameter("give a length of time, such as 90m, 12h or 2d")
 
 
-def _chart(_: click.Context, __: click.Parameter, path: Path | None) -> Path | None:
+def chart_path(_: click.Context, __: click.Parameter, path: Path | None) -> Path | None:
     """Check the name now, not after an experiment that takes days."""
     if path and not (
         path.suffix.lower() in (".png", ".svg", ".pdf") and path.absolute().parent.is_dir()
@@ -56,34 +59,53 @@ def _chart(_: click.Context, __: click.Parameter, path: Path | None) -> Path | N
     return path
 
 
+budget_option = click.option(
+    "--budget",
+    metavar="DURATION",
+    callback=_budget,
+    help="Stop after this long, such as 12h or 2d.",
+)
+
+
+def client_options(command: _F) -> _F:
+    """Add the options that find this computer's BOINC client."""
+    folder = click.Path(file_okay=False, path_type=Path)
+    options = (
+        click.option("--data-dir", type=folder, help="BOINC's data directory."),
+        click.option(
+            "--client",
+            metavar="HOST:PORT",
+            help="This computer's client, if not on the usual port.",
+        ),
+        click.option(
+            "--password-file", type=FILE, help="Default: gui_rpc_auth.cfg in the data directory."
+        ),
+    )
+    for option in reversed(options):
+        command = option(command)
+    return command
+
+
 @click.command("tune", epilog=EXAMPLES)
 @click.option("--app", help="The GPU app to tune, such as BRP7.")
 @click.option(
     "--try", "settings", metavar="N,N,...", callback=_settings, help="Tasks a GPU. Default: 1,2,3."
 )
 @click.option("--project", help="The app's project, if two have an app of that name.")
-@click.option(
-    "--budget",
-    metavar="DURATION",
-    callback=_budget,
-    help="Stop after this long, such as 12h or 2d.",
-)
+@budget_option
 @click.option("--apply", is_flag=True, help="Keep the winner. Otherwise your set-up is put back.")
 @click.option("--yes", "-y", is_flag=True, help="Start without asking.")
 @click.option("--dry-run", is_flag=True, help="Show the plan, and change nothing.")
 @click.option("--restore", is_flag=True, help="After a crash: put your set-up back.")
 @click.option("--resume", is_flag=True, help="After a crash: go on with the experiment.")
 @click.option(
-    "--chart", type=FILE, callback=_chart, help="The chart's file. Default: beside the database."
+    "--chart",
+    type=FILE,
+    callback=chart_path,
+    help="The chart's file. Default: beside the database.",
 )
 @click.option("--seed", type=int, help="Fixes the random order.")
-@click.option(
-    "--data-dir", type=click.Path(file_okay=False, path_type=Path), help="BOINC's data directory."
-)
-@click.option(
-    "--client", metavar="HOST:PORT", help="This computer's client, if not on the usual port."
-)
-@click.option("--password-file", type=FILE, help="Default: gui_rpc_auth.cfg in the data directory.")
+@client_options
 @format_option()
 @database_option
 def command(

@@ -1,0 +1,1 @@
+"""Schedule the runs of `bench`, and judge them."""

@@ -22,6 +22,7 @@ _WITHOUT_FILES = {
     Activity.WATCH: "a day of watching",
     Activity.TUNE: "a day of tuning",
     Activity.FETCH: "a fetch from a project's site",
+    Activity.BENCH: "a benchmark",
     Activity.PROBE: "a probe of the cards",
     Activity.EARLIER: "all that was stored before imports were listed",
 }

@@ -19,15 +19,20 @@ if TYPE_CHECKING:
 
 
 @contextmanager
-def queried(path: Path, query: object, parameters: object) -> Iterator[Connection]:
-    """Yield the query's result. Once the database is open, any error is the query's."""
+def queried(
+    path: Path, query: object, parameters: object, filters: CheckedFilters | None = None
+) -> Iterator[Connection]:
+    """Yield the query's result. Once the database is open, any error is the query's.
+
+    With `filters`, the view `chosen` has the tasks that they select.
+    """
     if not isinstance(query, str):
         raise check.refusal("query", query, "a text")
     if isinstance(parameters, str) or not isinstance(parameters, Sequence | Mapping | None):
         raise check.refusal("parameters", parameters, "a list")
     if not query.strip(" ;\n"):
         raise CrunchbenchError('The query is empty. Try: crunchbench sql "FROM tasks LIMIT 5"')
-    with reading(path) as db:
+    with _with_chosen(path, filters) if filters else reading(path) as db:
         try:
             yield db.execute(query, parameters)
         except duckdb.Error as error:
@@ -35,6 +40,13 @@ def queried(path: Path, query: object, parameters: object) -> Iterator[Connectio
             raise CrunchbenchError(
                 f"The query failed. {cause} (Queries only read. DESCRIBE tasks lists the columns.)"
             ) from None
+
+
+@contextmanager
+def _with_chosen(path: Path, filters: CheckedFilters) -> Iterator[Connection]:
+    with selected(path, filters) as (db, selection):
+        selection.define_views(db)
+        yield db
 
 
 def tasks(path: Path, filters: CheckedFilters) -> "DataFrame":

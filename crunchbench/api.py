@@ -233,6 +233,17 @@ class Database:
 
         watch.remove_client(self.path, check.required_text("address", address))
 
+    def programs(
+        self, *, keep: bool | None = None, limit: str | None = None
+    ) -> results.KeptPrograms:
+        """List the copies of GPU programs that are kept for `bench`.
+
+        `limit`, such as "2GB", sets their disk limit. `keep=False` deletes them and keeps no more.
+        """
+        from .services.programs import programs
+
+        return programs(self.path, keep, limit)
+
     # Notes and hosts
 
     def note(

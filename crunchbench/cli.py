@@ -16,6 +16,7 @@ from .version import __version__
 COMMANDS = (
     *("app", "demo", "import", "status", "compare", "costs", "summary", "timeline", "explain"),
     *("report", "note", "hosts", "imports", "watch", "probe", "fetch", "tune", "export", "sql"),
+    "programs",
 )
 
 EXAMPLES = """\b

@@ -28,6 +28,7 @@ _MODULES = {
     "Hosts": "listings",
     "ImportReport": "import_files",
     "Imports": "listings",
+    "KeptPrograms": "programs",
     "Notes": "listings",
     "Plan": "questions",
     "ProbeReport": "probe",

@@ -18,6 +18,7 @@ from ..collector.store.notes import Note
 from ..collector.watch.overview import Watched
 from ..util.result import Result
 from .probe import ProbeReport
+from .programs import KeptProgram, KeptPrograms
 from .records import Hosts, Imports, Notes, Removal, Rows
 from .watch import Client, Clients, WatchReport
 
@@ -42,6 +43,8 @@ __all__ = [
     "Import",
     "ImportReport",
     "Imports",
+    "KeptProgram",
+    "KeptPrograms",
     "Merge",
     "Note",
     "Notes",

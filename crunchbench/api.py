@@ -492,12 +492,16 @@ class Database:
         return Rows(*self.rows(query, parameters))
 
     def rows(
-        self, query: str, parameters: Sequence[object] | None = None
+        self, query: str, parameters: Sequence[object] | None = None, **filters: Unpack[Filters]
     ) -> tuple[list[str], list[tuple[Any, ...]]]:
-        """Like `sql`, but as column names and plain tuples, without loading pandas."""
+        """Like `sql`, but as column names and plain tuples, without loading pandas.
+
+        If any filter is given, even as None, the view `chosen` has the tasks that they select.
+        """
         from .services.sql import queried
 
-        with queried(self.path, query, parameters) as result:
+        checked = check.filters(filters) if filters else None
+        with queried(self.path, query, parameters, checked) as result:
             return [column[0] for column in result.description or ()], result.fetchall()
 
     # Tuning the number of tasks per GPU

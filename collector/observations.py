@@ -33,6 +33,7 @@ class SourceName(StrEnum):
     SITE_LIST = "site list"
     SITE_PAGE = "site page"
     SITE_STATUS = "site status"
+    WORKUNIT_PAGE = "workunit page"
 
     # Hardware tools
     PROBE = "probe"
@@ -306,11 +307,30 @@ class Summary(Observation):
     cpu_mean_s: float | None = None
     cpu_sd_s: float | None = None
     credit: float | None = None  # for one task
+    watts: float | None = None  # the card's mean draw
+    price: float | None = None  # of the card
 
     # What a post of ours concluded from the tasks themselves, which show more than these figures.
     against_mean_s: float | None = None  # identifies the row that this one was compared with
     stated_speedup: float | None = None
     stated_confounded: bool | None = None
+
+
+@dataclass(kw_only=True)
+class ListedHost(Observation):
+    """A row of a sheet that lists hosts' setups. `host` is as typed, and may match no computer."""
+
+    TABLE = "seen_listed_hosts"
+
+    app: str | None = None
+    gpu: str | None = None
+    driver: str | None = None
+    pcie_gen: int | None = None
+    pcie_width: int | None = None
+    concurrency: float | None = None
+    watts: float | None = None
+    price: float | None = None
+    line: int | None = None
 
 
 KINDS: tuple[type[Observation], ...] = (
@@ -325,10 +345,11 @@ KINDS: tuple[type[Observation], ...] = (
     Reading,
     Event,
     Summary,
+    ListedHost,
 )
 TABLES = tuple(kind.TABLE for kind in KINDS)
 # What users would think of as facts about cards, apps and sensors.
-OTHER_FACTS = (Card, Computer, AppVersion, Credit, Reading, Event)
+OTHER_FACTS = (Card, Computer, AppVersion, Credit, Reading, Event, ListedHost)
 
 
 @dataclass(frozen=True)

@@ -48,7 +48,7 @@ STEPS = (
         needs="project_keys task_kinds",
         makes="""host_keys site_hosts job_log_kinds resolved_cards resolved_computers
             resolved_apps resolved_programs resolved_downloads resolved_readings resolved_events
-            resolved_summaries resolved_credits""",
+            resolved_summaries resolved_credits other_hosts listed_setups""",
     ),
     DeriveStep(
         apps.update,
@@ -78,7 +78,9 @@ STEPS = (
             resolved_downloads resolved_events""",
         makes="version_downloads version_periods version_arrivals",
     ),
-    DeriveStep(systems.update, needs="host_keys resolved_computers", makes="host_periods"),
+    DeriveStep(
+        systems.update, needs="host_keys other_hosts resolved_computers", makes="host_periods"
+    ),
     DeriveStep(
         public.define_setups,
         needs="task_facts task_overlaps card_periods host_periods",
@@ -92,7 +94,7 @@ STEPS = (
     DeriveStep(
         public.define_tasks,
         needs="""task_setups version_periods sensor_means project_keys host_keys site_hosts
-            app_keys families""",
+            app_keys families listed_setups""",
         makes="""note_digest note_moves note_reach note_slots note_spans note_contests
             tasks_with_card noted_tasks tasks""",
     ),
@@ -100,8 +102,10 @@ STEPS = (
         public.define_others,
         needs="""observed_tasks job_log_keys host_keys app_keys card_history version_downloads
             stderr_facts resolved_computers resolved_apps resolved_readings resolved_credits
-            resolved_events resolved_summaries host_periods version_arrivals tasks""",
-        makes="gpus hosts app_versions newest_versions readings events stderr summaries credit",
+            resolved_events resolved_summaries host_periods version_arrivals tasks other_hosts
+            listed_setups""",
+        makes="""gpus hosts app_versions newest_versions readings events stderr summaries credit
+            wingmen card_prices""",
     ),
 )
 # What earlier releases derived under names that are no longer used.

@@ -18,6 +18,7 @@ _BEST_FIRST = (
     SourceName.TABLE,
     SourceName.SITE_STATUS,
     SourceName.SITE_LIST,
+    SourceName.WORKUNIT_PAGE,
     SourceName.SITE_PAGE,
     SourceName.EVENT_LOG,
     SourceName.SHARED,

@@ -34,6 +34,7 @@ class SourceName(StrEnum):
     SITE_PAGE = "site page"
     SITE_STATUS = "site status"
     WORKUNIT_PAGE = "workunit page"
+    SERVER = "server"  # the project's own tables
 
     # Hardware tools
     PROBE = "probe"

@@ -16,6 +16,7 @@ _BEST_FIRST = (
     SourceName.JOB_OUTPUT,
     SourceName.STDERR,
     SourceName.TABLE,
+    SourceName.SERVER,
     SourceName.SITE_STATUS,
     SourceName.SITE_LIST,
     SourceName.WORKUNIT_PAGE,

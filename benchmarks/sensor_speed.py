@@ -17,7 +17,7 @@ from speed import CRUNCHBENCH, LOG, show, timed
 START, STEP_S, YEAR_OF_ROWS = 1_735_689_600, 10, 3_000_000
 TASK_S = 600
 
-# The fields that docs/hardware.md asks for.
+# The fields that docs/speed.md asks for.
 HEADER = (
     "timestamp, name, pci.bus_id, driver_version, pstate, pcie.link.gen.current, "
     "pcie.link.width.current, utilization.gpu [%], clocks.current.graphics [MHz], "

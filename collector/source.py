@@ -20,6 +20,7 @@ from .dates import Calendar
 from .text import decode
 
 OPENING_BYTES = 64 * 1024
+HOST_LINE = re.compile(r"\[---\] (?:Host|Computer) name: (.+)")  # in an event log
 
 
 @dataclass(frozen=True)
@@ -119,7 +120,7 @@ class Folders:
         for name in ("stdoutdae.txt", "stdoutdae.old", "stdoutdae.old.txt"):
             with suppress(OSError, UnreadableError):
                 log = Source(folder / name).text if (folder / name).is_file() else ""
-                if found := re.search(r"\[---\] (?:Host|Computer) name: (.+)", log):
+                if found := HOST_LINE.search(log):
                     return folder / name, found[1].strip()
         return None
 

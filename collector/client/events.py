@@ -103,7 +103,7 @@ _LONGEST_STEP_BACK_S = 3 * 3600
 _DESCRIBES_COMPUTER_WITHIN_S = 600
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Message:
     """One dated message of the event log."""
 
@@ -132,7 +132,7 @@ class EventLog:
     """Collects observations from messages, which must be fed in order."""
 
     def __init__(self, host: str, assumed: bool, project: str | None = None) -> None:
-        self._host, self._project = host, project
+        self.host, self._project = host, project
         self._runs = RunTracker(
             Task(source=SOURCE, host=host, host_assumed=assumed, project=project)
         )
@@ -155,6 +155,10 @@ class EventLog:
             self._on_end(*meaning, message)
         self._last_at = message.at
 
+    def ended_tasks(self) -> Iterator[Task]:
+        """Yield and forget the tasks that ended so long ago that no line will name them again."""
+        return self._runs.take_ended()
+
     def observations(self) -> Iterator[Observation]:
         """Everything found in the messages so far."""
         yield from self._found
@@ -162,7 +166,7 @@ class EventLog:
         yield from self._runs.tasks()
 
     def _on_computer(self, means: MessageKind, line: Details, message: Message) -> None:
-        host, at = self._host, message.at
+        host, at = self.host, message.at
         match means:
             case MessageKind.CLIENT_STARTED:
                 self._runs.restart_client(self._last_at, at)
@@ -197,12 +201,12 @@ class EventLog:
         """The record for this start of the client. A pasted log may lack the start line."""
         computer = self._computer
         if not computer or abs(at - (computer.seen_at or 0)) > _DESCRIBES_COMPUTER_WITHIN_S:
-            computer = self._computer = Computer(source=SOURCE, host=self._host, seen_at=at)
+            computer = self._computer = Computer(source=SOURCE, host=self.host, seen_at=at)
             self._found.append(computer)
         return computer
 
     def _on_project(self, means: MessageKind, line: Details, message: Message) -> None:
-        host, at, project = self._host, message.at, message.project or self._project
+        host, at, project = self.host, message.at, message.project or self._project
         match means:
             case MessageKind.PROJECT if message.project:
                 link = ProjectName(source=SOURCE, host=host, title=message.project)

@@ -32,6 +32,8 @@ class Dated(NamedTuple):
     messages: list[Message]
     problems: list[Problem]
     ambiguity: UnreadableError | None = None  # set if the order of day and month is ambiguous
+    order: str | None = None  # of day and month, as the dates were read
+    zone: tzinfo | None = None  # the last that the log stated, if that is not this machine's
 
     @property
     def longest_gap_s(self) -> float:
@@ -43,11 +45,17 @@ class Dated(NamedTuple):
         return self.messages[0].at if self.messages else 0
 
 
-def dated(entries: list[LogEntry], calendar: Calendar) -> Dated:
-    """Date the entries, oldest first, resolving the hour that repeats when clocks go back."""
-    found = _in_likeliest_order(entries, calendar)
+def dated(entries: list[LogEntry], calendar: Calendar, before: Dated | None = None) -> Dated:
+    """Date the entries, oldest first, resolving the hour that repeats when clocks go back.
+
+    `before` is the previous part of the same log, whose order of dates and zone still hold.
+    """
+    zone = before.zone if before else None
+    if before:
+        calendar = replace(calendar, order=before.order)
+    found = _in_likeliest_order(entries, calendar, zone)
     if is_newest_first(found.messages):
-        found = _in_likeliest_order(entries[::-1], calendar)
+        found = _in_likeliest_order(entries[::-1], calendar, zone)
     times = [message.at for message in found.messages]
     for place, at in second_pass(times, shifts_of(times), is_oldest_first=True).items():
         found.messages[place] = replace(found.messages[place], at=at)
@@ -84,16 +92,17 @@ def _client_starts_before_its_lines(messages: list[Message]) -> int:
     )
 
 
-def _in_likeliest_order(entries: list[LogEntry], calendar: Calendar) -> Dated:
+def _in_likeliest_order(entries: list[LogEntry], calendar: Calendar, zone: tzinfo | None) -> Dated:
     """Date the entries with the likeliest order of day, month and year."""
     dates = {entry.date for entry in entries if entry.date}
     try:
-        return _messages(entries, replace(calendar, order=calendar.order or order_shown(dates)))
+        order = calendar.order or order_shown(dates)
+        return _messages(entries, replace(calendar, order=order), zone)
     except UnreadableError as ambiguity:
         orders = ["dmy", "mdy"]
         if all(map(_MAY_START_WITH_YEAR.match, dates)):
             orders.append("ymd")
-        readings = [_messages(entries, replace(calendar, order=order)) for order in orders]
+        readings = [_messages(entries, replace(calendar, order=order), zone) for order in orders]
         fewest = min(len(reading.problems) for reading in readings)
         readings = [reading for reading in readings if len(reading.problems) == fewest]
         smooth, *others = sorted(readings, key=lambda reading: reading.longest_gap_s)
@@ -105,11 +114,13 @@ def _in_likeliest_order(entries: list[LogEntry], calendar: Calendar) -> Dated:
         return max(readings, key=lambda reading: reading.start)._replace(ambiguity=ambiguity)
 
 
-def _messages(entries: list[LogEntry], calendar: Calendar) -> Dated:
+def _messages(entries: list[LogEntry], calendar: Calendar, zone: tzinfo | None) -> Dated:
     """Date the entries with one calendar. An undated entry takes the previous date."""
-    found = Dated([], [])
+    found = Dated([], [], order=calendar.order)
     zones = _foreign_zones(entries, calendar) if calendar.zone is None else {}
-    if zones:
+    if zone:
+        calendar = replace(calendar, zone=zone)
+    elif zones:
         calendar = replace(calendar, zone=next(iter(zones.values())))
         cause = f"its times were read as {calendar.zone}, as it says, not in this machine's zone"
         found.problems.append(Problem(f"{cause}. --tz names a zone"))
@@ -127,7 +138,7 @@ def _messages(entries: list[LogEntry], calendar: Calendar) -> Dated:
             found.problems.append(Problem(str(error), entry.number))
         else:
             found.messages.append(Message(at, entry.project, entry.text))
-    return found
+    return found._replace(zone=calendar.zone) if zone or zones else found
 
 
 def _foreign_zones(entries: list[LogEntry], calendar: Calendar) -> dict[int, tzinfo]:

@@ -1,4 +1,4 @@
-"""Classify the event log messages that we use. docs/event-logs.md has the same list.
+"""Classify the event log messages that we use.
 
 The wordings are those of BOINC 8.2, and of older clients where they differ.
 """

@@ -16,6 +16,8 @@ from .sharing import ConcurrencyMeter
 _MAY_LACK_A_CHECKPOINT_S = 120
 # A smaller share of a task's time could not move a verdict, if it were lost.
 _SHARE_THAT_MATTERS = 0.02
+# A client holds far fewer tasks than this, so an earlier one has been reported and is gone.
+_RUNS_KEPT = 10_000
 
 # The client ignores the exit status of a process that it has told to abort or to quit.
 _ABORT_OR_QUIT_PENDING = ("5", "8")
@@ -248,7 +250,17 @@ class RunTracker:
 
     def tasks(self) -> Iterator[Task]:
         """Every task, and its time since its last restart where that may matter."""
-        for run in self._runs.values():
+        return self._tasks_of(self._runs.values())
+
+    def take_ended(self) -> Iterator[Task]:
+        """Yield and forget the tasks that are neither running nor among the latest."""
+        for name in list(self._runs)[:-_RUNS_KEPT]:
+            if name not in self._begun:
+                yield from self._tasks_of([self._runs.pop(name)])
+                self._sharing.shares.pop(name, None)
+
+    def _tasks_of(self, runs: Iterable[LoggedRun]) -> Iterator[Task]:
+        for run in runs:
             _finalise(run)
             if run.device:
                 self._set_card(run, run.device)

@@ -4,7 +4,7 @@ The managers are BOINC Manager, its Android app, BoincTasks and boinctasks-js.
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import islice
 
@@ -14,8 +14,8 @@ from ..client import log_dates, log_lines
 from ..client.events import EventLog, Message, host_named
 from ..client.log_lines import LogEntry
 from ..client.log_messages import MessageKind, classify
-from ..observations import Download, Found, Observation, Problem, Task
-from ..source import Source
+from ..observations import Download, Event, Found, Observation, Problem, Task
+from ..source import HOST_LINE, Source
 from ..text import numbered_lines, skipping_long_lines
 from . import logged_errors
 
@@ -23,6 +23,9 @@ KIND = "event log"
 
 # Some apps stamp their stderr alike, but with one of these where the client puts the project.
 _LEVELS = {"normal", "debug", "critical", "info", "error"}
+# A long log is read in parts, since its lines take ten times their size in memory. A part holds
+# months of an ordinary log, which is enough to show the order of its dates.
+_LINES_AT_ONCE = 100_000
 _TOP_LINES, _LINES_OF_A_POST = 60, 400
 # Only the client writes these.
 _CLIENT_MESSAGE = re.compile(
@@ -56,32 +59,103 @@ def recognises(source: Source) -> bool:
 
 def read(source: Source) -> Iterator[Found]:
     """Yield the log's tasks, cards, downloads and errors."""
-    with skipping_long_lines() as too_long:
-        entries = list(log_lines.entries(numbered_lines(source.text)))
-        taken = {entry.number for entry in entries}
-        errors = list(logged_errors.of_other_programs(numbered_lines(source.text), taken))
-    if any(entry.date for entry in entries):
-        # Among dated lines, one without is a quotation, and only a card's is safe to use undated.
-        in_place = [entry for entry in entries if entry.date or _describes_card(entry)]
-        yield from _read_dated(source, sorted(in_place + errors))
-    else:
-        yield from _read_undated(source, sorted(entries + errors))
-    yield from (Problem(cause, number) for number, cause in too_long.items())
-    for entry in entries:
-        if log_lines.is_cut_short(entry.text):
-            yield Problem("the card's line is cut short, so its details may be lost", entry.number)
+    lines, reading = numbered_lines(source.text), _Reading(source)
+    problems: list[Problem] = []
+    while True:
+        with skipping_long_lines() as too_long:
+            part = list(islice(lines, _LINES_AT_ONCE))
+        if not part:
+            break
+        yield from reading.ended_tasks()
+        entries = list(log_lines.entries(part))
+        errors = logged_errors.of_other_programs(part, {entry.number for entry in entries})
+        reading.feed(entries, list(errors))
+        problems += [Problem(cause, number) for number, cause in too_long.items()]
+        problems += [
+            Problem("the card's line is cut short, so its details may be lost", entry.number)
+            for entry in entries
+            if log_lines.is_cut_short(entry.text)
+        ]
+    yield from reading.rest()
+    yield from problems
 
 
-def _read_dated(source: Source, entries: list[LogEntry]) -> Iterator[Found]:
-    dated = log_dates.dated(entries, source.options.calendar)
-    in_journal = next(filter(None, (entry.host for entry in entries)), None)
-    observations = _observations(source, dated.messages, in_journal)
-    if ambiguity := dated.ambiguity:
-        observations = _keep_if_dates_ambiguous(observations, ambiguity)
-        if observations:
-            yield Problem(f"{ambiguity}. Its cards were dated by the later reading", ambiguity.line)
-    yield from dated.problems
-    yield from observations
+class _Reading:
+    """Dates a log's entries, a part at a time, and turns them into observations."""
+
+    def __init__(self, source: Source) -> None:
+        self._source = source
+        self._log: EventLog | None = None
+        self._dated: log_dates.Dated | None = None  # the latest part that had dates
+        self._ambiguity: UnreadableError | None = None
+        self._problems: list[Problem] = []
+        self._errors: list[Event] = []
+
+    def feed(self, entries: list[LogEntry], errors: list[LogEntry]) -> None:
+        """Take the next entries, and the errors that other programs wrote among them."""
+        if any(entry.date for entry in entries):
+            # An undated line among them is a quotation, and only a card's is safe to use.
+            in_place = [entry for entry in entries if entry.date or _describes_card(entry)]
+            messages = self._with_dates(sorted(in_place + errors))
+        elif self._dated:
+            return
+        else:
+            messages = self._as_of_the_file(sorted(entries + errors))
+        if not self._log:
+            host, assumed = self._owner(messages, entries)
+            self._log = EventLog(host, assumed, self._source.options.project)
+        for message in messages:
+            self._log.feed(message)
+        self._errors += logged_errors.events(messages, self._log.host)
+
+    def ended_tasks(self) -> list[Observation]:
+        """Hand over the tasks that ended long ago in the log, to free their memory."""
+        return self._usable(self._log.ended_tasks()) if self._log else []
+
+    def rest(self) -> Iterator[Found]:
+        """Yield all that has not been handed over."""
+        found = self._usable([*(self._log.observations() if self._log else ()), *self._errors])
+        if self._ambiguity and found:
+            cause = f"{self._ambiguity}. Its cards were dated by the later reading"
+            yield Problem(cause, self._ambiguity.line)
+        yield from self._problems
+        yield from found
+        if not self._dated:
+            yield Problem(
+                "its lines have no dates, so its cards take the file's, and its tasks have none"
+            )
+
+    def _with_dates(self, entries: list[LogEntry]) -> list[Message]:
+        self._dated = log_dates.dated(entries, self._source.options.calendar, self._dated)
+        self._ambiguity = self._ambiguity or self._dated.ambiguity
+        self._problems += self._dated.problems
+        return self._dated.messages
+
+    def _as_of_the_file(self, entries: list[LogEntry]) -> list[Message]:
+        saved_at = self._source.saved_at
+        messages = [Message(saved_at, entry.project, entry.text) for entry in entries]
+        return messages[::-1] if log_dates.is_newest_first(messages) else messages
+
+    def _owner(self, messages: list[Message], entries: list[LogEntry]) -> tuple[str, bool]:
+        source = self._source
+        in_journal = next(filter(None, (entry.host for entry in entries)), None)
+        name = host_named(messages) or _host_further_on(source) or in_journal
+        return source.owner(name or _host_in_heading(source), told=source.text)
+
+    def _usable(self, found: Iterable[Observation]) -> list[Observation]:
+        """Cards and errors are useful without a sure date. Tasks and downloads need one."""
+        if not self._dated:
+            return [
+                replace(each, started_at=None, finished_at=None, elapsed_s=None)
+                if isinstance(each, Task)
+                else each
+                for each in found
+                if not isinstance(each, Download) and getattr(each, "kind", None) != PROJECT_RESET
+            ]
+        kept = [each for each in found if not (self._ambiguity and isinstance(each, Download))]
+        if self._ambiguity and any(isinstance(each, Task) for each in kept):
+            raise self._ambiguity
+        return kept
 
 
 def _describes_card(entry: LogEntry) -> bool:
@@ -89,38 +163,10 @@ def _describes_card(entry: LogEntry) -> bool:
     return meaning is not None and meaning[0] is MessageKind.CARD
 
 
-def _keep_if_dates_ambiguous(
-    observations: list[Observation], error: UnreadableError
-) -> list[Observation]:
-    """Keep the cards, which are useful with either date. Tasks and downloads need the right one."""
-    if any(isinstance(each, Task) for each in observations):
-        raise error
-    return [each for each in observations if not isinstance(each, Download)]
-
-
-def _read_undated(source: Source, entries: list[LogEntry]) -> Iterator[Found]:
-    """Its cards and errors are as of the file's date. Its tasks have no times."""
-    saved_at = source.saved_at
-    messages = [Message(saved_at, entry.project, entry.text) for entry in entries]
-    if log_dates.is_newest_first(messages):
-        messages.reverse()
-    for each in _observations(source, messages):
-        if isinstance(each, Task):
-            yield replace(each, started_at=None, finished_at=None, elapsed_s=None)
-        elif not isinstance(each, Download) and getattr(each, "kind", None) != PROJECT_RESET:
-            yield each
-    yield Problem("its lines have no dates, so its cards take the file's, and its tasks have none")
-
-
-def _observations(
-    source: Source, messages: list[Message], in_journal: str | None = None
-) -> list[Observation]:
-    host = host_named(messages) or in_journal or _host_in_heading(source)
-    host, assumed = source.owner(host, told=source.text)
-    log = EventLog(host, assumed, source.options.project)
-    for message in messages:
-        log.feed(message)
-    return [*log.observations(), *logged_errors.events(messages, host)]
+def _host_further_on(source: Source) -> str | None:
+    """A client names its computer only as it starts, which may be past the first part."""
+    found = HOST_LINE.search(source.text)
+    return found[1].strip() if found else None
 
 
 def _host_in_heading(source: Source) -> str | None:

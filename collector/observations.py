@@ -27,6 +27,7 @@ class SourceName(StrEnum):
     BOINCCMD = "boinccmd"
     BOINCTASKS = "boinctasks"
     WATCH = "watch"
+    BENCH = "bench"
 
     # A project's site
     SITE = "site"
@@ -334,6 +335,33 @@ class ListedHost(Observation):
     line: int | None = None
 
 
+@dataclass(kw_only=True)
+class BenchRun(Observation):
+    """One run of `bench`, which ended at seen_at. It is never a task."""
+
+    TABLE = "seen_bench_runs"
+
+    benchmark: str  # the same for all the runs of one command
+    app: str
+    gpu: str | None
+    side: str
+    program: str
+    version: str | None
+    plan_class: str | None
+    arguments: str
+    concurrency: int
+    workunit: str
+    round: int  # 0 is the warm-up
+    copy: int
+    outcome: str
+    exit_code: int | None
+    elapsed_s: float
+    cpu_s: float | None
+    energy_wh: float | None
+    outputs: str | None  # a digest of them all
+    stderr: str | None  # of a failure
+
+
 KINDS: tuple[type[Observation], ...] = (
     Task,
     Card,
@@ -347,10 +375,11 @@ KINDS: tuple[type[Observation], ...] = (
     Event,
     Summary,
     ListedHost,
+    BenchRun,
 )
 TABLES = tuple(kind.TABLE for kind in KINDS)
 # What users would think of as facts about cards, apps and sensors.
-OTHER_FACTS = (Card, Computer, AppVersion, Credit, Reading, Event, ListedHost)
+OTHER_FACTS = (Card, Computer, AppVersion, Credit, Reading, Event, ListedHost, BenchRun)
 
 
 @dataclass(frozen=True)

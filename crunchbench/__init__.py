@@ -23,6 +23,9 @@ from .version import __version__
 
 if TYPE_CHECKING:
     from .results.public import (
+        Benchmark,
+        BenchPlan,
+        BenchSide,
         CardCost,
         CardStatus,
         Change,
@@ -52,6 +55,7 @@ if TYPE_CHECKING:
         Removal,
         Result,
         Rows,
+        Run,
         Setting,
         SetupFigures,
         Side,
@@ -68,6 +72,9 @@ if TYPE_CHECKING:
 
 __all__ = [
     "ArgumentError",
+    "BenchPlan",
+    "BenchSide",
+    "Benchmark",
     "CancelledError",
     "CardCost",
     "CardStatus",
@@ -101,6 +108,7 @@ __all__ = [
     "Removal",
     "Result",
     "Rows",
+    "Run",
     "Setting",
     "SetupFigures",
     "Side",

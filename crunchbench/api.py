@@ -13,7 +13,7 @@ from threading import Event
 from typing import TYPE_CHECKING, Any, Unpack
 
 from . import arguments as check
-from .arguments import Duration, Filters, When
+from .arguments import BenchOptions, Duration, Filters, When
 from .errors import ArgumentError, CrunchbenchError
 from .util.lazy import LazyModule
 from .util.progress import ProgressCallback
@@ -531,6 +531,30 @@ class Database:
         request = tune_service.request(app, settings, project, budget, seed, apply)
         return self._tuner(data_dir, client, password_file, progress, cancel).run(request, confirm)
 
+    def bench(
+        self,
+        *,
+        confirm: Callable[[results.BenchPlan], bool] | None = None,
+        progress: ProgressCallback | None = None,
+        cancel: Event | None = None,
+        **options: Unpack[BenchOptions],
+    ) -> results.Benchmark:
+        """Run versions of a BOINC app, or any programs, on the same input, and compare them.
+
+        `confirm` is shown the plan, and says whether to start. If the benchmark is cancelled or
+        breaks off, the result is from the finished rounds, and `stopped` says why.
+        """
+        from .services.bench import bench
+
+        check.callback("confirm", confirm)
+        return bench(self.path, options, confirm, check.progress(progress, cancel))
+
+    def plan_bench(self, **options: Unpack[BenchOptions]) -> results.BenchPlan:
+        """What `bench` would run, and for how long. Nothing is run or changed."""
+        from .services.bench import request
+
+        return request(self.path, options).plan
+
     def plan_tune(
         self,
         app: str,
@@ -560,7 +584,7 @@ class Database:
     ) -> results.Experiment:
         """Go on with an experiment that a crash left unfinished."""
         tuner = self._tuner(data_dir, client, password_file, progress, cancel)
-        return tuner.resume(tune_service.budget_s(budget), check.flag("apply", apply))
+        return tuner.resume(check.budget(budget), check.flag("apply", apply))
 
     def restore_tune(
         self,

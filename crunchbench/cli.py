@@ -15,8 +15,8 @@ from .version import __version__
 
 COMMANDS = (
     *("app", "demo", "import", "status", "compare", "costs", "summary", "timeline", "explain"),
-    *("report", "note", "hosts", "imports", "watch", "probe", "fetch", "tune", "export", "sql"),
-    "programs",
+    *("report", "note", "hosts", "imports", "watch", "probe", "fetch", "tune", "bench"),
+    *("programs", "export", "sql"),
 )
 
 EXAMPLES = """\b
@@ -62,7 +62,9 @@ def cli() -> None:
 def main() -> None:
     """Run the command line."""
     # Our arrays are too small to gain from threads, which would take cores from the user's tasks.
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # The second variable tells `bench` not to pass it on to the programs that it times.
+    if (threads := "OPENBLAS_NUM_THREADS") not in os.environ:
+        os.environ.update({threads: "1", "CRUNCHBENCH_OWN_VARIABLE": threads})
     _set_up_streams()
     try:
         cli(prog_name="crunchbench")

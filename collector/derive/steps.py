@@ -48,7 +48,7 @@ STEPS = (
         needs="project_keys task_kinds",
         makes="""host_keys site_hosts job_log_kinds resolved_cards resolved_computers
             resolved_apps resolved_programs resolved_downloads resolved_readings resolved_events
-            resolved_summaries resolved_credits other_hosts listed_setups""",
+            resolved_summaries resolved_credits resolved_bench_runs other_hosts listed_setups""",
     ),
     DeriveStep(
         apps.update,
@@ -98,6 +98,7 @@ STEPS = (
         makes="""note_digest note_moves note_reach note_slots note_spans note_contests
             tasks_with_card noted_tasks tasks""",
     ),
+    DeriveStep(public.define_bench_runs, needs="resolved_bench_runs", makes="bench_runs"),
     DeriveStep(
         public.define_others,
         needs="""observed_tasks job_log_keys host_keys app_keys card_history version_downloads

@@ -19,6 +19,8 @@ FORMATS = ("text", "json", "csv", "markdown", "bbcode", "html")
 
 # The module whose VIEWS has each type. Only that one is loaded, so `watch` never loads NumPy.
 _MODULES = {
+    "BenchPlan": "bench",
+    "Benchmark": "bench",
     "Clients": "watch",
     "Comparisons": "questions",
     "Costs": "questions",

@@ -1,5 +1,6 @@
 """Every public result type, wherever it is defined. `crunchbench` exports these."""
 
+from ..analysis.bench.results import Benchmark, BenchPlan, BenchSide, Run
 from ..analysis.cohorts.side import Side, Spread
 from ..analysis.compare.results import Comparison, Comparisons, Rank
 from ..analysis.costs.results import CardCost, Costs, HostOutput, Suit
@@ -23,6 +24,9 @@ from .records import Hosts, Imports, Notes, Removal, Rows
 from .watch import Client, Clients, WatchReport
 
 __all__ = [
+    "BenchPlan",
+    "BenchSide",
+    "Benchmark",
     "CardCost",
     "CardStatus",
     "Change",
@@ -54,6 +58,7 @@ __all__ = [
     "Removal",
     "Result",
     "Rows",
+    "Run",
     "Setting",
     "SetupFigures",
     "Side",

@@ -119,13 +119,10 @@ class Comparison:
     final: bool = False  # it is unsure, and more tasks would not settle it
     hung_tasks: list[HungTask] = field(default_factory=list)  # they are not in `speedup`
     speedup_with_hung_tasks: float | None = None
+    paired_workunits: int = 0  # the figure rests on so many workunits that both sides ran
+    of_run_time: bool = False  # concurrency is unknown, so `speedup` is of run times alone
     # Of an app's newest version, where a client's files list it.
     arrival: Arrival | None = field(default=None, repr=False, compare=False)
-
-    @property
-    def doubt(self) -> Variance | None:
-        """The released name of `variance`."""
-        return self.variance
 
     @property
     def only_fails(self) -> bool:

@@ -47,11 +47,6 @@ class Variance:
             _WIDEST, float(stdtrit(self.degrees_of_freedom, 1 - risk / 2)) * math.sqrt(self.value)
         )
 
-    @property
-    def reach(self) -> float:
-        """The released name of `half_width`."""
-        return self.half_width
-
 
 @dataclass(frozen=True)
 class Change:

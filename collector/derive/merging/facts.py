@@ -5,6 +5,7 @@ from ....util.sql_files import sql_file
 from ...sql import Connection, define_views, one
 from .. import clock_faults
 from ..identities.task_names import number_in_name
+from . import workunits
 
 # A nameless row has no family.
 _MAY_BE_UNMATCHED = f"""SELECT count(*) FROM task_keys SEMI JOIN job_log_keys USING (host, app)
@@ -14,7 +15,9 @@ _MAY_BE_UNMATCHED = f"""SELECT count(*) FROM task_keys SEMI JOIN job_log_keys US
 def name_tasks(db: Connection) -> None:
     """Define named_tasks, and list the sheet rows that fit no job log line in unmatched_rows."""
     db.execute(sql_file(__file__, "task_keys", unknown=UNKNOWN))
-    define_views(db, "named", sql_file(__file__, "named_tasks", **_numbers_in_names()))
+    workunits.update_keys(db)
+    named = sql_file(__file__, "named_tasks", workunit=workunits.OF_TASK, **_numbers_in_names())
+    define_views(db, "named", named)
     db.execute("CREATE OR REPLACE TABLE unmatched_rows (id BIGINT)")
     if one(db, _MAY_BE_UNMATCHED):
         db.execute(sql_file(__file__, "unmatched_rows"))
@@ -24,7 +27,8 @@ def define(db: Connection) -> None:
     """Define observed_tasks, and task_facts, which adds the tasks that only a job log has."""
     clock_faults.update(db)
     parts = _numbers_in_names() | {"without_wrong_dates": clock_faults.without_wrong_dates(db)}
-    define_views(db, "facts", sql_file(__file__, "task_facts", **parts))
+    facts = sql_file(__file__, "task_facts", workunit=workunits.IN_BOINCS_NAME, **parts)
+    define_views(db, "facts", facts)
 
 
 def _numbers_in_names() -> dict[str, str]:

@@ -15,7 +15,7 @@ FROM observed_tasks
 UNION ALL BY NAME
 SELECT id, k.host, k.project, name, app, resource, series, flops_estimate, finished_at, elapsed_s,
     cpu_s, exit_code, CASE exit_code WHEN 0 THEN 'success' ELSE 'error' END AS outcome,
-    'job log' AS time_source, false AS failures_seen, search_hz, bundle
+    'job log' AS time_source, false AS failures_seen, search_hz, bundle, {workunit} AS workunit
 FROM (SELECT *, {search_hz} AS search_hz, {bundle} AS bundle FROM job_log) j
 JOIN job_log_keys k
     ON log_host = j.host AND log_project IS NOT DISTINCT FROM j.project AND k.family = j.family

@@ -93,5 +93,5 @@ SELECT host, project, name, app,
         WHEN mean_power_w * card_hours IS NOT NULL THEN 'file'
         WHEN noted_w * card_hours IS NOT NULL THEN 'note'
     END AS energy_source,
-    coalesce({family_of_os}, host_os) AS os, is_shared
+    coalesce({family_of_os}, host_os) AS os, is_shared, workunit
 FROM labelled LEFT JOIN sensor_means s USING (id)

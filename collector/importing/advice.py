@@ -17,7 +17,7 @@ from .owners import Owners
 
 _LOGGED_VERSIONS = "SELECT count(*) FROM seen_tasks WHERE source = 'event log' AND version > ''"
 _ONLY_NUMBERED = """SELECT count(*) FROM observed_tasks
-    WHERE site_id IS NOT NULL AND name = '#' || site_id
+    WHERE site_id IS NOT NULL AND name = '#' || site_id AND host NOT IN (FROM wingmen)
         AND project IN (SELECT project FROM job_log_keys)"""
 
 
@@ -52,6 +52,7 @@ def after_import(db: Connection, read: FileReader, logs: list[JobLog]) -> Iterat
     yield from _about_projects_of(db, logs)
     yield from _about_hosts_of(db, logs)
     yield from _about_computers(read.owners)
+    yield from read.owners.host_folders.about_unmatched_rows(db)
     if read.options.host:
         yield from _about_named_host(db, read.options.host, read.owners)
     yield from _about_earlier_options(read.owners)
@@ -119,7 +120,8 @@ def _about_hosts_of(db: Connection, logs: list[JobLog]) -> Iterator[str]:
         yield (
             "Job logs from several folders name no host, so all were taken for this computer's. "
             "If they are not, their tasks seem to have run side by side. Import each again with "
-            "--host NAME."
+            "--host NAME, or import a sheet with a Host column of the folders' names, and a GPU "
+            "column."
         )
 
 

@@ -9,7 +9,7 @@ from ...errors import CrunchbenchError, UnreadableError
 from ...util.files import open_to_read
 from ...util.progress import Progress
 from .. import observations, readers
-from ..observations import Bulk, JobLog, Observation, Problem, Task
+from ..observations import Bulk, JobLog, ListedHost, Observation, Problem, Task
 from ..source import OPENING_BYTES, ImportOptions, Source
 from ..store.batch import Batch
 from ..store.files import ReadFile
@@ -103,6 +103,8 @@ class FileReader:
     def _take(self, found: Observation | Bulk, source: Source) -> None:
         if isinstance(found, Observation):
             self.owners.check_site_host(found)
+        if isinstance(found, ListedHost):
+            self.owners.host_folders.rows.append((source.shown_path, found))
         self.batch.add(found)
         if isinstance(found, Bulk):
             self.hosts.update([None] if found.kind is Task else [])

@@ -20,6 +20,7 @@ from ..store.job_logs import StagedLog, stage
 from ..store.spool import Activity
 from . import advice, corrections
 from .file_reader import FileReader
+from .host_folders import HostFolders
 from .kept import keep_programs
 from .origins import Origins
 from .owners import Owners, SiteNumber
@@ -38,15 +39,20 @@ def import_files(
     """Import into the database at `path`. With no sources, read this computer's BOINC folder."""
     sources = sources or [data_directory.find()]
     unnamed: set[SiteNumber] = set()
+    folders = HostFolders(list(sources))
     while True:
-        owners = Owners(typed=options, named=sources, unnamed=unnamed)
+        owners = Owners(typed=options, named=sources, unnamed=unnamed, host_folders=folders)
         if database.has_anything(path):
             with database.reading(path) as db:
                 owners.load(db)
         on_record = owners.computers.outline()
         with scratch_errors_explained(), Batch() as batch:
             read = FileReader(batch, options, owners, fallback, origins)
-            read.read_all(sources, progress)
+            folders.rows.clear()
+            read.read_all(folders.roots, progress)
+            logs = [(batch.files[place].shown_path, log) for place, log, _ in read.logs]
+            if not options.host and folders.update(logs):
+                continue
             if misnamed := owners.misnamed():
                 unnamed |= misnamed
                 continue
@@ -97,6 +103,8 @@ def _remember(db: Connection, read: FileReader, number: int | None) -> None:
         failed = {each.file for each in read.report.failed}
         paths = [path for path in read.owners.named if str(path) not in failed]
         source_options.remember(db, paths, read.options, number)
+        for folder, host in read.owners.host_folders.used.items():
+            source_options.remember(db, [folder], ImportOptions(host=host), number)
 
 
 def _staged_logs(

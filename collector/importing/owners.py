@@ -18,6 +18,7 @@ from ..sql import Connection, has_table, rows
 from ..store import source_options
 from ..store.computers import Computers
 from ..store.source_options import SourceOptions
+from .host_folders import HostFolders
 
 # What a client writes in its own folder. They can be older than a change of its ids or name.
 _CLIENTS_OWN = re.compile(r"client_state(_prev|_next)?\.xml|sched_request_.*|stdoutdae\..*")
@@ -36,6 +37,7 @@ class Owners(Folders):
 
     typed: ImportOptions = field(default_factory=ImportOptions)
     named: list[Path] = field(default_factory=list)  # the paths that `typed` is for
+    host_folders: HostFolders = field(default_factory=lambda: HostFolders([]))
     computers: Computers = field(default_factory=Computers)
     remembered: SourceOptions = field(default_factory=SourceOptions)
     site_hosts: dict[SiteNumber, str] = field(default_factory=dict)
@@ -52,6 +54,7 @@ class Owners(Folders):
     def load(self, db: Connection) -> None:
         """Load the known computers and the remembered options."""
         self.computers = Computers.load(db)
+        self.host_folders.load(db)
         if not self.typed.are_copies:
             self.remembered = SourceOptions.load(db)
         if has_table(db, "site_hosts"):
@@ -75,6 +78,8 @@ class Owners(Folders):
             del earlier["project"]
         for name, value in earlier.items():
             self.recalled[name].add(value)
+        if "host" not in typed | earlier and (host := self.host_folders.host_of(source.shown_path)):
+            earlier["host"] = host
         return source_options.applied(source.options, earlier)
 
     def _other_project(self, source: Source, given: str) -> str | None:
@@ -132,7 +137,9 @@ class Owners(Folders):
         whole = Path(os.path.abspath(shown))
         if self.typed.host and any(whole.is_relative_to(os.path.abspath(p)) for p in self.named):
             return self.typed.host, True
-        return self.remembered.of(shown).get("host"), False
+        if host := self.remembered.of(shown).get("host"):
+            return host, False
+        return self.host_folders.host_of(shown), True
 
     def _host(self, client: ClientIds, shown: Path | None, folder: Path | None = None) -> str:
         given, is_typed = self._given(shown) if shown else (None, False)

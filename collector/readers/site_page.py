@@ -52,9 +52,12 @@ def read(source: Source) -> Iterable[Found]:
 
     source.refuse_above(limits.PAGE_BYTES, "a page")
     parsed = page.parse(_unpacked(source) if _is_archive(source) else source.text)
-    return contents.of_page(
+    held = contents.of_page(
         parsed, contents.PageContext(source.options, source.saved_at, source.owner)
-    ).found
+    )
+    if held.kind == "workunit" and not held.found:
+        raise UnreadableError("this workunit shows no tasks yet. Save it again once it is complete")
+    return held.found
 
 
 def _is_archive(source: Source) -> bool:

@@ -27,6 +27,7 @@ _LABELS_OF_PAGES = (
 # What the table reader makes of a site's own headings.
 _SITE_COLUMNS = {
     "name", "site_id", "host", "finished_by", "outcome", "elapsed_s", "cpu_s", "credit", "app",
+    "workunit",
 }  # fmt: skip
 
 

@@ -29,6 +29,7 @@ class SiteAddress:
     drupal: bool = False
     host: str | None = None
     task: str | None = None
+    workunit: str | None = None
     view: str = ""  # a Drupal list's state and app
     query: dict[str, str] = field(default_factory=dict)  # a classic list's user, state and app
 
@@ -49,6 +50,12 @@ class SiteAddress:
         if self.drupal:
             return f"{self.base}task/{task}"
         return f"{self.base}result.php?resultid={task}"
+
+    def workunit_page(self, workunit: str) -> str:
+        """The URL of one workunit's page."""
+        if self.drupal:
+            return f"{self.base}workunit/{workunit}"
+        return f"{self.base}workunit.php?wuid={workunit}"
 
     def first_list(self, names: bool = False) -> str:
         """The URL of the list's newest tasks or, with `names`, of an order with no ties.
@@ -125,6 +132,7 @@ def _drupal_address(origin: str, found: re.Match[str]) -> SiteAddress:
         drupal=True,
         host=numbers.get("host"),
         task=numbers.get("task"),
+        workunit=numbers.get("workunit"),
         view=found["view"] or "",
     )
 
@@ -141,5 +149,6 @@ def _classic_address(origin: str, path: str, query: str) -> SiteAddress:
         _CLASSIC.get(script, "site"),
         host=numbers.get("hostid"),
         task=numbers.get("resultid"),
+        workunit=numbers.get("wuid"),
         query={name: numbers[name] for name in ("userid", "state", "appid") if name in numbers},
     )

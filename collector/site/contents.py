@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from ...errors import UnreadableError
 from ..observations import Observation, Problem, ProjectName, SourceName, Task
 from ..source import ImportOptions, this_machine
-from . import computers, identity, labels, pasted_rows, saved_rows, task_page
+from . import computers, identity, labels, pasted_rows, saved_rows, task_page, workunit_page
 from .error_pages import detect_error_page
 from .forum_markup import without_markup
 from .identity import PageIdentity
@@ -37,7 +37,7 @@ class PageContext:
 class PageContents:
     """A page's kind and observations."""
 
-    kind: str  # list, task, host or apps
+    kind: str  # list, workunit, task, host or apps
     found: list[Observation | Problem]
     is_public_view: bool = False  # a computer's page as others than its owner see it
 
@@ -54,6 +54,7 @@ def of_page(page: Page, context: PageContext) -> PageContents:
         shown,
         host=shown.host or context.asked.host,
         task=task_page.number_in_heading(page.title) or shown.task,
+        workunit=context.asked.workunit or shown.workunit,
     )
     contents = _read_page(page, shown, context)
     return replace(contents, found=assign_project_and_host(contents.found, shown, context))
@@ -61,11 +62,14 @@ def of_page(page: Page, context: PageContext) -> PageContents:
 
 def _read_page(page: Page, shown: PageIdentity, context: PageContext) -> PageContents:
     rows = list(saved_rows.entries_in(page))
-    if rows or any(map(saved_rows.header_of, page.rows)):
+    workunit = workunit_page.described_in([page.title, *page.lines], rows, shown.workunit)
+    if workunit or rows or any(map(saved_rows.header_of, page.rows)):
         common = _common_to_rows(page, shown)
         for row in rows:
             if isinstance(row, TaskEntry):
                 row.texts = common | row.texts
+        if workunit:
+            return _of_workunit(workunit, rows, context)
         return PageContents("list", _tasks(rows, SourceName.SITE_LIST, context))
 
     stderr = "".join(page.preformatted[-1:])
@@ -78,6 +82,18 @@ def _read_page(page: Page, shown: PageIdentity, context: PageContext) -> PageCon
     if hardware:
         return PageContents("host", hardware)
     return _without_tasks(page, page.lines, shown, context)
+
+
+def _of_workunit(
+    workunit: workunit_page.Workunit, rows: list[TaskEntry | Problem], context: PageContext
+) -> PageContents:
+    for row in rows:
+        if isinstance(row, TaskEntry) and workunit.number:
+            row.texts["workunit"] = workunit.number
+    contents = PageContents("workunit", _tasks(rows, SourceName.WORKUNIT_PAGE, context))
+    for task in contents.tasks:
+        task.workunit = workunit.name
+    return contents
 
 
 def _common_to_rows(page: Page, shown: PageIdentity) -> dict[str, str]:
@@ -110,6 +126,8 @@ def _read_text(text: str, shown: PageIdentity, context: PageContext) -> PageCont
     # The dates on a task's page can look like damaged rows.
     if pages and not any(isinstance(row, TaskEntry) for row in rows):
         return PageContents("task", _tasks(pages, SourceName.SITE_PAGE, context))
+    if rows and (workunit := workunit_page.described_in(lines, rows, shown.workunit)):
+        return _of_workunit(workunit, rows, context)
     if rows or pasted_rows.header_in(text):
         found = _tasks(rows, SourceName.SITE_LIST, context) + _tasks(
             pages, SourceName.SITE_PAGE, context

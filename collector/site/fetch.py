@@ -14,6 +14,7 @@ from .http import HttpClient
 from .list_fetch import ListFetch
 from .login import Login
 from .report import FetchReport
+from .wingmen import WingmenFetch
 
 # A site deletes its oldest tasks first. If it held none of this many batches, it has no older ones.
 _MAX_MISSES = 3
@@ -31,14 +32,16 @@ def fetch(
     project: str | None,
     pause: float,
     progress: Progress,
+    wingmen: bool = False,
 ) -> FetchReport:
     """Fetch a computer's task list or, with `versions`, the versions of the tasks that have none.
 
     Each page is in the spool before the next is asked for. Wrong arguments raise CrunchbenchError.
     A refusal, a failing site or Ctrl+C ends the run, and the report says so beside what was got.
     """
-    if details and versions:
-        raise ArgumentError("Ask for details and for versions in separate runs.")
+    if versions and (details or wingmen):
+        other = "details" if details else "wingmen"
+        raise ArgumentError(f"Ask for {other} and for versions in separate runs.")
     address = _address(url, versions)
     secret = Login.from_environment() if login is None else Login.of(login)
     with closing(HttpClient(address.base, secret, pause, progress)) as http:
@@ -46,18 +49,20 @@ def fetch(
         run = FetchRun(database, address, http, options, progress)
         if versions and host:
             run.note("--host is not used with --versions: each task keeps the host that it has.")
-        _run(run, details, versions, everything)
+        _run(run, details, versions, wingmen, everything)
     run.report.requests = http.requests
     run.report.used_login_from_environment = login is None and secret is not None
     return run.report
 
 
-def _run(run: FetchRun, details: bool, versions: bool, everything: bool) -> None:
+def _run(run: FetchRun, details: bool, versions: bool, wingmen: bool, everything: bool) -> None:
     try:
         if versions:
             _fetch_versions(run, everything)
         else:
             ListFetch(run, details, everything).run()
+        if wingmen:
+            WingmenFetch(run, everything).run()
     except (KeyboardInterrupt, CancelledError):
         run.report.interrupted = True
     except CrunchbenchError as error:

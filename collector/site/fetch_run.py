@@ -38,7 +38,9 @@ class FetchRun:
     period: SpoolPeriod = field(default_factory=lambda: SpoolPeriod.of_its_own(Activity.FETCH))
 
     def _context(self, task: str | None = None) -> PageContext:
-        asked = PageIdentity(self.address.base, host=self.address.host, task=task)
+        asked = PageIdentity(
+            self.address.base, host=self.address.host, task=task, workunit=self.address.workunit
+        )
         return PageContext(self.options, float(int(time.time())), asked=asked)
 
     def read(

@@ -20,12 +20,13 @@ _TITLE_LINES = 12
 
 @dataclass(frozen=True)
 class PageIdentity:
-    """The project's URL and title, and the site's ids for the computer and the task."""
+    """The project's URL and title, and the site's ids for its computer, task or workunit."""
 
     address: str | None = None
     title: str | None = None
     host: str | None = None
     task: str | None = None
+    workunit: str | None = None
 
 
 def host_in_heading(text: str) -> str | None:
@@ -38,7 +39,7 @@ def of_page(page: Page) -> PageIdentity:
     """Identify a saved or fetched page by its links and headings."""
     own = _own_address(page)
     return PageIdentity(
-        _project_address(page, own), _project_title(page), _host(page, own), own.task
+        _project_address(page, own), _project_title(page), _host(page, own), own.task, own.workunit
     )
 
 
@@ -91,7 +92,7 @@ def of_text(text: str) -> PageIdentity:
     addresses = (address_of(url) for url in re.findall(r"https?://\S+", top))
     own = next((address for address in addresses if address.kind != "site"), address_of(""))
     return PageIdentity(
-        own.base or None, _title_in(top), host_in_heading(top) or own.host, own.task
+        own.base or None, _title_in(top), host_in_heading(top) or own.host, own.task, own.workunit
     )
 
 

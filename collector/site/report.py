@@ -19,6 +19,8 @@ class FetchReport(Result[dict[str, object]]):
     notes: list[str] = field(default_factory=list)
     used_login_from_environment: bool = field(default=False, repr=False)
     missing: int = 0  # tasks that the site counted, and no page showed
+    workunits: int = 0  # these two: the pages that were read for wingmen
+    computers: int = 0
 
     def _items(self) -> list[dict[str, object]]:
         return [self.to_dict()]

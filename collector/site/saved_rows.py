@@ -127,8 +127,10 @@ def _entry(row: PageRow, cells: dict[str, PageCell]) -> TaskEntry:
     texts = {name: cell.text for name, cell in cells.items()}
     if "reported" in cells and cells["reported"].coloured:
         del texts["reported"]  # it is the deadline
-    if host := _linked_host(row):
-        texts["host"] = host
+    if (host := _linked_beside_task(row, "host")) and host.host:
+        texts["host"] = host.host
+    if (workunit := _linked_beside_task(row, "workunit")) and workunit.workunit:
+        texts["workunit"] = workunit.workunit
     if cell := cells.get("task") or cells.get("name"):
         texts.pop("name", None)
         if site_id := _site_id(cell):
@@ -138,11 +140,8 @@ def _entry(row: PageRow, cells: dict[str, PageCell]) -> TaskEntry:
     return TaskEntry(row.line, texts)
 
 
-def _linked_host(row: PageRow) -> str | None:
-    for cell in row.cells[1:]:
-        if address := _linked(cell, "host"):
-            return address.host
-    return None
+def _linked_beside_task(row: PageRow, kind: str) -> SiteAddress | None:
+    return next(filter(None, (_linked(cell, kind) for cell in row.cells[1:])), None)
 
 
 def _site_id(cell: PageCell) -> str | None:

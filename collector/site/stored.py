@@ -10,7 +10,7 @@ from ...data.names import UNKNOWN, known_projects, project_key
 from ...errors import CrunchbenchError
 from ...util.sql_files import sql_file
 from ..observations import Task
-from ..sql import Connection, column, records
+from ..sql import Connection, column, records, rows
 from ..store import database, spool
 from .list_pages import Totals
 
@@ -38,9 +38,9 @@ def is_settled(task: Task) -> bool:
 
 
 def _project_called(db: Connection, *spellings: str | None) -> str | None:
-    rows = db.execute("SELECT alias, project FROM project_keys").fetchall()
+    aliases = rows(db, "SELECT alias, project FROM project_keys")
     names = known_projects() | {
-        project_key(each): project for alias, project in rows for each in (project, alias)
+        project_key(each): project for alias, project in aliases for each in (project, alias)
     }
     return next(
         (names[key] for each in spellings if each and (key := project_key(each)) in names), None
@@ -54,6 +54,30 @@ def tasks_of(path: Path, address: str, title: str | None, site_host: str | None)
         found = records(db, sql_file(__file__, "stored_tasks"), project, site_host)
     marks = [mark.name for mark in fields(StoredTasks)]
     return StoredTasks(**{mark: {row["site_id"] for row in found if row[mark]} for mark in marks})
+
+
+@dataclass(frozen=True)
+class StoredWorkunits:
+    """The site's numbers of the user's workunits, newest first, and of computers."""
+
+    unsettled: list[str]  # never read, or with a task that may still change
+    wingmen: list[str]
+    known_hosts: set[str]  # their cards are stored
+
+
+def workunits_of(
+    path: Path, address: str, title: str | None, site_host: str | None
+) -> StoredWorkunits:
+    """What is stored of the workunits of this computer, or of all the user's."""
+    with database.reading(path) as db:
+        project = _project_called(db, address, title)
+        found = rows(db, sql_file(__file__, "stored_workunits"), project, site_host)
+        known = column(db, "SELECT site_host FROM resolved_computers WHERE project = ?", project)
+    return StoredWorkunits(
+        [number for number, is_settled, _ in found if not is_settled],
+        [host for _, _, hosts in found for host in hosts or () if host],
+        set(known),
+    )
 
 
 def without_version(path: Path, address: str, project: str | None) -> tuple[str | None, list[str]]:

@@ -39,12 +39,10 @@ class ReadFile:
     @classmethod
     def of(cls, source: Source) -> "ReadFile":
         """Describe a source, as yet without digests of its content."""
-        place = os.path.normcase(os.path.abspath(source.shown_path))
-        digest = hashlib.sha256(os.fsencode(place)).hexdigest()
         return cls(
             name=os.fsencode(source.shown_path.name).decode(errors="replace"),
             options=as_typed(source.options),
-            path_digest=None if source.options.are_copies else digest,
+            path_digest=None if source.options.are_copies else path_digest(source.shown_path),
             saved_at=source.path.stat().st_mtime,
             path=source.path,
             shown_path=source.shown_path,
@@ -56,6 +54,11 @@ class ReadFile:
         self.digest = digests_of_starts(source.path, [self.bytes])[self.bytes]
         if has_history:
             self.opening_digest = hashlib.sha256(source.head[:_OPENING_BYTES]).hexdigest()
+
+
+def path_digest(path: Path) -> str:
+    """What is kept of a file's path."""
+    return hashlib.sha256(os.fsencode(os.path.normcase(os.path.abspath(path)))).hexdigest()
 
 
 def as_typed(options: ImportOptions) -> str:

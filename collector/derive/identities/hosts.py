@@ -2,16 +2,18 @@
 
 from ....data.names import UNKNOWN
 from ....util.sql_files import sql_file
-from ...observations import TABLES, ProjectName, Task
+from ...observations import TABLES, ListedHost, ProjectName, Task
 from ...sql import Connection, define_views, put, rows
+from . import listed_hosts, other_hosts
 
-_OTHER_TABLES = [table for table in TABLES if table != Task.TABLE]
+# A list of hosts only describes computers that other sources show.
+_OTHER_TABLES = [table for table in TABLES if table not in (Task.TABLE, ListedHost.TABLE)]
 
 Mention = tuple[str | None, str, str | None]  # a host's name, a project, and its number there
 
 
 def update(db: Connection) -> None:
-    """Fill host_keys and site_hosts, and define a resolved_ view of each observation table."""
+    """Fill the tables of hosts' names, and define a resolved_ view of each observation table."""
     db.execute(
         "CREATE OR REPLACE TEMP TABLE job_log_kinds AS "
         "SELECT host, project, family, count(*) AS tasks FROM job_log GROUP BY ALL"
@@ -27,12 +29,15 @@ def update(db: Connection) -> None:
     hosts = _host_of_each({*named, *on_sites.values(), *renames}, renames)
 
     put(db, "host_keys", "alias VARCHAR, host VARCHAR", hosts.items())
+    numbered = {number: hosts[alias] for number, alias in on_sites.items()}
     put(
         db,
         "site_hosts",
         "project VARCHAR, site_host VARCHAR, host VARCHAR",
-        [(project, number, hosts[alias]) for (project, number), alias in on_sites.items()],
+        [(*number, host) for number, host in numbered.items()],
     )
+    other_hosts.update(db, numbered, {hosts[name] for name in named})
+    listed_hosts.update(db)
     kinds = [table.removeprefix("seen_") for table in _OTHER_TABLES if table != ProjectName.TABLE]
     views = (sql_file(__file__, "resolved", kind=kind, unknown=UNKNOWN) for kind in kinds)
     define_views(db, "resolved", ";".join(views))

@@ -13,7 +13,8 @@ _COLUMNS = "host VARCHAR, since DOUBLE, until DOUBLE, os VARCHAR, is_shared BOOL
 _OBSERVED = """SELECT DISTINCT host, coalesce(seen_at, 0), os FROM resolved_computers
     WHERE os IS NOT NULL AND host IS NOT NULL ORDER BY ALL"""
 # A pseudonym stays among a host's aliases when the host is renamed.
-_SHARED = "SELECT host FROM host_keys WHERE regexp_full_match(alias, ? || '[0-9a-f]{16}')"
+_SHARED = """SELECT host FROM host_keys WHERE regexp_full_match(alias, ? || '[0-9a-f]{16}')
+    UNION SELECT host FROM other_hosts"""
 
 
 def update(db: Connection) -> None:

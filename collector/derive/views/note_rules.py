@@ -53,8 +53,12 @@ class NoteRule(NamedTuple):
 
 def note_rules(db: Connection) -> list[NoteRule]:
     """Return the rules earliest first, so that a rule overrides those before it."""
+    return rules_of(db, records(db, "FROM notes ORDER BY since, id, key DESC"))
+
+
+def rules_of(db: Connection, notes: list[dict[str, Any]]) -> list[NoteRule]:
+    """Return a rule for each of these rows, which have the columns of `notes`."""
     look_up = cache(lambda column: cache(LOOK_UPS[column](db)))
-    notes = records(db, "FROM notes ORDER BY since, id, key DESC")
     return [_rule(note, look_up) for note in notes]
 
 

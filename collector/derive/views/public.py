@@ -5,6 +5,7 @@ from ....util.sql_files import sql_file
 from ...sql import Connection, define_views, literal
 from ..cards.periods import FOREVER
 from . import note_spans
+from .listed_rules import listed_rules
 from .note_lookup import NoteLookup
 from .note_rules import ROUNDING_S, note_rules, scopes_of
 
@@ -18,7 +19,9 @@ def define_setups(db: Connection) -> None:
 
 def define_tasks(db: Connection) -> None:
     """Define `tasks`. Call it again whenever the notes change, or the names that they mean."""
-    rules = note_spans.with_watts(note_spans.with_current_classes(note_rules(db)))
+    # The user's own notes come last, and so override a list of hosts.
+    rules = listed_rules(db) + note_rules(db)
+    rules = note_spans.with_watts(note_spans.with_current_classes(rules))
     scopes = scopes_of(rules)
     note_spans.update(db, rules, scopes)
     noted = NoteLookup(rules, scopes)
@@ -47,6 +50,7 @@ def _watts_in_label(key: str) -> str:
 def define_others(db: Connection) -> None:
     """Define the public views other than `tasks` and `evidence`."""
     define_views(db, "others", sql_file(__file__, "others"))
+    define_views(db, "other people", sql_file(__file__, "other_people"))
 
 
 def define_bench_runs(db: Connection) -> None:

@@ -23,6 +23,7 @@ _TIMES = [
     kind + name for kind in ("", "cpu_") for name in (PLAIN_TIME, "mean", "median", *SPREAD_COLUMNS)
 ]
 _USED = {*_TIMES, *SETUP_COLUMNS, "tasks", "failed", "invalid", "credit", "owner", "system"}
+_USED |= setups.COST_COLUMNS.keys()
 _TOTAL = re.compile(r"(?i)(?:grand )?totals?|overall|all(?: \w+)?|sum|average|mean|gesamt|summe")
 
 
@@ -46,11 +47,15 @@ def read(lines: list[Line], source: Source) -> Iterator[SummaryRow | Problem]:
 
 
 def _rows(grid: Grid, above: FieldValues, mark: str | None) -> Iterator[SummaryRow | Problem]:
+    mixed = list(setups.mixed_currencies(grid.cells("price")))
+    yield from mixed
     for line, cells in grid.rows:
         if _TOTAL.fullmatch(next(filter(None, cells), "").rstrip(":")):
             continue
         try:
-            yield _row(grid, line, cells, above, mark)
+            row = _row(grid, line, cells, above, mark)
+            row.summary.price = None if mixed else row.summary.price
+            yield row
         except values.AmbiguousNumberError as error:
             raise UnreadableError(str(error), line) from None
         except BadValueError as error:
@@ -70,6 +75,9 @@ def _row(grid: Grid, line: int, cells: Cells, above: FieldValues, mark: str | No
             facts |= setups.parse_cell(name, grid.cell(cells, name))
         except BadValueError as error:
             raise BadValueError(f"{grid.columns[name].heading[:40]}: {error}") from None
+    for name in setups.COST_COLUMNS:
+        with suppress(BadValueError):  # a range such as 150-170 must not cost the row its times
+            facts |= setups.parse_cost(name, grid.cell(cells, name), mark)
     facts |= FigureParser(grid, cells, mark).read()
     if owner := grid.cell(cells, "owner")[:100]:
         facts["host"] = joined(owner, facts.get("host"))

@@ -1,7 +1,7 @@
 """Parse the setup (card, app, version and so on) from a row's cells or the text above its table."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 
 from ....data import gpus
@@ -9,12 +9,18 @@ from ....data.names import known_apps
 from ....errors import BadValueError
 from ... import values
 from ...dates import Calendar
+from ...observations import Problem
 from ...site import phrases
+from ...text import quoted
 from ..tables import cells, headings
 from ..tables.fields import FieldValues
 from ..tables.headings import Column
-from .summary_headings import SETUP_COLUMNS
+from .summary_headings import CURRENCIES, SETUP_COLUMNS
 
+# The card's mean draw and its price, each with the largest that is possible.
+COST_COLUMNS = {"watts": 9999, "price": 1e9}
+_CURRENCY = re.compile(rf"(?i)(?:\b[A-Z]{{1,2}})?[$€£¥]|(?<![a-z]){CURRENCIES}\b")
+_AROUND_AN_AMOUNT = re.compile(r"(?i)^(?:~|ca\.|about)|(?:w|watts?|[.,]-)$")
 _NAME_AND_VALUE = re.compile(r"[-*•\s]*([^:,;\t]{1,30}?) ?(?::[,;]?|[,;\t])\s*(\S.{0,200})")
 _A_VERSION = re.compile(r"(?i)(?:.* )?v?\d{1,3}\.\d\d(?: .*)?")
 _VERSION_IN_A_TITLE = re.compile(r"(?i)\bv(?:ersion)? ?(\d{1,3}\.\d\d)\b")
@@ -50,6 +56,29 @@ def parse_cell(name: str, text: str) -> FieldValues:
             value = re.sub(r"(?i)\W+\d\d? ?GB\)?$", "", value)
         return {"resource": "cpu"} if value.lower() == "cpu" else {"gpu": gpus.model_name(value)}
     return {name: value}
+
+
+def parse_cost(name: str, text: str, mark: str | None) -> FieldValues:
+    """The watts or the price in a cell. A word, such as "stock", leaves it unknown."""
+    bare = _AROUND_AN_AMOUNT.sub("", _CURRENCY.sub("", text[:100]).strip()).strip()
+    if not re.search(r"\d", bare):
+        return {}
+    if found := re.fullmatch(r"[1-9]\d{0,2}([.,])\d{3}", bare):  # neither has three decimals
+        mark = "," if found[1] == "." else "."
+    elif found := re.fullmatch(r"\d+([.,])\d\d?", bare):
+        mark = found[1]
+    amount = values.number(bare, mark)
+    if not 0 <= amount <= COST_COLUMNS[name]:
+        raise BadValueError(f"{quoted(text)} is not a possible value")
+    return _known({name: amount})
+
+
+def mixed_currencies(prices: Iterable[str]) -> Iterator[Problem]:
+    """Warn if these cells name several currencies. No rate of exchange is known."""
+    signs = {"$": "usd", "€": "eur", "£": "gbp", "¥": "jpy"}
+    named = {found[0].lower() for cell in prices if (found := _CURRENCY.search(cell[:100]))}
+    if len({signs.get(each, each[:3]) for each in named}) > 1:
+        yield Problem("the prices are in several currencies, so none is used. Convert them to one")
 
 
 def _known(facts: FieldValues) -> FieldValues:

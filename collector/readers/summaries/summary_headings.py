@@ -34,6 +34,7 @@ _ELAPSED = r"elapsed|run ?times?|run|running|wall(?: ?clock| ?time)?|duration|et
 _TIME = r"times?|zeit|crunch(?:ing)?|completion"
 _FILLER = {"of", "per", "in", "the", "task", "wu", "gpu", "hh", "mm", "ss", "statistics", "stats"}
 _THINGS = r"(?:tasks|results|wus|work ?units|units|samples|runs|aufgaben)"
+CURRENCIES = r"(?:usd|eur|euros?|gbp|chf|cad|aud|nzd|pln|czk|sek|nok|dkk|kr|jpy|dollars?)"
 _OTHERS = {
     "tasks": rf"n|count|number|num|anzahl|sample(?: size)?|(?:task|wu|result|sample) count"
     rf"|(?:(?:n|no|nr|num|number|count)(?: of)? |valid |good |completed )?{_THINGS}"
@@ -42,6 +43,9 @@ _OTHERS = {
     "invalid": rf"(?:n )?invalids?(?: {_THINGS})?",
     "owner": r"user(?: ?name)?|member|volunteer|owner|poster|posted by|cruncher|who|author",
     "system": r"os|operating system|platform",
+    "watts": r"(?:(?:gpu|card|mean|avg|average) )?(?:watts?|wattage|power(?: draw)?|draw|leistung)"
+    r"(?: w| watts)?|w",
+    "price": rf"(?:(?:gpu|card|street|purchase) )?(?:price|cost|preis|prix|msrp)(?: {CURRENCIES})?",
 }
 
 

@@ -62,8 +62,7 @@ def _columns_used(header: Header) -> int:
 
 def _possible_headers(text: str, separator: str) -> Iterator[Header]:
     above: Sequence[str] = []
-    rows = islice(_rows(_lines(text), separator), _TITLE_ROWS)
-    for (line, row), (_, below) in pairwise(chain(_until_unreadable(rows), [(0, [])])):
+    for (line, row), (_, below) in pairwise(chain(top_rows(text, separator), [(0, [])])):
         if 1 < len(row) <= limits.TABLE_COLUMNS:
             columns = headings.columns_in(row)
             if headings.is_header(columns):
@@ -74,10 +73,10 @@ def _possible_headers(text: str, separator: str) -> Iterator[Header]:
         above = row[: limits.TABLE_COLUMNS]
 
 
-def _until_unreadable(rows: Iterator[Row]) -> Iterator[Row]:
-    """The opening may end in the middle of a cell."""
+def top_rows(opening: str, separator: str) -> Iterator[Row]:
+    """The rows that may be a header. The opening may end in the middle of a cell."""
     with suppress(UnreadableError):
-        yield from rows
+        yield from islice(_rows(_lines(opening), separator), _TITLE_ROWS)
 
 
 def body(source: Source, header: Header) -> Iterator[Row]:

@@ -7,6 +7,7 @@ from functools import cache
 from typing import get_args
 
 from ....data import table
+from ....data.names import known_apps
 from ... import values
 from ...observations import Task
 from ...site import phrases
@@ -44,6 +45,10 @@ _DAY = re.compile(r"date|datum|\bday\b")
 _TIME_OF_DAY = re.compile(r"time(?: of day)?|(?:uhr)?zeit")
 _MODEL_NAME = re.compile(r"[A-Za-z]{3}.{0,80}\d")
 _TASK_NAME_OR_ROW_NUMBER = re.compile(r"_\d\d?$|^\d+$")
+_IS_AN_ID = re.compile(r"(?i)id\W*$")
+_COPY_OR_ROW_NUMBER = re.compile(r"_\d$|^\d{1,5}$")
+# With fewer different names than this share of its run times, a table has reruns of workunits.
+_RERUNS = 0.75
 _BARE_NUMBER = re.compile(r"[\d.,]+")
 # Hardly a task succeeds in under a second, or takes ten days.
 _UNDER_TEN = re.compile(r"\d?(?:[.,]\d+)?")
@@ -94,6 +99,8 @@ def columns_in(header: Sequence[str]) -> dict[str, Column]:
     columns: dict[str, Column] = {}
     for _, _, name, column in sorted(ranked):
         columns.setdefault(name, column)
+    if "workunit" in columns and not _IS_AN_ID.search(columns["workunit"].heading):
+        columns.setdefault("name", columns["workunit"])  # volunteers say "workunit" for a task too
     if "time" in columns and "elapsed_s" not in columns:
         columns["elapsed_s"] = columns.pop("time")
     if len(bare_units) == 1:  # with several, each holds only a part of the time
@@ -138,9 +145,8 @@ def _unit_heading(text: str) -> int | None:
 
 def is_header(columns: dict[str, Column]) -> bool:
     """Whether there are enough known columns for a header. One or two words occur in any text."""
-    if "elapsed_s" in columns:
-        return len(columns) >= 2
-    return "name" in columns and len(columns) >= 3
+    known = len({column.at for column in columns.values()})
+    return known >= 2 if "elapsed_s" in columns else "name" in columns and known >= 3
 
 
 def is_numeric(name: str) -> bool:
@@ -161,7 +167,9 @@ def disambiguate(
         del columns["cpu_s"]
     if _holds_models(columns.get("gpu_index"), "device", opening):
         columns.setdefault("gpu", columns.pop("gpu_index"))
-    if {"name", "elapsed_s"} <= columns.keys() and "name" not in columns["name"].heading.lower():
+    if "workunit" in columns and columns["workunit"] == columns.get("name"):
+        _resolve_workunit_column(columns, opening)
+    elif {"name", "elapsed_s"} <= columns.keys() and "name" not in columns["name"].heading.lower():
         _resolve_name_column(columns, opening)
     return mark_unknown_unit(columns, opening)
 
@@ -231,12 +239,28 @@ def _holds_models(column: Column | None, heading: str, opening: FirstRows) -> bo
     return _MODEL_NAME.search(_first_cell(column, opening)) is not None
 
 
+def _timed_names(columns: dict[str, Column], opening: FirstRows) -> set[tuple[str, str]]:
+    """The different pairs of a name and a run time."""
+    times = _cells(columns.get("elapsed_s", columns["name"]), opening)
+    return set(filter(all, zip(_cells(columns["name"], opening), times, strict=True)))
+
+
+def _resolve_workunit_column(columns: dict[str, Column], opening: FirstRows) -> None:
+    """With no other name, WU can head a workunit that was run again, a task, or its app."""
+    timed = _timed_names(columns, opening)
+    names = {name for name, _ in timed}
+    if names and all(name.lower() in known_apps() for name in names):
+        columns.setdefault("app", columns.pop("name"))
+        del columns["workunit"]
+    elif len(names) < _RERUNS * len(timed):
+        del columns["name"]
+    elif all(map(_COPY_OR_ROW_NUMBER.search, names)):
+        del columns["workunit"]  # a task's name gives its workunit
+
+
 def _resolve_name_column(columns: dict[str, Column], opening: FirstRows) -> None:
     """The words Task and Result can head the kind of task, or how it ended."""
-    pairs = zip(
-        _cells(columns["name"], opening), _cells(columns["elapsed_s"], opening), strict=True
-    )
-    timed = set(filter(all, pairs))
+    timed = _timed_names(columns, opening)
     names = {name for name, _ in timed}
     if not names or any(map(_TASK_NAME_OR_ROW_NUMBER.search, names)):
         return

@@ -21,7 +21,7 @@ from .headings import CLOCKS, DATES, DERIVED, TYPES, Column, columns_in, is_head
 # Filling in a column must not make a nameless row a new task. So a row with exact times is
 # identified by these fields alone, and any other row by all except those that people add later.
 _IDENTIFYING = {"finished_at", "elapsed_s", "project", "app", "gpu", "gpu_index"}
-_ADDED_LATER = {"credit"}
+_ADDED_LATER = {"credit", "workunit"}
 
 _SHOW_FAILURES = {"outcome", "validation", "exit_code", "error", "failed", "succeeded"}
 _SHOW_A_TASK = {"elapsed_s", "cpu_s", "outcome", "exit_code", "validation"}

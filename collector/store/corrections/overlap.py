@@ -7,16 +7,19 @@ from operator import attrgetter
 
 from ....util.sql_files import sql_file
 from ...derive.identities.tasks import IS_LOCAL, SETUP, with_computer
-from ...observations import Summary
+from ...observations import ListedHost, Summary
 from ...sql import Connection, put, rows
 from .. import evidence
 from .sequences import SequenceIndex, SheetRow
 
 _SUMMARIES = evidence.STORED[Summary.TABLE]
 
-# A query for the ids of the files that are sheets.
+# Queries for the ids of the files that are lists of hosts, and sheets of any kind.
+HOST_LISTS = f"""SELECT id FROM imported_files WHERE series IN (
+    SELECT series FROM file_rows WHERE stored_in = '{evidence.STORED[ListedHost.TABLE]}')"""
 SHEETS = f"""SELECT id FROM imported_files WHERE digest IS NOT NULL AND (
-    is_sheet OR series IN (SELECT series FROM file_rows WHERE stored_in = '{_SUMMARIES}'))"""
+    is_sheet OR id IN ({HOST_LISTS})
+    OR series IN (SELECT series FROM file_rows WHERE stored_in = '{_SUMMARIES}'))"""
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,7 @@
 """Record which files supersede which. `replaced_files` keeps each case with its reason:
 
-- edited: the same sheet on disk, for the same computer, with most of its rows;
+- edited: the same sheet on disk, for the same computer, with most of its rows, or the same list
+  of hosts;
 - copy: a sheet that is just like one which was superseded before;
 - asked: the user said so;
 - options: the same file read with other options.
@@ -26,12 +27,13 @@ def find(db: Connection, number: int) -> None:
     parts = {"number": number, "sheets": overlap.SHEETS, "superseded": imports.SUPERSEDED}
     db.execute(sql_file(__file__, "earlier_sheets", **parts))
     readings = {(old, new): all for old, new, all in rows(db, sql_file(__file__, "at_one_path"))}
-    edited = [
-        (file, each.new)
+    lists = set(column(db, overlap.HOST_LISTS))
+    editions = [pair for pair in readings if lists.issuperset(pair)] + [
+        (each.old, each.new)
         for each in overlap.measure(db, list(readings), strictly=True)
         if 2 * each.shared > each.old_rows
-        for file in readings[each.old, each.new]
     ]
+    edited = [(file, new) for old, new in editions for file in readings[old, new]]
     put(db, "edited", "file BIGINT, by_file BIGINT", edited, temporary=True)
     db.execute(sql_file(__file__, "record_superseded"))
 

@@ -12,7 +12,7 @@ from ..shared_files import PSEUDONYM
 from .table import EMPTY, CellSql
 
 # The other columns of text repeat a few values, which can go in the group's key.
-_TEXTS = ("name", "site_id", "host", "series", *CLOCKS.values())
+_TEXTS = ("name", "site_id", "workunit", "host", "series", *CLOCKS.values())
 _WITH_A_RANGE = ("concurrency",)
 
 # With no quotation mark or backslash, so that its Python repr is just the text in quotes.

@@ -37,6 +37,8 @@ READERS = (
     "hwinfo",
     "site_text",
     "xid",
+    "benchmt",
+    "host_list",
     "summary_rows",
     "table",
     "event_log",

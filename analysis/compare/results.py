@@ -82,6 +82,17 @@ class Pool:
 
 
 @dataclass(frozen=True)
+class BenchOffer:
+    """The arguments of `bench` that would settle a comparison. Needless ones are None."""
+
+    app: str
+    versions: tuple[str, str]  # the baseline first
+    project: str | None = None
+    gpu: str | None = None
+    data_dir: str | None = None
+
+
+@dataclass(frozen=True)
 class Comparison:
     """The verdict on one candidate against its baseline."""
 
@@ -123,6 +134,7 @@ class Comparison:
     of_run_time: bool = False  # concurrency is unknown, so `speedup` is of run times alone
     # Of an app's newest version, where a client's files list it.
     arrival: Arrival | None = field(default=None, repr=False, compare=False)
+    bench: BenchOffer | None = None  # it is not settled, and both programs are at hand
 
     @property
     def only_fails(self) -> bool:

@@ -6,17 +6,33 @@ from typing import Any, TypeAlias
 from duckdb import DuckDBPyConnection
 
 from ...data import gpus
+from ...data.names import UNKNOWN
 
 Connection: TypeAlias = DuckDBPyConnection
 Row = dict[str, Any]
+
+# Where a host has had only one model of a make, its tasks that name no card are assumed to have
+# run on that model. A default client names none for the time before its last start.
+_ONLY_MODELS = """
+    SELECT host, resource, min(model) AS model
+    FROM (SELECT host, resource AS make, gpu AS model FROM tasks
+        UNION SELECT host, vendor, name FROM gpus), unnest([make, 'gpu']) AS makes(resource)
+    GROUP BY ALL HAVING count(DISTINCT model) = 1"""
+_HOST_AND_MAKE = "concat(host, chr(9), resource)"
+
+# The cards that tasks name, and for those that name none, the card that they are assumed to be of.
+_CARDS = f"""
+    SELECT DISTINCT coalesce(gpu, model, '{UNKNOWN}'), coalesce(gpu, {_HOST_AND_MAKE})
+    FROM (SELECT DISTINCT host, resource, gpu FROM tasks WHERE resource IS DISTINCT FROM 'cpu')
+    LEFT JOIN ({_ONLY_MODELS}) USING (host, resource)"""
 
 _CONDITIONS = {
     "hosts": "list_contains($hosts::VARCHAR[], host)",
     "projects": "list_contains($projects::VARCHAR[], project)",
     "apps": "list_contains($apps::VARCHAR[], app)",
-    "gpus": """(list_contains($gpus::VARCHAR[], gpu)
-        OR list_contains($gpus::VARCHAR[], gpu_index::VARCHAR)
-        OR list_contains($gpus::VARCHAR[], resource || ':' || gpu_index))""",
+    "gpus": f"""(list_has_any($gpus::VARCHAR[], [gpu, gpu || ':' || gpu_index,
+            gpu_index::VARCHAR, resource || ':' || gpu_index, if(resource = 'cpu', 'cpu', NULL)])
+        OR (gpu IS NULL AND {_HOST_AND_MAKE} IN (SELECT unnest($gpus::VARCHAR[]))))""",
     "versions": """(list_contains($versions::VARCHAR[], version)
         OR list_contains($versions::VARCHAR[], version || ' (' || plan_class || ')'))""",
     "since": "epoch(finished_at) >= $since",
@@ -49,7 +65,11 @@ class Selection:
         return " AND ".join(_CONDITIONS[name] for name in parameters) or "true", parameters
 
     def define_views(self, db: Connection) -> None:
-        """For this connection, `chosen` is the selected tasks and `chosen_hosts` their hosts."""
+        """For this connection, `chosen` is the selected tasks and `chosen_hosts` their hosts.
+
+        `only_models` has the model that is assumed for a host and resource.
+        """
+        db.execute(f"CREATE OR REPLACE TEMP VIEW only_models AS {_ONLY_MODELS}")
         where, parameters = self.where(db)
         # A view takes no parameters, but it can read variables.
         for name, value in (parameters | {"hosts": self.hosts}).items():
@@ -67,15 +87,23 @@ class Selection:
 
 
 def _gpu_names(db: Connection, typed: str) -> list[str]:
-    """A device ("1", "nvidia:1"), the model named, or else the models that contain the word."""
+    """What the condition on `gpus` looks for, given a card as the user typed it.
+
+    That is "cpu", a device ("1", "nvidia:1"), a model, one device of a model ("GTX 660:1"), a word
+    in models' names, or "unknown".
+    """
     if device := gpus.device(typed):
         return [":".join(str(part) for part in device if part is not None)]
-    rows = db.execute("SELECT DISTINCT gpu FROM tasks WHERE gpu IS NOT NULL").fetchall()
-    known = [name for (name,) in rows]
-    model = gpus.model_name(typed).lower()
-    if exact := [name for name in known if name.lower() == model]:
-        return exact
-    return [name for name in known if model in name.lower() or typed.lower() in name.lower()]
+    if typed.strip().lower() == "cpu":
+        return ["cpu"]
+    name, _, number = typed.rpartition(":")
+    if name and gpus.device(number):
+        return [f"{model}:{int(number)}" for model in _gpu_names(db, name)]
+    cards = [(card.lower(), key) for card, key in db.execute(_CARDS).fetchall()]
+    spellings = {gpus.model_name(typed).lower(), typed.lower()}
+    return [key for card, key in cards if card in spellings] or [
+        key for card, key in cards if card != UNKNOWN and any(each in card for each in spellings)
+    ]
 
 
 def records(db: Connection, query: str, parameters: object = None) -> list[Row]:

@@ -21,7 +21,7 @@ SortKey = tuple[float, ...]
 NO_ORDER = (0.0,)
 
 # Note keys that say what a card drew. That is a result of a change, so they are not factors.
-MEASUREMENTS = ("watts", "wall_watts")
+MEASUREMENTS = ("watts", "wall_watts", "idle_watts")
 
 _WATTS = re.compile(r"(\d{1,4}(?:\.\d+)?) ?[wW]")
 _LANE_GB_S = {1: 0.25, 2: 0.5, 3: 0.985, 4: 1.969, 5: 3.938, 6: 8.0, 7: 16.0}

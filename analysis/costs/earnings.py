@@ -1,17 +1,19 @@
 """Compute one card's credit and power draw on one app, at its latest setup, as `summary` does."""
 
 import math
+from dataclasses import replace
 from datetime import UTC, datetime
 
 from ...data.times import DAY
-from ..cohorts.cohort import Cohort, facts_of
+from ..cohorts.cohort import Cohort, facts_of, timings_of
 from ..cohorts.latest import last_ended
 from ..cohorts.side import Side, mean_of, side_of
 from ..cohorts.timings import Timings
 from ..stats.thresholds import MARGIN
 from . import changes, validation
 from .card_apps import CardApp, all_tasks
-from .results import CardCost, EnergySource
+from .project_work import ProjectWork
+from .results import CardCost, CreditSource, EnergySource
 from .work_done import USUAL_DAYS
 
 # Projects change their work and its pay every few months, so older tasks say little of today.
@@ -51,6 +53,7 @@ def earnings_of(card_app: CardApp, host_last: float, is_shared: bool) -> CardCos
         work_per=side.work_per,
         tasks=side.n,
         invalid_rate=side.invalid_rate,
+        credit_source=CreditSource.SITE if earlier_credit or credit else None,
         credit_is_earlier=earlier_credit is not None,
         rate_changed_at=None if level else _moment(changed_at),
         stepped_at=_moment(level.changed_at if level else None),
@@ -59,6 +62,22 @@ def earnings_of(card_app: CardApp, host_last: float, is_shared: bool) -> CardCos
         is_recent=not card_app.last or card_app.last >= host_last - RECENT_S,
         is_shared=is_shared,
         setup=facts_of([today]),
+    )
+
+
+def with_credit_from_client(row: CardCost, card_app: CardApp, project: ProjectWork) -> CardCost:
+    """Fill in a row's unknown credit from the client's, if its app did all the project's work."""
+    own = [each for each in project.work if each.card_app is card_app and each.good_by_day.any()]
+    if row.credit_per_day is not None or not row.tasks_per_day or not own:
+        return row
+    since = row.stepped_at.timestamp() if row.stepped_at else 0
+    credit = project.credit_of_a_task(since)
+    paid_for = Timings.joined([each.tasks for each in project.work]).between(since, math.inf)
+    today = timings_of(card_app.today).between(since, math.inf)
+    if not credit or not _are_of_one_size(paid_for, today):
+        return row
+    return replace(
+        row, credit_per_day=row.tasks_per_day * credit, credit_source=CreditSource.CLIENT
     )
 
 

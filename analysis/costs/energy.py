@@ -84,7 +84,20 @@ def priced(row: CardCost, price: float | None) -> CardCost:
     )
 
 
-def kwh_used(done: WorkDone, row: CardCost) -> float | None:
+def charged(work: list[WorkDone], rows: Rows) -> list[WorkDone]:
+    """Return the part of a host's work that is charged. A card's wall watts include the CPU."""
+    on_cards = [each for each in work if not each.card_app.is_on_cpu]
+    return on_cards if any(rows[each.card_app].wall_watts for each in on_cards) else work
+
+
+def kwh_of(work: list[WorkDone], rows: Rows) -> tuple[float | None, bool]:
+    """Return the known kWh of some work, and whether they leave part of it out."""
+    used = [_kwh_used(each, rows[each.card_app]) for each in work]
+    known = [kwh for kwh in used if kwh is not None]
+    return (sum(known), len(known) < len(used)) if known else (None, False)
+
+
+def _kwh_used(done: WorkDone, row: CardCost) -> float | None:
     """Return the energy of a period's tasks. Where it is unknown, today's draw is assumed."""
     if done.shares is None:
         return None

@@ -1,4 +1,4 @@
-"""The result of `costs`. None means unknown. `render` writes the sentences."""
+"""The results of `costs` and `projects`. None means unknown. `render` writes the sentences."""
 
 import datetime
 from dataclasses import dataclass, field
@@ -14,6 +14,13 @@ class EnergySource(StrEnum):
     MEASURED = "measured"  # by the card's sensors, or as a file states it
     NOTE = "note"
     WALL = "wall"  # the card's part of the whole computer's noted draw
+
+
+class CreditSource(StrEnum):
+    """Where a figure for credit came from."""
+
+    SITE = "site"  # each task's, from the project's site or a sheet
+    CLIENT = "client"  # each day's, from the client's statistics
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -40,6 +47,7 @@ class CardCost:
     work_per: str  # card, host or running task: what a day's work is counted for
     tasks: int  # those that were timed
     invalid_rate: float | None
+    credit_source: CreditSource | None
     credit_is_earlier: bool  # none is granted at this setup yet, so it is that of an earlier one
     rate_changed_at: datetime.datetime | None  # that of invalid results. Only later tasks count
     stepped_at: datetime.datetime | None  # the same, for run times, credit or errors
@@ -57,6 +65,7 @@ class Day:
     date: datetime.date
     tasks: int
     credit: float | None
+    hours: float  # run times, summed over those tasks and the failed ones
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -66,13 +75,18 @@ class HostOutput:
     host: str
     since: datetime.date
     until: datetime.date
+    hours_per_day: float  # run times, summed over tasks
     tasks_per_day: float
     credit_per_day: float | None
     idle_share: float | None  # of its cards' time, or of the CPU's if no card worked
-    could_tasks_per_day: float | None  # these two: on the same mix of apps, if it were never idle
+    could_hours_per_day: float | None  # these three: on the same mix of apps, if never idle
+    could_tasks_per_day: float | None
     could_credit_per_day: float | None
-    kwh_per_day: float | None
+    kwh_per_day: float | None  # these two include the next two
     cost_per_day: float | None
+    idle_kwh_per_day: float | None
+    idle_cost_per_day: float | None
+    idle_energy_source: EnergySource | None
     lacks_some_credit: bool  # these two: the figure leaves out an app for which it is unknown
     lacks_some_energy: bool
     is_logged: bool  # a job log, which holds every success, is behind it
@@ -126,3 +140,99 @@ class Costs(ChartResult[CardCost]):
 
     def _items(self) -> list[CardCost]:
         return self.cards
+
+
+@dataclass(frozen=True, kw_only=True)
+class ProjectTotal:
+    """One project on one host. Figures for a day are None until a whole day is on record."""
+
+    host: str
+    project: str
+    hours_per_day: float | None = None  # run times, summed over tasks
+    credit_per_day: float | None = None
+    cost_per_day: float | None = None
+    kwh_per_day: float | None = None
+    hours: float | None = None  # in the whole period
+    since: datetime.date | None = None
+    until: datetime.date | None = None
+    credit_source: CreditSource | None = None
+    credit_days: int = 0  # for how many days of the period the credit is on record
+    lacks_some_credit: bool = False  # these two: the figure leaves out work for which it is unknown
+    lacks_some_energy: bool = False
+    is_current: bool = True  # its host has not fallen silent while others work on
+
+
+@dataclass(frozen=True, kw_only=True)
+class ProjectSum:
+    """One project, over the hosts that are at work."""
+
+    project: str
+    hours_per_day: float | None
+    credit_per_day: float | None
+    cost_per_day: float | None
+    kwh_per_day: float | None
+    hours: float | None
+    hosts: int
+    lacks_some_credit: bool
+    lacks_some_energy: bool
+
+
+@dataclass(frozen=True, kw_only=True)
+class AppTotal:
+    """One app of a project on one host, on all its cards or on its CPU."""
+
+    host: str
+    project: str
+    app: str
+    app_title: str | None
+    hours_per_day: float | None
+    credit_per_day: float | None
+    cost_per_day: float | None
+    kwh_per_day: float | None
+    hours: float
+    tasks: int  # good ones, in the whole period
+    failed: int | None  # None where no source would show any
+    elapsed_s: float | None  # a good task's mean
+    since: datetime.date | None
+    until: datetime.date | None
+
+
+@dataclass(frozen=True)
+class ProjectDay:
+    """One project on one date, over all hosts."""
+
+    date: datetime.date
+    project: str
+    hours: float | None
+    credit: float | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Trend:
+    """Daily means of the last `days`, and of as many before, for what is known throughout."""
+
+    days: int
+    hours: float | None
+    hours_before: float | None
+    credit: float | None
+    credit_before: float | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Projects(ChartResult[ProjectTotal]):
+    """The result of `projects`."""
+
+    headline: str = ""
+    price: float | None
+    currency: str
+    totals: list[ProjectTotal]
+    projects: list[ProjectSum]
+    apps: list[AppTotal]
+    days: list[ProjectDay]
+    trend: Trend | None
+    idle_cost_per_day: float | None  # no project's. With the rows' costs, it gives that of `costs`
+    silent: list[SilentHost]
+    notes: list[str] = field(default_factory=list)
+
+    def _items(self) -> list[ProjectTotal]:
+        return self.totals

@@ -71,6 +71,7 @@ class WorkDone:
     card_app: CardApp
     tasks: Timings
     good_by_day: Floats
+    seconds_by_day: Floats
     credit_by_day: Floats | None
     seconds: Floats  # each task's run time
     shares: Floats | None  # of a card, that each task held
@@ -100,7 +101,8 @@ def work_done(card_app: CardApp, period: DayRange) -> WorkDone:
     shares = None
     if usual_at_a_time:
         shares = 1 / np.where(tasks.concurrency > 0, tasks.concurrency, usual_at_a_time)
-    return WorkDone(card_app, tasks, by_day(is_good.astype(float)), credit, seconds, shares)
+    good = by_day(is_good.astype(float))
+    return WorkDone(card_app, tasks, good, by_day(seconds), credit, seconds, shares)
 
 
 def count_cards(work: list[WorkDone], period: DayRange) -> int:

@@ -7,8 +7,8 @@ WITH own AS (
             AS noted_limit,
         -- Watts are no setting, and a limit in watts has its own name. The rest is the user's words.
         nullif(json_merge_patch(labels, CASE WHEN noted_limit IS NULL
-            THEN '{{"watts":null,"wall_watts":null}}'
-            ELSE '{{"watts":null,"wall_watts":null,"power":null}}' END)::VARCHAR, '{{}}') AS words
+            THEN '{{"watts":null,"wall_watts":null,"idle_watts":null}}'
+            ELSE '{{"watts":null,"wall_watts":null,"idle_watts":null,"power":null}}' END)::VARCHAR, '{{}}') AS words
     FROM ({tasks})
     WHERE outcome != 'unfinished' AND scheduler IS NULL AND NOT is_shared
 )

@@ -5,7 +5,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ...data.times import DAY
+from ...data.times import DAY, HOUR
+from ...util.arrays import known_values
 from ..cohorts.timings import TaskOutcome
 from .cards import CardTasks, cards_of
 from .concurrency import drop_in_concurrency
@@ -126,15 +127,21 @@ class _HostCheck:
 
     def _checked(self, card: CardTasks, troubles: list[Trouble], speed: float | None) -> CardCheck:
         tasks = card.tasks
-        successes = tasks.at[~tasks.timings.has_outcome(TaskOutcome.FAILED)]
-        last_day, usual = last_day_and_usual(successes, self._at)
+        succeeded = ~tasks.timings.has_outcome(TaskOutcome.FAILED)
+        ends, hours = tasks.at[succeeded], tasks.timings.elapsed[succeeded] / HOUR
+        last_day, usual = last_day_and_usual(ends, self._at)
+        in_hours: tuple[float | None, float | None] = None, None
+        if len(timed := known_values(hours)):
+            in_hours = last_day_and_usual(ends, self._at, np.nan_to_num(hours, nan=timed.mean()))
         return CardCheck(
             card.identity,
             last_seen=float(tasks.at[-1]),
             troubles=troubles,
             is_resting=not troubles and tasks.at[-1] < self._at - DAY,
-            tasks_last_day=last_day,
+            tasks_last_day=int(last_day),
             tasks_usual_day=usual,
+            hours_last_day=in_hours[0],
+            hours_usual_day=in_hours[1],
             speed=speed,
             errors=errors_of(tasks).lost_since(self._at - DAY),
             invalid=invalid_of(tasks).lost_since(self._at - DAY),

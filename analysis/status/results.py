@@ -16,6 +16,7 @@ class Health(StrEnum):
     FAILING = "failing"
     INVALID = "invalid"
     SLOW = "slow"
+    STUCK = "stuck"
     OK = "ok"
 
     __repr__ = str.__repr__  # results show the plain string
@@ -53,6 +54,72 @@ class CardStatus:
     silence: SilenceReason | None
     also: list[Health]  # further states that hold
     version_speed: float | None = None  # of an app's new version, if clearly less than the old's
+    hours_last_day: float | None = None  # the run times of the tasks that ended, summed
+    hours_usual_day: float | None = None
+
+
+class Stuck(StrEnum):
+    """Why a running task seems stuck."""
+
+    STALLED = "stalled"  # its progress has stopped
+    OVERDUE = "overdue"  # it has run far longer than its like
+
+    __repr__ = str.__repr__
+
+
+class Basis(StrEnum):
+    """What a task's time left is from."""
+
+    HISTORY = "history"
+    BOINC = "boinc"
+
+    __repr__ = str.__repr__
+
+
+@dataclass(frozen=True, kw_only=True)
+class RunningTask:
+    """A task that has started and not ended."""
+
+    host: str
+    name: str
+    project: str | None
+    app: str | None
+    app_title: str | None
+    version: str | None
+    resource: str
+    gpu: str | None
+    gpu_index: int | None  # None where the host has one card of its make
+    card: str = ""  # such as "RTX 3060 (device 1)" or "CPU"
+    is_running: bool  # and not suspended, or waiting for its turn
+    elapsed_s: float
+    fraction_done: float | None
+    left_s: float | None
+    left_basis: Basis | None
+    usual_s: float | None  # the median of its like
+    standstill_s: float  # its run time since its progress last changed
+    stuck: Stuck | None
+    message: str = ""
+
+
+@dataclass(frozen=True)
+class RunningHost:
+    """A computer that is being recorded."""
+
+    host: str
+    seen_at: datetime
+    queued: int  # tasks that have not started
+    tasks: list[RunningTask]
+
+
+@dataclass(frozen=True)
+class Running(Result[RunningTask]):
+    """The tasks in hand on the computers that are being recorded."""
+
+    headline: str
+    hosts: list[RunningHost]
+
+    def _items(self) -> list[RunningTask]:
+        return [task for host in self.hosts for task in host.tasks]
 
 
 @dataclass(frozen=True)
@@ -66,6 +133,7 @@ class Status(Result[CardStatus]):
     out_of_date: bool  # nothing is known of any host's present
     all_ok: bool
     notes: list[str] = field(default_factory=list)
+    stuck: list[RunningTask] = field(default_factory=list)
     brief_notes: list[str] = field(default_factory=list, repr=False)  # shown without --details
 
     def _items(self) -> list[CardStatus]:
@@ -173,6 +241,8 @@ class CardCheck:
     is_resting: bool  # it has finished nothing lately, as is usual at this time of the week
     tasks_last_day: int
     tasks_usual_day: float | None
+    hours_last_day: float | None
+    hours_usual_day: float | None
     speed: float | None
     errors: int | None
     invalid: int | None
@@ -208,6 +278,7 @@ class FarmCheck:
     last_news: float | None
     out_of_date: bool
     app_titles: dict[str, str]  # BOINC's user_friendly_name of each app
+    stuck: list[RunningTask] = field(default_factory=list)
 
     @cached_property
     def last_of_silent_hosts(self) -> dict[str, CardCheck]:

@@ -98,17 +98,19 @@ class WorkSchedule:
         )
 
 
-def last_day_and_usual(ends: Floats, at: float) -> tuple[int, float | None]:
-    """Count the tasks in the 24 hours before `at`, and in a usual day like it."""
+def last_day_and_usual(
+    ends: Floats, at: float, amounts: Floats | None = None
+) -> tuple[float, float | None]:
+    """Count the tasks, or sum their `amounts`, in the 24 hours before `at` and in a usual day."""
     days_back = np.ceil((at - ends) / DAY).clip(1).astype(np.int64) - 1
-    counts = np.bincount(days_back, minlength=1)
+    counts, sums = (np.bincount(days_back, each, minlength=1) for each in (None, amounts))
     # The oldest day is only partly on record. Those since its last task are not its usual.
     earlier = np.arange(max(1, int(days_back[-1]) + 1 if len(ends) else 1), len(counts) - 1)
     if len(earlier) < _LEAST_DAYS:
-        return int(counts[0]), None
+        return float(sums[0]), None
     same_weekday = earlier[earlier % 7 == 0]
     like_days = same_weekday if len(same_weekday) >= _LEAST_DAYS else earlier
     # Tasks that take days end on few of them, and would have a median of none.
     is_sparse = counts[earlier].mean() < 2
-    usual = counts[earlier].mean() if is_sparse else np.median(counts[like_days])
-    return int(counts[0]), float(usual)
+    usual = sums[earlier].mean() if is_sparse else np.median(sums[like_days])
+    return float(sums[0]), float(usual)

@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping
 
 from ...data import gpus
+from ...data.factors import MEASUREMENTS
 from ...errors import BadValueError
 from .. import values
 from ..derive.views.note_rules import MOST_WATTS
@@ -32,7 +33,7 @@ def checked(facts: Mapping[str, object]) -> dict[str, str]:
             stored["gpu"] = gpus.model_name(value)
         elif key in ("concurrency", "pcie_gen", "pcie_width"):
             stored[key] = _count(key, value)
-        elif key in ("watts", "wall_watts"):
+        elif key in MEASUREMENTS:
             stored[key] = _watts(key, value)
         else:
             stored[key] = value

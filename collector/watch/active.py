@@ -19,7 +19,9 @@ _CONSTANT_TAGS = re.compile(
     r"<(name|project_url|version_num|plan_class|resources"
     r"|active_task_state|scheduler_state|app_version_num|pid|slot)>([^<]{0,600})"
 )
-_ELAPSED = re.compile(r"<elapsed_time>([^<]{0,40})")
+_CHANGING_TAGS = re.compile(
+    r"<(elapsed_time|fraction_done|estimated_cpu_time_remaining)>([^<]{0,40})"
+)
 _TASKS_REMEMBERED = 4096  # more than run at once on a large farm
 
 
@@ -38,8 +40,11 @@ def active_tasks(client: RpcClient) -> ActiveTasks:
         if steady := _read(tuple(_CONSTANT_TAGS.findall(result))):
             key, like, slot = steady
             active.runs[key], active.slots[key] = (run := like.copy()), slot
-            if elapsed := _ELAPSED.search(result):
-                run.elapsed_s = values.seconds(elapsed[1].strip()) or 0
+            figures = dict(_CHANGING_TAGS.findall(result))
+            run.progressed_at_s = run.elapsed_s = values.seconds(figures.get("elapsed_time")) or 0
+            run.fraction_done = values.real(figures.get("fraction_done"))
+            run.remaining_s = values.seconds(figures.get("estimated_cpu_time_remaining"))
+            run.expected_s = run.remaining_s and run.elapsed_s + run.remaining_s
     return active
 
 

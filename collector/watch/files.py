@@ -1,4 +1,4 @@
-"""Read what only a local client's files hold: stderr, job logs and card details."""
+"""Read what only a local client's files hold: stderr, job logs, credit and card details."""
 
 import io
 import os
@@ -14,11 +14,14 @@ from .. import boinc_xml, values
 from ..client import data_directory, state
 from ..client.job_log_lines import SPACE, rewrite
 from ..observations import Observation, SourceName, Task
-from ..readers import coproc_info, slot
+from ..readers import coproc_info, slot, statistics
 from ..source import ImportOptions, Source
+from .credit import CreditPoller
 from .excerpt import TaskSummary, excerpt
 
-_WATCHED = re.compile(r"client_state\.xml|coproc_info\.xml|(job_log|sched_request)_.*\.(txt|xml)")
+_WATCHED = re.compile(
+    r"client_state\.xml|coproc_info\.xml|(job_log|sched_request|statistics)_.*\.(txt|xml)"
+)
 _LOG_BYTES_AT_ONCE = 256 * 1024
 _STDERRS_REMEMBERED = 20_000
 
@@ -33,6 +36,7 @@ class DataDirectoryPoller:
         self.folder, self._host, self._tell = folder, host, tell
         self._stamps: dict[str, tuple[int, int]] = {}
         self._taken: dict[tuple[str, str], None] = {}
+        self._credit = CreditPoller()
         self._told: set[str] = set()
         self._refused: set[str] = set()
         sizes = {
@@ -48,9 +52,9 @@ class DataDirectoryPoller:
                 if stamp[1] != self.log_marks.get(name):
                     found += self._try_read(name, self._logged) or ()
             elif stamp != self._stamps.get(name):
-                observations = self._try_read(
-                    name, self._cards if name == "coproc_info.xml" else self._ended
-                )
+                readers = {"coproc": self._cards, "statistics": self._new_credit}
+                read = readers.get(name.partition("_")[0], self._ended)
+                observations = self._try_read(name, read)
                 if observations is not None:
                     self._stamps[name] = stamp
                     found += observations
@@ -109,6 +113,9 @@ class DataDirectoryPoller:
 
     def _cards(self, source: Source) -> Iterator[Observation]:
         return (card for card in coproc_info.read(source) if isinstance(card, Observation))
+
+    def _new_credit(self, source: Source) -> Iterator[Observation]:
+        return iter(self._credit.new(statistics.read(source)))
 
     def _ended(self, source: Source) -> Iterator[Observation]:
         """Newly ended tasks, from the state file or a scheduler request.

@@ -17,6 +17,7 @@ from ..source import this_machine
 from ..store import spool
 from . import cpu_budget
 from .active import ActiveTasks, active_tasks
+from .credit import CreditPoller
 from .files import DataDirectoryPoller
 from .gaps import OLD_RESULTS_S, ContactLog, GapCause, gap_text
 from .messages import MessagePoller
@@ -64,6 +65,7 @@ class Follower:
         self._log_began_at: float | None = None  # the start of the client whose log has been read
         self._greeted: str | None = None
         self._files: DataDirectoryPoller | None = None
+        self._credit = CreditPoller()
         self._contacts = ContactLog()
         self._began_at = time.time()
         self._state_file: str | None = None  # a digest of its path
@@ -151,6 +153,7 @@ class Follower:
         self.is_connected = False
         if self._state_store.is_closed:  # we closed the connection ourselves
             return
+        self.saved.answered_at = None
         if not quietly and type(error) not in self._errors_reported:
             self._tell(waiting_after(error))
         self._errors_reported.add(type(error))
@@ -178,6 +181,7 @@ class Follower:
             )
         if not self._task_list or host != self.saved.host:
             self.saved, self._files = self._state_store.load(host), None
+            self.saved.address, self.saved.answered_at = digest_of(place_of(client)), None
             self._task_list, self._log_began_at = TaskList(client, host), None
         if usual := target.data_directory(target.own_name, None):
             self._state_file = digest_of(os.path.realpath(usual / STATE_FILE))
@@ -190,7 +194,7 @@ class Follower:
         if folder and not self._files:
             self._files = DataDirectoryPoller(folder, host, self.saved.log_marks, self._tell)
             self.saved.log_marks = self._files.log_marks
-        self._tracker = Tracker(host, self.saved.runs)
+        self._tracker = Tracker(host, self.saved.runs, self.saved.standstills)
         return self._task_list
 
     def _catch_up(self, task_list: TaskList, host: str) -> None:
@@ -234,12 +238,15 @@ class Follower:
         if self._files:
             self._add(self._files.look())
             self._place(active, self._files)
+        else:
+            self._found += self._credit.ask(self.target.client, self.name, now, thorough)
         self._track(task_list, now, runs)
         if before and self._gap:
             self._report_gap(task_list, min(before, now), max(before, now), self._gap)
         self._found += self._contacts.note(self.name, now)
         self._gap, self._ended_unseen = None, []
         self.saved.polled_at, self.saved.client_started_at = now, task_list.started_at
+        self.saved.answered_at, self.saved.unfinished = time.time(), task_list.unfinished
         self.is_connected, self.trouble, self._refused_at = True, None, 0
         self._errors_reported.clear()
 

@@ -31,6 +31,13 @@ class WatchedRun:
     devices: list[int] = field(default_factory=list)  # empty with only one GPU of its make
     process: int | None = None
     elapsed_s: float = 0
+    fraction_done: float | None = None
+    remaining_s: float | None = None  # BOINC's estimate
+
+    # When the fraction last changed: the run time, and the whole run time that BOINC expected.
+    progressed_at_s: float = 0
+    expected_s: float | None = None
+    longest_standstill_s: float = 0  # of those that have ended
 
     started_at: float | None = None
     restarts: int = 0
@@ -51,6 +58,24 @@ class WatchedRun:
         if self.resource == "cpu":
             return []
         return [f"{self.resource} {device}" for device in self.devices] or [self.resource]
+
+    @property
+    def kind(self) -> str:
+        """A key that tasks share if they report their progress alike."""
+        return f"{self.project} {self.app} {self.plan_class}"
+
+    @property
+    def standstill_s(self) -> float:
+        """The run time since its progress last changed. It does not grow while the task waits."""
+        return max(0, self.elapsed_s - self.progressed_at_s)
+
+    def follow_progress(self, new: "WatchedRun") -> None:
+        """Take the run time and the progress of a later poll."""
+        if new.fraction_done != self.fraction_done or new.elapsed_s < self.elapsed_s:
+            self.longest_standstill_s = max(self.longest_standstill_s, self.standstill_s)
+            self.progressed_at_s, self.expected_s = new.progressed_at_s, new.expected_s
+        self.elapsed_s, self.fraction_done = new.elapsed_s, new.fraction_done
+        self.remaining_s = new.remaining_s
 
     def copy(self) -> "WatchedRun":
         """A copy of a run that has no sums yet."""

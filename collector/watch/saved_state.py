@@ -10,7 +10,7 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from ...errors import CrunchbenchError
-from ...util.files import replacing
+from ...util.files import read_bytes, replacing
 from ..client.rpc import ClientError, RpcClient
 from .runs import WatchedRun
 
@@ -24,6 +24,25 @@ class WatchState:
     client_started_at: float | None = None
     log_marks: dict[str, int] | None = None
     runs: dict[str, WatchedRun] = field(default_factory=dict)
+    address: str | None = None  # a digest of it
+    answered_at: float | None = None  # by our own clock; None once a poll has failed
+    unfinished: int = 0
+    # By `WatchedRun.kind`: the longest time without progress in each of its latest tasks.
+    standstills: dict[str, list[float]] = field(default_factory=dict)
+
+
+def saved_states(database: Path) -> list[WatchState]:
+    """The progress of every client that has been watched."""
+    return list(filter(None, map(_load, sorted(folder(database).glob("*.json")))))
+
+
+def _load(path: Path) -> WatchState | None:
+    # A power cut can corrupt the file. As on a first start, only running tasks are affected.
+    with suppress(OSError, ValueError, TypeError, AttributeError):
+        saved = WatchState(**json.loads(read_bytes(path)))
+        saved.runs = {key: WatchedRun(**run) for key, run in saved.runs.items()}  # type: ignore[arg-type]
+        return saved
+    return None
 
 
 def folder(database: Path) -> Path:
@@ -90,13 +109,8 @@ class StateFile:
 
     def load(self, host: str) -> WatchState:
         """The saved progress for this host, or an empty one."""
-        # A power cut can corrupt the file. As on a first start, only running tasks are affected.
-        with suppress(OSError, ValueError, TypeError, AttributeError):
-            saved = WatchState(**json.loads(self._path.read_bytes()))
-            saved.runs = {key: WatchedRun(**run) for key, run in saved.runs.items()}  # type: ignore[arg-type]
-            if saved.host == host:
-                return saved
-        return WatchState(host)
+        saved = _load(self._path)
+        return saved if saved and saved.host == host else WatchState(host)
 
     def save(self, saved: WatchState) -> None:
         """Save the progress, if we hold the lock."""

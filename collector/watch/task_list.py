@@ -44,6 +44,7 @@ class TaskList:
         self._facts: set[str] = set()
         self._tasks: dict[str, tuple[str | None, ...]] = {}  # not yet ended, with their versions
         self._apps: dict[tuple[str | None, ...], AppVersion] = {}
+        self.unfinished = 0  # how many tasks it holds that have not ended
         self.knows_old_results = False
         self.ids = ids.ClientIds()
         self.started_at: float | None = None
@@ -75,6 +76,7 @@ class TaskList:
         old, reported = self._parse_new(replies.old_results, self._reported, lambda task: task)
         self.knows_old_results = old.has("old_results")
         self._held, self._reported = held, reported
+        self.unfinished = sum(not isinstance(stage, TaskSummary) for stage in held)
         whole = reply.first("client_state")
         self.ids = ids.in_state(whole)
         started_at = values.moment(whole.first("time_stats").get("client_start_time"))

@@ -8,11 +8,12 @@ from dataclasses import dataclass, field, replace
 from ...data.names import short_app_name
 from ..client.sharing import ConcurrencyMeter
 from ..observations import SourceName, Task
-from .runs import WatchedRun
+from .runs import LEAST_SEEN, WatchedRun
 
 # The client adds nothing to a task's elapsed time for a stall longer than this.
 _STALL_S = 10
 _COUNTER_SLACK_S = 2  # it adds to that time about once a second
+_STANDSTILLS_KEPT = 20
 
 
 @dataclass
@@ -39,8 +40,10 @@ class _Span:
 class Tracker:
     """Updates each task's measurements from poll to poll."""
 
-    def __init__(self, host: str, runs: dict[str, WatchedRun]) -> None:
-        self._host, self.runs = host, runs
+    def __init__(
+        self, host: str, runs: dict[str, WatchedRun], standstills: dict[str, list[float]]
+    ) -> None:
+        self._host, self.runs, self._standstills = host, runs, standstills
 
     def advance(self, poll: Poll, final_elapsed: Mapping[str, float | None]) -> list[Task]:
         """The tasks that began or ended. Those that ended in a gap need `final_elapsed`."""
@@ -62,6 +65,10 @@ class Tracker:
         tasks = []
         for key in [key for key in self.runs if key not in poll.active]:
             run = self.runs.pop(key)
+            if poll.since and run.seen_s > LEAST_SEEN * run.elapsed_s:
+                longest = round(max(run.longest_standstill_s, run.standstill_s))
+                earlier = self._standstills.get(run.kind, [])
+                self._standstills[run.kind] = [*earlier, longest][-_STANDSTILLS_KEPT:]
             # After a gap, the time at the last poll may be far short of the whole.
             last_seen = None if poll.since is None else run.elapsed_s
             tasks.append(run.ended(like, stops.get(key), final_elapsed.get(key) or last_seen))
@@ -107,7 +114,8 @@ class Tracker:
             if had_run and new.process != run.process:
                 run.restarts += 1
             run.process, run.devices, run.resource = new.process, new.devices, new.resource
-        run.running, run.elapsed_s, run.cores = new.running, new.elapsed_s, new.cores
+        run.running, run.cores = new.running, new.cores
+        run.follow_progress(new)
         run.app = new.app or run.app
         return is_first
 

@@ -34,7 +34,8 @@ def command(
 
     A note holds for the tasks that ran wholly in its period. The keys are version, plan_class, gpu,
     pcie, concurrency and driver, or any label of your own. For `costs`, watts is the card's mean
-    draw, and wall_watts the whole computer's. --gpu takes a model or BOINC's device number.
+    draw, wall_watts the whole computer's, and idle_watts the computer's while it has no task.
+    --gpu takes a model or BOINC's device number.
     """
     db = database()
     if facts and (listing or remove is not None):

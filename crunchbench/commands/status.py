@@ -26,7 +26,8 @@ Examples:
 def command(at: str | None, check: bool, format: str, **filters: Any) -> None:
     """Say whether anything is wrong with a card, worst first.
 
-    Each card, and each computer's CPU work, is set against its own record.
+    Each card, and each computer's CPU work, is set against its own record. While `watch` or the
+    app is recording, a task that seems stuck is named too.
     """
     result = database().status(at=at, **filters)
     show(result, format)

@@ -3,18 +3,19 @@
 Charts are imported when they are drawn, since Matplotlib is slow to load.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from ..analysis.compare.results import Comparison, Comparisons
-from ..analysis.costs.results import CardCost, Costs
+from ..analysis.costs.results import CardCost, Costs, Projects, ProjectTotal
 from ..analysis.explain.results import Finding, Findings
 from ..analysis.render import comparison_layout, experiments, summary
 from ..analysis.render import timeline as steps
-from ..analysis.render.costs import tables
-from ..analysis.render.findings import diagnosis, status
+from ..analysis.render.costs import projects, tables
+from ..analysis.render.findings import diagnosis, running, status
 from ..analysis.render.serialization import as_plain
-from ..analysis.status.results import CardStatus, Status
+from ..analysis.status.results import CardStatus, Running, RunningTask, Status
 from ..analysis.summary.results import SetupFigures, Summary
 from ..analysis.timeline.results import Step, Timeline
 from ..analysis.tune.results import Experiment, Plan, Setting
@@ -58,15 +59,21 @@ def _costs_chart(result: Costs, *_: object) -> "Figure":
     return costs.draw(result)
 
 
+def _projects_chart(result: Projects, *_: object) -> "Figure":
+    from ..analysis.render.charts import projects
+
+    return projects.draw(result)
+
+
 def _experiment_chart(result: Experiment, *_: object) -> "Figure":
     from ..analysis.render.charts import experiment
 
     return experiment.draw(result)
 
 
-def _costs_dict(result: Costs) -> dict[str, Any]:
-    """JSON has the cards under "rows"."""
-    return {"rows" if key == "cards" else key: value for key, value in as_plain(result).items()}
+def _with_rows(items: str) -> Callable[[object], dict[str, Any]]:
+    """JSON has this field under "rows"."""
+    return lambda result: {"rows" if k == items else k: v for k, v in as_plain(result).items()}
 
 
 VIEWS: dict[type, View[Any]] = {
@@ -87,9 +94,16 @@ VIEWS: dict[type, View[Any]] = {
     Costs: View[Costs](
         tables.laid_out,
         lambda result: frame_of(CardCost, result),
-        to_dict=_costs_dict,
+        to_dict=_with_rows("cards"),
         chart=_costs_chart,
     ),
+    Projects: View[Projects](
+        projects.laid_out,
+        lambda result: frame_of(ProjectTotal, result),
+        to_dict=_with_rows("totals"),
+        chart=_projects_chart,
+    ),
+    Running: View[Running](running.laid_out, lambda result: frame_of(RunningTask, result)),
     Status: View[Status](status.laid_out, lambda result: frame_of(CardStatus, result)),
     Findings: View[Findings](diagnosis.laid_out, lambda result: frame_of(Finding, result)),
     Plan: View[Plan](experiments.plan_laid_out, lambda plan: frame_of(_PlannedSetting, plan)),

@@ -12,6 +12,7 @@ from ..analysis.status.results import FarmCheck, Status
 from ..arguments import CheckedFilters
 from ..collector.store.imports import last_imported
 from ..data.times import HOUR
+from .running import fresh_states, running_in
 from .selection import selected
 
 # A file that was read in the wrong zone can have its latest tasks this far in the future.
@@ -31,4 +32,6 @@ def check_cards(path: Path, filters: CheckedFilters, at: float | None = None) ->
     with selected(path, replace(filters, until=None)) as (db, selection):
         records = StatusRecords.read(db, selection, asked_for or now + _WRONG_ZONE_S)
         imported_at = last_imported(db)
-    return check_farm(records, asked_for or now, imported_at, is_now=asked_for is None)
+        running = running_in(db, [] if asked_for else fresh_states(path), selection)
+    farm = check_farm(records, asked_for or now, imported_at, is_now=asked_for is None)
+    return replace(farm, stuck=[task for task in running if task.stuck])

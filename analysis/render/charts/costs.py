@@ -21,7 +21,7 @@ _PANEL_INCHES, _BAR_INCHES, _MARGIN_INCHES = 1.45, 0.24, 0.85
 
 
 def draw(costs: Costs) -> Figure:
-    """Draw the hosts' finished tasks above the cards' earnings."""
+    """Draw the hosts' task hours above the cards' earnings."""
     hosts = sorted(costs.hosts, key=lambda host: -round(host.idle_share or 0, 2))[:_MOST_BARS]
     every_row = [row for row in costs.cards if row.is_recent]
     rows = every_row[:_MOST_BARS]
@@ -49,14 +49,14 @@ def draw(costs: Costs) -> Figure:
 
 
 def _days(panel: SubFigure, hosts: list[HostOutput]) -> None:
-    panel_title(panel, "Good tasks finished in each calendar day")
+    panel_title(panel, "Task hours in each calendar day")
     columns = min(2, len(hosts))
     grid = panel.subplots(math.ceil(len(hosts) / columns), columns, squeeze=False).ravel()
     for spare in grid[len(hosts) :]:
         spare.remove()
     for axes, host in zip(grid, hosts, strict=False):
         days = len(host.days)
-        axes.bar(range(days), [day.tasks for day in host.days], width=0.8, color=COLOURS[0])
+        axes.bar(range(days), [day.hours for day in host.days], width=0.8, color=COLOURS[0])
         axes.set_title(f"{wrap(host.host, 18, 1)}: {_output(host)}", size=9)
         ticks = range(0, days, 7 * math.ceil(days / 28) if days > 7 else math.ceil(days / 4))
         axes.set_xticks(ticks, [f"{host.since + timedelta(days=tick):%d %b}" for tick in ticks])
@@ -66,16 +66,16 @@ def _days(panel: SubFigure, hosts: list[HostOutput]) -> None:
 
 
 def _output(host: HostOutput) -> str:
-    text = f"{amount(host.tasks_per_day)} a day"
+    text = f"{amount(host.hours_per_day)} h a day"
     return text if host.idle_share is None else f"{text}, {percentage(host.idle_share)} idle"
 
 
 def _hosts(panel: SubFigure, hosts: list[HostOutput]) -> None:
-    panel_title(panel, "Good tasks in a calendar day. The pale part is what idle time cost.")
+    panel_title(panel, "Task hours in a calendar day. The pale part is what idle time cost.")
     axes = panel.subplots()
-    could = [max(host.could_tasks_per_day or 0, host.tasks_per_day) for host in hosts]
+    could = [max(host.could_hours_per_day or 0, host.hours_per_day) for host in hosts]
     bars(axes, could, list(map(_output, hosts)), PALE)
-    axes.barh(range(len(hosts)), [host.tasks_per_day for host in hosts], 0.7, color=COLOURS[0])
+    axes.barh(range(len(hosts)), [host.hours_per_day for host in hosts], 0.7, color=COLOURS[0])
     axes.set_yticks(range(len(hosts)), [wrap(host.host, 28, 1) for host in hosts])
 
 

@@ -6,7 +6,7 @@ from datetime import tzinfo
 from ....util.words import joined
 from ...costs.results import CardCost, Costs, HostOutput, Lead, Suit
 from ..figures import amount, percent
-from .labels import app_label, money, percentage, short_list
+from .labels import app_label, hours, money, percentage, short_list
 from .notes import notes_on
 
 # Apps are seldom run in the same week, and one data series pays some per cent more than the next.
@@ -60,14 +60,12 @@ def _which_hosts(part: list[HostOutput], hosts: list[HostOutput]) -> str:
 def _real_output(hosts: list[HostOutput], of: int, has_stopped: bool) -> str:
     if not hosts:
         return ""
-    tasks = amount(sum(host.tasks_per_day for host in hosts))
+    worked = f"{hours(sum(host.hours_per_day for host in hosts))} task hours a day"
     whose = f"Your {of}" if of == len(hosts) else f"{len(hosts)} of your {of}"
-    finish, finishes, is_ = (
-        ("finished", "finished", "was") if has_stopped else ("finish", "finishes", "is")
-    )
-    text = f"{whose} computers really {finish} {tasks} tasks a day"
+    work, works, is_ = ("worked", "worked", "was") if has_stopped else ("work", "works", "is")
+    text = f"{whose} computers {work} {worked}"
     if len(hosts) == 1:
-        text = f"Your computer {hosts[0].host} really {finishes} {tasks} tasks a day"
+        text = f"Your computer {hosts[0].host} {works} {worked}"
     if paid := [host for host in hosts if host.credit_per_day is not None]:
         is_part = len(paid) < len(hosts) or any(host.lacks_some_credit for host in paid)
         credit = amount(sum(host.credit_per_day or 0 for host in paid))
@@ -87,6 +85,8 @@ def _energy_cost(hosts: list[HostOutput], costs: Costs) -> str:
     if costs.price is not None:
         price = money(costs.price, costs.currency, is_a_price=True)
         text += f", which costs {money(kwh * costs.price, costs.currency)} at {price} a kWh"
+    if idle := sum(host.idle_kwh_per_day or 0 for host in metered):
+        text += f". Of that, {amount(idle)} kWh is drawn while idle"
     return f"{text}."
 
 

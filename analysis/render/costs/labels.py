@@ -2,7 +2,7 @@
 
 from ....util.words import listing
 from ...costs.results import CardCost
-from ..figures import UNKNOWN
+from ..figures import UNKNOWN, amount
 from ..setups import app_name
 
 _MOST_NAMED = 4
@@ -21,6 +21,16 @@ def money(amount: float | None, currency: str, is_a_price: bool = False) -> str:
 def percentage(part: float | None) -> str:
     """A fraction as a whole percentage."""
     return UNKNOWN if part is None else f"{part * 100:.0f} %"
+
+
+def hours(value: float | None) -> str:
+    """Hours, with a decimal only if they are few."""
+    return f"{value:,.0f}" if value is not None and value >= 100 else amount(value)
+
+
+def whole(value: float | None) -> str:
+    """An amount, such as credit, whose fraction says nothing."""
+    return UNKNOWN if value is None else f"{value:,.0f}"
 
 
 def app_label(row: CardCost) -> str:

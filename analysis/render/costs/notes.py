@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from datetime import tzinfo
 
 from ....util.words import count
-from ...costs.results import CardCost, Costs, EnergySource, HostOutput
+from ...costs.results import CardCost, Costs, CreditSource, EnergySource, HostOutput
 from ..document import MinorNote
 from .labels import app_on_host, percentage, short_list
 
@@ -12,6 +12,14 @@ from .labels import app_on_host, percentage, short_list
 _NOTABLE_SHARE = 0.02
 # A mean of fewer tasks can be out by several per cent.
 _FEW_TASKS = 5
+_IDLE_DRAW = {
+    None: (
+        "The idle draw of {} is not counted. If it stays on, note what a meter shows: "
+        "`crunchbench note --host NAME --from DATE idle_watts=60`."
+    ),
+    EnergySource.MEASURED: "The idle draw of {} is the cards', for the time that it was measured.",
+    EnergySource.NOTE: "The idle draw of {} is from a note, and counts for all of its idle time.",
+}
 
 
 def notes_on(costs: Costs, zone: tzinfo | None) -> list[str]:
@@ -22,7 +30,7 @@ def notes_on(costs: Costs, zone: tzinfo | None) -> list[str]:
     minor = [*_on_changes(rows, zone), *_on_watts(rows), *_on_hosts(costs)]
     return [
         *_on_work(rows, costs),
-        *_on_credit(rows),
+        *_on_credit(rows, costs),
         *_on_energy(rows, costs),
         *map(MinorNote, minor),
     ]
@@ -90,7 +98,7 @@ def _on_changes(rows: list[CardCost], zone: tzinfo | None) -> Iterator[str]:
             yield f"{text}: {short_list(changed)}."
 
 
-def _on_credit(rows: list[CardCost]) -> Iterator[str]:
+def _on_credit(rows: list[CardCost], costs: Costs) -> Iterator[str]:
     paying_projects = {row.project for row in rows if row.credit_per_day}
     if paying_projects:
         text = (
@@ -103,9 +111,13 @@ def _on_credit(rows: list[CardCost]) -> Iterator[str]:
             f"No credit is on record at today's setup for {names}, so a task is taken to earn what "
             "it did before."
         )
+    if names := _names_where(rows, lambda row: row.credit_source is CreditSource.CLIENT):
+        yield MinorNote(f"Credit is from BOINC's daily totals for {names}.")
     if names := _names_where(rows, lambda row: row.credit_per_day is None):
+        has_totals = any(host.credit_per_day for host in costs.hosts)
+        what = "Each app's share of the credit" if has_totals and not paying_projects else "Credit"
         text = (
-            f"Credit is unknown for {names}. `crunchbench fetch` reads it from the project's site."
+            f"{what} is unknown for {names}. `crunchbench fetch` reads it from the project's site."
         )
         yield MinorNote(text) if paying_projects else text
 
@@ -145,8 +157,10 @@ def _on_watts(rows: list[CardCost]) -> Iterator[str]:
 
 def _on_hosts(costs: Costs) -> Iterator[str]:
     hosts = costs.hosts
-    if any((host.idle_share or 0) > 0 and host.kwh_per_day for host in hosts):
-        yield "What a computer draws while it is idle is not counted."
+    idlers = [host for host in hosts if (host.idle_share or 0) > 0 and host.kwh_per_day]
+    for source, text in _IDLE_DRAW.items():
+        if names := short_list([host.host for host in idlers if host.idle_energy_source is source]):
+            yield text.format(names)
     if names := short_list([host.host for host in hosts if host.lacks_some_credit]):
         yield f"The credit of {names} leaves out the apps for which it is unknown."
     if names := short_list([host.host for host in hosts if host.lacks_some_energy]):

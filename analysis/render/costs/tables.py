@@ -36,7 +36,7 @@ def _summary(costs: Costs, rows: list[CardCost], has_credit: bool) -> Iterator[B
         for cells in earnings:
             for heading in _ONLY_IN_DETAILS:
                 cells.pop(heading, None)
-        yield _table(earnings, words=3)
+        yield table_of(earnings, words=3)
     yield Bullets(notes)
 
 
@@ -48,22 +48,22 @@ def _table_title(has_credit: bool) -> str:
 def _details(costs: Costs, rows: list[CardCost], has_credit: bool) -> Iterator[Block]:
     if rows:
         yield Heading(_table_title(has_credit))
-        yield _table([_earnings(row, costs.currency, has_credit) for row in rows], words=3)
+        yield table_of([_earnings(row, costs.currency, has_credit) for row in rows], words=3)
     if costs.suits:
         yield Heading("Which app suits which card")
         yield Bullets([suit.message for suit in costs.suits])
     if costs.hosts:
         yield Heading(f"Really done in a calendar day{_period(costs.hosts)}")
-        yield _table([_output(host, costs.currency) for host in costs.hosts], words=1)
+        yield table_of([_output(host, costs.currency) for host in costs.hosts], words=1)
     if has_credit and (short := list(filter(_falls_short, rows))):
         yield Heading("Tasks a day, where a card stands idle or is shared between apps")
-        yield _table(list(map(_shortfall, short)), words=3)
+        yield table_of(list(map(_shortfall, short)), words=3)
     yield Bullets(costs.notes)
 
 
-def _table(rows: list[dict[str, str]], words: int) -> Table:
-    """A column in which nothing is known is left out."""
-    headings = [name for name in rows[0] if any(row[name] != UNKNOWN for row in rows)]
+def table_of(rows: list[dict[str, str]], words: int) -> Table:
+    """Make a table of rows, leaving out a column in which nothing is known."""
+    headings = [name for name in rows[0] if any(row[name] not in (UNKNOWN, "") for row in rows)]
     return Table(headings, [[row[name] for name in headings] for row in rows], words)
 
 
@@ -94,11 +94,12 @@ def _period(hosts: list[HostOutput]) -> str:
 def _output(host: HostOutput, currency: str) -> dict[str, str]:
     return {
         "Host": host.host if host.is_current else f"{host.host} (silent)",
-        "Tasks": amount(host.tasks_per_day),
+        "Task hours": amount(host.hours_per_day),
         "Idle": percentage(host.idle_share),
-        "If never idle": amount(host.could_tasks_per_day),
+        "If never idle": amount(host.could_hours_per_day),
         "Credit": amount(host.credit_per_day),
         "kWh": amount(host.kwh_per_day),
+        "Idle kWh": amount(host.idle_kwh_per_day),
         "Cost": money(host.cost_per_day, currency),
     }
 

@@ -6,10 +6,20 @@ from datetime import UTC, datetime
 
 from ....data.times import DAY
 from ....util.words import count, date_of, day, joined, listing
-from ...status.results import CardCheck, CardId, CardStatus, FarmCheck, Health, Status, state_of
+from ...status.results import (
+    CardCheck,
+    CardId,
+    CardStatus,
+    FarmCheck,
+    Health,
+    RunningTask,
+    Status,
+    state_of,
+)
 from ..document import Block, Brief, Bullets, Details, Paragraph, Table
 from ..figures import roughly, signed
 from . import troubles
+from .troubles import name_of as name_of
 
 _MOST_NAMED = 4
 _MOST_ROWS_IN_BRIEF, _MOST_ADVICE_IN_BRIEF = 8, 4
@@ -19,42 +29,52 @@ HEALTH_WORDS = {
     Health.INVALID: "returning invalid results",
     Health.SLOW: "slow",
 }
-_MAKES = {"nvidia": "NVIDIA", "amd": "AMD", "intel": "Intel", "apple": "Apple"}
 
-# A day with less than this share of the usual tasks is mentioned, but is not a fault.
-_FEW_TASKS = 0.6
+# A day with less than this share of the usual hours is mentioned, but is not a fault.
+_FEW_HOURS = 0.6
 
 
 def worded(farm: FarmCheck) -> Status:
     """Return the result of `status`, with its sentences."""
     return Status(
-        cards=[_card(each, farm) for each in farm.cards],
+        cards=_cards(farm),
         headline=_headline(farm),
         at=_moment(farm.at),
         last_news=_moment(farm.last_news) if farm.last_news else None,
         out_of_date=farm.out_of_date,
         # A mistyped name or path in a crontab must not pass for good health.
-        all_ok={each.state for each in farm.cards} == {Health.OK},
+        all_ok={each.state for each in farm.cards} == {Health.OK} and not farm.stuck,
+        stuck=farm.stuck,
         notes=[*_retired(farm), *_blind_spots(farm)],
         brief_notes=list(_brief_notes(farm)),
     )
 
 
-def name_of(card: CardId) -> str:
-    """Name a card within its host, such as "RTX 3060 (device 1)"."""
-    if card.resource == "cpu":
-        return "CPU"
-    if card.resource is None:
-        return "card unknown"
-    name = card.gpu or joined(_MAKES.get(card.resource), "GPU")
-    if card.has_twin:
-        return f"{name} (device {card.gpu_index})"
-    return f"{card.like_cards} x {name}" if card.like_cards > 1 else name
-
-
 def place_of(card: CardId) -> str:
     """Name a card with its host, such as "study's RTX 3060"."""
     return f"{card.host}'s {name_of(card)}" if card.resource else card.host
+
+
+def _cards(farm: FarmCheck) -> list[CardStatus]:
+    cards = [_with_stuck_tasks(_card(each, farm), farm.stuck) for each in farm.cards]
+    return sorted(cards, key=lambda card: card.state is Health.OK)
+
+
+def _with_stuck_tasks(card: CardStatus, stuck: list[RunningTask]) -> CardStatus:
+    own = [task for task in stuck if _may_run_on(task, card)]
+    if not own:
+        return card
+    if card.state is not Health.OK:
+        return replace(card, also=[*card.also, Health.STUCK])
+    return replace(card, state=Health.STUCK, message=" ".join(task.message for task in own))
+
+
+def _may_run_on(task: RunningTask, card: CardStatus) -> bool:
+    same = (task.gpu, card.gpu), (task.gpu_index, card.gpu_index)
+    is_its_kind = card.resource == task.resource or (
+        card.resource == "gpu" and task.resource != "cpu"
+    )
+    return task.host == card.host and is_its_kind and all(None in p or p[0] == p[1] for p in same)
 
 
 def _card(checked: CardCheck, farm: FarmCheck) -> CardStatus:
@@ -78,6 +98,8 @@ def _card(checked: CardCheck, farm: FarmCheck) -> CardStatus:
         silence=silence.why if silence else None,
         also=[state_of(each) for each in checked.troubles[1:]],
         version_speed=checked.slower_app.speed if checked.slower_app else None,
+        hours_last_day=checked.hours_last_day,
+        hours_usual_day=checked.hours_usual_day,
     )
 
 
@@ -97,8 +119,8 @@ def _all_is_well(checked: CardCheck) -> str:
         return "Nothing to do: a pause like this is usual for it."
     if usual is None:
         return "Nothing is wrong so far, but its record is too short to know its usual."
-    if usual >= 10 and checked.tasks_last_day < _FEW_TASKS * usual:
-        return "Nothing is wrong with its tasks, though it finished fewer than usual."
+    if usual >= 10 and (checked.hours_last_day or 0) < _FEW_HOURS * (checked.hours_usual_day or 0):
+        return "Nothing is wrong with its tasks, though it worked less than usual."
     return "Working as usual."
 
 
@@ -107,6 +129,16 @@ def _chose_nothing(farm: FarmCheck) -> bool:
 
 
 def _headline(farm: FarmCheck) -> str:
+    if not farm.stuck:
+        return _of_the_cards(farm)
+    tasks = f"{len(farm.stuck):,} tasks seem" if farm.stuck[1:] else "a task seems"
+    stuck = f"{tasks} stuck on {_some({task.host for task in farm.stuck}, 'computer')}."
+    if any(each.troubles for each in farm.cards):
+        return f"{_of_the_cards(farm)} Also, {stuck}"
+    return f"Something needs a look: {stuck}"
+
+
+def _of_the_cards(farm: FarmCheck) -> str:
     if _chose_nothing(farm):
         return "None of your tasks fits those filters. `crunchbench hosts` lists the computers."
     if not farm.cards:
@@ -233,6 +265,7 @@ def laid_out(status: Status) -> Iterator[Block]:
     """Yield the blocks of `status`."""
     yield headline(status)
     if not status.cards:
+        yield Bullets(what_to_do(status))
         return
     yield Brief(list(_brief(status)))
     yield Details([table(status), Bullets(what_to_do(status)), *map(Paragraph, status.notes)])
@@ -256,23 +289,27 @@ def _brief(status: Status) -> Iterator[Block]:
 
 def table(status: Status) -> Table:
     """Return the table with a row for each card."""
-    headings = ["Host", "Card", "State", "Last task", "24 h (usual)", "Speed", "Errors", "Invalid"]
+    headings = ["Host", "Card", "State", "Last task", "Hours (usual)", "Speed", "Errors", "Invalid"]
     return Table(headings, [_row(card, status.at) for card in status.cards], words=4)
 
 
 def _row(card: CardStatus, at: datetime) -> list[str]:
-    tasks = f"{card.tasks_last_day:,}"
-    if (usual := card.tasks_usual_day) is not None:
-        tasks += f" ({usual:.1f})" if 0 < usual < 2 else f" ({usual:,.0f})"
+    hours = _hours(card.hours_last_day)
+    if card.hours_usual_day is not None:
+        hours += f" ({_hours(card.hours_usual_day)})"
     return [
         card.host,
         card.name,
         card.state,
         _ago((at - card.last_seen).total_seconds()),
-        tasks,
+        hours,
         "?" if card.speed is None else signed(card.speed),
         *("?" if each is None else f"{each:,}" for each in (card.errors, card.invalid)),
     ]
+
+
+def _hours(hours: float | None) -> str:
+    return "?" if hours is None else f"{hours:.1f}" if 0 < hours < 2 else f"{hours:,.0f}"
 
 
 def _ago(seconds: float) -> str:
@@ -283,11 +320,14 @@ def _ago(seconds: float) -> str:
 
 def what_to_do(status: Status) -> list[str]:
     """Return a line for each card in trouble. A silent host, or stale data, gets just one."""
-    lines, has_old_files = [], False
+    lines = [f"{task.host}, {task.card}: {task.message}" for task in status.stuck]
+    has_old_files = False
     for card in status.cards:
         own = [each for each in status.cards if each.host == card.host]
         if not all(each.state is Health.SILENT and not each.also for each in own):
-            if card.state is not Health.OK or card.version_speed:
+            if card.state not in (Health.OK, Health.STUCK) or (
+                card.state is Health.OK and card.version_speed
+            ):
                 lines.append(f"{card.host}, {card.name}: {card.message}")
         elif _is_as_old_as_the_rest(card, status):
             has_old_files = True

@@ -18,6 +18,7 @@ from ...status.results import (
 from ..figures import percent, roughly
 from ..setups import app_name
 
+_MAKES = {"nvidia": "NVIDIA", "amd": "AMD", "intel": "Intel", "apple": "Apple"}
 SEE_EXPLAIN = " `crunchbench explain` says what the errors mean."
 
 
@@ -26,6 +27,18 @@ class Description(NamedTuple):
 
     what: str
     advice: str
+
+
+def name_of(card: CardId) -> str:
+    """Name a card within its host, such as "RTX 3060 (device 1)"."""
+    if card.resource == "cpu":
+        return "CPU"
+    if card.resource is None:
+        return "card unknown"
+    name = card.gpu or joined(_MAKES.get(card.resource), "GPU")
+    if card.has_twin:
+        return f"{name} (device {card.gpu_index})"
+    return f"{card.like_cards} x {name}" if card.like_cards > 1 else name
 
 
 def device_noun(resource: str | None, gpu: str | None) -> str:

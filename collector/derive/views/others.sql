@@ -13,6 +13,7 @@ FROM (
     SELECT DISTINCT host FROM host_keys SEMI JOIN (
         SELECT host FROM observed_tasks UNION SELECT host FROM job_log_keys
         UNION SELECT host FROM card_history UNION SELECT host FROM resolved_computers
+        UNION SELECT host FROM resolved_credits
     ) USING (host)
 ) LEFT JOIN (
     SELECT host,
@@ -46,6 +47,12 @@ FROM version_arrivals;
 CREATE OR REPLACE VIEW readings AS
 SELECT * EXCLUDE (project, site_host) REPLACE (epoch_ms((seen_at * 1000)::BIGINT) AS seen_at)
 FROM resolved_readings;
+
+-- A day's total grows until the day is over, so its highest is its last.
+CREATE OR REPLACE VIEW credit AS
+SELECT host, project, epoch_ms((day * 1000)::BIGINT)::DATE AS day, max(total) AS total_credit,
+    arg_max(average, (total, -average)) AS average_credit
+FROM resolved_credits GROUP BY ALL;
 
 CREATE OR REPLACE VIEW events AS
 SELECT * EXCLUDE (project, site_host, position)

@@ -42,6 +42,12 @@ _SCHEDULE_S = 42 * DAY
 # Without a job log, a host's tasks are taken to be all on record if they leave less time idle.
 _MOST_UNEXPLAINED = 0.1
 
+# Wingmen and a server's hosts are marked as shared too, and count only when they are named.
+_ANY_SHARED = "FROM hosts WHERE is_shared LIMIT 1"
+_OWN_OR_IN_A_SHARED_FILE = (
+    "SELECT DISTINCT host FROM tasks WHERE NOT is_shared OR time_source = 'shared'"
+)
+
 
 @dataclass(frozen=True)
 class CostInputs:
@@ -62,6 +68,10 @@ class CostInputs:
             query = f"SELECT DISTINCT host, project, app, gpu FROM tasks WHERE {where}"
             chosen, tasks = set(db.execute(query, parameters).fetchall()), None
             whole_hosts = replace(whole_hosts, hosts=sorted({host for host, *_ in chosen}))
+        if asked.hosts is None and db.execute(_ANY_SHARED).fetchall():
+            wanted = {host for (host,) in db.execute(_OWN_OR_IN_A_SHARED_FILE).fetchall()}
+            wanted &= wanted if chosen is None else {host for host, *_ in chosen}
+            whole_hosts, tasks = replace(whole_hosts, hosts=sorted(wanted)), None
         tasks = tasks or Selected.read(db, whole_hosts)
         in_time = sorted(tasks.loaded, key=lambda cohort: cohort.last)
         since = {

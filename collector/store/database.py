@@ -22,9 +22,12 @@ SCHEMA_VERSION = len(STEPS)
 
 
 @contextmanager
-def reading(path: Path) -> Iterator[Connection]:
-    """Open a read-only connection. Close it as soon as possible, since it keeps writers out."""
-    with database_errors_explained(path), _reader(path) as db:
+def reading(path: Path, as_stored: bool = False) -> Iterator[Connection]:
+    """Open a read-only connection. Close it as soon as possible, since it keeps writers out.
+
+    With `as_stored`, what waits in the spool is left there.
+    """
+    with database_errors_explained(path), _reader(path, as_stored) as db:
         yield db
 
 
@@ -33,8 +36,8 @@ def has_anything(path: Path) -> bool:
     return _exists(path) or bool(spool.waiting(path))
 
 
-def _reader(path: Path) -> Connection:
-    if not spool.waiting(path):
+def _reader(path: Path, as_stored: bool) -> Connection:
+    if as_stored or not spool.waiting(path):
         if not _exists(path):
             return _empty_database()
         with ExitStack() as unless_current:

@@ -11,6 +11,7 @@ import psutil
 
 from ..client.data_directory import STATE_FILE
 from ..client.ids import ClientIds, digest_of
+from ..client.kept_programs import ProgramKeeper
 from ..client.rpc import ClientError, UnreachableError
 from ..observations import Event, Observation, SourceName, Task
 from ..source import this_machine
@@ -66,6 +67,7 @@ class Follower:
         self._greeted: str | None = None
         self._files: DataDirectoryPoller | None = None
         self._credit = CreditPoller()
+        self._programs: ProgramKeeper | None = None
         self._contacts = ContactLog()
         self._began_at = time.time()
         self._state_file: str | None = None  # a digest of its path
@@ -124,6 +126,8 @@ class Follower:
         self._spool()
         if has_new or abs(self._clock() - self._kept_at) >= _SAVE_EVERY_S * self.client_count:
             self._save_state()
+        if self._programs and self.is_connected:
+            self._programs.update()
         if self._refused_at:  # another watch may have the right password
             self._save_state()
             self._state_store.release()
@@ -194,6 +198,7 @@ class Follower:
         if folder and not self._files:
             self._files = DataDirectoryPoller(folder, host, self.saved.log_marks, self._tell)
             self.saved.log_marks = self._files.log_marks
+            self._programs = ProgramKeeper(self._database, folder)
         self._tracker = Tracker(host, self.saved.runs, self.saved.standstills)
         return self._task_list
 

@@ -13,9 +13,11 @@ from ..collector.store.database import reading
 
 
 @contextmanager
-def selected(path: Path, filters: CheckedFilters) -> Iterator[tuple[Connection, Selection]]:
+def selected(
+    path: Path, filters: CheckedFilters, as_stored: bool = False
+) -> Iterator[tuple[Connection, Selection]]:
     """Yield a connection and the selection. It blocks writers, so only read rows inside it."""
-    with reading(path) as db:
+    with reading(path, as_stored) as db:
         selection = Selection(
             hosts=_stored_names(db, hosts_called, filters.hosts),
             projects=_stored_names(db, projects_called, filters.projects),

@@ -11,6 +11,9 @@ from .credit import ByDay
 from .results import CreditSource
 from .work_done import DayRange, WorkDone
 
+# Credit comes later than the work, so with fewer tasks it may well be for other ones.
+_LEAST_TASKS = 8
+
 
 @dataclass(frozen=True, eq=False)
 class ProjectWork:
@@ -82,7 +85,7 @@ class ProjectWork:
         days = ~np.isnan(self.from_client) & (self.period.midnights[:-1] >= since)
         tasks = sum(float(each.good_by_day[days].sum()) for each in self.work)
         credit = float(self.from_client[days].sum())
-        return credit / tasks if tasks and credit and self.is_of_one_app else None
+        return credit / tasks if tasks >= _LEAST_TASKS and credit and self.is_of_one_app else None
 
 
 def by_project(

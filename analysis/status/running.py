@@ -23,12 +23,13 @@ _LEAST_DELAY_S = 1200
 # Many apps report no progress during a last phase, or report it in large steps. So a standstill
 # must be this many times what most of the app's tasks had, once some have been watched.
 _STANDSTILL, _LEAST_WATCHED = 3, 5
-# Progress above this is an app's last phase, or the client's own curve for an app that reports none.
+# Progress above this is an app's last phase, or the client's curve for an app that reports none.
 _NEARLY_DONE = 0.999
 
 _FACTS = """SELECT host, name, project, app, resource, gpu, series, flops_estimate,
         coalesce(outcome, 'unfinished') != 'unfinished' AS has_ended, ({where}) AS is_chosen
-    FROM tasks WHERE list_contains($running_hosts::VARCHAR[], host) AND name IN (SELECT unnest($names))"""
+    FROM tasks WHERE list_contains($running_hosts::VARCHAR[], host)
+        AND name IN (SELECT unnest($names))"""
 _APP_TITLES = "SELECT project, app, min(title) FROM app_versions WHERE title != '' GROUP BY ALL"
 
 
@@ -194,7 +195,7 @@ def _time_left(task: StartedTask, like: Floats) -> float | None:
 
 
 def why_stuck(task: StartedTask, like: LikeTasks | None) -> Stuck | None:
-    """Return whether a running task has stopped progressing, or has run far longer than its like."""
+    """Return whether a running task has stopped progressing, or run far longer than its like."""
     if not task.is_running:
         return None
     if _has_stalled(task, like):

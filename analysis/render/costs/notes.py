@@ -112,7 +112,9 @@ def _on_credit(rows: list[CardCost], costs: Costs) -> Iterator[str]:
             "it did before."
         )
     if names := _names_where(rows, lambda row: row.credit_source is CreditSource.CLIENT):
-        yield MinorNote(f"Credit is from BOINC's daily totals for {names}.")
+        yield MinorNote(
+            f"Credit is from BOINC's daily totals, which lack what is still pending, for {names}."
+        )
     if names := _names_where(rows, lambda row: row.credit_per_day is None):
         has_totals = any(host.credit_per_day for host in costs.hosts)
         what = "Each app's share of the credit" if has_totals and not paying_projects else "Credit"

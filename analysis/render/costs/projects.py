@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from ....util.words import count, joined, listing
+from ....util.words import joined, listing
 from ...costs.results import AppTotal, CreditSource, Projects, ProjectSum, ProjectTotal, Trend
 from ..document import Block, Bullets, Details, Heading, MinorNote, Paragraph
 from ..figures import UNKNOWN, amount, clock, more_or_less

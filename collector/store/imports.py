@@ -6,9 +6,10 @@ from datetime import UTC, datetime
 
 from ...errors import CrunchbenchError
 from ...util.sql_files import sql_file
+from ..client.data_directory import STATE_FILE
 from ..derive.merging import facts
-from ..sql import Connection, one, put, remember, rows, setting
-from .evidence import CLAIMS, LINES, TASKS, held_by
+from ..sql import Connection, column, one, put, remember, rows, setting
+from .evidence import CLAIMS, LINES, STORED, TASKS, held_by
 from .files import ReadFile
 from .spool import Activity
 
@@ -19,6 +20,8 @@ _FILE_COLUMNS = """id BIGINT, import BIGINT, series BIGINT, name VARCHAR, option
 # Each superseded file, with the one that superseded it. Older releases did so row by row.
 SUPERSEDED = """(FROM replaced_files UNION ALL SELECT *, 'edited' FROM later_editions
     UNION ALL SELECT DISTINCT file, by_file, 'in part' FROM withdrawn_rows)"""
+
+_HIDDEN = "SELECT number FROM repeated_imports WHERE repeats IN (SELECT number FROM imports)"
 
 
 @dataclass(frozen=True)
@@ -35,11 +38,30 @@ class Import:
 
 
 def listed(db: Connection) -> list[Import]:
-    """Return every import, oldest first."""
+    """Return every import but the hidden repeats, oldest first."""
+    query = sql_file(__file__, "imports", superseded=SUPERSEDED, hidden=_HIDDEN)
     return [
         Import(number, datetime.fromtimestamp(int(at), UTC), *rest)
-        for number, at, *rest in rows(db, sql_file(__file__, "imports", superseded=SUPERSEDED))
+        for number, at, *rest in rows(db, query)
     ]
+
+
+def hide_if_repeat(db: Connection, number: int) -> int | None:
+    """Leave an import out of the list if it repeats an earlier one, and return that one's number.
+
+    Its rows stay: they show that the client was seen later, with no new task.
+    """
+    query = sql_file(__file__, "repeated_import", superseded=SUPERSEDED, hidden=_HIDDEN)
+    db.execute(query, {"number": number, "state_file": STATE_FILE})
+    earlier: int | None = one(db, "SELECT repeats FROM repeated_imports WHERE number = ?", number)
+    return earlier
+
+
+def repeats_of(db: Connection, number: int) -> list[int]:
+    """The hidden imports that repeat this one, newest first."""
+    return column(
+        db, "SELECT number FROM repeated_imports WHERE repeats = ? ORDER BY 1 DESC", number
+    )
 
 
 def numbered(db: Connection, number: int) -> Import:
@@ -116,7 +138,19 @@ def tasks_by_host(db: Connection, number: int) -> dict[str, int]:
         ids = f"{_tasks_of_rows(files)} UNION ALL {ids}"
     query = f"""SELECT host, count(*) AS tasks FROM task_facts WHERE id IN ({ids})
         GROUP BY host ORDER BY tasks DESC, host"""
-    return dict(rows(db, query))
+    return dict(rows(db, query)) or dict.fromkeys(_hosts_of_facts(db, files), 0)
+
+
+def _hosts_of_facts(db: Connection, files: str) -> list[str]:
+    """The computers that these files' cards, readings and other facts are about."""
+    names = " UNION ".join(
+        f"""SELECT host FROM {table} SEMI JOIN (
+            FROM {CLAIMS} WHERE stored_in = '{table}' AND {files}
+        ) ON id BETWEEN first_id AND last_id"""
+        for table in STORED.values()
+        if table not in (LINES, TASKS)
+    )
+    return column(db, f"SELECT DISTINCT host FROM host_keys WHERE alias IN ({names}) ORDER BY 1")
 
 
 def _hold_tasks(db: Connection, files: str) -> bool:

@@ -10,4 +10,5 @@ FROM imports LEFT JOIN (
     FROM {superseded} JOIN imported_files old ON old.id = file JOIN imported_files new ON new.id = by_file
     GROUP BY old.import
 ) USING (number)
+WHERE number NOT IN ({hidden})
 ORDER BY number

@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Container, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from typing import Any
 
@@ -47,6 +47,17 @@ class Note:
     tasks: int  # that ran wholly in its period
     apps: list[str]  # of those tasks
     warnings: tuple[str, ...] = ()
+    # For each of host, project and app that it names: what the tasks call it today.
+    resolved: dict[str, list[str]] = field(default_factory=dict, repr=False, compare=False)
+
+    def is_about(self, **names: str | None) -> bool:
+        """Whether it may cover tasks of this host, project and app. None stands for any."""
+        return all(name in self.resolved.get(kind, [name]) for kind, name in names.items() if name)
+
+    @property
+    def has_start(self) -> bool:
+        """False if it holds for all the time before `until`."""
+        return self.since.timestamp() > limits.EARLIEST
 
     @property
     def says(self) -> str:
@@ -177,7 +188,10 @@ def _note(
         "since": _when(row["since"]),
         "until": row["until"] and _when(row["until"]),
     }
-    return Note(**dated, tasks=by_app.total(), apps=sorted(by_app), warnings=warnings)
+    resolved = {kind: list(rules[0].only[kind]) for kind in LOOK_UPS if row[kind]}
+    return Note(
+        **dated, tasks=by_app.total(), apps=sorted(by_app), warnings=warnings, resolved=resolved
+    )
 
 
 def _about_scope(row: dict[str, Any], rule: NoteRule, covers_tasks: bool) -> Iterator[str]:

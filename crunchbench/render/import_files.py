@@ -66,7 +66,8 @@ def _counts(report: ImportReport) -> Iterator[str]:
     if len(report.hosts) == 1:
         yield f"Computer: {next(iter(report.hosts))}."
     elif report.hosts:
-        yield f"Computers: {_first_few([f'{n:,} on {host}' for host, n in report.hosts.items()])}."
+        named = [f"{tasks:,} on {host}" if tasks else host for host, tasks in report.hosts.items()]
+        yield f"Computers: {_first_few(named)}."
     if report.supersedes:
         numbers = _first_few(list(map(str, report.supersedes)))
         yield f"Supersedes files of import{'s' * (len(report.supersedes) > 1)} {numbers}."

@@ -1,8 +1,9 @@
-"""`imports`: undo an import, after showing what that would remove."""
+"""`imports`: hide a repeated import, or undo one after showing what that would remove."""
 
 from collections.abc import Callable
 from pathlib import Path
 
+from ..collector.importing.report import ImportReport
 from ..collector.sql import Connection
 from ..collector.store import database, imports
 from ..collector.store.removal import deletion
@@ -10,6 +11,13 @@ from ..render.listings import import_title
 from ..results.records import Removal
 
 Confirm = Callable[[Removal], bool] | None
+
+
+def hide_if_repeat(path: Path, report: ImportReport) -> None:
+    """If an import changed nothing, list it as part of the earlier one that it repeats."""
+    if report.number and not (report.new_tasks or report.corrected or report.supersedes):
+        with database.writing(path) as db:
+            report.number = imports.hide_if_repeat(db, report.number) or report.number
 
 
 def undo_import(path: Path, number: int, confirm: Confirm) -> Removal:

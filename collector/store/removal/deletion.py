@@ -7,7 +7,7 @@ from ....util.sql_files import sql_file
 from ...derive.merging import facts
 from ...observations import OTHER_FACTS, ProjectName, Summary
 from ...sql import Connection, one
-from .. import computers, evidence
+from .. import computers, evidence, imports
 from ..corrections import superseded_files
 from ..database import transaction
 from ..ingest import update_views
@@ -71,6 +71,9 @@ def _counts(db: Connection) -> tuple[int, int, int]:
 
 
 def _delete_import(db: Connection, number: int) -> None:
+    for repeat in imports.repeats_of(db, number):
+        _delete_import(db, repeat)
+    db.execute("DELETE FROM repeated_imports WHERE number = ?", [number])
     computers.undo_import(db, number)
     db.execute("DELETE FROM source_options WHERE import = ?", [number])
     with superseded_files.undoing(db, number):

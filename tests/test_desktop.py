@@ -148,3 +148,19 @@ def test_the_end_of_a_session_waits_for_the_work_but_not_for_ever(monkeypatch):
     session_end.hold(lambda: asked.append(time.monotonic()), threading.Event())
     session_end.stop_and_wait()
     assert len(asked) == 1
+
+
+def test_a_cancelled_shutdown_stops_an_experiment_but_not_the_app(monkeypatch):
+    monkeypatch.setattr(session_end, "_holds", [])
+    monkeypatch.setattr(session_end, "has_begun", threading.Event())
+    app, experiment = threading.Event(), threading.Event()
+    session_end.hold(app.set, app)
+    session_end.hold(experiment.set, experiment, needs_boinc=True)
+    session_end.on_proposed()
+    assert experiment.is_set() and session_end.has_begun.is_set()
+    session_end.on_decided(is_ending=False)
+    assert not app.is_set() and not session_end.has_begun.is_set()
+
+    session_end.on_proposed()
+    session_end.on_decided(is_ending=True)
+    assert app.is_set()

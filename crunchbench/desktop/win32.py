@@ -30,14 +30,18 @@ _user32.ShutdownBlockReasonDestroy.argtypes = (wintypes.HWND,)
 _in_use_by_windows: list[object] = []  # a callback must outlive every call of it
 
 
-def listen(on_session_end: Callable[[], None], on_console_close: Callable[[], None]) -> None:
+def listen(
+    on_proposed: Callable[[], None],
+    on_decided: Callable[[bool], None],
+    on_console_close: Callable[[], None],
+) -> None:
     """Register the callbacks. Each runs in its own thread, and delays the exit until it returns."""
 
     def on_console_event(event: int) -> bool:
         if event == _CTRL_CLOSE_EVENT:
             on_console_close()
         elif event in (_CTRL_LOGOFF_EVENT, _CTRL_SHUTDOWN_EVENT):
-            on_session_end()
+            on_decided(True)
         return False  # Ctrl-C goes on to Python's own handler
 
     handler = _ConsoleHandler(on_console_event)
@@ -47,16 +51,22 @@ def listen(on_session_end: Callable[[], None], on_console_close: Callable[[], No
 
     # A program that has loaded user32 hears of a log-off only through a window.
     has_window = threading.Event()
-    threading.Thread(target=_keep_window, args=(on_session_end, has_window), daemon=True).start()
+    arguments = on_proposed, on_decided, has_window
+    threading.Thread(target=_keep_window, args=arguments, daemon=True).start()
     has_window.wait()
 
 
-def _keep_window(on_session_end: Callable[[], None], has_window: threading.Event) -> None:
+def _keep_window(
+    on_proposed: Callable[[], None], on_decided: Callable[[bool], None], has_window: threading.Event
+) -> None:
     def on_message(window: int, message: int, wparam: int, lparam: int) -> int:
-        if message == WM_QUERYENDSESSION or (message == WM_ENDSESSION and wparam):
+        if message in (WM_QUERYENDSESSION, WM_ENDSESSION):
             # Without a reason, a program that shows no window gets only five seconds.
             _user32.ShutdownBlockReasonCreate(window, _REASON)
-            on_session_end()
+            if message == WM_QUERYENDSESSION:
+                on_proposed()
+            else:
+                on_decided(bool(wparam))
             _user32.ShutdownBlockReasonDestroy(window)
             return True
         return int(_user32.DefWindowProcW(window, message, wparam, lparam))

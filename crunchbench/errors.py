@@ -1,5 +1,7 @@
 """Failures that a user can act on. Anything else is a bug, and gets a traceback."""
 
+from collections.abc import Sequence
+
 
 class CrunchbenchError(Exception):
     """The work could not be done. The message says why, and what to do next."""
@@ -19,6 +21,14 @@ class UnreadableError(CrunchbenchError):
     def __init__(self, cause: str, line: int | None = None) -> None:
         super().__init__(cause)
         self.line = line
+
+
+class NoDataDirectoryError(CrunchbenchError):
+    """BOINC's data directory is in none of the `places` where it was looked for."""
+
+    def __init__(self, message: str, places: Sequence[object] = ()) -> None:
+        super().__init__(message)
+        self.places = list(map(str, places))
 
 
 class CancelledError(CrunchbenchError):

@@ -250,3 +250,13 @@ def test_an_element_inside_its_namesake_hides_nothing_after_it(db, write):
     deep = "<a>" * 60 + "</a>" * 60
     state = state_file(deep + result("a_1_0"))
     assert db.import_files(write("client_state.xml", state)).total_tasks == 1
+
+
+def test_the_advice_names_the_groups_that_boincs_installers_give_each_right():
+    to_read, to_write = (
+        data_directory.how_to_get_access("win32", to_write=each) for each in (False, True)
+    )
+    assert "boinc_users" in to_read and "boinc_admins" not in to_read
+    assert "boinc_admins" in to_write and "boinc_users" not in to_write
+    assert "account that installed" in to_write and "as a service" in to_write
+    assert "boinc_project" in data_directory.how_to_get_access("darwin")

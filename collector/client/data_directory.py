@@ -6,7 +6,7 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
-from ...errors import CrunchbenchError
+from ...errors import CrunchbenchError, NoDataDirectoryError
 from ...util.files import is_in_use, open_to_read
 
 STATE_FILE = "client_state.xml"
@@ -82,10 +82,11 @@ def find(platform: str = sys.platform) -> Path:
         raise CrunchbenchError(
             f"BOINC's data directory {refused} can't be read. {how_to_get_access(platform)}"
         )
-    raise CrunchbenchError(
+    raise NoDataDirectoryError(
         f"No BOINC data directory was found (looked in {', '.join(map(str, looked))}). BOINC "
         "Manager shows it near the top of Tools > Event Log, as 'Data directory'. Name it: "
-        "crunchbench import FOLDER"
+        "crunchbench import FOLDER",
+        looked,
     )
 
 
@@ -101,18 +102,20 @@ def _last_saved(folder: Path) -> float:
         return 0
 
 
-def how_to_get_access(platform: str = sys.platform) -> str:
-    """Advice on getting permission to read the data directory."""
+def how_to_get_access(platform: str = sys.platform, *, to_write: bool = False) -> str:
+    """Advice on getting permission to read, or also write in, the data directory."""
     if platform == "win32":
+        # Only a service install has these groups, and boinc_users may only read.
+        group = "boinc_admins" if to_write else "boinc_users"
         return (
-            "In a terminal opened as administrator, run `net localgroup boinc_users YOUR_NAME "
-            "/add`, then sign out and in again."
+            "Use the account that installed BOINC, or install it again with the option that lets "
+            "all users control it. If BOINC runs as a service, open a terminal as administrator "
+            f"instead, run `net localgroup {group} YOUR_NAME /add`, and sign out and in again."
         )
     if platform == "darwin":
-        return (
-            "Run `sudo dseditgroup -o edit -a $USER -t user boinc_master`, then log out and in "
-            "again."
-        )
+        # The first group has the directory and its password; the second, projects/ and slots/.
+        join = "`sudo dseditgroup -o edit -a $USER -t user {}`".format
+        return f"Run {join('boinc_master')} and {join('boinc_project')}, then log out and in again."
     return "Run `sudo usermod -aG boinc $USER`, then log out and in again."
 
 

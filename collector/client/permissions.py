@@ -22,7 +22,7 @@ def how_to_write(paths: Sequence[Path], folder: Path) -> str:
     if sys.platform == "linux":
         with suppress(OSError, KeyError):  # the files can't be listed, or a group has no name
             return _advice(paths, folder.stat().st_gid)
-    return data_directory.how_to_get_access()
+    return data_directory.how_to_get_access(sys.platform, to_write=True)
 
 
 if sys.platform == "linux":

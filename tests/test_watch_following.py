@@ -532,3 +532,29 @@ def test_the_tally_is_corrected_when_bad_output_is_read_after_the_report(stage):
         client.messages.append((int(client.now), f"Output file {file} for task bad_0 absent"))
         scene.go_on(4)
         assert scene.watcher.endings.outcomes == {"error": 1, "success": 1}
+
+
+@pytest.mark.parametrize(
+    ("message", "code", "outcome", "error"),
+    [
+        ("Aborting task bad_0: exceeded elapsed time limit 9.00", 197, "error", "time limit"),
+        ("Couldn't restart task bad_0", 0, "error", ""),
+        ("task bad_0 aborted by user", 203, "aborted", ""),
+    ],
+)
+def test_what_the_event_log_says_of_a_failure_is_stored(message, code, outcome, error, stage):
+    client, scene = stage()
+    client.queue("bad_0")
+    scene.watch()
+    client.start("bad_0", 0)
+    client.messages.append((int(client.now), message))
+    scene.go_on(4)
+    client.finish("bad_0", code)
+    if code:
+        client.messages.append((int(client.now), "Output file bad_0_0 for task bad_0 absent"))
+    client.report()
+    scene.go_on(4)
+    logged = [each for each in scene.spooled("seen_tasks") if each["source"] == "event log"]
+    assert {each["outcome"] for each in logged} == {outcome}
+    assert error in logged[-1].get("error", "")
+    assert +scene.watcher.endings.outcomes == {outcome: 1}

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from .. import values
 from ..boinc_xml import unescape
 from ..client import events
+from ..client.log_messages import MessageKind, classify
 from ..client.rpc import RpcClient
 from ..observations import Observation
 
@@ -13,10 +14,11 @@ _EDGE = re.compile(r"Starting task (\S+)|Computation for task (\S+) finished")
 _CHANGE = re.compile(
     r"Computation for task|Scheduler request completed|Re-reading cc_config|.{0,600}\baborted by"
 )
-# Such a task may have exited with 0, and an old result has nothing but that code.
-_BAD_OUTPUT = "Output file "
+# An old result has nothing but an exit code, which may be 0. These say that it failed, and why.
+_FAILURES = (MessageKind.FAILED, MessageKind.ABORTED, MessageKind.CALLED_OFF)
 _FACTS = re.compile(r"<(project|seqno|time)>([^<]{0,600})")
 _KEPT_S = 60
+_ABORTING_S = 90  # the client kills a task that has not quit a minute after it was aborted
 
 
 class MessagePoller:
@@ -27,7 +29,8 @@ class MessagePoller:
         self.starts: dict[str, float] = {}
         self.ends: dict[str, float] = {}
         self.data_directory: str | None = None
-        self._bad_outputs: list[events.Message] = []
+        self._failures: list[events.Message] = []
+        self._has_new_failure = False
 
     def ask(self) -> str:
         """Fetch the messages that are new, unparsed."""
@@ -53,16 +56,24 @@ class MessagePoller:
             if found := _EDGE.match(message.text):
                 # Stamps are cut to whole seconds.
                 (self.starts if found[1] else self.ends)[found[1] or found[2]] = message.at + 0.5
-            elif message.text.startswith(_BAD_OUTPUT):
-                self._bad_outputs.append(message)
+            elif (meaning := classify(message.text)) and meaning[0] in _FAILURES:
+                self._failures.append(message)
+                self._has_new_failure = True
         return any(_CHANGE.match(message.text) for message in messages)
 
     def failures(self, host: str) -> Iterator[Observation]:
-        """The tasks whose output was logged as missing or too large since the last call."""
+        """The tasks that were lately logged as failed or aborted, if any is new.
+
+        Recent ones are read again, since an aborted task's output is reported missing some polls
+        later, which alone would look like an error.
+        """
         log = events.EventLog(host, False)
-        for message in self._bad_outputs:
-            log.feed(message)
-        self._bad_outputs = []
+        if self._has_new_failure:
+            for message in self._failures:
+                log.feed(message)
+            newest = self._failures[-1].at
+            self._failures = [each for each in self._failures if newest - each.at <= _ABORTING_S]
+            self._has_new_failure = False
         return log.observations()
 
     def _new(self, reply: str) -> Iterator[events.Message]:

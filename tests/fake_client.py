@@ -45,6 +45,7 @@ class FakeClient:
             set(),
         )
         self.each_tick = lambda: None
+        self.messages = []  # the event log
         self._schedule()
 
     @property
@@ -135,6 +136,7 @@ class FakeClient:
             "get_state": self._state,
             "get_results": self._results,
             "get_old_results": self._old,
+            "get_messages": self._messages,
         }.get(asked)
         assert body or asked in ("read_cc_config", "get_cc_config"), (
             f"tune has no business with {asked}"
@@ -180,6 +182,10 @@ class FakeClient:
             for job in self.jobs
         )
         return tags(client_state=text)
+
+    def _messages(self):
+        bodies = (tags(body=f"<![CDATA[\n{text}\n]]>") for text in self.messages)
+        return tags(msgs="".join(tags(msg=body) for body in bodies))
 
     def _old(self):
         facts = [

@@ -322,3 +322,23 @@ def test_a_damaged_journal_says_what_to_do(boinc):
     fake = boinc()
     (fake.folder / journal.NAME).write_text('{"app": 3}')
     assert "is damaged" in fake.tune(status=1).words
+
+
+@pytest.mark.slow
+def test_a_task_that_exits_with_0_and_leaves_no_output_has_failed(boinc, query):
+    fake = boinc(reports_after=0)
+
+    def lose_output_when_shared():
+        if fake.usage["nv_a"][0] == 0.5:
+            fake.messages += [
+                f"Output file {job.name}_r1_0 for task {job.name} absent"
+                for job in fake.old
+                if job.ended_at == fake.now
+            ]
+
+    fake.each_tick = lose_output_when_shared
+    result = fake.tune("--try", "1,2").json
+    assert result["recommended"] != 2 and result["settings"][1]["failed"]
+    assert query("SELECT DISTINCT exit_code FROM tasks WHERE outcome = 'error'") == [
+        {"exit_code": 0}
+    ]

@@ -4,12 +4,15 @@ import json
 import signal
 import subprocess
 import sys
+import threading
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from pathlib import Path
 
 import pytest
 from boinc_lab import APP, Lab, wait_for
 
-from crunchbench.collector.tune import journal, target
+from crunchbench.collector.tune import config_editor, journal, target
 
 pytestmark = pytest.mark.real_client
 
@@ -145,3 +148,26 @@ def test_a_setting_that_does_not_hold_is_dropped(tmp_path, release):
         True,
         True,
     ]
+
+
+def test_where_the_client_must_own_the_file_it_creates_it(tmp_path, db, release, monkeypatch):
+    """As on macOS. No data directory is given either, so the client's log must name it."""
+    monkeypatch.setattr(config_editor, "_CLIENT_MUST_OWN_FILES", True)
+    open_path, created_by_us = Path.open, []
+
+    def noting_creation(path, mode="r", *more, **options):
+        if path.name == "app_config.xml" and "w" in mode and not path.exists():
+            created_by_us.append(path)
+        return open_path(path, mode, *more, **options)
+
+    monkeypatch.setattr(Path, "open", noting_creation)
+    with Lab(tmp_path / "boinc", gpus=1, release=release) as lab, ThreadPoolExecutor() as pool:
+        lab.queue(6, "1.57", 20)
+        before, cancel = set_up(lab), threading.Event()
+        tuned = pool.submit(db.tune, APP, [2, 3], client=lab.address, cancel=cancel)
+        try:
+            wait_for(lambda: tuned.done() or set_up(lab)[1] != before[1])
+        finally:
+            cancel.set()
+        assert "as it was before" in tuned.result().trouble
+        assert set_up(lab) == before and not created_by_us

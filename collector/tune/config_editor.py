@@ -1,13 +1,15 @@
 """Change app_config.xml and the client's GPU share, and restore both.
 
-The file is written here and never by the set_app_config RPC, which drops comments and breaks
-escapes. It is written in place, which keeps its owner, its permissions and any link to it.
+The file's content is written here and never by the set_app_config RPC, which drops comments and
+breaks escapes. It is written in place, which keeps its owner, its permissions and any link to it.
 """
 
 import math
 import os
+import sys
 from contextlib import suppress
 from dataclasses import dataclass
+from html import escape
 from pathlib import Path
 
 from ...errors import CrunchbenchError, UnreadableError
@@ -18,6 +20,9 @@ from . import journal as journals
 from . import target
 from .app_config import AppConfig, MalformedError, is_partial_write, share_for
 from .journal import Journal, Usage, advice_for, write_durably
+
+# On macOS the client refuses to start if the user owns a file in a project's folder.
+_CLIENT_MUST_OWN_FILES = sys.platform == "darwin"
 
 
 class EditedError(CrunchbenchError):
@@ -185,10 +190,26 @@ class ConfigEditor:
             target.fetch_observations(self.client), self.journal.project, self.journal.app
         )
 
+    def _have_client_create_file(self) -> str:
+        """Have the client write an empty app_config.xml, which its group may write to."""
+        url = escape(self.journal.project, quote=False)
+        self.client.ask(
+            f"<set_app_config>\n<url>{url}</url>\n<app_config>\n</app_config>\n</set_app_config>"
+        )
+        if (created := content_of(self.path)) is None:
+            raise CrunchbenchError(
+                f"The client at {self.client} did not create {self.path}. Check that "
+                f"{self.data_directory} is this client's data directory."
+            )
+        self.journal.written.append(created)
+        return created
+
     def _write(self, content: str | None) -> None:
         if content == (existing := content_of(self.path)):
             self._expected = content
             return
+        if existing is None and _CLIENT_MUST_OWN_FILES:
+            existing = self._have_client_create_file()
         try:
             if content is None:
                 self.path.resolve().unlink()
@@ -220,7 +241,7 @@ def restore_settings(
 ) -> tuple[str, str | None]:
     """Restore the settings. Returns messages: what was done, and what is left to do.
 
-    The journal is kept until nothing is left to do.
+    The journal is kept until nothing is left to do. The caller says how to try again.
     """
     had_file = editor.journal.original is not None
     if is_logging_off:
@@ -232,13 +253,11 @@ def restore_settings(
             # Nobody is there to read advice, and BOINC would start with the experiment's share.
             editor.leave_defaults()
             return "BOINC has quit. It will start with your own setting.", (
-                "For that, app_config.xml now spells the setting out. When BOINC runs again, "
-                "`crunchbench tune --restore` makes the file as it was."
+                "For that, app_config.xml now spells the setting out. It can be made as it was "
+                "when BOINC runs again."
             )
     except CrunchbenchError as failure:
-        raise CrunchbenchError(
-            f"{failure} Your set-up is not yet put back: run `crunchbench tune --restore`."
-        ) from None
+        raise CrunchbenchError(f"{failure} Your set-up is not yet put back.") from None
 
     done = "app_config.xml is as it was before the experiment."
     if editor.journal.edited:
@@ -251,7 +270,7 @@ def restore_settings(
     if client_error:
         return done, (
             "But BOINC remembers the experiment's setting until it is told otherwise. "
-            f"{client_error} Then run `crunchbench tune --restore`."
+            f"{client_error}"
         )
     journals.finish(editor.data_directory, database)
     return done, None

@@ -69,7 +69,7 @@ class Journal:
     # Files are held as Latin-1, which has one character for each byte. None is no file.
     original: str | None
     modified_ns: int | None = None
-    # The last two contents that we wrote. A crash can leave either in the file.
+    # The last contents that we wrote. A crash can leave any of them in the file.
     written: list[str | None] = field(default_factory=list)
     apply: bool = False
     edited: bool = False  # the user changed the file, and `original` now holds their edit

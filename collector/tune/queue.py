@@ -1,11 +1,13 @@
 """Poll the client for the tuned app's running, waiting and ended tasks."""
 
+import re
 from dataclasses import dataclass, field, replace
 
 from .. import values
 from ..boinc_xml import Element
 from ..client import results, state
 from ..client.ids import ClientIds, in_state
+from ..client.log_messages import classify
 from ..client.rpc import RpcClient
 from ..observations import Observation, SourceName, Task
 from ..source import this_machine
@@ -13,6 +15,7 @@ from . import target
 
 _DOWNLOADED = "2"  # a result's state
 _DOWNLOAD_FAILED = -186  # an exit code
+_BAD_OUTPUT = re.compile(r"Output file [^\n<\]]+")  # a message in a reply to get_messages
 
 Device = tuple[str, int | None]  # a make, and BOINC's device number where it gives one
 
@@ -107,10 +110,19 @@ class QueuePoller:
         if not gone:
             return
         reply = self.client.ask("<get_old_results/>").first("old_results")
+        failed = self._with_bad_output()
         for task in results.old_results(reply, self.host, False):
             if task.name in gone and task.project == self.project:
+                if task.outcome == "success" and task.name in failed:
+                    task.outcome = "error"
                 self._end(look, task.name, task)
         self._unfinished -= gone
+
+    def _with_bad_output(self) -> set[str]:
+        """The tasks whose output was missing or too large. Their old results have exit code 0."""
+        log = self.client.ask_if_known("<get_messages>\n<seqno>0</seqno>\n</get_messages>")
+        messages = (classify(text.strip()) for text in _BAD_OUTPUT.findall(log))
+        return {details["name"] for _, details in filter(None, messages)}
 
     def _end(self, look: QueueSnapshot, name: str, ending: Task) -> None:
         self._unfinished.discard(name)

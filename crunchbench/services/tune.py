@@ -7,7 +7,7 @@ import os
 import random
 from collections import Counter
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import Path
@@ -28,6 +28,10 @@ from ..collector.tune.app_config import AppConfig, share_for
 from ..collector.tune.config_editor import ConfigEditor, content_of, restore_settings
 from ..collector.tune.journal import Journal
 from ..collector.tune.runner import Clock, Runner, series_of
+from ..collector.watch import passwords
+from ..collector.watch.client_list import LOCAL, ClientEntry, ClientList
+from ..collector.watch.messages import MessagePoller
+from ..collector.watch.targets import Target
 from ..desktop import session_end
 from ..errors import ArgumentError, CancelledError, CrunchbenchError
 from ..util import signals
@@ -250,15 +254,40 @@ class Tuner:
             raise CrunchbenchError(
                 f"{self.folder} is not a BOINC data directory: it has no folder named projects."
             )
-        return (self.folder or data_directory.find()).absolute()
+        return (self.folder or self._folder_of_client() or data_directory.find()).absolute()
+
+    def _folder_of_client(self) -> Path | None:
+        """The directory that was saved with the client, or that a second client's log names."""
+        target = Target.of(self._entry(self.address))
+        if target.folder or target.client.port == rpc.PORT:
+            return target.folder
+        target.password_file = self.password_file or target.password_file
+        with target.client as client:
+            target.log_in(lambda _: None)
+            log = MessagePoller(client)
+            log.backlog(log.ask(), "")
+        named = log.data_directory
+        return Path(named) if named and os.path.isdir(named) else None
+
+    def _entry(self, address: str | None) -> ClientEntry:
+        """The local client at this address, with what `watch` has saved of it."""
+        entry = ClientEntry(address or LOCAL)
+        if not entry.client.is_local:
+            raise CrunchbenchError(
+                f"tune changes a file of the client's, so run it on {entry.client.address} itself."
+            )
+        with suppress(CrunchbenchError):  # a damaged list must not prevent a restore
+            entry = entry.completed_by(ClientList(self.database).remembered().get(entry.place))
+        return entry
 
     def _client(self, folder: Path, remembered: str | None = None) -> rpc.RpcClient:
-        address, port = rpc.address_and_port(self.address or remembered or "localhost")
-        client = rpc.RpcClient(address, port, rpc.find_password(self.password_file, folder))
-        if not client.is_local:
-            raise CrunchbenchError(
-                f"tune changes a file of the client's, so run it on {address} itself."
-            )
+        entry = self._entry(self.address or remembered)
+        client = entry.client
+        client.password = rpc.find_password(self.password_file, folder)
+        if not client.password and entry.password_file:
+            client.password = rpc.password_in(Path(entry.password_file))
+        elif not client.password and entry.keyring_entry:
+            client.password = passwords.kept(entry.keyring_entry)
         return client
 
 

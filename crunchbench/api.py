@@ -399,6 +399,18 @@ class Database:
 
         return costs.costs(self.path, check.filters(filters), price, check.zone(filters.get("tz")))
 
+    def projects(self, **filters: Unpack[Filters]) -> results.Projects:
+        """Hours, credit and cost, for each project and host, at the remembered price."""
+        from .services import projects
+
+        return projects.projects(self.path, check.filters(filters), check.zone(filters.get("tz")))
+
+    def running(self, **filters: Unpack[Filters]) -> results.Running:
+        """The tasks in hand on the computers that `watch` or the app is recording now."""
+        from .services import running
+
+        return running.running(self.path, check.filters(filters))
+
     def summary(self, **filters: Unpack[Filters]) -> results.Summary:
         """Times, work a day and failures for every setup."""
         from .services import summary

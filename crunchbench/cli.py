@@ -16,7 +16,7 @@ from .version import __version__
 COMMANDS = (
     *("app", "demo", "import", "status", "compare", "costs", "summary", "timeline", "explain"),
     *("report", "note", "hosts", "imports", "watch", "probe", "fetch", "tune", "bench"),
-    *("programs", "export", "sql"),
+    *("programs", "projects", "export", "sql"),
 )
 
 EXAMPLES = """\b

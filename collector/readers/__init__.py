@@ -19,6 +19,7 @@ READERS = (
     "site_page",
     "client_state",
     "coproc_info",
+    "statistics",
     "app_config",
     "slot",
     "pbs_accounting",

@@ -3,10 +3,10 @@
 from ..analysis.bench.results import Benchmark, BenchPlan, BenchSide, Run
 from ..analysis.cohorts.side import Side, Spread
 from ..analysis.compare.results import Comparison, Comparisons, Rank
-from ..analysis.costs.results import CardCost, Costs, HostOutput, Suit
+from ..analysis.costs.results import CardCost, Costs, HostOutput, Projects, ProjectTotal, Suit
 from ..analysis.explain.results import Finding, Findings
 from ..analysis.stats.change import Change
-from ..analysis.status.results import CardStatus, Status
+from ..analysis.status.results import CardStatus, Running, RunningTask, Status
 from ..analysis.summary.results import SetupFigures, Summary
 from ..analysis.timeline.results import Drift, Step, Timeline
 from ..analysis.tune.results import Experiment, Plan, Setting
@@ -54,11 +54,15 @@ __all__ = [
     "Notes",
     "Plan",
     "ProbeReport",
+    "ProjectTotal",
+    "Projects",
     "Rank",
     "Removal",
     "Result",
     "Rows",
     "Run",
+    "Running",
+    "RunningTask",
     "Setting",
     "SetupFigures",
     "Side",

@@ -1,0 +1,227 @@
+"""Convert a server's tables to observations, in DuckDB."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import duckdb
+
+from ...data import gpus, names
+from ...util.files import says_disk_full
+from ...util.sql_files import sql_file
+from .. import limits, values
+from ..client.outcomes import outcome_of_exit
+from ..observations import AppVersion, Bulk, Card, Computer, Observation, SourceName, Task
+from ..site.tasks import MAX_CREDIT
+from ..source import Scratch
+from ..sql import Connection, column, file_literal, literal, one, put, rows
+from . import schema, stderr_logs
+from .tables import Table, TableError
+
+# Only World Community Grid's API has these. It lists the member's own results.
+_OF_WCG = {"app_name": schema.TEXT, "host_name": schema.TEXT}
+_VENDORS = {"cuda": "nvidia", "cal": "amd"}
+_ABORT_CODES = tuple(code for code in range(-255, 256) if outcome_of_exit(code) == "aborted")
+_FAULTS = {
+    "CAST": "{column} is not a number",
+    "MISSING COLUMNS": "the line has fewer cells than the header. Is the file cut short?",
+    "TOO MANY COLUMNS": "the line has more cells than the header",
+    "UNQUOTED VALUE": "a quote is not closed. Is the file cut short?",
+    "LINE SIZE OVER MAXIMUM": "the line is too long",
+}
+
+
+@dataclass
+class Converter:
+    """Converts the tables of one project. Any fault in them raises TableError."""
+
+    db: Connection
+    tables: list[Table]
+    project: str | None
+    scratch: Scratch
+    saved_at: float
+
+    notes: list[str] = field(default_factory=list)
+
+    def convert(self) -> dict[str, list[Observation | Bulk]]:
+        """Return the observations, by the name of the table that gave them."""
+        self._check()
+        if self._columns("result") >= _OF_WCG.keys():
+            self.project = self.project or "World Community Grid"
+        elif not self.project:
+            self.notes.append("A server's tables don't name their project. Add --project NAME.")
+            # Otherwise tasks may get a project from their names, and no longer match their hosts.
+            self.project = names.UNKNOWN if self._parts("host") else None
+        self.db.execute("CREATE TEMP TABLE last_reports (id BIGINT, reported_at DOUBLE)")
+        found = {"result": list(self._tasks())} if self._parts("result") else {}
+        if self._parts("host"):
+            found["host"] = list(self._hosts())
+        return found
+
+    def _parts(self, name: str) -> list[Table]:
+        return [table for table in self.tables if table.name == name]
+
+    def _columns(self, name: str) -> set[str]:
+        return {column for table in self._parts(name) for column in table.columns}
+
+    def _check(self) -> None:
+        for table in self.tables:
+            if complaint := schema.lacks(table.name, set(table.columns)):
+                raise TableError(table.file, complaint)
+        present, result = {table.name for table in self.tables}, self._columns("result")
+        if present != {"host"} and (complaint := _lacking(present, result)):
+            raise TableError((self._parts("result") or self.tables)[0].file, complaint)
+        versions = self._columns("app_version")
+        if versions and "version_num" not in versions and "app_version_num" not in result:
+            complaint = "the app_version table has no column version_num"
+            raise TableError(self._parts("app_version")[0].file, complaint)
+
+    def _query(self, name: str) -> str:
+        """Return a query for all of a table's wanted columns, with NULL for those that it lacks."""
+        wanted = schema.WANTED[name] | (_OF_WCG if name == "result" else {})
+        nothing = Table(name, {}, "range(0)", Path())
+        selects = []
+        for table in self._parts(name) or [nothing]:
+            cells = {column: f"NULL::{kind}" for column, kind in wanted.items()} | table.columns
+            if "plan_class" in table.columns:  # an empty cell is the CPU's plan class
+                cells["plan_class"] = f"coalesce({cells['plan_class']}, '')"
+            listed = ", ".join(f"{value} AS {column}" for column, value in cells.items())
+            selects.append(f"SELECT {listed} FROM {table.rows}")
+        return " UNION ALL ".join(selects)
+
+    def _load(self, name: str) -> None:
+        """Load a table that results refer to. Two exports of it may hold the same row."""
+        once = "QUALIFY row_number() OVER (PARTITION BY id) = 1"
+        query = f"FROM ({self._query(name)})"
+        self._run(name, f"CREATE TEMP TABLE {name} AS {query}")
+        if name != "host" and one(self.db, f"SELECT count(id) > count(DISTINCT id) FROM {name}"):
+            self.db.execute(f"CREATE OR REPLACE TEMP TABLE {name} AS FROM {name} {once}")
+
+    def _run(self, name: str, statement: str, **parameters: object) -> int:
+        """Run a statement that reads a table's files, and return its count of rows."""
+        parts = self._parts(name)
+        try:
+            ((count,),) = self.db.execute(statement, parameters).fetchall()
+        except duckdb.Error as error:
+            cause = str(error).splitlines()[0]
+            if not parts or says_disk_full(cause.rpartition(": ")[2]):
+                raise
+            raise TableError(parts[0].file, cause.partition(": ")[2][:200]) from None
+        if one(self.db, "FROM duckdb_tables() WHERE table_name = 'reject_errors'"):
+            self._check_lines(parts)
+        return int(count)
+
+    def _check_lines(self, parts: list[Table]) -> None:
+        query = """SELECT file_path, line, column_name, error_type FROM reject_errors
+            JOIN reject_scans USING (scan_id, file_id) ORDER BY line, error_type DESC LIMIT 1"""
+        for path, line, name, fault in rows(self.db, query):
+            cause = _FAULTS.get(fault, "the line can't be read").format(column=name)
+            for table in parts:
+                if table.scanned == Path(path):
+                    raise TableError(table.file, cause, line)
+            raise TableError(parts[0].file, f"in the {parts[0].name} table, {cause}")
+
+    def _tasks(self) -> Iterator[Observation | Bulk]:
+        for name in ("workunit", "app_version", "app"):
+            self._load(name)
+        classes = column(self.db, "SELECT DISTINCT plan_class FROM app_version")
+        resources = [(each, _resource_of(each)) for each in classes if each is not None]
+        put(self.db, "class_resources", "plan_class VARCHAR, resource VARCHAR", resources)
+        columns = self._columns("result")
+        query = sql_file(
+            __file__,
+            "tasks",
+            source=literal(SourceName.SITE_LIST if "host_name" in columns else SourceName.SERVER),
+            version_of_result=_version("app_version_num"),
+            version_of_app=_version("version_num"),
+            abort_codes=_ABORT_CODES,
+            most_credit=MAX_CREDIT,
+            limits=limits,
+            names=names,
+        )
+        path = self.scratch.new_path()
+        has_logs = "stderr_out" in columns
+        # A row group must fit in memory, with its logs.
+        statement = f"""COPY (
+            WITH result AS ({self._query("result")})
+            SELECT * {"" if has_logs else "EXCLUDE (stderr)"} FROM ({query})
+        ) TO {literal(str(path))} (FORMAT parquet{", ROW_GROUP_SIZE 2048" * has_logs})"""
+        count = self._run("result", statement, project=self.project)
+        self.db.execute("DROP TABLE workunit")
+        if not count:
+            return
+        tasks = f"read_parquet({file_literal(path)}, file_row_number = true)"
+        self.db.execute(
+            f"""INSERT INTO last_reports
+            SELECT site_host::BIGINT, max(finished_by) FROM {tasks} GROUP BY site_host"""
+        )
+        if has_logs:
+            stderr_logs.group(self.db, tasks)
+            yield from stderr_logs.kept(self.db, tasks)
+            path, query = self.scratch.new_path(), stderr_logs.with_facts(self.db, tasks)
+            self.db.execute(f"COPY ({query}) TO {literal(str(path))} (FORMAT parquet)")
+            if left := stderr_logs.count_unexamined(self.db):
+                self.notes.append(
+                    f"The logs differ too much to examine them all. {left:,} gave no card or error."
+                )
+        yield Bulk(Task, path, count, are_distinct=True)
+        yield from self._app_titles()
+
+    def _app_titles(self) -> Iterator[AppVersion]:
+        """Tie each app's name to its title, which is what the project's site shows."""
+        query = "SELECT name, user_friendly_name FROM app WHERE name != user_friendly_name"
+        for name, title in rows(self.db, query):
+            yield AppVersion(source=SourceName.SERVER, project=self.project, app=name, title=title)
+
+    def _hosts(self) -> Iterator[Bulk]:
+        self._load("host")
+        self.db.execute(
+            sql_file(__file__, "hosts", saved_at=self.saved_at, most_cards=limits.CARDS_PER_HOST)
+        )
+        vendors = [
+            (maker, name, _vendor(maker, name), name and not gpus.names_only_a_maker(name))
+            for maker, name in rows(self.db, "SELECT DISTINCT maker, name FROM best_cards")
+        ]
+        columns = "maker VARCHAR, name VARCHAR, vendor VARCHAR, is_model BOOLEAN"
+        put(self.db, "card_vendors", columns, vendors)
+        for kind, query in (Computer, "FROM computers"), (Card, sql_file(__file__, "cards")):
+            path = self.scratch.new_path()
+            statement = f"""COPY (
+                SELECT '{SourceName.SERVER}' AS source, ?::VARCHAR AS project, * FROM ({query})
+            ) TO {literal(str(path))} (FORMAT parquet)"""
+            if count := one(self.db, statement, self.project):
+                yield Bulk(kind, path, count, are_distinct=True)
+
+
+def _lacking(present: set[str], result: set[str]) -> str | None:
+    """Return the complaint, if the tables together can't say which app and version a task ran."""
+    if "result" not in present:
+        return "the result table is missing, empty or without its header row"
+    if present == {"result"} and ("app_version_num" in result or "app_version_id" not in result):
+        return None
+    if "app_version" in present and result.isdisjoint({"app_version_id", "app_version_num"}):
+        return "the result table has no column app_version_id"
+    if "app_version_id" in result and "app_version" not in present:
+        return "the app_version table is missing, which tells each result's version and plan class"
+    if "appid" in result and "app" not in present:
+        return "the app table is missing, which tells each result's app"
+    return None
+
+
+def _version(number: str) -> str:
+    """Return SQL for `values.version_from_number`."""
+    minor = f"lpad(({number} % 100)::VARCHAR, 2, '0')"
+    return f"CASE WHEN {number} > 0 THEN ({number} // 100)::VARCHAR || '.' || {minor} END"
+
+
+def _resource_of(plan_class: str) -> str:
+    """Return a plan class's resource. As for BOINC's scheduler, it is the CPU unless it says so."""
+    resource = values.resource_of(plan_class)
+    if resource == "gpu" or (not resource and re.search(r"(?i)hip|rocm|metal|sycl", plan_class)):
+        return gpus.vendor_of(plan_class) or "gpu"
+    return resource or "cpu"
+
+
+def _vendor(maker: str | None, name: str | None) -> str:
+    return _VENDORS.get(maker or "") or gpus.vendor_of(f"{maker} {name or ''}") or "gpu"

@@ -102,7 +102,9 @@ def open_delimited(source: Source, header: Header) -> Table:
     )
     is_wcg = set(header.names) >= _WCG_SIGNS
     wanted = schema.WANTED[header.table]
-    spelt = {name: (_WCG[name].lower() if is_wcg else name) for name in (_WCG if is_wcg else wanted)}
+    spelt = {
+        name: (_WCG[name].lower() if is_wcg else name) for name in (_WCG if is_wcg else wanted)
+    }
     named = [(f"unused_{at}", schema.TEXT) for at in range(len(header.names))]
     columns = {}
     for name, spelling in spelt.items():

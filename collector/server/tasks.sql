@@ -7,7 +7,8 @@ WITH sent AS (
     FROM result WHERE hostid > 0
 )
 SELECT {source} AS source, $project::VARCHAR AS project, hostid::VARCHAR AS site_host, host_name AS host,
-    r.name, r.id::VARCHAR AS site_id, w.name AS workunit, nullif(workunitid, 0)::VARCHAR AS site_workunit,
+    r.name, r.id::VARCHAR AS site_id, nullif(workunitid, 0)::VARCHAR AS site_workunit,
+    CASE WHEN NOT starts_with(coalesce(r.name, ''), w.name) THEN w.name END AS workunit,
     coalesce(TRY_CAST(mod_time AS DOUBLE), epoch(TRY_CAST(mod_time AS TIMESTAMP))) AS seen_at,
     CASE WHEN sent_time BETWEEN {limits.EARLIEST} AND {limits.LATEST} THEN sent_time END AS sent_at,
     coalesce(a.name, app_name) AS app,

@@ -11,7 +11,7 @@ from ....data import gpus
 from ...observations import Card, SourceName
 
 # These name the vendor's best card only, and count the cards in use.
-SUMMARIES = (SourceName.CLIENT_STATE, SourceName.BOINCCMD, SourceName.SITE)
+SUMMARIES = (SourceName.CLIENT_STATE, SourceName.BOINCCMD, SourceName.SITE, SourceName.SERVER)
 BOINC = (*SUMMARIES, SourceName.EVENT_LOG, SourceName.COPROC_INFO)
 # These are dated by the client's start. Hardware doesn't change while the client runs.
 AT_START = (SourceName.CLIENT_STATE, SourceName.EVENT_LOG, SourceName.COPROC_INFO)

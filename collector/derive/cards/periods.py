@@ -6,9 +6,11 @@ from dataclasses import replace
 from itertools import groupby, pairwise
 from typing import Any, NamedTuple
 
+from ....data import gpus
+from ....util.sql_files import sql_file
 from ... import limits
 from ...observations import Card
-from ...sql import Connection, put, records
+from ...sql import Connection, column, one, put, records
 from .history import history_of
 from .installed import CardState, InstalledCard, clean_power_limits
 
@@ -23,6 +25,9 @@ _PERIOD = """
     host VARCHAR, resource VARCHAR, card VARCHAR, since DOUBLE, until DOUBLE, changed_at DOUBLE,
     limit_since DOUBLE, cards BIGINT, gpu VARCHAR, driver VARCHAR, pcie_gen BIGINT,
     pcie_width BIGINT, pci_address VARCHAR, power_limit_w DOUBLE"""
+
+_NOT_ONLY_FROM_A_SERVER = """FROM resolved_cards
+    WHERE position < ? AND host IN (SELECT host FROM resolved_cards WHERE source != 'server')"""
 
 _FACTS_FOR_TASKS = ("name", "driver", "pcie_gen", "pcie_width", "pci_address", "power_limit_w")
 
@@ -42,7 +47,7 @@ class _CardFacts(NamedTuple):
 def update(db: Connection) -> None:
     """Rebuild both tables."""
     observed = defaultdict(list)
-    for row in records(db, "FROM resolved_cards WHERE position < ?", limits.CARDS_PER_HOST):
+    for row in records(db, _NOT_ONLY_FROM_A_SERVER, limits.CARDS_PER_HOST):
         observed[row["host"]].append(Card(**row))
     setups: list[tuple[object, ...]] = []
     periods: list[tuple[object, ...]] = []
@@ -58,6 +63,16 @@ def update(db: Connection) -> None:
         periods += [(host, *period) for period in _periods(known_cards)]
     put(db, "card_history", _HISTORY, setups)
     put(db, "card_periods", _PERIOD, periods)
+    if one(db, "FROM seen_cards WHERE source = 'server' LIMIT 1"):
+        _add_from_servers(db)
+
+
+def _add_from_servers(db: Connection) -> None:
+    """Add the cards that servers list. They are of too many hosts to go through one by one."""
+    spellings = column(db, "SELECT DISTINCT name FROM seen_cards WHERE source = 'server'")
+    models = [(spelling, gpus.model_name(spelling)) for spelling in spellings if spelling]
+    put(db, "card_models", "spelling VARCHAR, model VARCHAR", models, temporary=True)
+    db.execute(sql_file(__file__, "from_servers", forever=FOREVER))
 
 
 def _setups(installed: InstalledCard) -> Iterator[tuple[object, ...]]:

@@ -3,7 +3,7 @@ CREATE OR REPLACE VIEW task_setups AS
 WITH timed AS (
     SELECT *, coalesce(finished_at, finished_by) AS finish, finished_at IS NOT NULL AS finish_exact,
         coalesce(least(started_at, finished_at - elapsed_s), finished_by - elapsed_s, finish) AS start,
-        coalesce(finish, CASE outcome WHEN 'unfinished' THEN {today} END) AS moment,
+        coalesce(finish, CASE WHEN outcome = 'unfinished' OR time_source = 'server' THEN {today} END) AS moment,
         coalesce(gpu_index::VARCHAR, gpu, '') AS card
     FROM task_facts
 ), periods AS (

@@ -11,6 +11,11 @@ from . import differences, repeats
 _MOST_ROWS_OF_A_NAME = 50
 
 _OF_A_TABLE = "source IN ('table', 'shared')"
+# A server's row with no outcome holds only a log.
+_OF_A_SERVER = "source = 'server' AND outcome IS NOT NULL"
+_SERVER_EXPORTS = f"""SELECT count(DISTINCT brought_by) FROM file_rows
+    SEMI JOIN (SELECT id FROM {TASKS} WHERE source = 'server') ON id = first_id
+    WHERE stored_in = '{TASKS}'"""
 _NAME = "hash(coalesce(name, '#' || site_id))"
 _MAY_BE_OVERRULED = f"""SELECT id FROM latest_holders JOIN {TASKS} USING (id)
     WHERE file IS NOT NULL AND sheet IS NULL"""
@@ -50,6 +55,10 @@ def _update_tasks(db: Connection, rows_to_check: str, since: int) -> None:
         f"id IN (SELECT id FROM ({said_now}) UNION ALL {rows_to_check})" if since > 1 else "true"
     )
     same_named = _same_named(TASKS, _NAME, f"{_OF_A_TABLE} AND sheet IS NULL", among)
+    # A server's results can be millions, and only a second export of them can repeat any.
+    has_exports = one(db, _SERVER_EXPORTS) > 1
+    if has_exports:
+        same_named += f" UNION ALL {_same_named(TASKS, _NAME, _OF_A_SERVER, among)}"
     if not _find_holders(db, TASKS, f"{rows_to_check} UNION ALL {same_named}"):
         return
     overruled = sql_file(
@@ -64,6 +73,9 @@ def _update_tasks(db: Connection, rows_to_check: str, since: int) -> None:
         hosts_differ=differences.differs("host"),
     )
     losers = f"SELECT id FROM latest_holders WHERE file IS NULL UNION ALL ({overruled})"
+    if has_exports:
+        outdated = sql_file(__file__, "outdated_results", name=_NAME, of_a_server=_OF_A_SERVER)
+        losers += f" UNION ALL ({outdated})"
     _mark_superseded(
         db, TASKS, f"{losers} UNION ALL {repeats.repeated(db)}" if has_sheets else losers
     )

@@ -37,7 +37,9 @@ class ServerFiles:
         if not _holds_tables(source):
             return False
         folder = source.shown_path.parent
-        is_packed_alone = folder.suffix.lower() in (".gz", ".zip") and folder.stem == source.path.name
+        is_packed_alone = (
+            folder.suffix.lower() in (".gz", ".zip") and folder.stem == source.path.name
+        )
         self._by_folder[folder.parent if is_packed_alone else folder].append(source)
         self.report.files[KIND] += 1
         return True

@@ -1,4 +1,4 @@
-"""Open a server's tables as SQL queries: `mysql -B` output, CSV, Parquet, and the public host.gz."""
+"""Open a server's tables as queries: `mysql -B` output, CSV, Parquet, and the public host.gz."""
 
 import codecs
 import re

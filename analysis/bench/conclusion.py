@@ -46,7 +46,10 @@ def conclude(rounds: Rounds, sides: Sequence[BenchSide], setup: Setup) -> Benchm
             for round, ran in _sides_by_round(rounds).items()
             if len(ran) > 1
         ),
-        settled=not any(rounds.is_open(side.label) for side in sides[1:]),
+        settled=not any(
+            rounds.is_open(side.label) and rounds.speed_verdict(side.label) == "unsure"
+            for side in sides[1:]
+        ),
         sides=list(sides),
         runs=rounds.runs,
         seed=rounds.seed,

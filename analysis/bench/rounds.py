@@ -16,7 +16,7 @@ from .results import STDOUT, WARM_UP, Run, RunOutcome
 
 # The error rate that is spent over all rounds. Successive tests are correlated, so identical
 # programs get a wrong verdict less often: see benchmarks/bench_calibration.py.
-_RISK = 0.015
+_RISK = 0.025
 # A gain of a few per cent takes about this many rounds, and the default budget has time for more.
 _USUAL_ROUNDS, _ROUNDS_IN_A_BUDGET = 5, 8
 # A run is hung at this many times the longest good one, plus some seconds. A side's first run
@@ -67,7 +67,12 @@ class Rounds:
         """Whether more rounds could change this candidate's answer."""
         if self.is_broken(side) or self.is_broken(self.sides[0]):
             return False
-        return self.speed_verdict(side) == "unsure"
+        speed = self.change(side, card_seconds)
+        if not (speed and speed.high) or verdict_of(speed, self.margin) == "unsure":
+            return True
+        # The first interval that excludes no change can be too wide to say how large the change is.
+        wanted = max(self.margin, abs(math.log(speed.ratio)) / 3)
+        return math.log(speed.high / speed.ratio) > wanted and len(self.timed(side)) < _USUAL_ROUNDS
 
     def is_broken(self, side: str) -> bool:
         """Whether a side has hung, or failed in two rounds that are half or more of its own."""

@@ -111,7 +111,7 @@ def _target(entry: Path) -> Path:
 
 
 def _executable(given: Path) -> Path:
-    found = given if given.exists() else Path(shutil.which(given) or given)
+    found = given if given.exists() else Path(shutil.which(str(given)) or given)
     if not found.is_file():
         raise CrunchbenchError(
             f"There is no program {given}. Name its file, and give any arguments with --args."

@@ -56,7 +56,9 @@ if sys.platform == "win32":
         """A job object that holds this process and all that it starts. They end when it does."""
 
         def __init__(self) -> None:
-            self.options: dict[str, Any] = {"creationflags": subprocess.CREATE_NO_WINDOW}
+            # The run shares our hidden console, if we have one, since making one takes time.
+            flags = 0 if _kernel32.GetConsoleCP() else subprocess.CREATE_NO_WINDOW
+            self.options: dict[str, Any] = {"creationflags": flags}
             self._job = ctypes.c_void_p(_kernel32.CreateJobObjectW(None, None))
             limits = (ctypes.c_uint32 * 36)()  # JOBOBJECT_EXTENDED_LIMIT_INFORMATION, on 64 bits
             limits[4] = _KILL_ON_JOB_CLOSE | _DIE_ON_UNHANDLED_EXCEPTION
@@ -69,7 +71,7 @@ if sys.platform == "win32":
             ):
                 raise ctypes.WinError(ctypes.get_last_error())
             _kernel32.SetErrorMode(_NO_ERROR_DIALOGS)
-            self._own_s = time.process_time()
+            self._before_s = self._cpu_s() - time.process_time()
 
         def kill(self, child: "subprocess.Popen[bytes]") -> None:
             """End the run's main process."""
@@ -77,12 +79,15 @@ if sys.platform == "win32":
 
         def finish(self, child: "subprocess.Popen[bytes]") -> float | None:
             """Return the CPU seconds of all the run's processes. Wine does not count them."""
+            total_s = self._cpu_s()
+            return max(0, total_s - time.process_time() - self._before_s) if total_s else None
+
+        def _cpu_s(self) -> float:
             counts = (ctypes.c_int64 * 6)()  # it starts with user and kernel time, in 100 ns
             _kernel32.QueryInformationJobObject(
                 self._job, _BASIC_ACCOUNTING, counts, ctypes.sizeof(counts), None
             )
-            total_s = (counts[0] + counts[1]) / 1e7
-            return max(0, total_s - (time.process_time() - self._own_s)) if total_s else None
+            return float(counts[0] + counts[1]) / 1e7
 
 else:
     _SET_PARENT_DEATH_SIGNAL, _SET_CHILD_SUBREAPER = 1, 36

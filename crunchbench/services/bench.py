@@ -101,7 +101,8 @@ def _numbers(given: object) -> list[int]:
 
 
 def _job(database: Path, given: dict[str, Any], one_program: bool) -> Job:
-    programs, folders = (check.paths(name, given.get(name, ())) for name in ("programs", "folders"))
+    programs = list(map(_program, check.several("programs", given.get("programs", ()))))
+    folders = check.paths("folders", given.get("folders", ()))
     outputs, tasks, versions = (
         check.texts(name, given.get(name, ())) for name in ("outputs", "tasks", "versions")
     )
@@ -129,6 +130,12 @@ def _job(database: Path, given: dict[str, Any], one_program: bool) -> Job:
         client=check.text("client", given.get("client")),
         password_file=check.optional_path("password_file", given.get("password_file")),
     )
+
+
+def _program(given: object) -> Path:
+    """Only a bare name may be looked up in PATH, and `Path` would make one of ./name."""
+    path = check.path("Each of programs", given)
+    return path if path.name == str(given) else path.absolute()
 
 
 def _for_each_side(values: Sequence[T], sides: int) -> list[T]:
@@ -233,13 +240,15 @@ class _Benchmark:
             # A round that can't finish would be wasted. The warm-up's length is no guide.
             if not batches or began + round_s * (round > 1) > deadline:
                 return
-            if round == 1:
+            if round == 1 and not any(run.has_failed for run in self.rounds.runs):
                 least = roughly(LEAST_ROUNDS * round_s)
                 self._progress(f"At the warm-up's pace, a verdict takes {least} or more.")
             try:
                 for workunit, side in batches:
                     if (left_s := deadline - time.monotonic()) <= 0:
                         return
+                    if self.rounds.is_broken(side):
+                        continue
                     name = f"Round {round}" if round else "Warm-up"
                     self._progress(f"{time.strftime('%H:%M:%S')} {name}: {side} on {workunit}")
                     self._run_batch(runner, round, side, self._workunits[workunit], left_s)

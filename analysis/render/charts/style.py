@@ -45,7 +45,7 @@ _STYLE: dict[Any, Any] = {
     "svg.hashsalt": "crunchbench",
 }
 # Round lengths of time, for the ticks of an axis.
-_SECONDS = (0.1, 0.2, 0.5, 1, 2, 5, 10, 15, 30)
+_SECONDS = (0.001, 0.002, 0.005, 0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 1, 2, 5, 10, 15, 30)
 _MINUTES = (1, 2, 5, 10, 15, 30, 60, 120, 240, 360, 720)
 _TICK_STEPS = (*_SECONDS, *(60 * minutes for minutes in _MINUTES), DAY)
 

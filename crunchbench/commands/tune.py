@@ -1,8 +1,8 @@
 """The `tune` command: find the best number of tasks for a GPU by experiment."""
 
 import re
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -14,6 +14,7 @@ from ..errors import BadValueError, CrunchbenchError
 from .common import FILE, database, database_option, format_option, say, show
 
 if TYPE_CHECKING:
+    from ..api import Database
     from ..results.public import Experiment, Plan
 
 _F = TypeVar("_F", bound=Callable[..., Any])
@@ -127,18 +128,34 @@ def command(
     _check_usage(restore, resume, dry_run, given | {"settings": settings})
     db = database()
     where = {name: given.pop(name) for name in ("data_dir", "client", "password_file")}
-    if restore:
-        say(db.restore_tune(**where), err=format != "text")
-    elif resume:
-        result = db.resume_tune(budget=given["budget"], apply=given["apply"], progress=say, **where)
-        _show_experiment(result, format, chart or db.path.with_name("tune.png"))
-    elif dry_run:
+    if dry_run:
         show(db.plan_tune(settings=settings or _DEFAULT_SETTINGS, **given, **where), format)
-    else:
-        confirm = partial(_confirm, without_asking=yes)
-        tried = settings or _DEFAULT_SETTINGS
-        result = db.tune(settings=tried, seed=seed, confirm=confirm, progress=say, **given, **where)
-        _show_experiment(result, format, chart or db.path.with_name("tune.png"))
+        return
+    chart = chart or db.path.with_name("tune.png")
+    with _advising_to_restore(db):
+        if restore:
+            say(db.restore_tune(**where), err=format != "text")
+        elif resume:
+            options = {name: given[name] for name in ("budget", "apply")}
+            _show_experiment(db.resume_tune(**options, progress=say, **where), format, chart)
+        else:
+            options = given | where | {"settings": settings or _DEFAULT_SETTINGS, "seed": seed}
+            confirm = partial(_confirm, without_asking=yes)
+            _show_experiment(db.tune(confirm=confirm, progress=say, **options), format, chart)
+
+
+@contextmanager
+def _advising_to_restore(db: "Database") -> Iterator[None]:
+    """If the set-up is not back when the block ends, say how to put it back."""
+    advice = "To put your set-up back, run `crunchbench tune --restore`."
+    try:
+        yield
+    except CrunchbenchError as error:
+        if db.unfinished_tune():
+            raise CrunchbenchError(f"{error} {advice}") from None
+        raise
+    if db.unfinished_tune():
+        say(advice)
 
 
 def _check_usage(restore: bool, resume: bool, dry_run: bool, given: dict[str, Any]) -> None:

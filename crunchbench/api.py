@@ -75,6 +75,7 @@ class Database:
         columns: Sequence[str] = (),
         replaces: int | None = None,
         copies: bool = False,
+        list_repeats: bool = True,
         progress: ProgressCallback | None = None,
         cancel: Event | None = None,
     ) -> results.ImportReport:
@@ -82,14 +83,20 @@ class Database:
 
         `replaces` is the number of an import that this one supersedes. `copies` says that the
         files are temporary copies, as of uploads, so that nothing is remembered of their paths.
+        Without `list_repeats`, an import that brings nothing new gets no number of its own.
         """
         from .collector.importing.importer import import_files
+        from .services.imports import hide_if_repeat
 
         options = _import_options(
             host, project, tz, task, date_order, decimal, columns, replaces, copies
         )
         sources = check.paths("the paths", paths)
-        return import_files(self.path, sources, options, check.progress(progress, cancel))
+        list_repeats = check.flag("list_repeats", list_repeats)
+        report = import_files(self.path, sources, options, check.progress(progress, cancel))
+        if not list_repeats:
+            hide_if_repeat(self.path, report)
+        return report
 
     def import_frame(
         self,

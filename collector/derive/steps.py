@@ -68,7 +68,9 @@ STEPS = (
         needs="named_tasks unmatched_rows exported_counts job_log_keys merge_results",
         makes="misdated_lines observed_tasks task_facts",
     ),
-    DeriveStep(periods.update, needs="resolved_cards", makes="card_history card_periods"),
+    DeriveStep(
+        periods.update, needs="resolved_cards job_log_keys", makes="card_history card_periods"
+    ),
     DeriveStep(
         estimates.update, needs="task_facts card_periods", makes="task_overlaps overlap_inputs"
     ),

@@ -30,6 +30,8 @@ _OF_A_PART = (
 SERIES_AS_SHARED = "CASE WHEN is_shared THEN series ELSE 'series-' || left(sha256(series), 8) END"
 _SERIES = "CASE WHEN series IS NOT NULL THEN (hash({name}) >> 12)::DOUBLE END"
 
+_WORKUNIT = "CASE WHEN workunit IS NOT NULL THEN (hash(workunit) >> 12)::DOUBLE END"
+
 _COLUMNS = {
     "elapsed": "elapsed_s",
     "cpu": "cpu_s",
@@ -107,6 +109,9 @@ def _timings(
     columns = {name: _COLUMNS[name] for name in present}
     if "series" in columns and any(part["is_shared"] for part in parts):
         columns["series"] = _SERIES.format(name=SERIES_AS_SHARED)
+    # BOINC gives no host two copies of a workunit, so one client's names need not be read.
+    if len({part["host"] for part in parts}) > 1 or any(part["typed"] for part in parts):
+        columns["workunit"] = _WORKUNIT
     query = _query_for_tasks(tasks, columns, modulus, all(part["exact"] for part in parts))
     everything = _by_part_and_time(db.execute(query, parameters).fetchnumpy())
 
@@ -130,11 +135,20 @@ def _query_for_tasks(tasks: str, columns: dict[str, str], modulus: int, are_exac
 
 def _by_part_and_time(columns: dict[str, Any]) -> Timings:
     """Sort the tasks. Each column is released once sorted, so only one is held twice."""
+    if "workunit" in columns and (shared := _only_shared(columns.pop("workunit"))) is not None:
+        columns["workunit"] = shared
     order = np.argsort(np.asarray(columns["at"]), kind="stable")
     order = order[np.argsort(np.asarray(columns.pop("place"))[order], kind="stable")]
     arrays = {column.name: constant(np.nan, len(order)) for column in fields(Timings)}
     arrays |= {name: np.asarray(columns.pop(name))[order] for name in list(columns)}
     return Timings(**arrays)
+
+
+def _only_shared(workunits: Floats) -> Floats | None:
+    """Make unknown the workunits that only one task has. None if that is all of them."""
+    ordered = np.sort(workunits)
+    shared = ordered[1:][ordered[1:] == ordered[:-1]]
+    return np.where(np.isin(workunits, shared), workunits, np.nan) if len(shared) else None
 
 
 def _constant_columns(part: Part, present: list[str]) -> dict[str, Floats]:

@@ -67,6 +67,7 @@ class Timings:
     valid: Floats  # 1 where the project has accepted it
     noted: Floats  # 1 where its energy is from a note
     handover: Floats  # seconds for which its slot stood between two tasks
+    workunit: Floats  # a hash; unknown unless another task has it too
 
     def __len__(self) -> int:
         return len(self.at)
@@ -104,6 +105,13 @@ class Timings:
     def all_dated(self) -> bool:
         """Whether there are tasks, and all have dates."""
         return bool(len(self) and self.at[0] > 1)
+
+    @property
+    def has_workunits(self) -> bool:
+        """Whether any task shares its workunit with another, here or elsewhere."""
+        return not np.isnan(
+            self.workunit[:1] if _is_constant(self.workunit) else self.workunit
+        ).all()
 
     def with_dates(self) -> "Timings":
         """The tasks that have dates."""

@@ -13,10 +13,11 @@ import numpy as np
 from ..cohorts.cohort import Cohort, timings_of
 from ..cohorts.selection import Connection
 from ..cohorts.side import Side
-from ..cohorts.timings import TaskOutcome
+from ..cohorts.timings import TaskOutcome, Timings
 from ..cohorts.work import sample_of
 from ..stats.change import Change
 from ..stats.outliers import HUNG_TIMES, hung_in
+from ..stats.sample import Sample
 from .results import Comparison, Comparisons, HungTask
 from .window import Window
 
@@ -24,11 +25,11 @@ _NAME = """SELECT min(name) FROM tasks WHERE elapsed_s = $elapsed_s AND host = $
     AND floor(epoch(finished_at)) IS NOT DISTINCT FROM $ended"""
 
 
-def without_hung_tasks(window: Window) -> tuple[Window, list[HungTask]]:
+def without_hung_tasks(window: Window, is_paired: bool = False) -> tuple[Window, list[HungTask]]:
     """Leave each side's hung tasks out of its timing, and list them."""
     pair, found, sides = window.pair, [], []
-    for label, cohorts in zip(pair.labels, pair.sides, strict=True):
-        for at, task in _hung_tasks(label, cohorts, window):
+    for label, cohorts, others in zip(pair.labels, pair.sides, pair.sides[::-1], strict=True):
+        for at, task in _hung_tasks(label, cohorts, window, others if is_paired else []):
             cohorts = [
                 each.without(at, math.nextafter(at, math.inf), TaskOutcome.HUNG) for each in cohorts
             ]
@@ -37,16 +38,27 @@ def without_hung_tasks(window: Window) -> tuple[Window, list[HungTask]]:
     return replace(window, pair=replace(pair, baseline=sides[0], candidate=sides[1])), found
 
 
-def _hung_tasks(label: str, cohorts: list[Cohort], window: Window) -> list[tuple[float, HungTask]]:
+def _hung_tasks(
+    label: str, cohorts: list[Cohort], window: Window, partners: list[Cohort]
+) -> list[tuple[float, HungTask]]:
     hosts = {cohort.setup.host for cohort in cohorts}
     tasks = window.nearest(timings_of(cohorts))
     if len(hosts) > 1 or not len(tasks) or tasks.elapsed.max() < HUNG_TIMES * tasks.elapsed.min():
         return []
-    hung = tasks[hung_in(sample_of(tasks))]
+    tasks, sample = _against(tasks, timings_of(partners)) if partners else (tasks, sample_of(tasks))
+    hung = tasks[hung_in(sample)]
     return [
         (at, HungTask(None, min(hosts), label, elapsed_s, _date(at)))
         for at, elapsed_s in zip(hung.at.tolist(), hung.elapsed.tolist(), strict=True)
     ]
+
+
+def _against(tasks: Timings, partners: Timings) -> tuple[Timings, Sample]:
+    """The tasks that have a partner, and their times over its. A large workunit has not hung."""
+    tasks = tasks[np.isin(tasks.workunit, partners.workunit)]
+    order = np.argsort(partners.workunit)
+    partner = order[np.searchsorted(partners.workunit, tasks.workunit, sorter=order)]
+    return tasks, Sample(tasks.elapsed / partners.elapsed[partner])
 
 
 def _date(at: float) -> datetime | None:

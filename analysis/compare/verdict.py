@@ -21,13 +21,15 @@ from ..stats.change import Change, Effect, is_small, more_tasks_needed, verdict_
 from ..stats.fit import USUAL_VARIATION
 from ..stats.model import variation_of
 from ..stats.outliers import variance_from_tasks
+from ..stats.workunits import Paired
+from . import paired
 from .confounders import confounders_of
 from .hung import counting_hung_tasks, without_hung_tasks
 from .pair import Pair
 from .ranking import log_cost_over_hosts, sides_by_host, tasks_per_kwh
 from .results import Comparison, Confounder, Question, VerdictDetails
 from .sequential import effect_at_a_look, waiting_is_over
-from .window import Window, near_the_change
+from .window import Window, near_the_change, whole
 
 # A volunteer checks us with a spreadsheet. So the plain means are shown unless the model moves
 # their ratio by this many standard errors.
@@ -97,21 +99,54 @@ _INFERRED_WIDENING = 1.2
 
 def judge(pair: Pair, question: Question) -> Comparison:
     """Compare a pair's sides in good work a day."""
-    window = near_the_change(pair, question.all_tasks)
+    variation = variation_around(pair)
+    if (shared := paired.speed_of(pair, variation)) is None:
+        return _judged(near_the_change(pair, question.all_tasks), question, variation)
+    if shared.share < paired.MOSTLY_PAIRED:
+        unpaired = _judged(near_the_change(pair, question.all_tasks), question, variation)
+        if not paired.is_better(shared, unpaired):
+            return unpaired
+    # A step in run time may be the work's, so the sides are not cut at one.
+    return _judged(whole(pair), question, variation, is_paired=True)
+
+
+def _judged(
+    window: Window, question: Question, variation: Floats, is_paired: bool = False
+) -> Comparison:
     # Over a pool's hosts, a hung task here and there adds up to a rate, so its time counts.
-    window, hung = (window, []) if question.pool else without_hung_tasks(window)
+    window, hung = (window, []) if question.pool else without_hung_tasks(window, is_paired)
     result = replace(_without_verdict(window, question.margin), hung_tasks=hung)
     old, new = result.baseline, result.candidate
     if not (old.n and new.n):
         return result
     result = replace(result, confounded_with=confounders_of(window.pair, old, new))
-    if (old.concurrency is None) != (new.concurrency is None):
+    is_known_on_one_side = (old.concurrency is None) != (new.concurrency is None)
+    if is_known_on_one_side:
         result = replace(result, setup=result.setup | {"concurrency": None})
-        if not pair.is_of_machines:
-            result = replace(result, baseline=_one_at_a_time(old), candidate=_one_at_a_time(new))
+    if is_paired and (shared := paired.speed_of(window.pair, variation)):
+        return _on_the_same_work(result, window, shared)
+    if is_known_on_one_side and not window.pair.is_of_machines:
+        result = replace(result, baseline=_one_at_a_time(old), candidate=_one_at_a_time(new))
     if max(old.hosts, new.hosts) > 1:
-        return _over_hosts(result, pair)
-    return _by_the_model(result, window, variation_around(pair))
+        return _over_hosts(result, window.pair)
+    return _by_the_model(result, window, variation)
+
+
+def _on_the_same_work(result: Comparison, window: Window, shared: Paired) -> Comparison:
+    old, new = result.baseline, result.candidate
+    result = paired.with_paired_figures(result, window.pair, shared)
+    followed = window.pair.is_of_one_computer and _followed(window, old, new)
+    is_drift = bool(
+        window.changed_at
+        and result.variance
+        and shared.from_scatter < _DRIFT_LIMITED * result.variance.value
+    )
+    details = VerdictDetails(window, followed=followed, limited_by_drift=is_drift)
+    result, speedup = counting_hung_tasks(
+        replace(result, verdict_details=details), Change.of(result.speedup or 1, result.variance)
+    )
+    unseen = [0.0] if result.of_run_time else unseen_losses(old.lost, new.lost)
+    return with_unseen_losses(unseen, result, speedup, followed)
 
 
 def with_verdict(result: Comparison, speedup: Change, followed: bool = False) -> Comparison:
@@ -319,8 +354,8 @@ def _is_mostly_drift(speed: Effect, lost: Effect, work: Work) -> bool:
     if speed.variance is None or lost.variance is None:
         return False
     scatter = variance_from_tasks(work.baseline) + variance_from_tasks(work.candidate)
-    shrinking, whole = scatter + lost.variance.value, speed.variance.value + lost.variance.value
-    return shrinking < _DRIFT_LIMITED * whole
+    shrinking, total = scatter + lost.variance.value, speed.variance.value + lost.variance.value
+    return shrinking < _DRIFT_LIMITED * total
 
 
 def _is_mostly_rounding(effect: Effect, sides: tuple[Timings, Timings]) -> bool:

@@ -106,12 +106,20 @@ class _SideSteps:
         self._leave_out(*self._ends(self.steps[0], near=False), TaskOutcome.FAR_FROM_THE_CHANGE)
 
 
+def whole(pair: Pair) -> Window:
+    """All of a pair's tasks, with the time of its change."""
+    return _whole(pair, *map(timings_of, pair.sides))
+
+
+def _whole(pair: Pair, old: Timings, new: Timings) -> Window:
+    is_dated = old.all_dated and new.all_dated and pair.is_of_one_computer
+    return Window(pair, moment_of_change(old.at, new.at) if is_dated else None)
+
+
 def near_the_change(pair: Pair, all_tasks: bool = False) -> Window:
     """The window round a pair's change. With `all_tasks`, other steps are only reported."""
     old, new = (timings_of(side) for side in pair.sides)
-    if not (old.all_dated and new.all_dated and pair.is_of_one_computer):
-        return Window(pair)
-    changed_at = moment_of_change(old.at, new.at)
+    changed_at = _whole(pair, old, new).changed_at
     # A step moves both of two sides that ran together, or took turns.
     if changed_at is None or pair.is_of_machines:
         return Window(pair, changed_at)

@@ -63,7 +63,9 @@ def _footnotes(each: Comparison) -> Iterator[str]:
         return
     yield from about_window(verdict_details.window)
     yield from about_setups(each, verdict_details.window.pair)
-    if verdict_details.work:
+    if each.paired_workunits:
+        yield from _about_pairing(each)
+    elif verdict_details.work:
         yield from about_work(each, verdict_details.work, verdict_details.plain_speedup)
     elif each.speedup:
         yield MinorNote(
@@ -75,6 +77,16 @@ def _footnotes(each: Comparison) -> Iterator[str]:
     yield from about_the_estimate(each)
     yield from about_tasks(each.baseline)
     yield from about_tasks(each.candidate)
+
+
+def _about_pairing(each: Comparison) -> Iterator[str]:
+    old, new = each.baseline, each.candidate
+    yield MinorNote(
+        f"The figures of {new.label} are for the work of {old.label}, so they may differ from its "
+        "plain means."
+    )
+    if max(old.hosts, new.hosts) > 1:
+        yield MinorNote("Each host has one vote, and the interval is over hosts.")
 
 
 def _not_pooled(result: Comparisons) -> str:

@@ -44,10 +44,15 @@ def headline(result: Comparison, naming: Collection[str] = ()) -> str:
     if all(warning.startswith("But ") for warning in warnings):
         warnings[1] = warnings[1].replace("But", "Also,", 1)
     if claim := _run_time_claim(result, about):
-        return joined(f"{answer_word(result)}: {claim}", *warnings)
-    return joined(
-        _verdict(result, about), _hung(result), _energy(result), _task_times(result), *warnings
-    )
+        return joined(f"{answer_word(result)}: {claim}", _pairing(result), *warnings)
+    details = _hung(result), _energy(result), _task_times(result), _pairing(result)
+    return joined(_verdict(result, about), *details, *warnings)
+
+
+def _pairing(result: Comparison) -> str:
+    if not result.paired_workunits or result.is_pooled:
+        return ""
+    return f"This is paired: both ran the same {count(result.paired_workunits, 'workunit')}."
 
 
 def subject(result: Comparison, naming: Collection[str] = ()) -> str:
@@ -160,7 +165,10 @@ def _run_time_claim(result: Comparison, subject: str) -> str | None:
     ratio = new.elapsed_s / old.elapsed_s
     takes = f"{subject} takes {more_or_less(ratio)} time a task than {_level(result, old)}"
     times = f"{clock(new.elapsed_s)} instead of {clock(old.elapsed_s)}"
-    if _is_of_unknown_concurrency(result):
+    if result.of_run_time or _is_of_unknown_concurrency(result):
+        change = result.elapsed_change
+        if result.paired_workunits and change and change.low and change.high:
+            times += f"; {signed(change.low)} to {signed(change.high)}"
         return f"{takes} ({times}), but it is unknown how many tasks ran at a time."
     if not is_of_run_time_alone(result) or result.verdict == "confounded":
         return None

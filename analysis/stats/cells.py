@@ -32,8 +32,8 @@ _MAX_SERIES = 120
 # Tasks come in sessions if the mean gap between them is over this many times the median gap.
 _SESSION_GAPS = 3
 
-# A smaller relative variance is that of rounded times, or of the arithmetic.
-_NO_SCATTER = 1e-8
+# Shared workunits form at most this many groups.
+_MAX_PAIRED_GROUPS = 16
 
 
 @dataclass(frozen=True)
@@ -114,6 +114,34 @@ def cells_of(baseline: Sample, candidate: Sample, change_at: float | None, time_
             for each in regression.posteriors
         ],
         from_scatter=old + new,
+    )
+
+
+def paired_cells(costs: Floats, day: Floats | None, scatter: Variance) -> Cells:
+    """Cells for workunits that both sides ran. The arrays have a row for each side.
+
+    Each group of workunits has a cell on either side. The two share a level of their own, as a
+    card's cells do, so only their difference counts. `scatter` is that of all the workunits.
+    """
+    count = costs.shape[1]
+    group = np.zeros(count, dtype=np.int64)
+    if day is not None:
+        groups = np.clip(count // _TASKS_IN_A_CELL, 1, _MAX_PAIRED_GROUPS)
+        group = np.argsort(np.argsort(day.sum(axis=0))) * groups // count
+    cell = np.concatenate([2 * group, 2 * group + 1])
+    grouping = _Grouping(cell, np.bincount(cell))
+    logs = np.log(grouping.mean(costs.ravel())).reshape(-1, 2)
+    numbers, nothing = np.arange(logs.size), np.zeros(logs.size)
+    return Cells(
+        log_cost=(logs - logs.mean(axis=1, keepdims=True)).ravel(),
+        noise=scatter.value * count / grouping.tasks / 2,
+        side=numbers % 2.0,
+        day=None if day is None else grouping.mean(day.ravel()),
+        same_day=None if day is None else _same_day(grouping, day.ravel()),
+        card=numbers // 2,
+        at_the_edge=nothing,
+        posteriors=[Posterior(0, 0, nothing, np.diag(nothing))],
+        from_scatter=scatter,
     )
 
 
@@ -221,6 +249,6 @@ def _scatter(costs: Floats, squares: float, degrees_of_freedom: float) -> Varian
         degrees_of_freedom = max(1, len(costs) - 1)
     variance = float(squares / degrees_of_freedom)
     return Variance(
-        variance if variance > _NO_SCATTER else thresholds.ROUNDED_SCATTER**2,
+        variance if variance > thresholds.NO_SCATTER else thresholds.ROUNDED_SCATTER**2,
         float(degrees_of_freedom),
     )

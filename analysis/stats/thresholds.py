@@ -38,6 +38,9 @@ QUICK_TIME_BINS = 32
 # Times that are all equal were rounded. Real ones scatter by a per cent or so.
 ROUNDED_SCATTER = 0.01
 
+# A smaller relative variance is that of rounded times, or of the arithmetic.
+NO_SCATTER = 1e-8
+
 # ---- Outliers and bursts
 
 # A task this many SDs from its neighbours, and at least this far, is an outlier.

@@ -7,11 +7,13 @@ WITH rows AS NOT MATERIALIZED (
     SELECT hash(name) AS digest FROM line_matches UNION SELECT hash(logged_as) FROM line_matches
 )
 SELECT id FROM rows
-WHERE source NOT IN ('table', 'shared') OR stderr IS NOT NULL OR (name IS NULL AND site_id IS NULL)
+WHERE source NOT IN ('table', 'shared', 'server') OR stderr IS NOT NULL OR (name IS NULL AND site_id IS NULL)
 UNION SELECT id FROM rows WHERE digest IN (
     SELECT digest FROM rows WHERE name IS NOT NULL GROUP BY digest HAVING count(*) > 1)
 UNION SELECT id FROM rows WHERE site_id IN (
-    SELECT site_id FROM rows WHERE site_id IS NOT NULL GROUP BY site_id HAVING count(*) > 1)
+    -- Every project numbers its results from 1, and a server's named rows meet by their names.
+    SELECT site_id FROM rows WHERE site_id IN (SELECT site_id FROM rows WHERE source != 'server' OR name IS NULL)
+    GROUP BY site_id HAVING count(*) > 1)
 UNION SELECT id FROM rows WHERE digest IN (FROM paired UNION ALL SELECT hash(name) FROM job_log);
 
 INSERT INTO merged_rows FROM rows_to_merge

@@ -19,6 +19,7 @@ from .origins import Origins
 from .owners import Owners
 from .refusals import nothing_readable, why_unknown
 from .report import ImportReport, add_problems
+from .server_files import ServerFiles
 
 # One for each card. A log has more.
 _MOST_READINGS_OF_A_SNAPSHOT = 8
@@ -48,13 +49,16 @@ class FileReader:
 
     def read_all(self, paths: list[Path], progress: Progress) -> None:
         """Read every file at or inside these paths."""
+        of_servers = ServerFiles(self.batch, self.report, self._finder)
         for number, (source, was_named) in enumerate(self._finder.files(paths), 1):
             progress(f"Reading file {number:,}: {source.shown_path.name}")
             source.options = self.owners.options_for(source)
             try:
-                self._read(source, was_named)
+                if not of_servers.takes(source):
+                    self._read(source, was_named)
             except (CrunchbenchError, OSError) as error:
                 self._finder.note_unread(source.shown_path, was_named, error)
+        of_servers.read(progress)
 
     def _read(self, source: Source, was_named: bool) -> None:
         reader = readers.reader_for(source)

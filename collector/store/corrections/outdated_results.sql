@@ -4,7 +4,8 @@ WITH results AS (
     SELECT t.id, project, {name} AS digest, file, fields,
         (outcome != 'unfinished', validation IS NOT NULL, coalesce(validation != 'pending', false),
             coalesce(seen_at, 0), file) AS progress
-    FROM stored_tasks t JOIN latest_holders USING (id) JOIN imported_files f ON f.id = file WHERE {of_a_server}
+    FROM stored_tasks t JOIN latest_holders USING (id)
+    JOIN (SELECT id AS file, fields FROM imported_files) USING (file) WHERE {of_a_server}
 ), repeated AS (
     FROM results WHERE digest IN (SELECT digest FROM results GROUP BY digest HAVING min(file) < max(file))
 )

@@ -10,6 +10,7 @@ from ..analysis.render import comparison_text
 from ..arguments import CheckedFilters
 from ..data.factors import OF_MACHINES, Factor, noun
 from ..errors import ArgumentError
+from .bench_offers import with_offers
 from .cohorts import read_tasks_and_rows
 from .selection import selected
 
@@ -58,4 +59,4 @@ def compare(path: Path, filters: CheckedFilters, question: Question) -> Comparis
     if any(each.hung_tasks for each in result.comparisons):
         with selected(path, filters) as (db, _):
             result = hung.with_names(db, result)
-    return comparison_text.with_text(result)
+    return comparison_text.with_text(with_offers(path, result))

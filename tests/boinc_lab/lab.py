@@ -86,6 +86,7 @@ class Lab:
         self.url = self.project.url
         self.project_folder = self.folder / "projects" / f"127.0.0.1_{self.project.port}_lab"
         self.app_config = self.project_folder / "app_config.xml"
+        self.hold, self.app_log = self.folder.with_name("hold"), self.folder.with_name("app.log")
         self.process, self._queued = None, 0
         self._furnish(0 if named_cards else gpus, log_flags)
 
@@ -226,6 +227,27 @@ class Lab:
             self.project.add(name, APP, _number(version), plan_class, f"{seconds} 0", True)
         self._deliver(names)
         wait_for((self.project_folder / file).exists, what="the program to arrive")
+        return names, self.project_folder / file
+
+    def queue_real_app(self, count, version, percent, seconds):
+        """As `queue`, after `send_programs`, with sleeper.cpp built on BOINC's own library.
+
+        Its tasks don't end while `hold` exists. It logs to `app_log`.
+        """
+        if not shutil.which("g++") or not Path("/usr/include/boinc/boinc_api.h").exists():
+            pytest.skip("there is no g++ and libboinc-app-dev to build a real app")
+        program = self.folder.with_name(f"sleeper-{version}")
+        constants = {"PERCENT": percent, "LOG": f'"{self.app_log}"', "HOLD": f'"{self.hold}"'}
+        command = ["g++", "-I/usr/include/boinc", "-o", program, _HERE / "sleeper.cpp"]
+        command += [f"-D{name}={value}" for name, value in constants.items()]
+        subprocess.run([*command, "-lboinc_api", "-lboinc"], check=True)
+        sent = APP, _number(version), "nv"
+        file = self.project.add_version(*sent, program.read_bytes(), {"table": b"table"})
+        names = [f"{APP}_{at}_0" for at in range(self._queued, self._queued + count)]
+        self._queued += count
+        for name in names:
+            self.project.add_with_files(name, *sent, seconds, f"input of {name}, ".encode())
+        self._deliver(names)
         return names, self.project_folder / file
 
     def queue_docker(self, count, sub_app, batch, share=None, seconds=5, speeds=()):

@@ -197,7 +197,7 @@ def test_ending_crunchbench_leaves_nothing_behind(folder, how):
     with subprocess.Popen(whole, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
         eventually(lambda: len(started(folder)) == 2 or process.poll() is not None)
         assert process.poll() is None, process.stderr.read()
-        assert not is_clear(folder)
+        assert all(map(psutil.pid_exists, started(folder)))
         if how == "kill":
             process.kill()
         else:

@@ -11,6 +11,7 @@ from ..timeline.results import Cause, Drift, FactorChange, Step, Timeline, Track
 from .document import Block, Brief, Bullets, Details, Heading, Paragraph, Table
 from .figures import UNKNOWN, clock, more_or_less, percent, signed
 from .setups import describe
+from .wingmen import about_change
 from .work_notes import how_work_differs
 
 CAUSES: dict[str, str] = {
@@ -24,7 +25,7 @@ _FEW_TASKS = 4 * MIN_TASKS_AT_A_LEVEL
 # Changes of work and shortages are frequent and not the card's fault. Only the latest are listed.
 _MOST_OF_OTHER_CAUSES = 5
 
-_MOST_ROWS = 10  # of the short form's table
+_MOST_ROWS, _MOST_ATTRIBUTED = 10, 3  # the short form's table, and its notes from wingmen
 
 _MISSING_TIME = (
     "More of the time since then is missing from the log. If that is failures, "
@@ -115,7 +116,9 @@ def _about_change(change: FactorChange) -> str:
 
 def _about_work(step: Step) -> Iterator[str]:
     differs = step.work and how_work_differs(step.work, *step.sides)
-    if step.sizes_are_unknown:
+    if step.wingmen:
+        yield about_change(step.wingmen)
+    elif step.sizes_are_unknown:
         yield (
             "These tasks differ widely in size, and no file says how large each is. "
             "So this may well be the work, not the card."
@@ -149,6 +152,8 @@ def _shortage_in_words(step: Step) -> Step:
 
 
 def _drift_size(drift: Drift) -> str:
+    if drift.is_of_work:
+        return f"a gradual change of task size, to {_tasks_a_day(drift.speedup)}"
     kind = "slowdown" if drift.speedup < 1 else "speed-up"
     return f"a gradual {kind}, to {more_or_less(drift.speedup)} work a day"
 
@@ -158,7 +163,7 @@ def _drift_in_words(drift: Drift) -> Drift:
         f"{date_of(drift.since.timestamp())} to {date_of(drift.until.timestamp())}: "
         f"{_drift_size(drift)}. " + _task_times(drift.elapsed_before_s, drift.elapsed_after_s)
     )
-    return replace(drift, headline=headline)
+    return replace(drift, headline=joined(headline, drift.wingmen and about_change(drift.wingmen)))
 
 
 def importance(step: Step) -> tuple[bool, bool, float]:
@@ -185,7 +190,7 @@ def headline(tracks: Sequence[Track]) -> str:
     main = main_step(tracks)
     changes = _changes_in_speed(tracks)
     if not changes:
-        if main:
+        if main or any(track.drifts for track in tracks):
             return "No change in speed. Run times changed only with the work."
         return "No change in speed."
 
@@ -210,7 +215,7 @@ def headline(tracks: Sequence[Track]) -> str:
 
 def _changes_in_speed(tracks: Sequence[Track]) -> list[Step | Drift]:
     """New versions, steps in speed and gradual changes, the latest first."""
-    changes: list[Step | Drift] = [drift for track in tracks for drift in track.drifts]
+    changes: list[Step | Drift] = [x for track in tracks for x in track.drifts if not x.is_of_work]
     changes += [step for track in tracks for step in track.steps if _is_notable(step)]
     return sorted(changes, key=_date, reverse=True)
 
@@ -241,7 +246,8 @@ def laid_out(timeline: Timeline) -> Iterator[Block]:
 
 def _summary(tracks: list[Track]) -> Iterator[Block]:
     """Changes of work and shortages are listed only where changes in speed leave room."""
-    others = [
+    others: list[Step | Drift] = [x for track in tracks for x in track.drifts if x.is_of_work]
+    others += [
         step
         for track in tracks
         for step in (*track.steps, *track.shortages)
@@ -266,7 +272,8 @@ def _summary(tracks: list[Track]) -> Iterator[Block]:
     columns["Work a day"] = list(map(_size, listed))
     yield Table(list(columns), list(map(list, zip(*columns.values(), strict=True))), words)
 
-    notes = []
+    checked = [(_date(each), each.wingmen) for each in listed if each.wingmen]
+    notes = [f"{date_of(at)}: {about_change(found)}" for at, found in checked[:_MOST_ATTRIBUTED]]
     if gaps := [each for each in listed if isinstance(each, Step) and each.new_holes]:
         notes.append(f"{listing([date_of(_date(each)) for each in gaps])}: {_MISSING_TIME}")
     if hidden := len(changes) - len(listed):
@@ -282,7 +289,9 @@ def _time_after(change: Step | Drift) -> float:
 
 def _cause(change: Step | Drift) -> str:
     if isinstance(change, Drift):
-        return f"gradual, until {date_of(change.until.timestamp())}"
+        return (
+            f"{'task size, ' * change.is_of_work}gradual, until {date_of(change.until.timestamp())}"
+        )
     if Cause.SUPPLY in change.coincided:
         return f"short of work until {date_of(change.period[1])}"
     causes = list(map(_new_level, change.changes))
@@ -302,7 +311,7 @@ def _size(change: Step | Drift) -> str:
     """Tasks of another size say nothing about the amount of work."""
     if isinstance(change, Step) and {Cause.SERIES, Cause.WORK}.intersection(change.coincided):
         return UNKNOWN
-    return signed(change.speedup)
+    return UNKNOWN if isinstance(change, Drift) and change.is_of_work else signed(change.speedup)
 
 
 def _recency(track: Track) -> tuple[float, float]:

@@ -20,6 +20,25 @@ class Cause(StrEnum):
     __repr__ = str.__repr__  # results show the plain string
 
 
+class Blame(StrEnum):
+    """What a change in run times came from."""
+
+    CARD = "card"  # or anything else about this computer
+    WORK = "work"
+    BOTH = "both"
+
+    __repr__ = str.__repr__
+
+
+@dataclass(frozen=True)
+class Attribution:
+    """What wingmen's run times on the same workunits show of a change."""
+
+    blame: Blame
+    time_ratio: float  # theirs, after over before
+    workunits: int
+
+
 @dataclass(frozen=True)
 class FactorChange:
     """A factor's level before and after a step. It is None where a note begins or ends."""
@@ -55,6 +74,7 @@ class Step:
     sides: tuple[Timings, Timings] = field(
         default=(NO_TIMINGS, NO_TIMINGS), repr=False, compare=False
     )
+    wingmen: Attribution | None = None
 
     @property
     def is_of_speed(self) -> bool:
@@ -86,6 +106,12 @@ class Drift:
     elapsed_after_s: float
     tasks: int
     headline: str = ""
+    wingmen: Attribution | None = None
+
+    @property
+    def is_of_work(self) -> bool:
+        """Whether wingmen show that the work changed, and not the card."""
+        return self.wingmen is not None and self.wingmen.blame is Blame.WORK
 
 
 @dataclass(frozen=True)

@@ -15,7 +15,6 @@ from ..analysis.explain.slowdowns import sensor_windows
 from ..analysis.render.findings.diagnosis import of_one_task, worded
 from ..analysis.status.results import FarmCheck
 from ..analysis.timeline.results import Track
-from ..analysis.timeline.tracks import build_timeline
 from ..arguments import CheckedFilters
 from ..collector.importing.importer import import_files
 from ..collector.importing.origins import Origins
@@ -28,6 +27,7 @@ from ..util.progress import Progress
 from .cohorts import read_tasks
 from .selection import selected
 from .status import check_cards
+from .timeline import changes_in
 
 
 def stored_tasks(path: Path, filters: CheckedFilters, progress: Progress) -> Findings:
@@ -71,7 +71,7 @@ def _diagnose(path: Path, filters: CheckedFilters, progress: Progress) -> Diagno
     # The statistics use one core, so DuckDB runs the status's queries on another.
     with ThreadPoolExecutor(max_workers=1) as pool:
         farm = pool.submit(check_cards, path, filters)
-        tracks = build_timeline(tasks.families).tracks
+        tracks = changes_in(path, filters, tasks).tracks
     progress.stop_if_cancelled()
     return diagnose_with(path, filters, tracks, farm.result())
 

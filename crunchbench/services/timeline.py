@@ -2,14 +2,28 @@
 
 from pathlib import Path
 
+from ..analysis.cohorts.selected import Selected
 from ..analysis.render.timeline import worded
 from ..analysis.timeline.results import Timeline
 from ..analysis.timeline.tracks import build_timeline
+from ..analysis.wingmen.slowdowns import in_timeline
+from ..analysis.wingmen.tasks import Wingmen
 from ..arguments import CheckedFilters
 from .cohorts import read_tasks
+from .selection import selected
 
 
 def timeline(path: Path, filters: CheckedFilters) -> Timeline:
     """Find the changes in speed among the selected tasks."""
     tasks = read_tasks(path, filters)
-    return worded(build_timeline(tasks.families), tasks.app_titles)
+    return worded(changes_in(path, filters, tasks), tasks.app_titles)
+
+
+def changes_in(path: Path, filters: CheckedFilters, tasks: Selected) -> Timeline:
+    """The timeline of these tasks. Wingmen are read only if there is a change to attribute."""
+    found = build_timeline(tasks.families)
+    if not (found.changes or found.drifts):
+        return found
+    with selected(path, filters) as (db, selection):
+        wingmen = Wingmen.read(db, selection)
+    return in_timeline(found, wingmen)

@@ -4,11 +4,11 @@ from collections.abc import Iterator
 
 from ....data.factors import HELD, Factor, spec
 from ....data.names import UNKNOWN
-from ....util.words import date_of, day, listing
+from ....util.words import date_of, day, joined, listing
 from ...cohorts.selection import Row
 from ...explain.results import Check, Finding, FindingCode, Severity, Slowdown, Topic
-from ...timeline.results import Cause, Drift
-from .. import timeline
+from ...timeline.results import Blame, Cause, Drift
+from .. import timeline, wingmen
 from ..figures import clock, percent
 from ..setups import describe
 from .troubles import device_noun
@@ -42,7 +42,8 @@ _NOT_NAMED = (Factor.DRIVER, Factor.PCIE)
 def gradual(drift: Drift) -> Finding:
     """Word the finding on a gradual slowdown."""
     text = (
-        f"Work a day fell gradually, by {percent(drift.speedup)} from "
+        f"{'Tasks' if drift.is_of_work else 'Work'} a day fell gradually, "
+        f"by {percent(drift.speedup)} from "
         f"{date_of(drift.since.timestamp())} to {date_of(drift.until.timestamp())} "
         f"({describe(drift.setup, _NOT_NAMED)})."
     )
@@ -52,10 +53,17 @@ def gradual(drift: Drift) -> Finding:
     )
     advice = (
         f"Dust and warmer weather do that: clean the {_device(drift.setup)}'s cooler, and check "
-        "its temperature. So do tasks that grow, which credit a day would show."
+        "its temperature."
     )
+    severity: Severity = "warning"
     topic = _topic("have slowed down gradually.", drift.setup)
-    return Finding(FindingCode.SLOWDOWN, "warning", text, [times], advice, drift.tasks, topic=topic)
+    if drift.is_of_work:
+        severity, advice = "info", _COMPARE_CREDIT
+        topic = _topic("got gradually longer tasks.", drift.setup)
+    elif not drift.wingmen:
+        advice += " So do tasks that grow, which credit a day would show."
+    text = joined(text, drift.wingmen and wingmen.about_change(drift.wingmen))
+    return Finding(FindingCode.SLOWDOWN, severity, text, [times], advice, drift.tasks, topic=topic)
 
 
 def sudden(found: Slowdown) -> Finding:
@@ -63,16 +71,22 @@ def sudden(found: Slowdown) -> Finding:
     step = found.step
     moved = [*(each.check for each in found.sensors if each.has_moved), *step.coincided]
     steady = [*(each.check for each in found.sensors if not each.has_moved), *step.unchanged]
-    is_the_work = step.is_only_of_work and moved == step.coincided
+    if is_shared := step.wingmen is not None and step.wingmen.blame is Blame.WORK:
+        moved = [Cause.WORK]  # whatever else moved did not slow the card
+    is_the_work = is_shared or (step.is_only_of_work and moved == step.coincided)
     severity: Severity = "info" if is_the_work or found.has_recovered else "warning"
     text = " ".join(_sentences(found, moved, steady, is_the_work))
+    if step.wingmen and not is_shared:
+        text += f" {wingmen.about_change(step.wingmen)}"
     evidence = list(_evidence(found))
     checked = (*moved, *steady, Cause.WORK)
-    if unknown := [each for each in _advice_for(step.setup) if each not in checked]:
+    unknown = [each for each in _advice_for(step.setup) if each not in checked]
+    if unknown and not is_shared:
         evidence.append(f"not on record: {_named(unknown)}")
     summary = "got longer tasks" if is_the_work else "slowed down"
     summary += f", with a change of {_named(moved)}." if moved else ", with no recorded change."
-    advice, topic = _advice(found, moved), _topic(summary, step.setup)
+    advice = _COMPARE_CREDIT if is_shared else _advice(found, moved)
+    topic = _topic(summary, step.setup)
     return Finding(
         FindingCode.SLOWDOWN, severity, text, evidence, advice, step.tasks_after, topic=topic
     )
@@ -92,7 +106,9 @@ def _sentences(
 ) -> Iterator[str]:
     step = found.step
     when = f"on {day(step.at.timestamp())} ({describe(step.setup, _NOT_NAMED)})"
-    if is_the_work:
+    if is_the_work and step.wingmen:
+        yield f"Tasks got longer {when}. {wingmen.about_change(step.wingmen)}"
+    elif is_the_work:
         verb = "may well be" if step.work_is_a_guess else "is"
         device = "CPU" if step.setup["resource"] == "cpu" else "card"
         yield (
@@ -130,7 +146,8 @@ def _evidence(found: Slowdown) -> Iterator[str]:
         unit = _UNITS[each.column]
         yield f"{each.check}: {each.before:,.1f} before, {each.after:,.1f} after ({unit})"
     if step.coincided:
-        yield from timeline.step_in_words(step).notes
+        said = step.wingmen and wingmen.about_change(step.wingmen)
+        yield from (note for note in timeline.step_in_words(step).notes if note != said)
 
 
 def _advice_for(setup: Row) -> dict[str, str]:

@@ -25,7 +25,7 @@ _NOT_COLUMNS = {
 _QUALIFIERS = {"concurrency_source", "concurrency_per", "finish_exact"}
 DERIVED = {
     "pci_address", "concurrency_others", "unlogged_share", "cards_assumed", "crunchbench_share",
-    "time_source", "version_source", "gpu_source", "is_shared",
+    "time_source", "version_source", "gpu_source", "is_shared", "sent_at",
 }  # fmt: skip
 _UNITS: dict[str, float] = {
     **values.SECONDS_IN,

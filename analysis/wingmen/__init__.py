@@ -1,0 +1,1 @@
+"""What the other computers that ran the user's workunits say of a card, and of a slowdown."""

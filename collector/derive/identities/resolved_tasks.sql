@@ -1,4 +1,4 @@
--- Needs line_matches. Gives each observation the project, name and run that identify its task.
+-- Needs line_matches and workunit_lines. Gives each observation the project, name and run that identify its task.
 WITH observed AS (
     {observations}
 
@@ -9,11 +9,13 @@ WITH observed AS (
         AND count(DISTINCT elapsed_s) <= 1
 ), stated AS (
     SELECT s.* REPLACE (
-            k.project AS project, coalesce(logged_as, s.name) AS name, coalesce(site_id, listed_id) AS site_id),
+            k.project AS project, coalesce(logged_as, s.name, line_name) AS name,
+            coalesce(site_id, listed_id) AS site_id),
         logged_as IS NULL AND source IN ('table', 'shared') AS is_named_row,
         logged_as IS NULL AND (is_counted OR (source = 'table' AND is_bare)) AS is_local
     FROM (SELECT *, {is_local} AS is_counted, {is_default} AS is_bare FROM observed) s
     LEFT JOIN line_matches t ON t.name = s.name AND t.host IS NOT DISTINCT FROM s.host AND t.finished_at = s.finished_at
+    LEFT JOIN workunit_lines w(line_id, line_workunit, line_name) ON line_id = s.site_id AND line_workunit = s.workunit
     LEFT JOIN sendings d ON d.site_workunit = s.site_workunit AND d.sent_at = s.sent_at
     LEFT JOIN project_keys k ON k.alias = s.project
     WHERE NOT {is_own_shared_file}

@@ -31,7 +31,9 @@ def define(db: Connection) -> None:
     """Define the public view `evidence`. It is too slow for the steps, which resolve a subset."""
     db.execute(
         """CREATE TABLE IF NOT EXISTS line_matches (
-            name VARCHAR, host VARCHAR, finished_at DOUBLE, logged_as VARCHAR)"""
+            name VARCHAR, host VARCHAR, finished_at DOUBLE, logged_as VARCHAR);
+        CREATE TABLE IF NOT EXISTS workunit_lines (
+            site_id VARCHAR, workunit VARCHAR, name VARCHAR)"""
     )
     query = resolved(db, "SELECT *, NULL::BIGINT AS sheet FROM seen_tasks")
     define_views(db, "evidence", sql_file(__file__, "evidence", resolved=query))

@@ -21,6 +21,7 @@ class FetchReport(Result[dict[str, object]]):
     missing: int = 0  # tasks that the site counted, and no page showed
     workunits: int = 0  # these two: the pages that were read for wingmen
     computers: int = 0
+    is_of_database: bool = False  # not of a site
 
     def _items(self) -> list[dict[str, object]]:
         return [self.to_dict()]

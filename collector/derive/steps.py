@@ -32,11 +32,12 @@ NAME_PROJECTS = DeriveStep(projects.update, needs="", makes="project_keys")
 
 STEPS = (
     DeriveStep(stderr_facts.update, needs="", makes="stderr_facts"),
-    DeriveStep(tasks.define, needs="project_keys", makes="line_matches evidence"),
+    DeriveStep(tasks.define, needs="project_keys", makes="line_matches workunit_lines evidence"),
     DeriveStep(
         merge.update,
-        needs="project_keys stderr_facts line_matches",
-        makes="line_matches tables_with_failures wrapper_titles merged_rows merge_results",
+        needs="project_keys stderr_facts line_matches workunit_lines",
+        makes="""line_matches workunit_lines tables_with_failures wrapper_titles merged_rows
+            merge_results""",
     ),
     DeriveStep(
         kinds.update,

@@ -20,7 +20,7 @@ from .families import Family, complete
 from .lost_time import LostTime
 from .selection import Connection, Row, Selection, records
 from .setup import Setup, sole
-from .side import Side, Spread, side_of
+from .side import Side, Spread, per_kwh, side_of
 from .timings import Timings, constant
 
 
@@ -174,6 +174,8 @@ def _of_a_row(label: str, cohort: PublishedRow) -> Side:
         concurrency=row["concurrency"],
         work_per=_work_per(cohort),
         credit_per_day=a_day * row["credit"] if a_day and row["credit"] else None,
+        watts=row["watts"],
+        tasks_per_kwh=per_kwh(a_day, row["watts"]),
         elapsed=_spread(tasks, times, row["sd_s"]) if usual else None,
         cpu=_spread(tasks, [None, cpu, None, None], row["cpu_sd_s"]) if cpu else None,
         failures_seen=lost.failures_seen,
@@ -226,6 +228,8 @@ def _together(sides: list[Side]) -> Side:
         failed=failed,
         invalid=invalid,
         concurrency=mean([side.concurrency for side in timed]),
+        watts=(watts := mean([side.watts for side in timed])),
+        tasks_per_kwh=per_kwh(cost and DAY / cost, watts),
         work_per=timed[0].work_per,
         elapsed=_spread_together([side.elapsed for side in timed], tasks, weights),
         cpu=_spread_together([side.cpu for side in timed], tasks, weights),

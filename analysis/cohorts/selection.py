@@ -42,7 +42,8 @@ _CONDITIONS = {
 # A host may have sensor logs or faults, and no task.
 _ANY_HOST = """
     FROM (SELECT host FROM hosts UNION SELECT host FROM events UNION SELECT host FROM readings)
-    WHERE coalesce(list_contains(getvariable('chosen_hosts')::VARCHAR[], host), true)"""
+    WHERE coalesce(list_contains(getvariable('chosen_hosts')::VARCHAR[], host),
+        host NOT IN (FROM wingmen))"""
 
 
 @dataclass(frozen=True)
@@ -58,11 +59,14 @@ class Selection:
     versions: list[str] | None = None
 
     def where(self, db: Connection) -> tuple[str, dict[str, object]]:
-        """A condition on the tasks view, and its parameters."""
+        """A condition on the tasks view, and its parameters. Wingmen count only if named."""
         cards = self.gpus and [name for typed in self.gpus for name in _gpu_names(db, typed)]
         given = vars(self) | {"gpus": cards}
         parameters = {name: value for name, value in given.items() if value is not None}
-        return " AND ".join(_CONDITIONS[name] for name in parameters) or "true", parameters
+        conditions = [_CONDITIONS[name] for name in parameters]
+        if self.hosts is None and db.execute("FROM wingmen LIMIT 1").fetchone():
+            conditions.append("host NOT IN (FROM wingmen)")
+        return " AND ".join(conditions) or "true", parameters
 
     def define_views(self, db: Connection) -> None:
         """For this connection, `chosen` is the selected tasks and `chosen_hosts` their hosts.

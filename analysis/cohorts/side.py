@@ -117,7 +117,7 @@ def side_of(label: str, cohorts: list[Cohort]) -> Side:
         concurrency=mean_of(timings.concurrency),
         work_per=_work_per(cohorts),
         credit_per_day=credit,
-        tasks_per_kwh=_per_kwh(a_day, watts),
+        tasks_per_kwh=per_kwh(a_day, watts),
         hosts=len({cohort.setup.host for cohort in cohorts}),
         elapsed=elapsed,
         cpu=cpu,
@@ -125,7 +125,7 @@ def side_of(label: str, cohorts: list[Cohort]) -> Side:
         failures_seen=lost.failures_seen,
         lost_share=1 - kept if cost and (lost.failures_seen or kept < 1) else None,
         watts=watts,
-        credit_per_kwh=_per_kwh(credit, watts),
+        credit_per_kwh=per_kwh(credit, watts),
         validated=validated,
         lost=lost,
         outcomes=outcomes,
@@ -147,7 +147,8 @@ def _watts(timings: Timings) -> float | None:
     return HOUR * float(timings.energy[is_metered].sum() / seconds)
 
 
-def _per_kwh(a_day: float | None, watts: float | None) -> float | None:
+def per_kwh(a_day: float | None, watts: float | None) -> float | None:
+    """An amount a day as an amount per kWh, at this draw."""
     return a_day / (watts * DAY / HOUR / 1000) if a_day and watts else None
 
 

@@ -15,6 +15,9 @@ from ..stats.change import Change, Variance, Verdict
 from ..stats.thresholds import MARGIN
 from .window import Window
 
+# What cards can be ranked by: work a day, per kWh, or for their price.
+RANKINGS = ("work", "kwh", "price")
+
 
 class Confounder(StrEnum):
     """Confounders other than a changed factor, whose name is in the table of factors."""
@@ -132,6 +135,7 @@ class Comparison:
     speedup_with_hung_tasks: float | None = None
     paired_workunits: int = 0  # the figure rests on so many workunits that both sides ran
     of_run_time: bool = False  # concurrency is unknown, so `speedup` is of run times alone
+    of_wingmen: bool = False  # the candidate is the wingmen that have one model of card
     # Of an app's newest version, where a client's files list it.
     arrival: Arrival | None = field(default=None, repr=False, compare=False)
     bench: BenchOffer | None = None  # it is not settled, and both programs are at hand
@@ -194,6 +198,16 @@ class Rank:
     hosts_on_other_versions: int = 0  # they are not in its figures
     comparable: bool = True  # false if its concurrency is unknown and other hosts are ranked
     since: datetime | None = None  # its speed changed then, and only later tasks count
+    price: float | None = None  # the median of those given for the model
+    tasks_per_price: float | None = None  # tasks a day for each unit of money
+    paired_workunits: int = 0  # its figures are for the work of the card that it shares these with
+    ranked_by: str = "work"
+
+    @property
+    def figure(self) -> float | None:
+        """The figure that it is ranked by, if that is known."""
+        figures = self.tasks_per_day, self.tasks_per_kwh, self.tasks_per_price
+        return figures[RANKINGS.index(self.ranked_by)]
 
 
 @dataclass(frozen=True)
@@ -207,6 +221,7 @@ class Question:
     margin: float = MARGIN
     all_tasks: bool = False  # include tasks beyond the previous and next steps in speed
     filtered: bool = False
+    rank: str = "work"  # one of RANKINGS
 
     @property
     def is_default(self) -> bool:
@@ -237,7 +252,7 @@ class Comparisons(MultiChartResult[Comparison]):
     """All the comparisons that answer one question."""
 
     comparisons: list[Comparison]
-    ranking: list[Rank] = field(default_factory=list)  # with --by gpu: the cards, most work first
+    ranking: list[Rank] = field(default_factory=list)  # with --by gpu: the cards, the best first
     notes: list[str] = field(default_factory=list)
     hosts: dict[str, dict[str, Any]] = field(default_factory=dict, repr=False)
     question: Question = field(default=Question(), repr=False, compare=False)

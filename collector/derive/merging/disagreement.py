@@ -21,7 +21,7 @@ _SUMMER_TIME_S = 3600
 # These all pass on the client's own timer.
 _CLIENT_TIMER = """source IN
     ('job log', 'watch', 'client state', 'old results', 'boinccmd', 'boinctasks')"""
-_FROM_SITE = "source IN ('site list', 'site page', 'site status', 'server')"
+_FROM_SITE = "source IN ('site list', 'site page', 'site status', 'workunit page', 'server')"
 _IS_FINAL = "outcome IS DISTINCT FROM 'unfinished'"
 _GIVES_A_TIME = f"elapsed_s > 0 AND ({_CLIENT_TIMER} OR {_FROM_SITE} OR source = 'table')"
 

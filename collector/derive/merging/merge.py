@@ -90,9 +90,10 @@ def _choices(db: Connection) -> dict[str, str]:
 
 def _select_rows(db: Connection) -> None:
     """Delete outdated rows from merge_results, and list the rows to merge in rows_to_merge."""
-    # These two bear on any task, and seldom change.
+    # These bear on any task, and seldom change.
     is_all_touched = _renew(db, "tables_with_failures", sql_file(__file__, "tables_with_failures"))
     is_all_touched |= _renew(db, "wrapper_titles", _WRAPPER_TITLES)
+    is_all_touched |= _renew(db, "workunit_lines", sql_file(__file__, "workunit_lines"))
     if is_all_touched or not has_table(db, "merge_results") or _much_has_changed(db):
         db.execute(
             "DROP TABLE IF EXISTS merge_results; CREATE OR REPLACE TABLE merged_rows (id BIGINT)"

@@ -18,7 +18,7 @@ _IS_PROJECTS_NUMBER = r"regexp_matches(workunit, '^(#\d+|\d{6,})$')"
 
 _NUMBER = f"""coalesce(site_workunit,
     CASE WHEN workunit IS NOT NULL AND {_IS_PROJECTS_NUMBER} THEN ltrim(workunit, '#') END)"""
-_NAME = f"""CASE WHEN workunit != name AND NOT {_IS_PROJECTS_NUMBER} THEN workunit
+_NAME = f"""CASE WHEN workunit IS NOT NULL AND NOT {_IS_PROJECTS_NUMBER} THEN workunit
     WHEN scheduler IS NOT NULL OR starts_with(name, '#') THEN NULL
     WHEN site_workunit IS NOT NULL OR time_source NOT IN ('table', 'shared') THEN {IN_BOINCS_NAME}
     WHEN {LOOKS_LIKE_BOINCS} THEN {IN_BOINCS_NAME} END"""

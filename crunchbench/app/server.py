@@ -10,7 +10,7 @@ from werkzeug.exceptions import Forbidden, HTTPException, NotFound, RequestEntit
 
 from ..errors import CrunchbenchError
 from ..util.files import DISK_FULL, DISK_FULL_ERRORS
-from . import controls, pages, uploads
+from . import bench, controls, pages, uploads
 from .guard import guard
 from .instance import AppAddress
 from .messages import EXAMPLE, Params
@@ -41,6 +41,7 @@ def make(session: Session, address: AppAddress) -> Flask:
         server.register_blueprint(routes)
         server.register_blueprint(routes, name=f"example_{routes.name}", url_prefix=EXAMPLE)
     server.register_blueprint(controls.routes)
+    server.register_blueprint(bench.routes)
     server.register_error_handler(Exception, lambda error: _error_response(session, error))
     return server
 

@@ -8,6 +8,9 @@ from . import table
 
 UNKNOWN = "unknown"
 
+# Among the outputs of a run of `bench`, the name of what it printed.
+STDOUT = "-"
+
 # The pseudonyms of hosts and tasks in a shared file start with this.
 SHARED_PREFIX = "shared-"
 

@@ -4,6 +4,7 @@ import json
 import os
 import shutil
 import signal
+import socket
 import subprocess
 import sys
 import tempfile
@@ -133,6 +134,19 @@ def test_a_gain_is_found_stored_apart_from_tasks_and_can_be_undone(folder):
     assert entry.activity == "bench"
     db.undo_import(entry.number)
     assert db.query(counts).rows() == [{"runs": 0, "n": 0}]
+
+
+def test_runs_follow_their_host_when_it_is_renamed_or_forgotten(folder):
+    db, here = Database(folder.parent / "test.duckdb"), socket.gethostname()
+    log = folder.parent / "job_log_einstein.phys.uwm.edu.txt"
+    log.write_text("1433178000 ue 17000 ct 1411 fe 5.9e14 nm PM0007_016D1_316_1 et 17640 es 0\n")
+    db.import_files(log, host=here)
+    bench(folder, "quick", "nothing")
+    db.rename_host(here, "den")
+    assert db.query("SELECT DISTINCT host FROM bench_runs").rows() == [{"host": "den"}]
+    assert len(db.tasks()) == 1
+    db.forget_host("den")
+    assert not db.query("FROM bench_runs").rows()
 
 
 def test_a_crash_is_explained_and_its_stderr_is_bounded_and_masked(folder):

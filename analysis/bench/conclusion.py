@@ -8,13 +8,14 @@ from statistics import fmean
 import numpy as np
 
 from ...data.factors import Factor
+from ...data.names import STDOUT
 from ...data.times import DAY
 from ..cohorts.setup import Setup, shared_facts
 from ..cohorts.side import Side, Spread
 from ..cohorts.timings import Timings
 from ..compare.results import Comparison, Question
-from ..stats.change import Change, is_small, more_tasks_needed
-from .results import STDOUT, WARM_UP, Benchmark, BenchSide, Outputs, Run, RunOutcome
+from ..stats.change import Change, is_small
+from .results import WARM_UP, Benchmark, BenchSide, Outputs, Run, RunOutcome
 from .rounds import Batch, Rounds, card_seconds
 
 ARGUMENTS = "arguments"  # the factor, where only command lines differ
@@ -22,7 +23,7 @@ ARGUMENTS = "arguments"  # the factor, where only command lines differ
 
 def factor_of(sides: Sequence[BenchSide]) -> str:
     """Name what the sides differ in. Where several things do, each side counts as a version."""
-    varies = {
+    varies: dict[str, set[object]] = {
         Factor.VERSION: {(side.program, side.version, side.plan_class) for side in sides},
         ARGUMENTS: {side.arguments for side in sides},
         Factor.CONCURRENCY: {side.at_a_time for side in sides},
@@ -83,7 +84,6 @@ def _comparison(
         work = Change(speed.ratio * (1 - (new.lost_share or 0)) / (1 - (old.lost_share or 0)))
         if (new.failed and verdict != "slower") or (old.failed and verdict != "faster"):
             verdict = "unsure"
-    is_unsure = verdict == "unsure"
     facts = shared_facts([setup])
     for name in ("version", "plan_class"):
         facts[name] = getattr(baseline, name) if factor != Factor.VERSION else None
@@ -93,19 +93,16 @@ def _comparison(
         factor=factor,
         baseline=old,
         candidate=new,
-        speedup=work and work.ratio,
-        low=work and work.low,
-        high=work and work.high,
+        speedup=work.ratio if work else None,
+        low=work.low if work else None,
+        high=work.high if work else None,
         verdict=verdict,
         elapsed_change=_inverse(rounds.change(label, _elapsed)),
         cpu_change=_inverse(rounds.change(label, _cpu)),
         energy_change=rounds.change(label, _energy),
         speed_change=speed,
-        more_tasks_needed=(
-            more_tasks_needed(work, new.n, rounds.margin) if work and is_unsure else None
-        ),
         margin=rounds.margin,
-        small=bool(work and is_unsure and is_small(work, rounds.margin)),
+        small=bool(work and verdict == "unsure" and is_small(work, rounds.margin)),
     )
 
 
@@ -149,8 +146,8 @@ def _side(rounds: Rounds, side: BenchSide, shared: set[int]) -> Side:
     return Side(
         label=side.label,
         n=len(runs),
-        elapsed_s=elapsed and elapsed.mean,
-        cpu_s=cpu and cpu.mean,
+        elapsed_s=elapsed.mean if elapsed else None,
+        cpu_s=cpu.mean if cpu else None,
         tasks_per_day=card_s and DAY * (1 - lost) / card_s,
         failed=len(failed),
         concurrency=side.at_a_time,

@@ -7,7 +7,6 @@ from ...util.result import Result
 from ..compare.results import Comparisons
 from ..explain.results import Finding
 
-STDOUT = "-"  # its name among a run's outputs
 WARM_UP = 0  # the number of the round that is not timed
 
 

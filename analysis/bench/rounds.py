@@ -8,11 +8,12 @@ from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
+from ...data.names import STDOUT
 from ...data.times import HOUR
 from ..stats.change import Change, Verdict, verdict_of
 from ..stats.thresholds import MARGIN
 from ..tune.measurements import LEAST_ROUNDS, MOST_ROUNDS, Measurements, order
-from .results import STDOUT, WARM_UP, Run, RunOutcome
+from .results import WARM_UP, Run, RunOutcome
 
 # The error rate that is spent over all rounds. Successive tests are correlated, so identical
 # programs get a wrong verdict less often: see benchmarks/bench_calibration.py.

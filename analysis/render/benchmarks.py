@@ -4,14 +4,14 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from ...data.factors import Factor
-from ...data.names import UNKNOWN
+from ...data.names import STDOUT, UNKNOWN
 from ...util.words import count, joined, listing
-from ..bench.results import STDOUT, Benchmark, BenchPlan, Outputs, Run, RunOutcome
+from ..bench.results import Benchmark, BenchPlan, Outputs, Run, RunOutcome
 from ..compare.results import Comparison
 from ..tune.measurements import LEAST_ROUNDS, MOST_ROUNDS
 from . import headlines, side_tables
 from .document import Block, Bullets, Code, Details, MinorNote, Paragraph
-from .figures import clock, more_or_less, roughly, size
+from .figures import clock, interval, more_or_less, roughly, size
 from .setups import hardware_line
 
 _MOST_NAMES, _MOST_STDERR_LINES = 3, 20
@@ -54,7 +54,12 @@ def _headline(each: Comparison, outputs: Outputs, result: Benchmark) -> str:
     if each.speedup is None:
         return f"No answer: no round was timed to compare {subject} against {other}."
     warning = f"But it did not write {_names(outputs.missing)}." if outputs.missing else ""
-    return joined(headlines.headline(each), warning)
+    if each.verdict != "unsure":
+        return joined(headlines.headline(each), warning)
+    # compare's advice to wait for more tasks does not apply here.
+    bounds = f" ({interval(each.change)})" if each.low else ""
+    does = f"seems to do {more_or_less(each.speedup)} work a day than {other}{bounds}"
+    return joined(f"{headlines.answer_word(each)}: {subject} {does}.", warning)
 
 
 def _names(outputs: list[str]) -> str:
@@ -94,15 +99,19 @@ def _first_failures(result: Benchmark) -> list[Run]:
 
 def _about_failures(result: Benchmark) -> Iterator[str]:
     for run in _first_failures(result):
+        side = headlines.level_phrase(result[0], run.side)
+        name = f"A run of {side}" if result[0].factor == Factor.VERSION else f"A run {side}"
         if run.error:
-            yield f"{run.side} failed: {run.error.rstrip('.')}."
+            yield f"{name} failed: {run.error.rstrip('.')}."
         elif run.outcome is RunOutcome.HUNG:
-            yield f"{run.side} hung, and was ended after {clock(run.elapsed_s)}."
+            yield f"{name} hung, and was ended after {clock(run.elapsed_s)}."
         elif run.outcome is RunOutcome.NO_OUTPUT:
             yield (
-                f"{run.side} exited with status 0, but did not write {_names(run.missing)}. "
+                f"{name} exited with status 0, but did not write {_names(run.missing)}. "
                 "If that is not needed, name the outputs with --output."
             )
+        elif not run.stderr.strip():
+            yield f"{name} failed with exit status {run.exit_code}, and printed no error."
     for finding in result.findings:
         yield joined(finding.message, finding.advice)
 

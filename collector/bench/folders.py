@@ -9,10 +9,11 @@ import sys
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from ...data.names import STDOUT
 from ...errors import ArgumentError, CrunchbenchError
 from ...util.words import listing
 from .job import Job, Launch, Program, Subject, Workunit
-from .runner import STDOUT, is_scratch
+from .runner import is_scratch
 
 # BOINC's stand-in for a link: a small file that holds the path of the real one.
 _SOFT_LINK = re.compile(rb"<soft_link>\s*(.*?)\s*</soft_link>\s*")

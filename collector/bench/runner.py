@@ -20,6 +20,7 @@ from typing import Any
 import psutil
 
 from ...data.gpus import model_name
+from ...data.names import STDOUT
 from ...data.times import HOUR
 from ...errors import CrunchbenchError
 from ..hardware.probe import Probe
@@ -28,8 +29,6 @@ from ..limits import MB
 from ..stderr.privacy import masked
 from . import supervisor
 from .job import Job, Launch, Program, Subject, Workunit
-
-STDOUT = "-"  # its name among a run's outputs
 
 _PREFIX = "crunchbench-bench-"
 _SCRATCH = re.compile(rf"{_PREFIX}(\d{{1,9}})-\w{{8}}")

@@ -194,7 +194,7 @@ def delete(folder: str) -> bool:
 def _make_writable(path: str) -> None:
     with suppress(OSError):
         found = os.lstat(path)
-        if stat.S_ISLNK(found.st_mode) or getattr(found, "st_reparse_tag", 0):
+        if stat.S_ISLNK(found.st_mode) or getattr(found, "st_reparse_tag", False):
             return
         if stat.S_ISDIR(found.st_mode):
             os.chmod(path, stat.S_IRWXU)

@@ -42,20 +42,52 @@ def _numbers(_: click.Context, __: click.Parameter, given: tuple[str, ...]) -> l
     return list(map(int, words))
 
 
-def _several(flag: str, name: str, metavar: str, text: str) -> Any:
-    return click.option(flag, name, metavar=metavar, multiple=True, help=text)
-
-
 @click.command("bench", epilog=EXAMPLES)
 @click.option("--app", help="The BOINC app, such as BRP7. Its last two versions are compared.")
-@_several("--task", "tasks", "NAME", "The queued task to copy. Repeat it for several.")
-@_several("--version", "versions", "VERSION", "A version of the app to run, the baseline first.")
+@click.option(
+    "--task",
+    "tasks",
+    metavar="NAME",
+    multiple=True,
+    help="The queued task to copy. Repeat it for several.",
+)
+@click.option(
+    "--version",
+    "versions",
+    metavar="VERSION",
+    multiple=True,
+    help="A version of the app to run, the baseline first.",
+)
 @click.option("--project", help="The app's project, if two have an app of that name.")
 @click.option("--gpu", help='The card to run on: "GTX 1080", or a device number.')
-@_several("--program", "programs", "FILE", "Your own program. Give the old one, then the new.")
-@_several("--folder", "folders", "DIR", "Each run gets a fresh copy of it. Repeat it for several.")
-@_several("--output", "outputs", "NAME", "A file that each run must write. Default: compare all.")
-@_several("--args", "args", "TEXT", "Arguments: once for all sides, or once for each.")
+@click.option(
+    "--program",
+    "programs",
+    metavar="FILE",
+    multiple=True,
+    help="Your own program. Give the old one, then the new.",
+)
+@click.option(
+    "--folder",
+    "folders",
+    metavar="DIR",
+    multiple=True,
+    help="Each run gets a fresh copy of it. Repeat it for several.",
+)
+@click.option(
+    "--output",
+    "outputs",
+    metavar="NAME",
+    multiple=True,
+    help="A file that each run must write. Default: compare all.",
+)
+@click.option(
+    "--args",
+    "args",
+    metavar="TEXT",
+    multiple=True,
+    help="Arguments: once for all sides, or once for each.",
+)
 @click.option(
     "--at-a-time",
     metavar="N",

@@ -20,6 +20,7 @@ from ..analysis.bench.conclusion import ARGUMENTS, conclude, factor_of
 from ..analysis.bench.results import WARM_UP, Benchmark, BenchPlan, BenchSide, Run, RunOutcome
 from ..analysis.bench.rounds import Rounds, durations
 from ..analysis.cohorts.setup import Setup, sole
+from ..analysis.explain.codes import of_task_exit
 from ..analysis.explain.logs import troubles
 from ..analysis.explain.results import Finding
 from ..analysis.render.benchmarks import worded
@@ -351,6 +352,8 @@ def _explained(runs: list[Run]) -> Iterator[Finding]:
             first.setdefault((run.side, run.exit_code), run)
     for run in first.values():
         facts, code = examine(run.stderr), run.exit_code or 0
+        if not (run.stderr.strip() or code < 0 or (code and of_task_exit(code, None))):
+            continue
         last_line = run.stderr.strip().rpartition("\n")[2]
         # The keys are the columns of analysis/explain/troubled_tasks.sql. The rest are unknown.
         task: dict[str, Any] = defaultdict(lambda: None, asdict(facts))

@@ -373,7 +373,7 @@ class Database:
         by: str = "version",
         *,
         split: When | None = None,
-        pool: str | None = None,
+        pool: str | Sequence[str] | None = None,
         baseline: str | None = None,
         margin: float = 0.02,
         all_tasks: bool = False,

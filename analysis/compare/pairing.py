@@ -188,7 +188,7 @@ def _baselines(
         named = named_level(factor, levels, baseline)
         return [named] if named not in (None, level) and timed(by_level[named]) else []
     earlier = [other for other in levels[: levels.index(level)] if timed(by_level[other])]
-    return _earlier_versions(level, earlier, on_cpu) if factor == Factor.VERSION else earlier
+    return earlier_versions(level, earlier, on_cpu) if factor == Factor.VERSION else earlier
 
 
 def _labels(factor: str, baseline: Level, candidate: Level) -> tuple[str, str]:
@@ -228,7 +228,7 @@ def _began(cohorts: list[Cohort]) -> float:
     return min(cohort.first for cohort in cohorts)
 
 
-def _earlier_versions(level: Level, earlier: list[Level], on_cpu: bool) -> list[Level]:
+def earlier_versions(level: Level, earlier: list[Level], on_cpu: bool) -> list[Level]:
     """The likeliest baseline first. A version's level is its number and its plan class."""
     number, plan_class = level
     others = earlier[::-1]

@@ -7,8 +7,12 @@ from dataclasses import replace
 from statistics import fmean, geometric_mean
 from typing import Any
 
+import numpy as np
+
 from ...data import gpus
 from ...data.factors import FACTORS, Factor, FactorSpec, label
+from ...data.names import UNKNOWN
+from ...util.arrays import Floats
 from ..cohorts.cohort import Cohort, grouped, timed
 from ..cohorts.families import Family, fuller_driver
 from ..cohorts.latest import ended
@@ -16,6 +20,7 @@ from ..cohorts.setup import sole
 from ..cohorts.side import Side
 from ..stats import thresholds
 from ..stats.change import Change, Variance
+from ..stats.losses import rate_rose
 from ..stats.pooling import Pooled, pool
 from ..stats.published import VARIANCE_WITHOUT_SD
 from .pair import Pair
@@ -31,25 +36,40 @@ def _pool_key(row: FactorSpec) -> Callable[[dict[str, Any]], str | None]:
     return group
 
 
+_VENDORS = {"nvidia": "NVIDIA", "amd": "AMD", "intel": "Intel", "apple": "Apple"}
+
 # For each value of --pool, the function that gives the group of a result's `setup`.
 KEYS: dict[str, Callable[[dict[str, Any]], str | None]] = {
     **{str(name): _pool_key(row) for name, row in FACTORS.items() if row.pool},
     "architecture": lambda setup: setup["gpu"] and gpus.architecture(setup["gpu"]),
+    "vendor": lambda setup: (
+        _VENDORS.get(setup["resource"]) or _VENDORS.get(gpus.vendor_of(setup["gpu"] or "") or "")
+    ),
 }
+SYNONYMS = {"family": "architecture"}
 
-Group = tuple[str, list[Comparison]]  # a kind, and its hosts' comparisons
+Group = tuple[dict[str, str], list[Comparison]]  # its level of each key, and its hosts' comparisons
 
 
-def groups_of(comparisons: list[Comparison], key: str) -> tuple[list[Group], list[Comparison]]:
-    """Group comparisons by app, change and pool key. Also return those whose key is unknown."""
+def name_in(setup: dict[str, Any], key: str) -> str:
+    """A setup's group in a project, where no host is left out for lack of one."""
+    return KEYS[key](setup) or ("CPU" if setup["resource"] == "cpu" and key != "os" else UNKNOWN)
+
+
+def groups_of(
+    comparisons: list[Comparison], keys: tuple[str, ...]
+) -> tuple[list[Group], list[Comparison]]:
+    """Group comparisons by app, change and pool keys. Also return those with an unknown key."""
     groups, unplaced = defaultdict(list), []
     for each in _with_whole_drivers(list(_with_plan_classes(comparisons))):
-        if kind := KEYS[key](each.setup):
+        kind = tuple(KEYS[key](each.setup) or "" for key in keys)
+        if all(kind):
             app = each.setup["project"], each.setup["app"], each.setup["resource"] == "cpu"
             groups[*app, each.baseline.label, each.candidate.label, kind].append(each)
         else:
             unplaced.append(each)
-    return [(name[-1], groups[name]) for name in sorted(groups)], unplaced
+    named = [(dict(zip(keys, name[-1], strict=True)), groups[name]) for name in sorted(groups)]
+    return named, unplaced
 
 
 def failures_with_no_baseline(families: list[Family], pairs: list[Pair]) -> Iterator[Pair]:
@@ -110,33 +130,43 @@ def _with_plan_classes(comparisons: list[Comparison]) -> Iterator[Comparison]:
 
 Hosts = list[list[Comparison]]  # each host's comparisons
 
-# A group that loses more than this share of its tasks is listed early, whatever its speed.
-_MANY_LOST = 0.2
+# A group is listed early, whatever its speed, if it loses this share of its tasks, or this share
+# of its hosts fail every task.
+_MANY_LOST, _MANY_FAILING = 0.2, 0.05
 
 
 def pooled(
-    comparisons: list[Comparison], key: str, omissions: Omissions
+    comparisons: list[Comparison], keys: tuple[str, ...], omissions: Omissions
 ) -> tuple[list[Comparison], Omissions]:
-    """A pooled result for each group. Those in which everything failed come first."""
+    """A pooled result for each group. The worst come first."""
     poolable = [each for each in comparisons if each.speedup or each.only_fails]
-    groups, unplaced = groups_of(poolable, key)
-    pools = [_combined(group, key, kind) for kind, group in groups]
-    pools.sort(key=_worst_first)
+    groups, unplaced = groups_of(poolable, keys)
+    pools = [_combined(group, levels) for levels, group in groups]
+    pools.sort(key=worst_first)
     return pools, replace(
         omissions,
         comparisons_not_poolable=len(comparisons) - len(poolable),
+        keys_not_known=[key for key in keys if not all(KEYS[key](each.setup) for each in unplaced)],
         cards_not_pooled=sorted({each.setup["gpu"] for each in unplaced}, key=str),
         failures_not_pooled=sum(each.candidate.bad for each in unplaced),
     )
 
 
-def _worst_first(result: Comparison) -> tuple[bool, ...]:
-    has_failing_hosts = bool(result.pool and result.pool.failing_hosts)
-    loses_many = result.candidate.bad > _MANY_LOST * result.candidate.ended
-    return not result.only_fails, not has_failing_hosts, not loses_many
+def has_failing_hosts(pool: Pool) -> bool:
+    """Whether more hosts fail every task than the few that any large group has."""
+    return pool.failing_hosts > _MANY_FAILING * pool.hosts
 
 
-def _combined(everyone: list[Comparison], key: str, kind: str) -> Comparison:
+def worst_first(result: Comparison) -> tuple[float, ...]:
+    """A sort key: groups that only fail, then those that lose many tasks, then by their change."""
+    pool, side = result.pool, result.candidate
+    lost = side.bad / (side.ended or 1)
+    is_failing = lost > _MANY_LOST or bool(pool and (pool.failures_rose or has_failing_hosts(pool)))
+    speedup = math.inf if result.speedup is None else result.speedup
+    return not result.only_fails, not is_failing, -lost * is_failing, speedup
+
+
+def _combined(everyone: list[Comparison], levels: dict[str, str]) -> Comparison:
     """Confounded hosts are pooled only where there is no other, and the result is confounded."""
     failing = [each for each in everyone if each.only_fails]
     timed = [each for each in everyone if each.speedup]
@@ -145,7 +175,7 @@ def _combined(everyone: list[Comparison], key: str, kind: str) -> Comparison:
     first = everyone[0]
     candidate = _side([[each.candidate for each in own] for own in hosts])
     result = Comparison(
-        setup=_shared_setup(used + failing) | {key: kind},
+        setup=_shared_setup(used + failing) | levels,
         factor=first.factor,
         baseline=_side([[each.baseline for each in own] for own in hosts]),
         candidate=_with_losses(candidate, failing) if used else candidate,
@@ -160,11 +190,11 @@ def _combined(everyone: list[Comparison], key: str, kind: str) -> Comparison:
         published=any(each.published for each in used or failing),
         published_hosts=sum(own[0].published for own in hosts),
         shared=any(each.shared for each in everyone),
+        paired_workunits=max(each.paired_workunits for each in everyone),
     )
     if used:
         result = _with_the_change(result, hosts)
-    row = _row(everyone, result, key, kind)
-    return _with_failing_hosts(replace(result, pool=row), row, failing)
+    return with_failures(replace(result, pool=_row(everyone, result, levels)))
 
 
 def _by_host(comparisons: list[Comparison]) -> Hosts:
@@ -223,37 +253,90 @@ def _energy_ratio(each: Comparison) -> float | None:
     return each.energy_change.ratio if each.energy_change else None
 
 
-def _row(everyone: list[Comparison], result: Comparison, key: str, kind: str) -> Pool:
-    hosts, sides = _by_host(everyone), [each.candidate for each in everyone]
+def _row(everyone: list[Comparison], result: Comparison, levels: dict[str, str]) -> Pool:
+    hosts = _by_host(everyone)
     working = [[each for each in own if each.speedup] for own in hosts]
     clear = [[each for each in own if each.verdict != "confounded"] for own in working]
     used = working if result.confounded_with else clear
-    return Pool(
-        by=key,
-        group=kind,
+    counts = np.zeros((4, len(hosts), 2))
+    for host, own in enumerate(hosts):
+        for each in own:
+            for number, side in enumerate((each.baseline, each.candidate)):
+                counts[:, host, number] += side.ended, side.failed, side.invalid, side.validated
+    # A published row may give failures and no count of tasks.
+    is_counted = not any(each.published for each in everyone)
+    pool = pool_of(
+        levels,
+        counts,
+        np.array(result.host_speedups),
+        failures_seen=(
+            is_counted and all(each.baseline.failures_seen for each in everyone),
+            any(each.candidate.failures_seen for each in everyone),
+        ),
+        confounded_hosts=clear.count([]) - working.count([]),
+    )
+    return replace(
+        pool,
         hosts=len(hosts),
         failing_hosts=working.count([]),
-        confounded_hosts=clear.count([]) - working.count([]),
+        failing_tasks=sum(each.candidate.bad for each in everyone if each.only_fails),
         metered_hosts=sum(any(map(_energy_ratio, own)) for own in used),
-        least=min(result.host_speedups, default=None),
-        most=max(result.host_speedups, default=None),
-        tasks=sum(side.ended for side in sides),
-        failed=sum(side.failed for side in sides),
-        failures_seen=any(side.failures_seen for side in sides),
-        invalid=sum(side.invalid for side in sides),
-        validated=sum(side.validated for side in sides),
     )
 
 
-def _with_failing_hosts(result: Comparison, row: Pool, failing: list[Comparison]) -> Comparison:
-    """Adjust the verdict for hosts on which every task failed, which have no ratio to pool."""
-    if sum(each.candidate.bad for each in failing) < thresholds.MIN_FAILURES_FOR_A_VERDICT:
+def pool_of(
+    levels: dict[str, str],
+    counts: Floats,
+    speedups: Floats,
+    failures_seen: tuple[bool, bool],
+    confounded_hosts: int,
+) -> Pool:
+    """A group's row. `counts` has tasks, failed, invalid and validated, by host and then side."""
+    tasks, failed, invalid, validated = counts
+    bad = failed + invalid
+    is_failing = (bad == tasks)[:, 1] & (tasks[:, 1] > 0)
+    errors, invalids = (
+        [float(part / whole) if whole else None for part, whole in zip(*each, strict=True)]
+        for each in counts.sum(axis=1)[[[1, 0], [2, 3]]]
+    )
+    rates = [(invalid, validated), *([(failed, tasks), (bad, tasks)] if failures_seen[0] else [])]
+    return Pool(
+        by=", ".join(levels),
+        group=", ".join(dict.fromkeys(levels.values())),
+        levels=levels,
+        hosts=int(np.count_nonzero(tasks[:, 1])),
+        failing_hosts=int(is_failing.sum()),
+        failing_tasks=int(tasks[is_failing, 1].sum()),
+        confounded_hosts=max(confounded_hosts, 0),
+        metered_hosts=0,
+        least=float(speedups.min()) if len(speedups) else None,
+        most=float(speedups.max()) if len(speedups) else None,
+        tasks=int(tasks[:, 1].sum()),
+        failed=int(failed[:, 1].sum()),
+        failures_seen=failures_seen[1],
+        invalid=int(invalid[:, 1].sum()),
+        validated=int(validated[:, 1].sum()),
+        error_rate_before=errors[0] if failures_seen[0] else None,
+        error_rate_after=errors[1] if failures_seen[1] else None,
+        invalid_rate_before=invalids[0],
+        invalid_rate_after=invalids[1],
+        failures_rose=any(rate_rose(*each) for each in rates),
+    )
+
+
+def with_failures(result: Comparison) -> Comparison:
+    """Adjust a pool's verdict for failures, which may cost little time and still be what matters."""
+    pool = result.pool
+    if pool is None:
         return result
-    if result.speedup is None:
+    are_many = pool.failing_tasks >= thresholds.MIN_FAILURES_FOR_A_VERDICT
+    if are_many and result.only_fails:
         return replace(result, verdict="slower")
-    if row.failing_hosts >= result.baseline.hosts and result.verdict in ("faster", "same"):
+    fails_on_half = are_many and pool.failing_hosts >= result.baseline.hosts
+    if (fails_on_half or pool.failures_rose) and result.verdict in ("faster", "same"):
         result = replace(result, verdict="unsure")
-    return replace(result, hosts_disagree=result.hosts_disagree or row.failing_hosts > 0)
+    disagree = result.hosts_disagree or (are_many and pool.failing_hosts > 0)
+    return replace(result, hosts_disagree=disagree)
 
 
 def _shared_setup(group: list[Comparison]) -> dict[str, Any]:

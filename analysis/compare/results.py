@@ -69,8 +69,8 @@ class HungTask:
 class Pool:
     """A pooled group. It counts all of its hosts, also those that give no change to pool."""
 
-    by: str  # gpu, architecture, os or driver
-    group: str
+    by: str  # gpu, architecture, vendor, os or driver; several are joined by commas
+    group: str  # such as "Ampere, Linux"
     hosts: int
     failing_hosts: int  # none of their candidate's tasks succeeded
     confounded_hosts: int
@@ -82,6 +82,15 @@ class Pool:
     failures_seen: bool
     invalid: int
     validated: int  # the tasks whose validation is settled
+    error_rate_before: float | None = None  # on the hosts that tried the candidate
+    error_rate_after: float | None = None
+    invalid_rate_before: float | None = None  # among the tasks whose validation is settled
+    invalid_rate_after: float | None = None
+    failures_rose: bool = False  # beyond chance. The verdict is then never `faster` or `same`
+    control_hosts: int | None = None  # in a whole project's fit: those that kept an older version
+    levels: dict[str, str] = field(default_factory=dict, repr=False)  # `group`, for each of `by`
+    failing_tasks: int = field(default=0, repr=False)  # those of `failing_hosts`
+    began_at: float | None = field(default=None, repr=False)  # a project's first candidate task
 
 
 @dataclass(frozen=True)
@@ -216,12 +225,16 @@ class Question:
 
     by: str = Factor.VERSION
     split: datetime | None = None
-    pool: str | None = None
+    pool: tuple[str, ...] = ()
     baseline: str | None = None
     margin: float = MARGIN
     all_tasks: bool = False  # include tasks beyond the previous and next steps in speed
     filtered: bool = False
     rank: str = "work"  # one of RANKINGS
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.pool, tuple):
+            object.__setattr__(self, "pool", (self.pool,) if self.pool else ())
 
     @property
     def is_default(self) -> bool:
@@ -237,6 +250,7 @@ class Omissions:
     failures_of_unknown_level: int = 0
     tasks_with_no_like_setup: int = 0
     comparisons_not_poolable: int = 0
+    keys_not_known: list[str] = field(default_factory=list)  # of --pool, for these cards:
     cards_not_pooled: list[str | None] = field(default_factory=list)
     failures_not_pooled: int = 0  # on those cards
     tasks_past_the_limit: int = 0  # there would have been too many comparisons

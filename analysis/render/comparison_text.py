@@ -91,9 +91,10 @@ def _about_pairing(each: Comparison) -> Iterator[str]:
 
 def _not_pooled(result: Comparisons) -> str:
     """Say which comparisons have no group in the pool, and how to give them one."""
-    left, by = result.omissions, result.question.pool or ""
+    left = result.omissions
+    by = left.keys_not_known[0]
     cards, cure = [card for card in left.cards_not_pooled if card], _SUPPLIED_BY.get(by)
-    if cards or by not in (Factor.GPU, "architecture"):
+    if cards or by not in (Factor.GPU, "architecture", "vendor"):
         cards += ["an unknown card"] * (None in left.cards_not_pooled)
         text = f"Not pooled, since the {noun(by)} is unknown: {listing(cards)}."
     elif all(cohort.setup.resource == "cpu" for cohort in result.cohorts if not cohort.setup.gpu):

@@ -8,7 +8,7 @@ from ...data.names import UNKNOWN
 from ...util.words import count, joined, listing
 from ..cohorts.lost_time import extra_unlogged_time
 from ..cohorts.side import Side
-from ..compare.results import Comparison, Confounder
+from ..compare.results import Comparison, Confounder, Pool
 from ..not_given import NotGiven
 from ..stats import thresholds
 from ..stats.change import Change, is_small, verdict_of
@@ -40,6 +40,8 @@ def headline(result: Comparison, naming: Collection[str] = ()) -> str:
     about = subject(result, naming)
     if result.is_pooled and result.only_fails:
         return _all_failed(result, about)
+    if result.pool and result.pool.failures_rose and not _fails_on_many(result):
+        return _failures_rose(result, result.pool, about)
     warnings = [_hosts(result), _failures(result)]
     if all(warning.startswith("But ") for warning in warnings):
         warnings[1] = warnings[1].replace("But", "Also,", 1)
@@ -62,6 +64,12 @@ def subject(result: Comparison, naming: Collection[str] = ()) -> str:
 
 def answer_word(result: Comparison) -> str:
     """Return the words that open the headline, such as "Yes" or "Too early to say"."""
+    if (
+        result.pool
+        and result.pool.failures_rose
+        and not (result.only_fails or _fails_on_many(result))
+    ):
+        return "More failures"
     if result.verdict == "confounded":
         return "Can't tell"
     if result.verdict == "same":
@@ -117,6 +125,8 @@ def _range_that_fits(low: float, high: float) -> str:
 
 def _verdict(result: Comparison, subject: str) -> str:
     lead, other = answer_word(result), _level(result, result.baseline)
+    if result.speedup is None and result.pool:
+        return f"{lead}: {subject} has run on no host that ran {other} with the same setup."
     if result.speedup is None:
         return f"{lead}: {subject} has no successful task yet."
     does = f"{more_or_less(result.speedup)} work a day than {other}"
@@ -200,6 +210,18 @@ def _all_failed(result: Comparison, subject: str) -> str:
     against = f", {_against(old)}" if old.ended else ""
     lead = f"{answer_word(result)}: {subject} does no good work a day"
     return f"{lead}: {tasks} {_failed(new)}{against}."
+
+
+def _failures_rose(result: Comparison, pool: Pool, subject: str) -> str:
+    """Open with the failures. Those that end early cost little time, and would pass for a gain."""
+    old, new = result.baseline, result.candidate
+    before, after = (f"{100 * side.bad / side.ended:.1f} %" for side in (old, new))
+    lost = f"{subject} loses {after} of its tasks, against {before} with {old.label}"
+    speed = ""
+    if result.speedup and result.verdict != "confounded":
+        speed = f"With the time lost counted, it does {more_or_less(result.speedup)} work a day."
+    failing = f"On {count(pool.failing_hosts, 'host')} every task failed."
+    return joined(f"{answer_word(result)}: {lost}.", speed, failing if pool.failing_hosts else "")
 
 
 def _hung(result: Comparison) -> str:
@@ -318,8 +340,9 @@ def _where(result: Comparison, naming: Collection[str]) -> str:
     """Word the clauses that open the sentence, each with its comma."""
     setup = result.setup
     if result.pool:
-        group = _GROUPS.get(result.pool.by, "on {} cards").replace("{}", result.pool.group)
-        return f"{group}, over {count(result.baseline.hosts, 'host')}, "
+        group = joined(*dict.fromkeys(_group(*each) for each in result.pool.levels.items()))
+        hosts = result.pool.hosts if result.pool.failures_rose else result.baseline.hosts
+        return f"{group}, over {count(hosts or result.pool.hosts, 'host')}, "
     host = setup["host"] if Factor.HOST in naming else None
     parts = [_machine(card_of(setup), host, "the" if result.published else "your")]
     if result.published:
@@ -329,6 +352,14 @@ def _where(result: Comparison, naming: Collection[str]) -> str:
     if (setup["concurrency"] or 0) > 1:
         parts.append(f"running {setup['concurrency']} at a time")
     return "".join(f"{part}, " for part in parts if part)
+
+
+def _group(key: str, level: str) -> str:
+    if level == "CPU":
+        return "on the CPU"
+    if level == UNKNOWN:
+        return f"with an unknown {noun(key)}"
+    return _GROUPS.get(key, "on {} cards").replace("{}", level)
 
 
 def _machine(card: str | None, host: str | None, whose: str) -> str:

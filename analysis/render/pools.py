@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from ...data.factors import Factor, spec
 from ...util.words import count, date_of, joined, listing
 from ..cohorts.published import is_published
+from ..compare.pools import has_failing_hosts
 from ..compare.results import Comparison, Comparisons, Pool
 from ..stats.change import Change
 from . import published_notes, thread_table
@@ -17,6 +18,8 @@ from .side_tables import has_one_wattage
 
 # More sentences than these would push the table out of sight, in the short and the full form.
 _FEW_HEADLINES, _MOST_HEADLINES = 3, 6
+
+_TITLES = {"architecture": "Cards", "vendor": "Make"}
 
 
 def lay_out(result: Comparisons, answers: list[Comparison]) -> Iterator[Block]:
@@ -42,9 +45,11 @@ def _few_headlines(answers: list[Comparison], date: str) -> Iterator[Block]:
     if len(answers) <= _FEW_HEADLINES or len(newest) == 1:
         yield from _headlines(answers[:_FEW_HEADLINES], date)
         return
+    rose = [each for each in answers if each.pool and each.pool.failures_rose]
+    yield from _headlines(rose[:_FEW_HEADLINES])
     yield Paragraph(joined(thread_table.headline(newest), date), thread_table.kind(newest))
-    failing = [each for each in answers if each.pool and each.pool.failing_hosts]
-    yield from _headlines(failing[:_FEW_HEADLINES])
+    failing = [each for each in answers if each.pool and has_failing_hosts(each.pool)]
+    yield from _headlines([each for each in failing if each not in rose][:_FEW_HEADLINES])
 
 
 def _date(each: Comparison, result: Comparisons) -> str:
@@ -60,12 +65,17 @@ def _date(each: Comparison, result: Comparisons) -> str:
         and len(cohort.timings)
         and cohort.timings.all_dated
     ]
+    starts += [each.pool.began_at] if each.pool and each.pool.began_at else []
     return f"Its tasks date from {date_of(min(starts))}." if starts else ""
 
 
 def name_of(pool: Pool) -> str:
     """Name a pool's group."""
-    return f"driver {pool.group}" if pool.by == Factor.DRIVER else pool.group
+    levels = pool.levels.items()
+    names = (
+        f"driver {name}" if key == Factor.DRIVER and name != "CPU" else name for key, name in levels
+    )
+    return ", ".join(dict.fromkeys(names))
 
 
 def _changes(answers: list[Comparison]) -> list[str]:
@@ -87,9 +97,9 @@ def _changes(answers: list[Comparison]) -> list[str]:
 
 
 def _table(groups: list[tuple[Comparison, Pool]]) -> Table:
-    by = groups[0][1].by
     columns = {
-        "Cards" if by == "architecture" else spec(by).title: [pool.group for _, pool in groups]
+        _TITLES.get(key, spec(key).title): [pool.levels[key] for _, pool in groups]
+        for key in groups[0][1].levels
     }
     changes = _changes([each for each, _ in groups])
     if len(set(changes)) > 1:
@@ -104,6 +114,15 @@ def _table(groups: list[tuple[Comparison, Pool]]) -> Table:
             signed(each.energy_change.ratio) if each.energy_change else UNKNOWN
             for each, _ in groups
         ]
+    if groups[0][1].control_hosts is not None:
+        pools = [pool for _, pool in groups]
+        columns["Errors"] = [
+            _rates(each.error_rate_before, each.error_rate_after) for each in pools
+        ]
+        columns["Invalid"] = [
+            _rates(each.invalid_rate_before, each.invalid_rate_after) for each in pools
+        ]
+        return Table.of_columns(columns, words)
     columns["Errors"] = [_errors(pool) for _, pool in groups]
     columns["Invalid"] = [
         _share(pool.invalid, pool.validated) if pool.validated else UNKNOWN for _, pool in groups
@@ -113,7 +132,7 @@ def _table(groups: list[tuple[Comparison, Pool]]) -> Table:
 
 def _size(each: Comparison, of_time: bool) -> str:
     if each.speedup is None:
-        return "all failed"
+        return "all failed" if each.only_fails else UNKNOWN
     return signed(1 / each.speedup if of_time else each.speedup)
 
 
@@ -123,6 +142,10 @@ def _interval(each: Comparison, of_time: bool) -> str:
     if of_time and each.speedup and each.low and each.high:
         return interval(Change(1 / each.speedup, 1 / each.high, 1 / each.low))
     return interval(each.change)
+
+
+def _rates(*rates: float | None) -> str:
+    return " to ".join(UNKNOWN if rate is None else f"{100 * rate:.1f}" for rate in rates) + " %"
 
 
 def _errors(pool: Pool) -> str:
@@ -138,6 +161,9 @@ def _footnotes(groups: list[tuple[Comparison, Pool]]) -> Iterator[str]:
     """Yield the pool's footnotes. One that is true of several groups is given once."""
     changes = _changes([each for each, _ in groups])
     candidate = "the later side" if len(set(changes)) > 1 else groups[0][0].candidate.label
+    if groups[0][1].control_hosts is not None:
+        yield from _about_a_project(groups)
+        return
     yield (
         MinorNote(
             "Each change is measured within hosts, and each host has one vote. Errors and invalid "
@@ -157,8 +183,23 @@ def _footnotes(groups: list[tuple[Comparison, Pool]]) -> Iterator[str]:
         yield note if len(names) == len(groups) else type(note)(f"{listing(names)}: {note}")
 
 
+def _about_a_project(groups: list[tuple[Comparison, Pool]]) -> Iterator[str]:
+    controls = count(groups[0][1].control_hosts or 0, "host")
+    is_paired = any(each.paired_workunits for each, _ in groups)
+    work = "paired on the same workunits" if is_paired else "on work sent at the same time"
+    yield f"Run times are compared within hosts, {work}. As controls, {controls} did not change."
+    yield MinorNote("Each host has one vote. Errors and invalid results are before and after.")
+    if left_out := sum(pool.confounded_hosts for _, pool in groups):
+        yield (
+            f"The changes leave out {count(left_out, 'host')} whose setup changed too, or whose "
+            "speed jumped unlike that of similar hosts, as with a new card or more tasks at a time."
+        )
+
+
 def about_hosts(each: Comparison, pool: Pool) -> Iterator[str]:
     """Yield one group's footnotes."""
+    if each.paired_workunits:
+        yield MinorNote(f"This is paired, on {count(each.paired_workunits, 'workunit')}.")
     if pool.hosts == 1:
         yield MinorNote("This is one host's result alone. Other hosts may differ.")
     elif pool.least and pool.most and len(each.host_speedups) > 1:

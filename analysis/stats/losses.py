@@ -9,6 +9,13 @@ from .change import NO_EFFECT, Effect, Variance
 
 _BLOCKS = 10
 
+# A group's rate has risen if it is this many times as high, higher by this much, and this unlikely
+# by chance. The bar is high, since a table has many groups.
+_RISE_RATIO, _MIN_RISE, _RISE_CHANCE = 1.5, 0.01, 0.001
+
+# Among more hosts than this, one that fails may just be broken.
+_FEW_HOSTS = 5
+
 
 def overhead(lost: Floats, useful: float, progress: Floats | None = None) -> Effect:
     """The overhead that `lost` seconds add to `useful` ones, with a jackknife variance.
@@ -42,6 +49,25 @@ def unlogged_overhead(shares: Floats) -> Effect | None:
     return Effect(
         -math.log(filled), Variance(float(means.var(ddof=1)) / _BLOCKS / filled**2, _BLOCKS - 1)
     )
+
+
+def rate_rose(events: Floats, totals: Floats) -> bool:
+    """Whether a rate rose in a group. The arrays have a row for each host: before, and after."""
+
+    def rose(events: Floats, totals: Floats) -> bool:
+        old, new = events.sum(axis=0).astype(int).tolist()
+        old_total, new_total = totals.sum(axis=0).astype(int).tolist()
+        if not (old_total and new_total):
+            return False
+        before = old / old_total
+        is_large = new / new_total > max(_RISE_RATIO * before, before + _MIN_RISE)
+        return is_large and fisher_p_value(new, new_total, old, old_total) < _RISE_CHANCE
+
+    if not rose(events, totals):
+        return False
+    excess = events[:, 1] - totals[:, 1] * events[:, 0].sum() / totals[:, 0].sum()
+    others = np.arange(len(events)) != excess.argmax()
+    return len(events) <= _FEW_HOSTS or rose(events[others], totals[others])
 
 
 def fisher_p_value(events: int, total: int, other_events: int, other_total: int) -> float:

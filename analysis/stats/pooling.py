@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ...util.arrays import Floats
+from ...util.arrays import Codes, Flags, Floats, median
 from . import thresholds
 from .change import NORMAL_LIMIT, Variance
 
@@ -15,6 +15,19 @@ _SHARED_DRIFT = 0.3
 
 _DISAGREEMENT_CHANCE = 0.01
 _BLOCKS = 7
+
+# In a project: the SD of a host's drift between its time on one version and on the next.
+_HOST_DRIFT = 0.02
+
+# A host's change is unlike its peers' beyond this many SDs and this size. It needs so many peers.
+_FAR_SDS, _MIN_JUMP, _MIN_PEERS = 3.5, 0.1, 3
+_MAD_TO_SD = 1.4826
+
+# Unseen jumps move the mean by about this share of the smallest seen, for each that was seen.
+_UNSEEN_JUMPS = 0.3
+
+# However many the hosts, new work may suit one kind of card a little better than the controls.
+_MODEL_ERROR = 0.004
 
 
 @dataclass(frozen=True)
@@ -46,8 +59,6 @@ def pool(
 
 def _disagree(logs: Sequence[float], variances: Sequence[Variance | None], margin: float) -> bool:
     """Cochran's Q, where the hosts' range is wide enough to matter."""
-    from scipy.special import chdtrc
-
     with_variance = [
         (log, variance.half_width / NORMAL_LIMIT)
         for log, variance in zip(logs, variances, strict=True)
@@ -58,10 +69,13 @@ def _disagree(logs: Sequence[float], variances: Sequence[Variance | None], margi
     values, errors = np.array(with_variance).T
     weights = 1 / np.maximum(np.square(errors), 1e-10)
     q = float(weights @ np.square(values - np.average(values, weights=weights)))
-    return bool(
-        chdtrc(len(with_variance) - 1, q) < _DISAGREEMENT_CHANCE
-        and np.ptp(values) > 2 * math.log1p(margin)
-    )
+    return _is_heterogeneous(q, len(values)) and bool(np.ptp(values) > 2 * math.log1p(margin))
+
+
+def _is_heterogeneous(q: float, hosts: int) -> bool:
+    from scipy.special import chdtrc
+
+    return hosts > 1 and bool(chdtrc(hosts - 1, q) < _DISAGREEMENT_CHANCE)
 
 
 def variance_of_mean(costs: Floats) -> Variance | None:
@@ -72,3 +86,62 @@ def variance_of_mean(costs: Floats) -> Variance | None:
     means = np.array([block.mean() for block in np.array_split(costs / costs.mean(), blocks)])
     variance = float(means.var(ddof=1)) or thresholds.ROUNDED_SCATTER**2
     return Variance(variance / blocks, blocks - 1)
+
+
+@dataclass(frozen=True)
+class HostChanges:
+    """Changes measured within hosts, as logarithms. A host has one for each of its setups."""
+
+    host: Codes
+    speed: Floats
+    variance: Floats  # of `speed`, from the tasks' scatter
+    tail: Floats  # these two: how much more time goes to a long tail, and to failures
+    lost: Floats
+
+
+def unlike_their_peers(changes: HostChanges, peers: list[Codes]) -> Flags:
+    """Flag changes that are far from the median of every set of peers that they are in.
+
+    A server sees neither a new card nor a new number of tasks at a time, which this is for.
+    """
+    speed, own = changes.speed, changes.variance + _HOST_DRIFT**2
+    if len(speed) < _MIN_PEERS:
+        return np.zeros(len(speed), dtype=bool)
+    off = np.abs(speed - np.array([_medians(speed, each) for each in peers]))
+    spread = min(
+        _MAD_TO_SD * median(each[np.isfinite(each)]) for each in off if each.min() < np.inf
+    )
+    between = max(0, spread**2 - median(own))
+    limit = np.maximum(_FAR_SDS * np.sqrt(own + between), _MIN_JUMP)
+    return np.asarray(off.min(axis=0) > limit)
+
+
+def _medians(values: Floats, group: Codes) -> Floats:
+    """The median of each value's group; infinite where the group is too small to have one."""
+    ordered, counts = values[np.lexsort((values, group))], np.bincount(group)
+    start, count = (np.cumsum(counts) - counts)[group], counts[group]
+    middle = (ordered[start + (count - 1) // 2] + ordered[start + count // 2]) / 2
+    return np.where(count >= _MIN_PEERS, middle, np.inf)
+
+
+def pool_project(
+    changes: HostChanges, matched: Flags, used: Flags, shared_variance: float, margin: float
+) -> tuple[Pooled, Floats]:
+    """Pool those of a group's `matched` changes that are `used`. Also return each host's."""
+    host = np.unique(changes.host[used], return_inverse=True)[1]
+    weights = 1 / changes.variance[used]
+    total = np.bincount(host, weights)
+    good_work = (changes.speed - changes.tail - changes.lost)[used]
+    logs, own = np.bincount(host, weights * good_work) / total, 1 / total + _HOST_DRIFT**2
+    hosts, noise = len(logs), float(own.mean())
+    spread = float(logs.var(ddof=1)) if hosts > 1 else 0
+    variance = Variance(max(spread, noise) / hosts, hosts - 1 or math.inf)
+    if hosts == 1:  # one failure in a few tasks says little of their rate
+        variance += Variance(float(np.square(changes.lost + changes.tail)[used].mean()))
+    # Where some hosts jumped, others did so by too little to be seen.
+    jumped = np.sign(changes.speed[matched & ~used] - logs.mean()).sum() / matched.sum()
+    unseen = jumped * _UNSEEN_JUMPS * max(_FAR_SDS * math.sqrt(median(own)), _MIN_JUMP)
+    variance += Variance(shared_variance + unseen**2 + _MODEL_ERROR**2)
+    off = np.square(logs - logs.mean())
+    disagree = _is_heterogeneous(float((off / own).sum()), hosts) and spread - noise > margin**2
+    return Pooled(float(logs.mean()), variance, disagree), logs

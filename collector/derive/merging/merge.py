@@ -26,7 +26,6 @@ _NOT_MERGED = (
     "name",
     "host",
     "host_assumed",
-    "sent_at",
 )
 FIELDS = [field.name for field in fields(Task) if field.name not in _NOT_MERGED]
 

@@ -93,5 +93,6 @@ SELECT host, project, name, app,
         WHEN mean_power_w * card_hours IS NOT NULL THEN 'file'
         WHEN noted_w * card_hours IS NOT NULL THEN 'note'
     END AS energy_source,
-    coalesce({family_of_os}, host_os) AS os, is_shared, workunit
+    coalesce({family_of_os}, host_os) AS os, is_shared, workunit,
+    epoch_ms((sent_at * 1000)::BIGINT) AS sent_at
 FROM labelled LEFT JOIN sensor_means s USING (id)

@@ -92,7 +92,7 @@ def answers(tasks, pool=("architecture",), selection=Selection()):  # noqa: B008
             CREATE TABLE app_versions (project VARCHAR, app VARCHAR, title VARCHAR);
             CREATE TABLE wingmen (host VARCHAR)"""
         )
-        return compare_project(project_in(db, "tasks", selection, 3), Question(pool=pool))
+        return compare_project(project_in(db, selection, 3), Question(pool=pool))
 
 
 def score(comparisons, design):

@@ -70,14 +70,14 @@ def read_project(db: Connection, selection: Selection, pooling: bool) -> Project
     fewest = _MIN_HOSTS_TO_POOL if pooling else MANY_HOSTS
     if db.execute(_HOSTS_IN_TABLES).fetchall()[0][0] < fewest:
         return None
-    return project_in(db, "tasks", selection, fewest)
+    return project_in(db, selection, fewest)
 
 
-def project_in(db: Connection, table: str, selection: Selection, fewest: int) -> Project | None:
-    """As `read_project`, from any table with the columns of `tasks`, and at least `fewest` hosts."""
+def project_in(db: Connection, selection: Selection, fewest: int) -> Project | None:
+    """As `read_project`, given the fewest hosts that count as a project."""
     chosen, all_parameters = selection.where(db)
     where, parameters = replace(selection, hosts=None, gpus=None).where(db)
-    tasks = sql_file(__file__, "project", tasks=table, where=where)
+    tasks = sql_file(__file__, "project", where=where)
     query = sql_file(__file__, "project_runs", tasks=tasks, chosen=chosen)
     columns = _fetched(db, query, parameters | all_parameters)
     hosts, columns["host"] = np.unique(columns["host"], return_inverse=True)

@@ -5,4 +5,4 @@ SELECT *, hash(setup, version, plan_class) AS run,
 FROM (
     SELECT *, hash(host, project, app, resource, gpu, driver, os, pcie_gen, pcie_width, power_limit_w,
         labels, floor(concurrency + 0.5)) AS setup
-    FROM {tasks} WHERE ({where}) AND outcome IN ('success', 'error'))
+    FROM tasks WHERE ({where}) AND outcome IN ('success', 'error'))

@@ -325,7 +325,7 @@ def pool_of(
 
 
 def with_failures(result: Comparison) -> Comparison:
-    """Adjust a pool's verdict for failures, which may cost little time and still be what matters."""
+    """Adjust a pool's verdict for failures, which may cost little time and still matter most."""
     pool = result.pool
     if pool is None:
         return result

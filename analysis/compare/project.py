@@ -15,7 +15,7 @@ from ..cohorts.selection import Row
 from ..cohorts.setup import Setup, shared_facts
 from ..cohorts.side import Side
 from ..stats.change import Change
-from ..stats.pooling import HostChanges, pool_project, unlike_their_peers
+from ..stats.pooling import HostChanges, plain_speed, pool_project, unlike_their_peers
 from ..stats.project import ProjectFit, Tasks
 from . import pools
 from .pairing import earlier_versions
@@ -219,15 +219,17 @@ class _Model:
         good_s = np.maximum((runs.tasks - runs.failed) * runs.elapsed_s, 1e-9)
         valid = (runs.validated - runs.invalid).clip(0)
         valid = np.where(valid, valid, runs.timed.clip(1))
-        lost = np.log1p(runs.failed_s / good_s) + np.log1p(runs.invalid / valid)
+        lost = (1 + runs.failed_s / good_s) * (1 + runs.invalid / valid) - 1
         # The tasks of the day of a step look like a tail.
         tail = np.where(fit.tasks[1::2], 0, fit.tail[::2])
+        sides = np.array([old, new]) // 2
         return HostChanges(
             host=runs.host[new // 2],
             speed=fit.level[old] - fit.level[new],
             variance=fit.variance[old] + fit.variance[new],
-            tail=tail[new // 2] - tail[old // 2],
-            lost=lost[new // 2] - lost[old // 2],
+            tasks=runs.timed[sides].astype(np.float64),
+            tail=tail[sides],
+            lost=lost[sides],
         )
 
     def _shared_workunits(self, group_of_run: Codes, groups: int) -> Codes:
@@ -272,7 +274,7 @@ class _Model:
     ) -> Comparison:
         """The candidate's figures are those that it would have on the baseline's work."""
         together, logs = pool_project(changes, matched, used, shared, result.margin)
-        speed = math.exp((changes.speed - changes.tail)[used].mean())
+        speed = math.exp(plain_speed(changes, used))
         elapsed = math.exp(np.log(self._runs.elapsed_s[old[used] // 2]).mean())
         before = replace(
             result.baseline, elapsed_s=elapsed, tasks_per_day=DAY / elapsed, hosts=len(logs)

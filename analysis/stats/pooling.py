@@ -26,6 +26,9 @@ _MAD_TO_SD = 1.4826
 # Unseen jumps move the mean by about this share of the smallest seen, for each that was seen.
 _UNSEEN_JUMPS = 0.3
 
+# With this many tasks, a host has a whole vote on the rate of losses.
+_TASKS_FOR_A_RATE = 50
+
 # However many the hosts, new work may suit one kind of card a little better than the controls.
 _MODEL_ERROR = 0.004
 
@@ -95,7 +98,8 @@ class HostChanges:
     host: Codes
     speed: Floats
     variance: Floats  # of `speed`, from the tasks' scatter
-    tail: Floats  # these two: how much more time goes to a long tail, and to failures
+    tasks: Floats  # from here on, a row for each side
+    tail: Floats  # these two: the time of a long tail, and of failures, over the usual tasks'
     lost: Floats
 
 
@@ -124,6 +128,23 @@ def _medians(values: Floats, group: Codes) -> Floats:
     return np.where(count >= _MIN_PEERS, middle, np.inf)
 
 
+def _overhead(tasks: Floats, shares: Floats) -> Floats:
+    """How much more overhead the candidate has, as values whose mean is the group's.
+
+    Losses are rare, so a host with few tasks says little of them, and weighs less.
+    """
+    weights = tasks.clip(max=_TASKS_FOR_A_RATE)
+    weights = weights / weights.mean(axis=1, keepdims=True)
+    rate = (weights * shares).mean(axis=1, keepdims=True)
+    return np.asarray(np.diff(np.log1p(rate) + weights * (shares - rate) / (1 + rate), axis=0)[0])
+
+
+def plain_speed(changes: HostChanges, used: Flags) -> float:
+    """The mean log speed-up if no task had been lost."""
+    tail = _overhead(changes.tasks[:, used], changes.tail[:, used])
+    return float((changes.speed[used] - tail).mean())
+
+
 def pool_project(
     changes: HostChanges, matched: Flags, used: Flags, shared_variance: float, margin: float
 ) -> tuple[Pooled, Floats]:
@@ -131,13 +152,14 @@ def pool_project(
     host = np.unique(changes.host[used], return_inverse=True)[1]
     weights = 1 / changes.variance[used]
     total = np.bincount(host, weights)
-    good_work = (changes.speed - changes.tail - changes.lost)[used]
+    overhead = _overhead(changes.tasks[:, used], (changes.tail + changes.lost)[:, used])
+    good_work = changes.speed[used] - overhead
     logs, own = np.bincount(host, weights * good_work) / total, 1 / total + _HOST_DRIFT**2
     hosts, noise = len(logs), float(own.mean())
     spread = float(logs.var(ddof=1)) if hosts > 1 else 0
     variance = Variance(max(spread, noise) / hosts, hosts - 1 or math.inf)
     if hosts == 1:  # one failure in a few tasks says little of their rate
-        variance += Variance(float(np.square(changes.lost + changes.tail)[used].mean()))
+        variance += Variance(float(np.square(overhead).mean()))
     # Where some hosts jumped, others did so by too little to be seen.
     jumped = np.sign(changes.speed[matched & ~used] - logs.mean()).sum() / matched.sum()
     unseen = jumped * _UNSEEN_JUMPS * max(_FAR_SDS * math.sqrt(median(own)), _MIN_JUMP)

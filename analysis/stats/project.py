@@ -22,7 +22,8 @@ _BATCH_VARIANCE = 0.05
 _TRANSITION_S, _TRANSITION_PERIODS = 2 * DAY, 2
 
 # The solver's tolerance in each round. Variances and steps are estimated between the rounds.
-_ROUNDS = (3e-2, 3e-2, 1e-3)
+_ROUNDS = (3e-2, 3e-2, 1e-5)
+_VARIANCE_TOLERANCE = 1e-3
 
 # A run's variance is shrunk to the usual one as if by this many tasks.
 _PRIOR_TASKS = 4
@@ -140,7 +141,7 @@ class ProjectFit:
         self.tasks = np.bincount(part, minlength=parts)
         self.level, self.variance = effects[:parts], 1 / equations.diagonal[:parts]
         self.at = _means(part, self._progress, parts)
-        self.tail = np.log1p(_means(part, _tail(off, equations, noise[self.tasks > 0]), parts))
+        self.tail = _means(part, _tail(off, equations, noise[self.tasks > 0]), parts)
 
     def shared_variance(self, old: Codes, new: Codes) -> float:
         """The variance that all the changes from these parts to those share: that of the controls.
@@ -149,7 +150,7 @@ class ProjectFit:
         """
         equations, size = self._equations, len(self._equations.diagonal)
         contrast = (np.bincount(new, minlength=size) - np.bincount(old, minlength=size)) / len(new)
-        solved = equations.solve(contrast, _ROUNDS[-1])
+        solved = equations.solve(contrast, _VARIANCE_TOLERANCE)
         of_noise = float(contrast @ solved - np.square(contrast) @ (1 / equations.diagonal))
         # What each task weighs in the mean change, and so what a drift of its host would do to it.
         weights = equations.weights * equations.split(equations.fitted(solved))[1]

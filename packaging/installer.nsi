@@ -233,5 +233,6 @@ Section Uninstall
   ${EndIf}
   Call un.RemoveFiles
   Delete "${SHORTCUT}"
+  DeleteRegKey HKCU "Software\Classes\AppUserModelId\crunchbench" ; made by the first notification
   DeleteRegKey HKCU "${APPS_KEY}"
 SectionEnd

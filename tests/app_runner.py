@@ -10,6 +10,8 @@ from urllib.parse import urlsplit
 import requests
 from bs4 import BeautifulSoup
 
+from crunchbench.app.settings import JsonFile
+
 PATIENCE_S = 120
 
 
@@ -26,15 +28,24 @@ def eventually(look):
 
 
 class App:
-    def __init__(self, folder, *options, boinc=None):
-        """It has a home of its own, so that starting at login touches nobody's."""
+    def __init__(self, folder, *options, boinc=None, desktop=None):
+        """It has a home of its own, so that starting at login touches nobody's.
+
+        It notifies only if it is given a `desktop`: the variables of a private D-Bus session.
+        """
         self.database = folder / "db" / "test.duckdb"
+        if not desktop:
+            self.database.parent.mkdir(0o700, parents=True, exist_ok=True)
+            JsonFile(self.database, "settings").update(notifies=False)
         self.environment = os.environ | {
             "CRUNCHBENCH_DB": str(self.database),
             "BOINC_DATA_DIR": str(boinc or folder / "no-boinc"),
             "PYTHON_KEYRING_BACKEND": "keyring.backends.fail.Keyring",
             "HOME": str(folder / "home"),
             "XDG_CONFIG_HOME": str(folder / "home" / ".config"),
+            "DBUS_SESSION_BUS_ADDRESS": f"unix:path={folder}/no-bus",
+            "no_proxy": "*",
+            **(desktop or {}),
         }
         self.process = self.start("--port", "0", *options)
         self.url = self.process.stdout.readline().strip()

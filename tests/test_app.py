@@ -127,7 +127,7 @@ def test_users_text_stays_text(app, tmp_path):
     db.note({"label": markup}, since="2000-01-01")
     task = db.tasks().iloc[-1]
     fields = {"host": task.host, "gpu": task.gpu, "task": task["name"], "of": task.project}
-    fields |= {"why_no_boinc": markup, "device": markup}
+    fields |= {"device": markup}
     html = [app.part(name, **fields) for name in pages._PARTS]
     html += [app.get(f"/{name}", **fields, split=markup).text for name in pages._PAGES]
     for each in html:

@@ -67,7 +67,7 @@ def test_from_the_verdict_down_to_a_task_and_across_a_note(page, study):
     page.get_by_text("Note what changed here").click()
     page.get_by_label("To what?").fill("new fan")
     click(page, "Note it, and compare")
-    shows(page, "Noted: change=new fan")
+    shows(page, "Noted: new fan")
     shows(page, "more work a day")
     assert "by=period" in page.url
 
@@ -152,7 +152,7 @@ def test_with_the_real_client_a_verdict_appears_and_tune_is_put_back(page, tmp_p
         db.watch([lab.address], data_dirs=[lab.folder], duration=1)  # it is on an unusual port
         with App(tmp_path, boinc=lab.folder) as app:
             page.goto(app.url)
-            shows(page, "No task has finished yet")
+            shows(page, "No tasks yet")
             expect(page.locator("header")).to_contain_text("Recording")
             names = lab.queue(12, "1.52", 6) + lab.queue(12, "1.57", 3)
             lab.wait_until_finished(names)

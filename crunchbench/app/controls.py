@@ -1,5 +1,6 @@
 """The app's POST routes: imports, changes to the data, recording, `tune` and quitting."""
 
+import os
 import threading
 from dataclasses import asdict
 from pathlib import Path
@@ -14,6 +15,7 @@ from .session import params, session
 
 routes = Blueprint("controls", __name__)
 
+_STATE_FILE = "client_state.xml"
 _TIME_TO_ANSWER_S = 0.3  # for the page to be told, before the server goes
 
 
@@ -34,16 +36,31 @@ def _refuse_unless_recording() -> None:
 @routes.post("/add/boinc")
 def read_boinc() -> Response:
     """Import BOINC's data directory: the usual one, or one that the user typed."""
-    typed = params().text("folder").strip().strip('"')
-    if not typed:
-        session().read_boinc()
-    elif Path(typed, "client_state.xml").is_file():
-        session().use_data_directory(Path(typed).absolute())
+    if typed := params().get("folder"):
+        session().use_data_directory(_data_directory(typed))
     else:
-        raise CrunchbenchError(
-            f"{typed} is not BOINC's data directory: it has no client_state.xml."
-        )
+        session().read_boinc()
     return _reply()
+
+
+def _data_directory(typed: str) -> Path:
+    """BOINC's data directory, typed by its name, its state file's, or as its line of the log."""
+    path = uploads.typed_path(typed.rpartition("Data directory:")[2])
+    folder = path.parent if path.name == _STATE_FILE else path
+    try:
+        (folder / _STATE_FILE).stat()
+    except PermissionError:  # reading it will say how to get access
+        pass
+    except OSError:
+        cause = f"it has no {_STATE_FILE}" if os.path.isdir(folder) else "there is no such folder"
+        raise CrunchbenchError(f"That is not BOINC's data directory: {cause}.") from None
+    return folder
+
+
+@routes.post("/no-boinc-here")
+def expect_no_boinc() -> Response:
+    session().expect_no_boinc()
+    return _reply("If you install it later, its files are still found.")
 
 
 @routes.post("/add/files")
@@ -107,11 +124,12 @@ def dismiss_job() -> Response:
 def add_client() -> Response:
     _refuse_unless_recording()
     form = params()
+    file = form.get("password_file")
     client = session().db.add_client(
         form.text("address").strip(),
         host=form.get("host"),
         password=form.get("password"),
-        password_file=form.text("password_file").strip().strip('"') or None,
+        password_file=uploads.typed_path(file) if file else None,
     )
     return _reply(f"{client.address} answered. Its tasks are recorded from now on.")
 
@@ -136,6 +154,8 @@ def plan_tune() -> Response:
     session().tuning.plan(
         form.text("app"),
         settings,
+        client=form.get("client"),
+        data_dir=_data_directory(form.text("folder")) if form.get("folder") else None,
         project=form.get("project"),
         budget=form.get("budget"),
         apply=bool(form.get("apply")),
@@ -165,7 +185,7 @@ def resume_tune() -> Response:
 @routes.post("/tune/restore")
 def restore_tune() -> Response:
     _refuse_unless_recording()
-    return _reply(session().db.restore_tune())
+    return _reply(session().tuning.restore())
 
 
 @routes.get("/tune/result.png")
@@ -187,6 +207,19 @@ def start_at_login() -> Response:
         return _reply("crunchbench no longer starts when you log in.")
     login.turn_on(["app", "--no-browser", "--db", str(session().db.path.absolute())])
     return _reply("crunchbench now starts when you log in, so every task is recorded.")
+
+
+@routes.post("/notifications")
+def switch_notifications() -> Response:
+    session().notifier.switch(on := bool(params().get("on")))
+    return _reply(f"Notifications are {'on' if on else 'off'}.")
+
+
+@routes.post("/notifications/test")
+def test_notification() -> Response:
+    if not session().notifier.show("crunchbench", "New verdicts and problems appear like this."):
+        raise CrunchbenchError("Your desktop did not take the notification.")
+    return _reply("It was sent. If you saw nothing, look at your system's notification settings.")
 
 
 @routes.post("/quit")

@@ -11,6 +11,7 @@ from enum import StrEnum
 from typing import TYPE_CHECKING, Any
 
 from ..api import Database
+from ..desktop import session_end
 from ..errors import CancelledError, CrunchbenchError
 
 if TYPE_CHECKING:
@@ -40,6 +41,7 @@ class ExperimentState:
     trouble: str | None = None
     cancel: threading.Event = field(default_factory=threading.Event)
     decided: threading.Event = field(default_factory=threading.Event)
+    ended: threading.Event = field(default_factory=threading.Event)
 
     def wait_for_consent(self, plan: "Plan") -> bool:
         """Show the plan, and block until the user starts or cancels it."""
@@ -64,7 +66,7 @@ class ExperimentRunner:
     def plan(self, app: str, settings: list[int], **options: Any) -> None:
         """Prepare an experiment. Nothing is changed until `consent` is called."""
         trial = ExperimentState()
-        options |= self._where() | _callbacks(trial)
+        options |= _callbacks(trial)
         self._begin(
             trial, lambda: self._db.tune(app, settings, confirm=trial.wait_for_consent, **options)
         )
@@ -92,18 +94,20 @@ class ExperimentRunner:
                 trial.cancel.set()
                 trial.decided.set()
 
+    def restore(self) -> str:
+        """Put back an unfinished experiment's set-up and say so, or raise if it is not back."""
+        message = self._db.restore_tune()
+        if self._db.unfinished_tune():
+            raise CrunchbenchError(f"Your set-up is not back yet. {message} Then try again.")
+        if self.trial and self.trial.stage is Stage.OVER:
+            self.trial.trouble = "The experiment was stopped, and your set-up is back."
+        return message
+
     def close(self) -> None:
         """Stop, and wait until the settings are restored."""
         self.stop()
         if self._thread:
             self._thread.join()
-
-    def _where(self) -> dict[str, Any]:
-        """The options for this computer's client, if it was saved with a data directory."""
-        for client in self._db.clients():
-            if client.is_local and client.data_dir:
-                return {"client": client.address, "data_dir": client.data_dir}
-        return {}
 
     def _begin(self, trial: ExperimentState, experiment: "Callable[[], Experiment]") -> None:
         with self._lock:
@@ -112,6 +116,7 @@ class ExperimentRunner:
             self.trial = trial
             self._thread = threading.Thread(target=self._run, args=(trial, experiment), name="tune")
             self._thread.start()
+            session_end.hold(self.stop, trial.ended, needs_boinc=True)
 
     def _run(self, trial: ExperimentState, experiment: "Callable[[], Experiment]") -> None:
         try:
@@ -126,6 +131,7 @@ class ExperimentRunner:
             trial.trouble = "The experiment broke off through a fault of ours. The log says more."
         with self._lock:
             trial.stage = Stage.OVER
+        trial.ended.set()
 
 
 def _callbacks(trial: ExperimentState) -> dict[str, Any]:

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field, replace
 from multiprocessing.connection import Connection
 from multiprocessing.synchronize import Event
 
-from ..errors import CrunchbenchError
+from ..errors import CancelledError, CrunchbenchError, NoDataDirectoryError
 from ..util.progress import Progress
 from .messages import Params
 from .workers import SPAWN_CONTEXT, init_child, resolve
@@ -37,6 +37,14 @@ class JobOutcome:
     warnings: list[str] = field(default_factory=list)
     trouble: str | None = None  # why it could not be done
     questions: list[SupersedeQuestion] = field(default_factory=list)
+    has_unread_input: bool = False  # some of what the user gave was refused
+    was_stopped: bool = False
+    looked_in: list[str] = field(default_factory=list)  # for BOINC's data directory, in vain
+
+    @property
+    def is_complete(self) -> bool:
+        """Whether all was read, so that the form that asked for it may be cleared."""
+        return not (self.trouble or self.has_unread_input)
 
 
 @dataclass
@@ -104,13 +112,13 @@ class Jobs:
     def answered(self, number: str, file: str) -> None:
         """Stop asking about this file of an earlier import."""
         with self._lock:
-            if self.latest and (told := self.latest.outcome):
+            if self.latest and (outcome := self.latest.outcome):
                 left = [
                     each
-                    for each in told.questions
+                    for each in outcome.questions
                     if (str(each.number), each.file) != (number, file)
                 ]
-                self.latest.outcome = replace(told, questions=left)
+                self.latest.outcome = replace(outcome, questions=left)
                 if not left:  # its counts may no longer hold
                     self.latest = None
 
@@ -133,12 +141,12 @@ def _follow(
         with inbox, suppress(EOFError, BrokenPipeError):
             with outbox:
                 child.start()
-            while isinstance(heard := inbox.recv(), str):
-                job.news = heard
-            if isinstance(heard, JobOutcome):
-                outcome = heard
+            while isinstance(message := inbox.recv(), str):
+                job.news = message
+            if isinstance(message, JobOutcome):
+                outcome = message
             else:
-                _log.error("%s failed:\n%s", job.title, "".join(heard))
+                _log.error("%s failed:\n%s", job.title, "".join(message))
         child.join()
         if after:
             after(outcome)
@@ -151,6 +159,11 @@ def _work(function: str, params: Params, outbox: Connection, cancel: threading.E
     init_child()
     try:
         outbox.send(resolve(function)(params, Progress(outbox.send, cancel)))
+    except CancelledError:
+        outbox.send(JobOutcome(trouble="It was stopped, and nothing was added.", was_stopped=True))
+    except NoDataDirectoryError as error:
+        trouble = "BOINC's files were not found. Name their folder."
+        outbox.send(JobOutcome(trouble=trouble, looked_in=error.places))
     except CrunchbenchError as error:
         outbox.send(JobOutcome(trouble=str(error)))
     except Exception as error:

@@ -5,6 +5,7 @@ import tempfile
 import threading
 import time
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 from flask import current_app, request
@@ -15,7 +16,9 @@ from .cache import AnswerCache
 from .experiment import ExperimentRunner
 from .jobs import JobOutcome, Jobs
 from .messages import EXAMPLE, Params
+from .notifier import Notifier
 from .recorder import Recorder
+from .settings import JsonFile
 from .workers import Workers
 
 _DATA_DIRECTORY_VARIABLE = "BOINC_DATA_DIR"
@@ -24,7 +27,7 @@ _FRESH_FOR_S = 600
 
 
 class Session:
-    """Owns the app's workers, cache, jobs, recorder and experiment."""
+    """Owns the app's workers, cache, jobs, recorder, experiment and notifier."""
 
     def __init__(self, db: Database, records: bool, log: Path | None = None) -> None:
         self.db, self.log = db, log
@@ -35,7 +38,9 @@ class Session:
         self.recorder = Recorder(db) if records else None
         self.tuning = ExperimentRunner(db)
         self.is_on_first_import = False
-        self.why_no_boinc: str | None = None
+        self.notifier = Notifier(db.path, self.workers, self._data_state)
+        self.settings = JsonFile(db.path, "settings")
+        self.boinc_not_read: JobOutcome | None = None  # why, at the last attempt
         self._scratch = tempfile.TemporaryDirectory(
             prefix="crunchbench-app-", ignore_cleanup_errors=True
         )
@@ -43,7 +48,7 @@ class Session:
         self._named_directory = Path(f"{db.path}.app-boinc-folder")
 
     def start(self) -> None:
-        """Import BOINC's files, and start recording."""
+        """Import BOINC's files, and start recording and notifying."""
         uploads.clear(uploads.folder_of(self.db.path))
         with suppress(OSError):
             named = os.fsdecode(self._named_directory.read_bytes())
@@ -52,15 +57,19 @@ class Session:
             self.read_boinc(is_quiet=True)
         if self.recorder:
             self.recorder.start()
+        notifying = partial(self.notifier.run, self.stop, lambda: self.jobs.is_busy)
+        threading.Thread(target=notifying, name="notifier", daemon=True).start()
 
     def read_boinc(self, is_quiet: bool = False) -> None:
         """Import BOINC's files. Every start does, as tasks also end while the app is off."""
 
         def before() -> None:
-            self.is_on_first_import = not self.db.path.exists()
+            self.is_on_first_import, self.boinc_not_read = not self.db.path.exists(), None
 
         def after(outcome: JobOutcome) -> None:
-            self.why_no_boinc, self.is_on_first_import = outcome.trouble, False
+            is_expected = is_quiet and outcome.looked_in and self.settings.read().get("no_boinc")
+            self.boinc_not_read = outcome if outcome.trouble and not is_expected else None
+            self.is_on_first_import = False
 
         title, params = "Reading BOINC's files", Params(self.db.path, "")
         self.jobs.start(
@@ -69,11 +78,28 @@ class Session:
 
     def use_data_directory(self, folder: Path) -> None:
         """Remember this as BOINC's data directory, import it, and record its client."""
+        self.settings.update(no_boinc=False)
         self._named_directory.write_bytes(os.fsencode(folder))
         os.environ[_DATA_DIRECTORY_VARIABLE] = str(folder)
         self.read_boinc()
         if self.recorder:
             self.recorder.restart()
+
+    def expect_no_boinc(self) -> None:
+        """Stop saying that BOINC's files were not found."""
+        self.settings.update(no_boinc=True)
+        self.boinc_not_read = None
+        self.jobs.dismiss()
+
+    def local_clients(self) -> list[tuple[str, str]]:
+        """The address and label of each client on this computer, those that answer first."""
+        watched = self.recorder.clients if self.recorder else []
+        answering = {each.address for each in watched if each.connected or each.watched_elsewhere}
+        local = [each for each in self.db.clients() if each.is_local]
+        return [
+            (each.address, f"{each.host} ({each.address})" if each.host else each.address)
+            for each in sorted(local, key=lambda each: each.address not in answering)
+        ]
 
     def example(self) -> Path:
         """The example's own temporary database, which keeps simulated tasks from real ones."""
@@ -93,12 +119,16 @@ class Session:
         return int(time.time() // _FRESH_FOR_S)
 
     def refresh_token(self) -> str:
-        """A token that changes when open pages should refresh. Sensor readings don't count."""
+        """A token that changes when open pages should refresh."""
+        return f"{self._data_state()} {self.period} {self.jobs.is_busy}"
+
+    def _data_state(self) -> str:
+        """A token that changes with the stored and recorded tasks. Sensor readings don't count."""
         stored = 0
         with suppress(OSError):
             stored = self.db.path.stat().st_mtime_ns
         ended = self.recorder.tasks_ended if self.recorder else 0
-        return f"{stored} {ended} {self.period} {self.jobs.is_busy}"
+        return f"{stored} {ended}"
 
     def close(self) -> None:
         """Stop all background work, and delete temporary files."""

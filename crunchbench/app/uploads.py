@@ -1,4 +1,4 @@
-"""Save uploaded files and pasted text to a temporary folder for importing."""
+"""Save uploaded files and pasted text to a temporary folder, and read typed paths."""
 
 import os
 import re
@@ -22,6 +22,14 @@ _DEEPEST = 12
 _LONGEST_NAME = 120
 _NOT_IN_A_NAME = re.compile(r'[<>:"|?*\x00-\x1f\x7f]')
 _WINDOWS_DEVICE = re.compile(r"(con|prn|aux|nul|com\d|lpt\d|conin\$|conout\$) *(\.|$)", re.I)
+
+
+def typed_path(text: str) -> Path:
+    """A path as people type or paste it: perhaps in quotes, or with ~ or %ProgramData%."""
+    bare = text.strip().strip('"')  # Explorer's "Copy as path" adds quotes
+    if "\0" in bare:
+        raise CrunchbenchError("That is not the name of a file or folder.")
+    return Path(os.path.expanduser(os.path.expandvars(bare))).absolute()
 
 
 def folder_of(database: Path) -> Path:

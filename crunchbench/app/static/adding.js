@@ -35,7 +35,7 @@ function choose(files) {
   form.querySelector("button.main").focus();
 }
 
-export function withChosenFiles(sent, body) {
+export async function withChosenFiles(sent, body) {
   if (sent !== form) return body;
   const bytes = chosen.reduce((sum, { file }) => sum + file.size, 0);
   const { mostBytes, mostFiles } = form.dataset;
@@ -48,6 +48,10 @@ export function withChosenFiles(sent, body) {
   }
   body.delete("files");
   for (const { file, path } of chosen) {
+    // A browser won't send a file that was saved again since it was chosen.
+    await file.slice(0, 1).arrayBuffer().catch(() => {
+      throw new Error(`${file.name} has changed since you chose it. Choose it again.`);
+    });
     body.append("files", file, path);
     body.append("saved_at", file.lastModified);
   }
@@ -76,7 +80,14 @@ for (const kind of ["dragover", "dragleave", "drop"]) {
 }
 
 if (form) {
-  form.elements.files.addEventListener("change", ({ target }) => choose(alone(target.files)));
+  form.elements.files.addEventListener("change", ({ target }) => {
+    choose(alone(target.files));
+    target.value = ""; // so that the same file can be chosen again
+  });
+  form.addEventListener("reset", () => {
+    chosen = [];
+    document.getElementById("chosen").textContent = "";
+  });
   document.addEventListener("paste", ({ clipboardData, target }) => {
     const text = clipboardData.getData("text/plain"); // copied cells come with a picture of them too
     if (!text) return choose(alone(clipboardData.files));

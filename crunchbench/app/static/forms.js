@@ -1,7 +1,8 @@
 // Sending forms, asking before anything is removed, and copying.
 
 import { withChosenFiles } from "./adding.js";
-import { ask, element } from "./server.js";
+import { show } from "./parts.js";
+import { ask, element, pause } from "./server.js";
 
 const MESSAGE = "message"; // carried to the next page
 
@@ -23,8 +24,23 @@ function agrees(question, words) {
   return new Promise((resolve) => (dialog.onclose = () => resolve(dialog.returnValue === "yes")));
 }
 
+// Shows the job's progress and outcome at once, and says whether it is still running.
+async function showJob() {
+  const places = [...document.querySelectorAll("[data-live=activity], [data-live=outcome]")];
+  const wanted = new URLSearchParams(places.map((place) => ["live", place.dataset.live]));
+  const { live } = await (await ask(`/pulse?${wanted}`)).json();
+  for (const place of places) show(place, live[place.dataset.live]);
+  return Boolean(document.querySelector("[data-live=activity] .busy"));
+}
+
+// The form keeps its files and text unless all of them could be read.
+async function followJob(form) {
+  while (await showJob()) await pause(0.3);
+  if (document.querySelector("[data-complete]")) form.reset();
+}
+
 async function send(form, button) {
-  const body = withChosenFiles(form, new FormData(form));
+  const body = await withChosenFiles(form, new FormData(form));
   const post = async () => (await ask(form.getAttribute("action"), { method: "POST", body })).json();
   let done = await post();
   if (done.question) {
@@ -32,15 +48,19 @@ async function send(form, button) {
     body.set("agreed", "yes");
     done = await post();
   }
-  if ("stay" in form.dataset) {
+  scrollTo(0, 0);
+  if ("job" in form.dataset) {
+    say("");
+    await followJob(form);
+  } else if ("stay" in form.dataset) {
     say(done.message);
+    if (form.closest("[data-live]")) await showJob();
   } else {
     sessionStorage.setItem(MESSAGE, done.message);
     history.scrollRestoration = "manual"; // what was done is told at the top
     if (done.go) location.assign(done.go);
     else location.reload();
   }
-  scrollTo(0, 0);
 }
 
 document.addEventListener("submit", async (event) => {

@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 from ...errors import CrunchbenchError
 from ...render.listings import change_in_words
+from ...render.notes import note_in_words
 from ...results.public import Merge, Removal
 from ...util.words import count, joined
 from ..messages import Params, Reply
@@ -17,7 +18,8 @@ def note(params: Params) -> Reply:
     before = {key: params.text("before")} if params.get("before") else None
     made = db.note({key: params.text("value")}, before=before, **params.filters)
     message = joined(
-        f"Noted: {made.says}. It covers {count(made.tasks, 'task')} so far.", *made.warnings
+        f"Noted: {note_in_words(made.facts)}. It covers {count(made.tasks, 'task')} so far.",
+        *made.warnings,
     )
     if not params.get("compare"):
         return Reply(message)

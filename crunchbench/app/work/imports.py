@@ -3,6 +3,7 @@
 import os
 import shutil
 from dataclasses import replace
+from html import escape
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +13,7 @@ from ...render.import_files import resemblance_in_words
 from ...results.public import ImportReport, Result
 from ...util.files import replacing
 from ...util.progress import Progress
+from ...util.words import listing
 from .. import uploads
 from ..jobs import JobOutcome, SupersedeQuestion
 from ..messages import Params
@@ -26,10 +28,9 @@ def boinc(params: Params, progress: Progress) -> JobOutcome:
 
 def typed_path(params: Params, progress: Progress) -> JobOutcome:
     """Import the file or folder whose path the user typed."""
-    path = params.text("path").strip().strip('"')  # Explorer's "Copy as path" adds quotes
-    if not path:
+    if not (path := params.get("path")):
         raise CrunchbenchError("Name a folder or a file.")
-    return _import_outcome(_import(params, progress, Path(path)))
+    return _import_outcome(_import(params, progress, uploads.typed_path(path)))
 
 
 def uploaded(params: Params, progress: Progress) -> JobOutcome:
@@ -51,18 +52,27 @@ def _import_outcome(report: ImportReport) -> JobOutcome:
         for each in to_ask
     ]
     others = [each for each in report.resembles if each not in to_ask]
-    return replace(_outcome(replace(report, resembles=others)), questions=questions)
+    outcome = _outcome(replace(report, resembles=others))
+    if not any(report.files.values()):
+        return replace(outcome, summary="", trouble="Nothing in that could be read.")
+    return replace(outcome, questions=questions, has_unread_input=bool(report.failed))
 
 
 def _import(params: Params, progress: Progress, *paths: Path, copies: bool = False) -> ImportReport:
     options: dict[str, Any] = {name: params.text(name).strip() or None for name in _OPTIONS}
     return params.db.import_files(
-        *paths, **options, copies=copies, progress=progress.listener, cancel=progress.cancel
+        *paths,
+        **options,
+        copies=copies,
+        list_repeats=False,
+        progress=progress.listener,
+        cancel=progress.cancel,
     )
 
 
 def site(params: Params, progress: Progress) -> JobOutcome:
-    """Fetch tasks from a project's site."""
+    """Fetch tasks from a project's site, and name the computers that got them."""
+    before = {each.host: each.tasks for each in params.db.hosts()}
     report = params.db.fetch(
         params.text("url").strip(),
         login=params.get("login"),
@@ -72,7 +82,12 @@ def site(params: Params, progress: Progress) -> JobOutcome:
         progress=progress.listener,
         cancel=progress.cancel,
     )
-    return _outcome(report)
+    outcome = replace(_outcome(report), has_unread_input=bool(report.failure or report.interrupted))
+    if report.failure and not report.tasks:
+        return replace(outcome, trouble=report.failure, warnings=report.notes)
+    hosts = [each.host for each in params.db.hosts() if each.tasks != before.get(each.host)]
+    named = f"<p>Computer{'s' * (len(hosts) > 1)}: {escape(listing(hosts))}.</p>" if hosts else ""
+    return replace(outcome, summary=outcome.summary + named)
 
 
 def cards(params: Params, progress: Progress) -> JobOutcome:

@@ -1,9 +1,12 @@
 """Render the lists of imports, computers, notes and GPU apps."""
 
+import json
+
 from ...render.listings import import_contents
+from ...render.notes import note_in_words
 from ..messages import Params
 from ..rendering import render_template
-from .queries import from_file
+from .queries import from_file, records
 
 _MOST_IMPORTS_SHOWN = 30  # each day of recording is one
 
@@ -27,12 +30,14 @@ def host_names(params: Params) -> str:
 
 def notes(params: Params) -> str:
     """The notes, newest first, and the form for a new one."""
-    db = params.db
+    listed = [(each, note_in_words(each.facts)) for each in params.db.notes()][::-1]
+    used = records(params, "SELECT DISTINCT app, gpu FROM tasks ORDER BY ALL")
     return render_template(
-        "parts/notes", params, notes=list(db.notes())[::-1], hosts=list(db.hosts())
+        "parts/notes", params, notes=listed, hosts=list(params.db.hosts()), used=used
     )
 
 
 def gpu_apps(params: Params) -> str:
-    """The GPU apps, as choices for `tune`."""
-    return render_template("parts/gpu_apps", params, apps=from_file(params, "gpu_apps"))
+    """The form for `tune`, with the GPU apps and this computer's clients as choices."""
+    apps, clients = from_file(params, "gpu_apps"), json.loads(params.get("clients") or "[]")
+    return render_template("parts/gpu_apps", params, apps=apps, clients=clients)

@@ -20,6 +20,11 @@ def _document(report: FetchReport) -> Iterator[Block]:
             f"Read {count(report.pages, 'page')}: {count(report.tasks, 'task')}, "
             f"{report.new_tasks:,} new{details}."
         )
+    if report.workunits or report.computers:
+        yield Paragraph(
+            f"Wingmen: read {count(report.workunits, 'workunit')} and "
+            f"{count(report.computers, 'computer')}. See `crunchbench compare --by gpu`."
+        )
 
 
 def _warnings(report: FetchReport) -> list[str]:

@@ -15,7 +15,7 @@ from ..desktop import session_end
 from ..errors import CancelledError, CrunchbenchError
 
 if TYPE_CHECKING:
-    from ..results.public import Experiment, Plan
+    from ..results.public import Benchmark, BenchPlan, Experiment, Plan
 
 _log = logging.getLogger(__name__)
 
@@ -35,15 +35,15 @@ class ExperimentState:
     """One experiment's state, as the page shows it."""
 
     stage: Stage = Stage.PLANNING
-    plan: "Plan | None" = None
+    plan: "Plan | BenchPlan | None" = None
     news: list[str] = field(default_factory=list)
-    result: "Experiment | None" = None
+    result: "Experiment | Benchmark | None" = None
     trouble: str | None = None
     cancel: threading.Event = field(default_factory=threading.Event)
     decided: threading.Event = field(default_factory=threading.Event)
     ended: threading.Event = field(default_factory=threading.Event)
 
-    def wait_for_consent(self, plan: "Plan") -> bool:
+    def wait_for_consent(self, plan: "Plan | BenchPlan") -> bool:
         """Show the plan, and block until the user starts or cancels it."""
         self.plan, self.stage = plan, Stage.ASKING
         self.decided.wait()
@@ -109,7 +109,9 @@ class ExperimentRunner:
         if self._thread:
             self._thread.join()
 
-    def _begin(self, trial: ExperimentState, experiment: "Callable[[], Experiment]") -> None:
+    def _begin(
+        self, trial: ExperimentState, experiment: "Callable[[], Experiment | Benchmark]"
+    ) -> None:
         with self._lock:
             if self.is_busy:
                 raise CrunchbenchError("An experiment is under way. Stop it first.")
@@ -118,10 +120,12 @@ class ExperimentRunner:
             self._thread.start()
             session_end.hold(self.stop, trial.ended, needs_boinc=True)
 
-    def _run(self, trial: ExperimentState, experiment: "Callable[[], Experiment]") -> None:
+    def _run(
+        self, trial: ExperimentState, experiment: "Callable[[], Experiment | Benchmark]"
+    ) -> None:
         try:
             trial.result = experiment()
-            trial.trouble = trial.result.trouble
+            trial.trouble = getattr(trial.result, "trouble", None)
         except CancelledError:
             trial.trouble = "It was not started, and nothing was changed."
         except CrunchbenchError as error:

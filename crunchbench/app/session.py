@@ -12,6 +12,7 @@ from flask import current_app, request
 
 from ..api import Database
 from . import uploads
+from .bench_runner import BenchRunner
 from .cache import AnswerCache
 from .experiment import ExperimentRunner
 from .jobs import JobOutcome, Jobs
@@ -37,6 +38,7 @@ class Session:
         self.jobs = Jobs()
         self.recorder = Recorder(db) if records else None
         self.tuning = ExperimentRunner(db)
+        self.benching = BenchRunner(db)
         self.is_on_first_import = False
         self.notifier = Notifier(db.path, self.workers, self._data_state)
         self.settings = JsonFile(db.path, "settings")
@@ -133,7 +135,9 @@ class Session:
     def close(self) -> None:
         """Stop all background work, and delete temporary files."""
         self.jobs.stop()
+        self.benching.stop()
         self.tuning.close()  # first, since the computer may be shutting down
+        self.benching.close()
         if self.recorder:
             self.recorder.close()
         self.jobs.close()

@@ -100,6 +100,11 @@ def test_the_store_the_readers_and_the_commands_pass_on_windows(wine, python):
     )
 
 
+def test_bench_runs_on_windows_and_a_kill_leaves_nothing(wine, python):
+    options = ["-q", "--tb=short", "-p", "no:cacheprovider", "--slow"]
+    wine.run(python, "-B", "-m", "pytest", *options, "tests/test_bench.py", cwd=CHECKOUT)
+
+
 def at_work(wine, python, kind, folder):
     folder.mkdir()
     programs = wine.named(CHECKOUT / "tests/windows/programs.py")

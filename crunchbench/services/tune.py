@@ -71,18 +71,10 @@ def request(
         check.required_text("app", app),
         numbers,
         check.text("project", project),
-        budget_s(budget),
+        check.budget(budget),
         random.randrange(10**6) if seed is None else check.whole("seed", seed),
         check.flag("apply", apply),
     )
-
-
-def budget_s(budget: Duration | None) -> float | None:
-    """Convert a budget to seconds, and refuse zero."""
-    seconds = None if budget is None else check.seconds(budget)
-    if seconds == 0:
-        raise ArgumentError("The budget must be a length of time, such as 90m, 12h or 2d.")
-    return seconds
 
 
 @dataclass

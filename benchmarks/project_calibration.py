@@ -56,7 +56,7 @@ def disturbed(project, design, changing):
     walk = rng.normal(0, 1, shape).cumsum(axis=1) * rng.lognormal(-6, 0.6, (len(hosts), 1))
     logs = (walk + 0.3 * (rng.random(shape) < 0.01))[host, day.astype(int)]
     logs += 0.03 * np.sin(day / 20)
-    logs += rng.exponential(0.7, len(tasks)) * (rng.random(len(tasks)) < 0.005)
+    logs += rng.uniform(0.3, 1.4, len(tasks)) * (rng.random(len(tasks)) < 0.005)
     logs += rng.normal(0, 0.03, (family.max() + 1, workunit.max() + 1))[family, workunit]
     logs += rng.normal(0, 0.005, family.max() + 1)[family] * (day > design.days / 2)
     # Half of those that change their concurrency do so as they opt in.

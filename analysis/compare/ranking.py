@@ -1,10 +1,11 @@
-"""Compare cards or hosts with one another, and rank the card models by good work a day."""
+"""Compare cards or hosts with one another, and rank the card models by their good work."""
 
 import math
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator
+from dataclasses import replace
 from datetime import UTC, datetime
-from statistics import geometric_mean
+from statistics import geometric_mean, median
 
 from ...data.factors import Factor, watts_in
 from ...data.times import DAY
@@ -21,6 +22,7 @@ from ..cohorts.cohort import (
 from ..cohorts.latest import at_current_speed, current_setup, ended, last_ended
 from ..cohorts.published import figures_of, is_published, is_the_users, log_cost
 from ..cohorts.reported_rate import with_reported_concurrency
+from ..cohorts.selection import Row
 from ..cohorts.setup import EARLIER_VERSION, sole
 from ..cohorts.side import Side
 from ..cohorts.ticks import with_rounding
@@ -32,7 +34,7 @@ from ..stats.published import VARIANCE_WITHOUT_SD
 from .confounders import has_unknown_concurrency
 from .pair import Pair
 from .pairing import in_order, named_level
-from .results import Rank
+from .results import Comparison, Comparisons, Rank
 
 
 class CardHistory:
@@ -248,3 +250,49 @@ def _is_as_today(card: CardHistory, version: str | None) -> bool:
         for factor in (Factor.CONCURRENCY, Factor.POWER)
     )
     return not any(old and new and old != new for old, new in settings)
+
+
+def in_its_order(result: Comparisons, prices: list[Row]) -> Comparisons:
+    """The result with its final ranking: paired, priced, and ordered as its question asks.
+
+    `prices` are the rows of `card_prices`. Cards whose figure is unknown come last.
+    """
+    cards = grouped(result.cohorts, lambda cohort: cohort.setup.host)
+    by_model = defaultdict(list)
+    for row in prices:
+        by_model[row["gpu"] or sole(known(cards.get(row["host"], []), Factor.GPU))].append(
+            row["price"]
+        )
+    ranks = []
+    for rank in _on_identical_work(result.ranking, result.comparisons):
+        price = median(by_model[rank.gpu]) if rank.gpu in by_model else None
+        per_price = price and rank.tasks_per_day / price
+        ranks.append(
+            replace(rank, price=price, tasks_per_price=per_price, ranked_by=result.question.rank)
+        )
+    apps = list(dict.fromkeys((rank.project, rank.app) for rank in ranks))
+    ranks.sort(key=lambda x: (apps.index((x.project, x.app)), x.figure is None, -(x.figure or 0)))
+    return replace(result, ranking=ranks)
+
+
+def _on_identical_work(ranks: list[Rank], comparisons: list[Comparison]) -> Iterator[Rank]:
+    """Where a card shares workunits with its baseline, its figures are for the baseline's work."""
+    by_card = {(rank.project, rank.app, rank.gpu): rank for rank in ranks}
+    paired = {
+        (each.setup["project"], each.setup["app"], each.candidate.label): each
+        for each in comparisons
+        if each.paired_workunits and not each.of_run_time
+    }
+    for rank in ranks:
+        each = paired.get((rank.project, rank.app, rank.gpu))
+        base = by_card.get((rank.project, rank.app, each.baseline.label)) if each else None
+        if each and each.speedup and base and base.version == rank.version and rank.tasks_per_day:
+            scale = base.tasks_per_day * each.speedup / rank.tasks_per_day
+            rank = replace(
+                rank,
+                tasks_per_day=rank.tasks_per_day * scale,
+                tasks_per_kwh=rank.tasks_per_kwh and rank.tasks_per_kwh * scale,
+                own_tasks_per_day=rank.own_tasks_per_day and rank.own_tasks_per_day * scale,
+                paired_workunits=each.paired_workunits,
+            )
+        yield rank

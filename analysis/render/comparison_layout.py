@@ -2,11 +2,12 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from dataclasses import replace
 
 from ...data.factors import Factor, natural_order
 from ..compare.curves import curves_in
 from ..compare.results import Comparison, Comparisons, Rank
-from . import pools, post_line, power_curves, rankings, short_form, side_tables
+from . import pools, post_line, power_curves, rankings, short_form, side_tables, wingmen
 from .arrivals import has_no_tasks
 from .document import Block, Brief, Bullets, Details, Heading, Paragraph, caveats
 from .setups import describe, hardware_list
@@ -17,17 +18,25 @@ _MOST_WITHOUT_A_TABLE = 2
 
 def lay_out(result: Comparisons, forum: bool = False) -> Iterator[Block]:
     """Yield the blocks of both forms. A forum post ends with its machine-readable line."""
+    theirs = [each for each in result.comparisons if each.of_wingmen]
+    result = without_wingmen(result)
     answers = newest_first(result)
     if result.question.pool:
         yield from pools.lay_out(result, answers)
     elif answers:
         yield Brief(short_form.blocks(result, answers, forum))
         yield Details(_full_form(result, answers, forum))
+    yield from wingmen.lay_out(theirs, forum)
     yield Brief(map(Paragraph, caveats(result.notes) if answers else result.notes))
     yield Details(map(Paragraph, result.notes))
     if forum and answers:
         yield Brief([post_line.for_comparisons(short_form.current(result, answers))])
         yield Details([post_line.for_comparisons(answers)])
+
+
+def without_wingmen(result: Comparisons) -> Comparisons:
+    """Comparisons with wingmen are of run times, so they have a table and a chart of their own."""
+    return replace(result, comparisons=[each for each in result.comparisons if not each.of_wingmen])
 
 
 def newest_first(result: Comparisons) -> list[Comparison]:

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from typing import NamedTuple
 
 from ...data.factors import as_watts
 from ...util.words import count, day, joined, listing
@@ -13,6 +14,30 @@ from .figures import UNKNOWN, amount
 from .setups import app_name, describe
 
 _MOST_CARDS_NAMED = 6
+
+
+class Measure(NamedTuple):
+    """The words for a figure that cards are ranked by."""
+
+    heading: str
+    most: str  # as in "does most ..."
+    unit: str
+    needs: str = ""
+    scale: float = 1
+
+
+MEASURES = {
+    "work": Measure("Tasks a day", "", "good tasks a day"),
+    "kwh": Measure("Tasks per kWh", " per kWh", "good tasks per kWh", "watts"),
+    "price": Measure(
+        "A day per 100", " for its price", "good tasks a day for each 100 spent", "price", 100
+    ),
+}
+
+
+def figure_of(rank: Rank) -> float | None:
+    """The figure that a card is ranked by, in its measure's unit."""
+    return rank.figure and rank.figure * MEASURES[rank.ranked_by].scale
 
 
 def with_friendly_names(result: Comparisons) -> list[Rank]:
@@ -31,7 +56,7 @@ def table(ranks: list[Rank]) -> Table:
     }
     if any(rank.shared or rank.published for rank in ranks):
         columns["Whose"] = _whose
-    words = len(columns)
+    words, by_price = len(columns), any(rank.ranked_by == "price" for rank in ranks)
     columns["Hosts"] = lambda rank: f"{rank.hosts:,}"
     columns["Tasks"] = lambda rank: f"{rank.n:,}"
     if any(rank.failed or rank.invalid for rank in ranks):
@@ -40,7 +65,10 @@ def table(ranks: list[Rank]) -> Table:
         )
     columns["Tasks a day"] = lambda rank: amount(rank.tasks_per_day)
     if any(rank.tasks_per_kwh for rank in ranks):
-        columns["Tasks per kWh"] = lambda rank: amount(rank.tasks_per_kwh)
+        columns["Per kWh" if by_price else "Tasks per kWh"] = lambda x: amount(x.tasks_per_kwh)
+    if by_price:
+        columns["Price"] = lambda rank: f"{rank.price:,.0f}" if rank.price else UNKNOWN
+        columns[MEASURES["price"].heading] = lambda rank: amount(figure_of(rank))
     rows = [[cell(rank) for cell in columns.values()] for rank in ranks]
     return Table(list(columns), rows, words)
 
@@ -73,19 +101,12 @@ def headlines(ranks: list[Rank]) -> Iterator[str]:
     """Yield a sentence on each app's best card."""
     for own in by_app(ranks):
         best = own[0]
-        if not best.tasks_per_day:
+        if not any(rank.tasks_per_day for rank in own):
             yield f"No card has a successful task of {_app(best, best.version)}."
             continue
         text = _leader(own)
-        metered = [rank for rank in own if rank.tasks_per_kwh]
-        if len(metered) > 1:
-            most_efficient = max(metered, key=lambda rank: rank.tasks_per_kwh or 0)
-            among = "Per kWh" if metered == own else "Per kWh, where that is known"
-            other = (
-                f"{_named(most_efficient)}{_other_version(most_efficient, best.version)} does most"
-            )
-            does = "it does most too" if most_efficient is best else other
-            text += f" {among}, {does}."
+        if best.ranked_by == "work":
+            text = joined(text, _also_best(own, "kwh"), _also_best(own, "price"))
         failing = [rank for rank in own if not rank.tasks_per_day]
         for version in dict.fromkeys(rank.version for rank in failing):
             cards = [rank for rank in failing if rank.version == version]
@@ -97,14 +118,34 @@ def headlines(ranks: list[Rank]) -> Iterator[str]:
 def _leader(ranks: list[Rank]) -> str:
     """Name the best card. One of unknown concurrency may do more, so it can lead but not lose."""
     best, app = ranks[0], _app(ranks[0], ranks[0].version)
-    a_day = f"{'' if best.comparable else 'at least '}{amount(best.tasks_per_day)} good tasks a day"
-    rivals = [rank for rank in ranks[1:] if not rank.comparable]
+    measure = MEASURES[best.ranked_by]
+    if not best.figure:
+        return (
+            f"Can't tell which card does most of {app}{measure.most}. Import a sheet with the "
+            f"columns Host and {measure.needs.capitalize()}."
+        )
+    does = f"{'' if best.comparable else 'at least '}{amount(figure_of(best))} {measure.unit}"
+    unknown = [rank for rank in ranks if rank.figure is None and rank.tasks_per_day]
+    lacking = f" Not ranked, for unknown {measure.needs}: {_cards(unknown)}." if unknown else ""
+    rivals = [rank for rank in ranks[1:] if not rank.comparable and rank.figure is not None]
     if not rivals:
-        return f"On {app}, {_named(best)} does most: {a_day}."
+        return f"On {app}, {_named(best)} does most{measure.most}: {does}.{lacking}"
     return (
-        f"Can't tell which card does most of {app}: {_named(best)} does {a_day}, but it is "
-        f"unknown how many ran at a time on the {_cards(rivals)}."
+        f"Can't tell which card does most of {app}{measure.most}: {_named(best)} does {does}, but "
+        f"it is unknown how many ran at a time on the {_cards(rivals)}.{lacking}"
     )
+
+
+def _also_best(ranks: list[Rank], by: str) -> str:
+    """Name the best card by another measure, if that is known for several."""
+    known = [rank for rank in ranks if replace(rank, ranked_by=by).figure]
+    if len(known) < 2:
+        return ""
+    best = max(known, key=lambda rank: replace(rank, ranked_by=by).figure or 0)
+    among = "Per kWh" if by == "kwh" else "For its price"
+    among += "" if known == ranks else ", where that is known"
+    other = f"{_named(best)}{_other_version(best, ranks[0].version)} does most"
+    return f"{among}, {'it does most too' if best is ranks[0] else other}."
 
 
 def _other_version(rank: Rank, version: str | None) -> str:
@@ -131,7 +172,12 @@ def footnotes(ranks: list[Rank]) -> Iterator[str]:
             "that each ran it with last. Hours lost to failed and invalid tasks count, and bring "
             "no work."
         )
-        yield "The mix of work is not matched."
+        is_paired = any(rank.paired_workunits for own in apps for rank in own)
+        if is_paired:
+            yield MinorNote("Cards that ran the same workunits are compared on those.")
+        # One card of each app is the baseline.
+        if any(sum(not rank.paired_workunits for rank in own) > 1 for own in apps):
+            yield f"The mix of work is not matched{' for every card' * is_paired}."
         if any(rank.published for own in apps for rank in own):
             yield "Published figures have no tasks or dates, so drift can't be judged."
     for own in apps:

@@ -3,30 +3,37 @@
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+from .. import arguments as check
+from ..analysis.cohorts.published import NO_ROWS
 from ..analysis.cohorts.selected import Selected
 from ..analysis.cohorts.setup import factors_of
 from ..analysis.compare.comparisons import compare
-from ..analysis.compare.results import Question
+from ..analysis.compare.results import RANKINGS, Question
 from ..analysis.costs import totals
 from ..analysis.render import comparison_text, report, summary
 from ..analysis.render import timeline as steps
 from ..analysis.render.costs import headline
 from ..analysis.render.findings import diagnosis, status
 from ..analysis.summary.setups import summarise
-from ..analysis.timeline.tracks import build_timeline
 from ..arguments import CheckedFilters
+from ..data.factors import Factor
 from ..util.files import cannot_write, wait_until_free, write_atomically
 from ..util.progress import Progress
+from . import cards
 from .cohorts import summary_rows
 from .costs import remembered_price
 from .explain import diagnose_with
 from .selection import selected
 from .status import check_cards
+from .timeline import changes_in
 
 
-def write(path: Path, filters: CheckedFilters, output: Path, progress: Progress) -> None:
+def write(
+    path: Path, filters: CheckedFilters, output: Path, progress: Progress, rank: object = None
+) -> None:
     """Write the report to `output`."""
-    page = report.page(_contents(path, filters, progress), progress)
+    ranked_by = check.one_of("rank", rank or None, RANKINGS) or "work"
+    page = report.page(_contents(path, filters, progress, ranked_by), progress)
     wait_until_free(output)
     try:
         write_atomically(output, page.encode())
@@ -34,7 +41,9 @@ def write(path: Path, filters: CheckedFilters, output: Path, progress: Progress)
         raise cannot_write(output, error, "Name a file in a folder that exists.") from None
 
 
-def _contents(path: Path, filters: CheckedFilters, progress: Progress) -> report.Contents:
+def _contents(
+    path: Path, filters: CheckedFilters, progress: Progress, rank: str
+) -> report.Contents:
     with selected(path, filters) as (db, selection):
         tasks = Selected.read(db, selection)
         rows = summary_rows(db, selection)
@@ -42,13 +51,17 @@ def _contents(path: Path, filters: CheckedFilters, progress: Progress) -> report
     # The statistics use one core, so DuckDB runs the remaining queries on another.
     with ThreadPoolExecutor(max_workers=1) as pool:
         farm = pool.submit(check_cards, path, filters)
-        timeline = steps.worded(build_timeline(tasks.families), tasks.app_titles)
+        timeline = steps.worded(changes_in(path, filters, tasks), tasks.app_titles)
         progress.stop_if_cancelled()
         problems = pool.submit(lambda: diagnose_with(path, filters, timeline.tracks, farm.result()))
         answers = {}
         for factor in factors_of(cohort.setup for cohort in tasks.cohorts):
             progress(f"Comparing by {factor}")
-            answers[factor] = comparison_text.with_text(compare(tasks, Question(factor)))
+            # Published rows join the ranking. Their other figures have a section of their own.
+            is_of_cards = factor == Factor.GPU
+            result = compare(tasks, Question(factor, rank=rank), rows if is_of_cards else NO_ROWS)
+            result = comparison_text.with_text(result)
+            answers[factor] = cards.completed(path, filters, result) if is_of_cards else result
         setups = summary.with_text(summarise(tasks, rows))
         costs = headline.worded(totals.compute_costs(work, price, None), None, tasks.app_titles)
     return report.Contents(

@@ -9,8 +9,8 @@ from ....errors import CrunchbenchError
 from ....util.words import listing
 from ...compare.curves import curves_in
 from ...compare.results import Comparison, Comparisons
-from ..comparison_layout import newest_first
-from . import forest, levels, power, ranking, run_times, style, work
+from ..comparison_layout import newest_first, without_wingmen
+from . import forest, levels, power, ranking, run_times, style, wingmen, work
 from .panels import MOST_PANELS, drawable
 
 _KINDS: dict[str, Callable[[Sequence[Comparison], str], Figure]] = {
@@ -27,6 +27,13 @@ _NO_DATES = "Published figures have no dates, so their drift can't be judged. "
 
 def draw_result(result: Comparisons, kind: str | None = None, caption: str = "") -> Figure:
     """Draw a whole result. By default a ranking of cards is drawn as ranked bars."""
+    theirs = [each for each in result.comparisons if each.of_wingmen]
+    result = without_wingmen(result)
+    if theirs and (kind == "wingmen" or not result.comparisons):
+        with style.styled():
+            return wingmen.draw(theirs, caption)
+    if kind == "wingmen":
+        raise CrunchbenchError("That chart needs --by gpu, and `fetch --wingmen` before it.")
     if result.ranking and result.comparisons and kind in (None, "ranking"):
         with style.styled():
             return ranking.draw(result, caption)
@@ -42,7 +49,9 @@ def draw(comparisons: Sequence[Comparison], kind: str | None = None, caption: st
         raise CrunchbenchError("There is nothing to draw, since there is nothing to compare.")
     kind = kind or _default_kind(drawable(comparisons))
     if kind not in _KINDS:
-        raise CrunchbenchError(f"The kinds of chart are {listing([*_KINDS, 'ranking'])}.")
+        raise CrunchbenchError(
+            f"The kinds of chart are {listing([*_KINDS, 'ranking', 'wingmen'])}."
+        )
     if kind in ("times", "histogram") and comparisons[0].is_pooled:
         raise CrunchbenchError(
             "Pooled results have no single tasks to draw. Use --chart-kind forest."

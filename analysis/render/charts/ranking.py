@@ -1,4 +1,4 @@
-"""Bar chart of cards ranked by good tasks a day, with tasks per kWh beside it."""
+"""Bar chart of cards ranked by good tasks a day, per kWh or for their price."""
 
 from collections import defaultdict
 
@@ -46,25 +46,22 @@ def draw(result: Comparisons, caption: str) -> Figure:
 
 
 def _panel(panel: SubFigure, cards: list[Rank]) -> None:
-    widths = [3, 2] if any(rank.tasks_per_kwh for rank in cards) else [1]
-    axes = panel.subplots(1, len(widths), sharey=True, squeeze=False, width_ratios=widths)[0]
+    axes = panel.subplots()
     colours = [COLOURS[0] if rank.comparable else PALE for rank in cards]
-    style.bars(axes[0], [rank.tasks_per_day for rank in cards], list(map(_work, cards)), colours)
-    axes[0].set_xlabel("Good tasks a day")
-    axes[0].set_yticks(range(len(cards)), list(map(_label, cards)), fontsize=9)
-    if len(axes) > 1:
-        per_kwh = [rank.tasks_per_kwh for rank in cards]
-        style.bars(axes[1], per_kwh, list(map(amount, per_kwh)), colours)
-        axes[1].set_xlabel("Good tasks per kWh")
+    style.bars(axes, list(map(rankings.figure_of, cards)), list(map(_value, cards)), colours)
+    axes.set_xlabel("G" + rankings.MEASURES[cards[0].ranked_by].unit[1:])
+    axes.set_yticks(range(len(cards)), list(map(_label, cards)), fontsize=9)
 
 
-def _work(rank: Rank) -> str:
+def _value(rank: Rank) -> str:
     if not rank.tasks_per_day:
         return "every task failed"
+    if rank.figure is None:
+        return f"{rankings.MEASURES[rank.ranked_by].needs} unknown"
     return joined(
         "" if rank.comparable else "at least",
-        amount(rank.tasks_per_day),
-        "a host" if rank.work_per == "host" else "",
+        amount(rankings.figure_of(rank)),
+        "a host" if rank.work_per == "host" and rank.ranked_by != "kwh" else "",
     )
 
 
@@ -75,6 +72,8 @@ def _label(rank: Rank) -> str:
         f"{rank.concurrency} at a time" if (rank.concurrency or 1) > 1 else "",
         as_watts(rank.power_limit_w) if rank.power_limit_w else "",
         count(rank.hosts, "host") if rank.hosts > 1 else "",
+        f"price {rank.price:,.0f}" if rank.price and rank.ranked_by == "price" else "",
+        "yours" if rank.own_hosts and (rank.shared or rank.published) else "",
         "shared" if rank.shared else "",
         "published" if rank.published else "",
         by=", ",

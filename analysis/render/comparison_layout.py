@@ -7,7 +7,16 @@ from dataclasses import replace
 from ...data.factors import Factor, natural_order
 from ..compare.curves import curves_in
 from ..compare.results import Comparison, Comparisons, Rank
-from . import pools, post_line, power_curves, rankings, short_form, side_tables, wingmen
+from . import (
+    bench_offers,
+    pools,
+    post_line,
+    power_curves,
+    rankings,
+    short_form,
+    side_tables,
+    wingmen,
+)
 from .arrivals import has_no_tasks
 from .document import Block, Brief, Bullets, Details, Heading, Paragraph, caveats
 from .setups import describe, hardware_list
@@ -27,6 +36,8 @@ def lay_out(result: Comparisons, forum: bool = False) -> Iterator[Block]:
         yield Brief(short_form.blocks(result, answers, forum))
         yield Details(_full_form(result, answers, forum))
     yield from wingmen.lay_out(theirs, forum)
+    if not forum:
+        yield from bench_offers.blocks(short_form.current(result, answers))
     yield Brief(map(Paragraph, caveats(result.notes) if answers else result.notes))
     yield Details(map(Paragraph, result.notes))
     if forum and answers:

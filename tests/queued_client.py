@@ -92,6 +92,15 @@ class QueuedClient(Server):
         (self.folder / "next.xml").write_text(self.state())
         (self.folder / "next.xml").replace(self.folder / "client_state.xml")
 
+    def sheet_of_few_tasks(self):
+        """A sheet with too few tasks of versions 1.32 and 1.33 for a verdict."""
+        rows = ["host,project,app,gpu,version,plan_class,elapsed,finished"]
+        for at, elapsed in enumerate([1000, 1100, 900, 990, 1080, 880]):
+            version, ended = "1.32" if at < 3 else "1.33", round(time.time()) - 9000 + 1100 * at
+            rows += [f"{self.host},Einstein@Home,{APP},GTX 660,{version},cuda,{elapsed},{ended}"]
+        (file := self.folder.with_name("tasks.csv")).write_text("\n".join(rows))
+        return file
+
     @property
     def mode(self):
         return self.temporary if self.until > time.monotonic() else self.permanent

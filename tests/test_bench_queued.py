@@ -3,7 +3,6 @@
 import os
 import subprocess
 import sys
-import time
 
 import pytest
 from boinc_lab.settings import coproc, tags
@@ -293,22 +292,8 @@ def test_a_stopped_client_needs_no_pause(client, launch):
     assert os.access(launch().command[0], os.X_OK)
 
 
-def few_tasks(client):
-    """A sheet with too few tasks of each version for a verdict."""
-    rows = [
-        f"{client.host},Einstein@Home,{APP},GTX 660,{version},cuda,{elapsed},{time.time() - ago:.0f}"
-        for version, elapsed, ago in [
-            *(("1.32", 1000, 9000), ("1.32", 1100, 8000), ("1.32", 900, 7000)),
-            *(("1.33", 990, 4000), ("1.33", 1080, 3000), ("1.33", 880, 2000)),
-        ]
-    ]
-    file = client.folder.with_name("tasks.csv")
-    file.write_text("host,project,app,gpu,version,plan_class,elapsed,finished\n" + "\n".join(rows))
-    return file
-
-
 def test_an_unsure_verdict_offers_bench_while_both_programs_are_at_hand(client, db, run):
-    db.import_files(client.folder, few_tasks(client))
+    db.import_files(client.folder, client.sheet_of_few_tasks())
     client.delete(f"{APP}_132_cuda")
     [verdict] = db.compare()
     assert (verdict.verdict, verdict.bench.versions) == ("unsure", ("1.32", "1.33"))

@@ -4,7 +4,9 @@ from datetime import datetime
 from pathlib import Path
 
 from .. import arguments as check
+from ..analysis.cohorts.project import read_project
 from ..analysis.compare import comparisons, hung, pools
+from ..analysis.compare.project import compare_project
 from ..analysis.compare.results import Comparisons, Question
 from ..analysis.render import comparison_text
 from ..arguments import CheckedFilters
@@ -30,7 +32,7 @@ def question(
     asked = Question(
         by=check.required_text("by", by).strip().lower(),
         split=split,
-        pool=check.one_of("pool", pool or None, pools.KEYS),
+        pool=_pool_keys(pool),
         baseline=check.text("baseline", baseline),
         margin=check.number("The margin", margin, 0, _WIDEST_MARGIN, as_a_fraction),
         all_tasks=check.flag("all_tasks", all_tasks),
@@ -44,16 +46,29 @@ def question(
             "--pool combines changes that were made within hosts. "
             "To rank cards over many hosts, use --by gpu alone."
         )
-    if asked.pool == asked.by:
+    if asked.by in asked.pool:
         raise ArgumentError(
-            f"--pool {asked.pool} keeps each {noun(asked.by)} apart, so it can't compare them. "
+            f"--pool {asked.by} keeps each {noun(asked.by)} apart, so it can't compare them. "
             f"Use --by {asked.by} alone, or with --pool architecture."
         )
     return asked
 
 
+def _pool_keys(pool: object) -> tuple[str, ...]:
+    given = pool if isinstance(pool, list | tuple) else [pool or None]
+    keys = filter(
+        None, (check.one_of("pool", each, [*pools.KEYS, *pools.SYNONYMS]) for each in given)
+    )
+    return tuple(dict.fromkeys(pools.SYNONYMS.get(key, key) for key in keys))
+
+
 def compare(path: Path, filters: CheckedFilters, question: Question) -> Comparisons:
     """Answer the question. The database is closed while the statistics run."""
+    if question.by == Factor.VERSION and not question.split:
+        with selected(path, filters) as (db, selection):
+            project = read_project(db, selection, pooling=bool(question.pool))
+        if project:
+            return comparison_text.with_text(compare_project(project, question))
     tasks, rows = read_tasks_and_rows(path, filters, question.split)
     result = comparisons.compare(tasks, question, rows)
     if any(each.hung_tasks for each in result.comparisons):

@@ -7,11 +7,12 @@ from .. import arguments as check
 from ..analysis.cohorts.project import read_project
 from ..analysis.compare import comparisons, hung, pools
 from ..analysis.compare.project import compare_project
-from ..analysis.compare.results import Comparisons, Question
+from ..analysis.compare.results import RANKINGS, Comparisons, Question
 from ..analysis.render import comparison_text
 from ..arguments import CheckedFilters
 from ..data.factors import OF_MACHINES, Factor, noun
 from ..errors import ArgumentError
+from . import cards
 from .bench_offers import with_offers
 from .cohorts import read_tasks_and_rows
 from .selection import selected
@@ -26,6 +27,7 @@ def question(
     baseline: object,
     margin: object,
     all_tasks: object,
+    rank: object = None,
 ) -> Question:
     """Validate `compare`'s options, alone and in combination."""
     as_a_fraction = ", since it is a fraction: 0.02 stands for 2 %"
@@ -36,7 +38,10 @@ def question(
         baseline=check.text("baseline", baseline),
         margin=check.number("The margin", margin, 0, _WIDEST_MARGIN, as_a_fraction),
         all_tasks=check.flag("all_tasks", all_tasks),
+        rank=check.one_of("rank", rank or None, RANKINGS) or "work",
     )
+    if asked.rank != "work" and asked.by != Factor.GPU:
+        raise ArgumentError("--rank orders cards, so it needs --by gpu.")
     if asked.split and (asked.by != Factor.VERSION or asked.baseline):
         raise ArgumentError(
             "--split compares two periods, whatever changed, so it takes no --by or --baseline."
@@ -74,4 +79,5 @@ def compare(path: Path, filters: CheckedFilters, question: Question) -> Comparis
     if any(each.hung_tasks for each in result.comparisons):
         with selected(path, filters) as (db, _):
             result = hung.with_names(db, result)
-    return comparison_text.with_text(with_offers(path, result))
+    result = comparison_text.with_text(with_offers(path, result))
+    return cards.completed(path, filters, result) if question.by == Factor.GPU else result

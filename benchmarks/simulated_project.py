@@ -271,8 +271,9 @@ def _result_table(design, runs, hosts):
     )
     if design.stderr:
         card = pd.Series(np.where(runs.on_old_card, host.old_gpu, host.gpu))
-        device = ('Using OpenCL device "' + card + '"\n').mask(runs.on_cpu, "")
-        finish = table.mod_time.astype(str).str[11:] + " (4242): called boinc_finish(0)\n"
+        time = table.mod_time.astype(str).str[11:]
+        device = "[" + time + '][4242][INFO ] Using OpenCL device "' + card + '" by: its maker\n'
+        device, finish = device.mask(runs.on_cpu, ""), time + " (4242): called boinc_finish(0)\n"
         ending = finish.mask(failed, "Error: CL_OUT_OF_RESOURCES\n")
         opening = "<core_client_version>8.2.4</core_client_version>\n<![CDATA[\n<stderr_txt>\n"
         text = opening + device + ending + "</stderr_txt>\n]]>\n"

@@ -257,6 +257,14 @@ def test_a_newer_export_updates_in_any_order_and_can_be_undone(tmp_path, db, run
     assert stored()[:3] == updated[:3]
 
 
+def test_an_export_with_fewer_columns_loses_nothing(tmp_path, write, db):
+    db.import_files(export(tmp_path / "tables", [(1, 1, 0, 1)]), project="Sim")
+    lone = "hostid,name,outcome,validate_state,elapsed_time\n3,work_20260301_1_0,1,1,600\n"
+    db.import_files(write("result.csv", lone), project="Sim")
+    query = "SELECT validation, version, gpu FROM tasks"
+    assert db.rows(query)[1] == [("valid", "1.05", "GTX 1080")]
+
+
 @pytest.mark.parametrize("hosts_first", [True, False])
 def test_the_public_list_of_hosts_gives_the_cards(tmp_path, write, db, hosts_first):
     misc = {"gpus": [{"type": "nvidia", "model": "GeForce RTX 3060", "driver_version": "55244"}]}

@@ -21,6 +21,22 @@ from .tables import Table, TableError
 
 # Only World Community Grid's API has these. It lists the member's own results.
 _OF_WCG = {"app_name": schema.TEXT, "host_name": schema.TEXT}
+_GIVEN_BY = {
+    "host": "result.host_name",
+    "site_id": "result.id",
+    "site_workunit": "result.workunitid",
+    "workunit": "workunit.name",
+    "seen_at": "result.mod_time",
+    "app": "app.name result.app_name",
+    "version": "app_version.version_num result.app_version_num",
+    "plan_class": "app_version.plan_class",
+    "flops_estimate": "workunit.rsc_fpops_est",
+    "finished_by": "result.received_time",
+    "cpu_s": "result.cpu_time",
+    "validation": "result.validate_state",
+    "credit": "result.granted_credit",
+    "exit_code": "result.exit_status",
+}
 _VENDORS = {"cuda": "nvidia", "cal": "amd"}
 _ABORT_CODES = tuple(code for code in range(-255, 256) if outcome_of_exit(code) == "aborted")
 _FAULTS = {
@@ -140,33 +156,39 @@ class Converter:
             limits=limits,
             names=names,
         )
-        path = self.scratch.new_path()
-        has_logs = "stderr_out" in columns
-        # A row group must fit in memory, with its logs.
-        statement = f"""COPY (
-            WITH result AS ({self._query("result")})
-            SELECT * {"" if has_logs else "EXCLUDE (stderr)"} FROM ({query})
-        ) TO {literal(str(path))} (FORMAT parquet{", ROW_GROUP_SIZE 2048" * has_logs})"""
+        query = f"WITH result AS ({self._query('result')}) FROM ({query})"
+        path, has_logs = self.scratch.new_path(), "stderr_out" in columns
+        if has_logs:  # a row group must fit in memory, with its logs
+            statement = _to_parquet(query, path, rows_at_once=2048)
+        else:
+            statement = _to_parquet(self._only_given(query, "stderr"), path)
         count = self._run("result", statement, project=self.project)
         self.db.execute("DROP TABLE workunit")
         if not count:
             return
         tasks = f"read_parquet({file_literal(path)}, file_row_number = true)"
-        self.db.execute(
-            f"""INSERT INTO last_reports
-            SELECT site_host::BIGINT, max(finished_by) FROM {tasks} GROUP BY site_host"""
-        )
+        if "received_time" in columns:
+            self.db.execute(
+                f"""INSERT INTO last_reports
+                SELECT site_host::BIGINT, max(finished_by) FROM {tasks} GROUP BY site_host"""
+            )
         if has_logs:
             stderr_logs.group(self.db, tasks)
             yield from stderr_logs.kept(self.db, tasks)
             path, query = self.scratch.new_path(), stderr_logs.with_facts(self.db, tasks)
-            self.db.execute(f"COPY ({query}) TO {literal(str(path))} (FORMAT parquet)")
+            self.db.execute(_to_parquet(self._only_given(query), path))
             if left := stderr_logs.count_unexamined(self.db):
                 self.notes.append(
                     f"The logs differ too much to examine them all. {left:,} gave no card or error."
                 )
         yield Bulk(Task, path, count, are_distinct=True)
         yield from self._app_titles()
+
+    def _only_given(self, tasks: str, *unwanted: str) -> str:
+        """Drop the fields that the tables lack, so that they supersede no export that has them."""
+        given = {f"{table.name}.{column}" for table in self.tables for column in table.columns}
+        absent = [name for name, sources in _GIVEN_BY.items() if given.isdisjoint(sources.split())]
+        return f"SELECT COLUMNS(lambda name: name NOT IN {[*absent, *unwanted]}) FROM ({tasks})"
 
     def _app_titles(self) -> Iterator[AppVersion]:
         """Tie each app's name to its title, which is what the project's site shows."""
@@ -187,9 +209,8 @@ class Converter:
         put(self.db, "card_vendors", columns, vendors)
         for kind, query in (Computer, "FROM computers"), (Card, sql_file(__file__, "cards")):
             path = self.scratch.new_path()
-            statement = f"""COPY (
-                SELECT '{SourceName.SERVER}' AS source, ?::VARCHAR AS project, * FROM ({query})
-            ) TO {literal(str(path))} (FORMAT parquet)"""
+            origin = f"'{SourceName.SERVER}' AS source, ?::VARCHAR AS project"
+            statement = _to_parquet(f"SELECT {origin}, * FROM ({query})", path)
             if count := one(self.db, statement, self.project):
                 yield Bulk(kind, path, count, are_distinct=True)
 
@@ -207,6 +228,12 @@ def _lacking(present: set[str], result: set[str]) -> str | None:
     if "appid" in result and "app" not in present:
         return "the app table is missing, which tells each result's app"
     return None
+
+
+def _to_parquet(query: str, path: Path, rows_at_once: int = 122_880) -> str:
+    """Return a statement that writes a scratch file, with little effort to make it small."""
+    return f"""COPY ({query}) TO {literal(str(path))} (FORMAT parquet, write_bloom_filter false,
+        dictionary_size_limit 256, row_group_size {rows_at_once})"""
 
 
 def _version(number: str) -> str:

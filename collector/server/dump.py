@@ -14,12 +14,16 @@ from .tables import Table, TableError
 
 _NAME = rb"(?:[`\"]?[\w$-]+[`\"]?\.)?[`\"]?(\w+)[`\"]?"
 _CREATE = re.compile(rb"CREATE (?:OR REPLACE )?TABLE (?:IF NOT EXISTS )?" + _NAME, re.I)
-_DEFINITION = re.compile(rb"\s+[`\"](\w+)[`\"] ")
 _INSERT = re.compile(
     rb"(?:INSERT|REPLACE) +(?:(?:IGNORE|DELAYED) +)*INTO +%b *(?:\(([^()]*)\) *)?VALUES" % _NAME,
     re.I,
 )
 _STRING = rb"'(?:[^'\\\n]++|\\.|'')*+'"
+# In CREATE TABLE, what may hold a comma that separates no columns; and the start of a column.
+_NESTED = re.compile(rb"(?s)%b|/\*.*?\*/|-- [^\n]*|\((?:[^()]|\([^()]*\))*+\)" % _STRING)
+_DEFINITION = re.compile(
+    rb"(?:^|,)\s*+(?!(?i:PRIMARY|KEY|UNIQUE|INDEX|FULLTEXT|CONSTRAINT|FOREIGN)\b)[`\"]?(\w+)"
+)
 _ANY = rb"(?:(?:_\w++ ?)?+%b|[^,()'\s]++)" % _STRING
 _TEXT = rb"(?:_\w++ ?)?+(%b|0x(?:[0-9A-Fa-f]{2})*+|NULL)" % _STRING
 _NUMBER = rb"'?+([-+.\deE]++|NULL)'?+"
@@ -104,11 +108,10 @@ class _Dump:
             yield rest.rstrip()
 
     def _create(self, table: str, line: bytes, lines: Iterator[bytes]) -> None:
-        columns = []
-        for _, block in self._blocks(line, lines):
-            columns += [name.decode().lower() for name in _DEFINITION.findall(block)]
-        if table in schema.COLUMNS and columns:
-            self._defined[table] = columns
+        statement = b"\n".join(block for _, block in self._blocks(line, lines))
+        if table in schema.COLUMNS:
+            body = _NESTED.sub(b"", statement.partition(b"(")[2])
+            self._defined[table] = [name.decode().lower() for name in _DEFINITION.findall(body)]
 
     def _blocks(self, first: bytes, lines: Iterator[bytes]) -> Iterator[tuple[int, bytes]]:
         """Yield the rest of a statement in blocks of lines, each with its first line's number."""

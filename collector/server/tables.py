@@ -16,6 +16,7 @@ from . import schema
 _CHUNK_BYTES = 4 * limits.MB
 # A header may follow a blank line, a comment or Excel's "sep=".
 _LINES_BEFORE_A_HEADER = 4
+_ESCAPES = {"n": "chr(10)", "t": "chr(9)", "Z": "chr(26)", "r": "''", "0": "''"}
 
 # World Community Grid's API gives a member's results under these names, with times in hours.
 _WCG = {
@@ -25,7 +26,6 @@ _WCG = {
     "outcome": "Outcome",
     "validate_state": "ValidateState",
     "exit_status": "ExitStatus",
-    "sent_time": "SentTime",
     "received_time": "ReceivedTime",
     "elapsed_time": "ElapsedTime",
     "cpu_time": "CpuTime",
@@ -111,7 +111,7 @@ def open_delimited(source: Source, header: Header) -> Table:
         if spelling not in header.names:
             continue
         kind, value = wanted.get(name, schema.TEXT), name
-        if is_wcg and name in ("sent_time", "received_time"):
+        if is_wcg and name == "received_time":
             kind, value = "TIMESTAMP", f"epoch({name})"
         elif is_wcg and name in ("elapsed_time", "cpu_time"):
             value = f"round({name} * 3600, 3)"
@@ -133,7 +133,7 @@ def plain_chunks(source: Source) -> Iterator[bytes]:
     with open_to_read(source.path) as file:
         while chunk := file.read(_CHUNK_BYTES):
             if is_wide or not chunk.isascii():
-                chunk = decoder.decode(chunk).lstrip("\ufeff").encode()
+                chunk = decoder.decode(chunk).lstrip("\ufeff").replace("\ufffd", "?").encode()
             yield chunk.replace(b"\r", line_end)
 
 
@@ -148,14 +148,14 @@ def scan(path: Path, types: dict[str, str], separator: str, quote: str = "", ski
 def _unescaped(text: str) -> str:
     """Return SQL that undoes MySQL's backslash escapes."""
     plain = rf"replace({text}, '\\', chr(1))"
-    for escape, meaning in ("n", "chr(10)"), ("t", "chr(9)"), ("r", "''"), ("0", "''"), ("Z", "''"):
+    for escape, meaning in _ESCAPES.items():
         plain = rf"replace({plain}, '\{escape}', {meaning})"
     plain = rf"replace(replace({plain}, '\', ''), chr(1), '\')"
     return rf"CASE WHEN contains({text}, '\') THEN {plain} ELSE {text} END"
 
 
 def _from_blob(blob: str) -> str:
-    return f"replace(decode({blob}, 'replace'), chr(13), '')"
+    return f"replace(replace(decode({blob}, 'replace'), chr(13), ''), chr(0), '')"
 
 
 def of_literals(name: str, columns: list[str], path: Path, file: Path) -> Table:

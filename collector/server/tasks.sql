@@ -9,8 +9,7 @@ WITH sent AS (
 SELECT {source} AS source, $project::VARCHAR AS project, hostid::VARCHAR AS site_host, host_name AS host,
     r.name, r.id::VARCHAR AS site_id, nullif(workunitid, 0)::VARCHAR AS site_workunit,
     CASE WHEN NOT starts_with(coalesce(r.name, ''), w.name) THEN w.name END AS workunit,
-    coalesce(TRY_CAST(mod_time AS DOUBLE), epoch(TRY_CAST(mod_time AS TIMESTAMP))) AS seen_at,
-    CASE WHEN sent_time BETWEEN {limits.EARLIEST} AND {limits.LATEST} THEN sent_time END AS sent_at,
+    coalesce(epoch(TRY_CAST(mod_time AS TIMESTAMP)), TRY_CAST(mod_time AS UINTEGER)) AS seen_at,
     coalesce(a.name, app_name) AS app,
     -- An anonymous platform's number is whatever its owner typed.
     CASE WHEN coalesce(app_version_id, 0) >= 0 THEN coalesce(v.version, {version_of_result}) END AS version,

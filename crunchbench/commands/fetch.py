@@ -10,13 +10,16 @@ EXAMPLES = """\b
 Most sites want a login. Add --login to be asked for it, or set
 CRUNCHBENCH_COOKIE (your browser's cookie for the site) or
 CRUNCHBENCH_ACCOUNT_KEY. It goes to that site alone, and is never stored.
+For a database's password, add --login or set CRUNCHBENCH_MYSQL_PASSWORD.
 
 \b
 Examples:
   crunchbench fetch --login https://einsteinathome.org/host/12345
   crunchbench fetch --details "https://example.org/results.php?hostid=101"
   crunchbench fetch --versions https://example.org/
+  crunchbench fetch --login mysql://reader@localhost/myproject
 """
+_ONLY_FOR_SITES = ("details", "versions", "wingmen", "host")
 
 
 @click.command("fetch", epilog=EXAMPLES)
@@ -31,7 +34,7 @@ Examples:
     "--all", "everything", is_flag=True, help="Go on to the end, past tasks that are known already."
 )
 @click.option(
-    "--login", "ask", is_flag=True, help="Ask for your cookie or account key, without showing it."
+    "--login", "ask", is_flag=True, help="Ask for your cookie, key or password, without showing it."
 )
 @click.option(
     "--pause",
@@ -48,13 +51,17 @@ def command(url: str, ask: bool, format: str, **options: Any) -> None:
     """Read a computer's tasks from a project's site.
 
     URL is the address of the computer's page or of its task list. Ctrl+C keeps what has come so
-    far.
+    far. A project's developer can give its database instead, as mysql://USER@HOST/DB.
     """
     if options["details"] and options["versions"]:
         raise click.UsageError("Use --details and --versions in separate runs.")
-    login = click.prompt("Cookie or account key", hide_input=True, err=True) if ask else None
-    with progress() as tell:
-        report = database().fetch(url, login=login, progress=tell, **options)
+    is_database = url.strip().lower().startswith(("mysql:", "mariadb:"))
+    if is_database and (unused := next(filter(options.get, _ONLY_FOR_SITES), None)):
+        raise click.UsageError(f"--{unused} is for a site, not for a database.")
+    wanted = "Password" if is_database else "Cookie or account key"
+    login = click.prompt(wanted, hide_input=True, err=True) if ask else None
+    with progress() as show_progress:
+        report = database().fetch(url, login=login, progress=show_progress, **options)
     show(report, format)
     warn(report)
     if report.failure or report.interrupted:

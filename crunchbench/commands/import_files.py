@@ -14,6 +14,7 @@ It reads, by their content:
   hardware     nvidia-smi, amd-smi, rocm-smi, GPU-Z, HWiNFO, lspci, clinfo,
                sycl-ls, Xid lines
   tables       CSV, TSV, .xlsx, .ods, exports, summary rows, our forum posts
+  a server     its tables or a mysqldump, and host.gz (add --project)
   and          stderr, BoincTasks history, PBS jobs, zip and gzip archives
 
 \b

@@ -1,7 +1,7 @@
 -- Tasks that took far longer than similar ones, latest first. They must be few, and far beyond the
 -- longest of the rest: a long tail of large tasks is no fault.
 WITH timed AS (
-    SELECT name, host, app, version, elapsed_s, finished_at, outcome,
+    SELECT name, host, project, app, version, gpu, resource, elapsed_s, finished_at, outcome,
         hash(host, app, gpu, gpu_index, version, series, round(concurrency)) AS kind
     FROM chosen WHERE outcome IN ('success', 'aborted') AND scheduler IS NULL AND elapsed_s > 0
 ), usual AS (
@@ -14,7 +14,9 @@ WITH timed AS (
     SELECT *, times / lead(times, 1, 1) OVER worst_first AS gap, row_number() OVER worst_first AS place
     FROM long WINDOW worst_first AS (PARTITION BY host, app, version ORDER BY times DESC, name)
 )
-SELECT name, host, app, version, elapsed_s, usual_s, epoch(finished_at) AS ended FROM with_gaps
+SELECT name, host, project, app, version, gpu, resource, outcome, elapsed_s, usual_s,
+    epoch(finished_at) AS ended
+FROM with_gaps
 QUALIFY place <= max(place) FILTER (times > {stall} AND gap > {gap} AND place <= {most})
     OVER (PARTITION BY host, app, version)
 ORDER BY ended DESC NULLS LAST, name

@@ -51,6 +51,20 @@ class Topic:
 
 
 @dataclass(frozen=True)
+class Subject:
+    """A host, a card or a task that a finding is about."""
+
+    host: str
+    gpu: str | None = None
+    resource: str | None = None
+    app: str | None = None
+    at: float | None = None  # when the task ended, or the problem began
+    task: str | None = None
+    project: str | None = None
+    outcome: Literal["error", "invalid", "failed"] | None = None  # "failed" is either
+
+
+@dataclass(frozen=True)
 class Finding:
     """One problem, or a group of like ones, with its evidence and what to try."""
 
@@ -62,6 +76,7 @@ class Finding:
     tasks: int = 0  # how many it concerns; 0 if it is about hardware
     has_passed: bool = False
     topic: Topic | None = field(default=None, repr=False, compare=False)
+    subjects: list[Subject] = field(default_factory=list, repr=False, compare=False)
 
 
 @dataclass(frozen=True)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from typing import Literal
 
 from ....data.times import DAY
 from ...explain.results import (
@@ -10,6 +11,7 @@ from ...explain.results import (
     Problem,
     Severity,
     Slowdown,
+    Subject,
     Topic,
     TroubledTasks,
     UnevenFailures,
@@ -108,7 +110,13 @@ def _finding(card: CardCheck, trouble: Trouble, farm: FarmCheck) -> Finding:
         card.card if is_one_card else None,
         has_figures=True,
     )
-    return Finding(_CODES[state], severity, message, [], advice, tasks, topic=topic)
+    subject = Subject(card.card.host, card.card.gpu, card.card.resource)
+    if isinstance(trouble, Losses):
+        outcome: Literal["invalid", "error"] = "invalid" if state is Health.INVALID else "error"
+        subject = replace(subject, at=trouble.since, outcome=outcome)
+    return Finding(
+        _CODES[state], severity, message, [], advice, tasks, topic=topic, subjects=[subject]
+    )
 
 
 def _explains(problem: Problem, card: CardCheck, trouble: Trouble) -> bool:

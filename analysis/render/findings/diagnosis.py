@@ -1,6 +1,7 @@
 """Turn a diagnosis into sorted findings, and lay out the output of `explain`."""
 
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from typing import Any
 
 from ....util.words import count
@@ -8,7 +9,7 @@ from ...explain import results as found
 from ...explain.results import Coverage, Diagnosis, Finding, FindingCode, Findings, Problem
 from ...timeline.results import Drift
 from ..document import Block, Brief, Bullets, Details, Paragraph
-from . import cards, failures, slowdowns, tasks
+from . import cards, failures, slowdowns, subjects, tasks
 from .current import current_and_other
 from .groups import like_findings, merged
 from .tasks import Locate
@@ -61,10 +62,12 @@ def of_one_task(troubles: list[found.TroubledTasks]) -> Findings:
 
 def _finding(problem: Problem, locate: Locate) -> Finding:
     if isinstance(problem, found.TroubledTasks):
-        return tasks.troubled(problem, locate)
-    if isinstance(problem, found.RanOnCpu):
-        return cards.ran_on_cpu(problem, locate)
-    return _WORDING[type(problem)](problem)
+        finding = tasks.troubled(problem, locate)
+    elif isinstance(problem, found.RanOnCpu):
+        finding = cards.ran_on_cpu(problem, locate)
+    else:
+        finding = _WORDING[type(problem)](problem)
+    return replace(finding, subjects=subjects.of_problem(problem))
 
 
 def _order(finding: Finding) -> tuple[bool, bool, int, bool, int]:

@@ -44,7 +44,8 @@ def merged(group: list[Finding]) -> Finding:
         example = f"For example: {first.message}" if topic.has_figures else None
         message = joined(f"{subject} {topic.summary}", example)
     evidence = [line for each in group for line in (each.message, *each.evidence)]
-    return replace(first, message=message, evidence=evidence, tasks=tasks)
+    subjects = [each for finding in group for each in finding.subjects]
+    return replace(first, message=message, evidence=evidence, tasks=tasks, subjects=subjects)
 
 
 def _cause(finding: Finding) -> Hashable:

@@ -142,7 +142,11 @@ def _failure(failure: Failure, task: Row) -> str:
     if task["fault"] and failure.code is FindingCode.APP_ERROR:
         sentences.append(f'The first error is "{task["fault"][:_LONGEST_QUOTE]}".')
     elif not meanings and not failure.causes:
-        sentences.append("There is no log to say why; import its stderr or its task page.")
+        sentences.append(
+            "Its log has no error that crunchbench knows."
+            if task["has_log"]
+            else "There is no log to say why; import its stderr or its task page."
+        )
     return " ".join(sentences)
 
 

@@ -51,6 +51,10 @@ class Params:
         """A request about the same database, with these fields instead."""
         return replace(self, fields=tuple(sorted(_pairs(fields), key=lambda pair: pair[0])))
 
+    def selecting(self, **changes: object) -> "Params":
+        """A request with only the selection, apart from `changes`."""
+        return self.only(self.selection.fields | changes)
+
     def link(self, path: str, /, **fields: object) -> str:
         """A URL within the app, with only these fields."""
         return f"{self.base}{path}?{urlencode(_pairs(fields))}".removesuffix("?")
@@ -61,7 +65,8 @@ class Params:
 
     def link_with(self, path: str, /, **changes: object) -> str:
         """A URL with all of this request's fields, apart from `changes`."""
-        return self.link_selected(path, **(dict(self.fields) | self.selection.fields | changes))
+        others = {name: value for name, value in self.fields if not hasattr(Selection, name)}
+        return self.link_selected(path, **(others | changes))
 
 
 def _pairs(fields: Mapping[str, object]) -> list[tuple[str, str]]:

@@ -1,7 +1,6 @@
 """The app's GET routes. A page is sent at once, and its parts follow from the workers."""
 
 from collections.abc import Iterator
-from concurrent.futures import Future, wait
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -13,7 +12,7 @@ from markupsafe import Markup
 from ..desktop import login
 from ..version import __version__
 from . import catalog, uploads
-from .messages import Answer, Params
+from .messages import Params
 from .rendering import render_template
 from .session import params, session
 
@@ -50,13 +49,14 @@ def _part_or_placeholder(name: str, waiting: str, /, **fields: object) -> Markup
 
     A large farm's answer takes seconds, so the previous one is shown meanwhile, marked as old.
     """
-    about = params().only(fields)
-    answer = _answer(name, about)
-    is_ready = answer is not None and answer.done() and not answer.exception()
-    latest = None
-    if is_ready or _PARTS[name].is_slow:
-        latest = session().answers.latest(_PARTS[name].function, _with_session_state(name, about))
-    content = Markup(latest.content.decode()) if latest else None
+    about, answers = params().only(fields), session().answers
+    key = _PARTS[name].function, _with_session_state(name, about)
+    answer = None if _awaits_first_import(about) else answers.get(*key)
+    is_done = answer is not None and answer.done()
+    latest = answers.latest(*key)
+    is_ready = is_done and latest is not None and latest.revision == about.db.revision()
+    is_shown = is_ready or _PARTS[name].is_slow
+    content = Markup(latest.content.decode()) if latest and is_shown else None
     source = about.link_with(f"/part/{name}")
     return Markup(
         render_template(
@@ -65,11 +65,8 @@ def _part_or_placeholder(name: str, waiting: str, /, **fields: object) -> Markup
     )
 
 
-def _answer(part: str, about: Params) -> Future[Answer] | None:
-    """Request a part. None while the first import is still running."""
-    if session().is_on_first_import and not about.is_example:
-        return None
-    return session().answers.get(_PARTS[part].function, _with_session_state(part, about))
+def _awaits_first_import(about: Params) -> bool:
+    return session().is_on_first_import and not about.is_example
 
 
 def _with_session_state(part: str, about: Params) -> Params:
@@ -86,10 +83,16 @@ def part(name: str) -> ResponseReturnValue:
     """One part's HTML, or status 202 if it is not ready yet."""
     if name not in _PARTS:
         abort(404)
-    answer = _answer(name, params())
-    if answer is None or wait([answer], _LONGEST_WAIT_S).not_done:
+    about = _with_session_state(name, params())
+    if _awaits_first_import(about):
         return "", 202
-    return Response(answer.result().content, mimetype="text/html")
+    answer = session().answers.wait_for(_PARTS[name].function, about, _LONGEST_WAIT_S)
+    if answer is None:
+        return "", 202
+    response = Response(answer.content, mimetype="text/html")
+    if answer.revision != about.db.revision():
+        response.headers["Out-Of-Date"] = "yes"  # so the page asks again, after a rest
+    return response
 
 
 @routes.get("/file/<name>")

@@ -1,6 +1,7 @@
 """Render the Jinja templates. All values are escaped, except HTML that a result rendered."""
 
 import re
+from collections.abc import Iterable, Mapping
 from datetime import UTC, datetime
 from functools import cache
 from typing import TYPE_CHECKING, Any
@@ -8,9 +9,11 @@ from typing import TYPE_CHECKING, Any
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup, escape
 
+from ..render import wording
 from ..render.wording import FACTORS, amount, clock, money, percent, roughly, short_app_name
 from ..util.words import count, printable
 from .messages import Params
+from .selection import CPU, UNKNOWN_CARD, Selection, applies
 
 if TYPE_CHECKING:
     from ..results.public import Result
@@ -45,14 +48,33 @@ def result_html(result: "Result[Any]") -> Markup:
     return _with_links(result.render("html", details=True))
 
 
-def local_time(moment: datetime) -> str:
+def blocks_html(blocks: Iterable[wording.Block]) -> Markup:
+    """Blocks of a result as HTML, with their commands turned into links."""
+    return _with_links(wording.render(blocks, "html"))
+
+
+def local_time(moment: datetime | float) -> str:
     """Format a time in the local zone. One without a zone is UTC, as in the views."""
+    if not isinstance(moment, datetime):
+        moment = datetime.fromtimestamp(moment, UTC)
     return f"{moment.replace(tzinfo=moment.tzinfo or UTC).astimezone():%Y-%m-%d %H:%M}"
 
 
 def _sentence(text: str) -> Markup:
     html = str(escape(printable(text))).replace(" %", "&nbsp;%")
     return _with_links(re.sub(r"`([^`]+)`", r"<code>\1</code>", html))
+
+
+def _naming_tasks(text: str, links: Mapping[str, str]) -> Markup:
+    """A sentence in which each of these tasks' names is a link."""
+    names = "|".join(("(?<=ask )" if name.isdigit() else "") + re.escape(name) for name in links)
+    pieces = re.split(rf"(?<!\S)({names})(?=[,.:)]*(?:\s|$))", text) if links else [text]
+    return Markup().join(
+        Markup('<a href="{}">{}</a>').format(links[piece], printable(piece))
+        if place % 2
+        else _sentence(piece)
+        for place, piece in enumerate(pieces)
+    )
 
 
 def _with_links(html: str) -> Markup:
@@ -73,7 +95,15 @@ def _change(speedup: float) -> Markup:
 
 
 def _app_name(app: str | None) -> str:
-    return short_app_name(app) if app else "App not known"
+    return "App not known" if app in (None, "", "unknown") else short_app_name(str(app))
+
+
+def _card_name(gpu: str | None) -> str:
+    """The name of what the `gpu` filter selects."""
+    if not gpu or gpu in (CPU, UNKNOWN_CARD):
+        return "CPU" if gpu == CPU else "Card not known"
+    model = Selection(gpu=gpu).model
+    return gpu if model == gpu else f"{model}, card {gpu.rpartition(':')[2]}"
 
 
 @cache
@@ -85,16 +115,20 @@ def _templates() -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    templates.globals["FACTORS"] = FACTORS
+    templates.globals.update(FACTORS=FACTORS, applies=applies)
+    templates.tests["matching"] = lambda text, pattern: re.fullmatch(pattern, text) is not None
     templates.filters.update(
         amount=amount,
         app_name=_app_name,
+        blocks_html=blocks_html,
+        card_name=_card_name,
         change=_change,
         clock=clock,
         counted=count,
         result_html=result_html,
         local_time=local_time,
         money=money,
+        naming_tasks=_naming_tasks,
         roughly=roughly,
         sentence=_sentence,
         thousands="{:,}".format,

@@ -1,7 +1,8 @@
 // Starts the page, and keeps asking the server for news while it is on show.
 
-import { sayWhatWasDone, showFieldsThatApply } from "./forms.js";
+import { sayWhatWasDone } from "./forms.js";
 import { announce, appeared, refresh, show } from "./parts.js";
+import { showOptionsThatApply } from "./selection.js";
 import { ask, pause } from "./server.js";
 
 const PULSE_S = 3;
@@ -25,7 +26,8 @@ async function keepCurrent() {
     busy = news?.busy;
     if (!news) continue;
     for (const place of live) show(place, news.live[place.dataset.live]);
-    if (news.mark === mark || performance.now() < restUntil || document.body.dataset.base) continue;
+    const isCurrent = news.mark === mark && !document.querySelector("[data-out-of-date]");
+    if (isCurrent || performance.now() < restUntil || document.body.dataset.base) continue;
     mark = news.mark;
     const began = performance.now();
     restUntil = Infinity;
@@ -37,9 +39,11 @@ async function keepCurrent() {
 }
 
 appeared.addEventListener("part", async ({ detail: place }) => {
-  showFieldsThatApply(place);
-  const history = place.querySelector(".history");
-  if (history) (await import("./history.js")).draw(history);
+  showOptionsThatApply(place);
+  const history = place.querySelector(".history:not([data-drawn])");
+  if (!history) return;
+  history.dataset.drawn = "";
+  (await import("./history.js")).draw(history);
 });
 
 useColours(localStorage.getItem("colours") ?? "");

@@ -8,6 +8,7 @@ const NEAR_PX = 24;
 const SHORTEST_DRAG_PX = 8;
 const SHORTEST_STRETCH_S = 60;
 const UNUSUAL = 1.5; // times the median, or that much below it
+const ENDINGS = { error: "failed", invalid: "invalid", aborted: "aborted" };
 
 let current; // the chart on the page
 
@@ -21,15 +22,6 @@ matchMedia("(prefers-color-scheme: dark)").addEventListener("change", () => curr
 const inTheAddress = (name) => new URLSearchParams(location.search).get(name);
 const when = (at) => new Date(at * 1000).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "short" });
 const json = async (address) => (await ask(address)).json();
-
-function remember(fields) {
-  const address = new URL(location);
-  for (const [name, value] of Object.entries(fields)) {
-    if (value === null) address.searchParams.delete(name);
-    else address.searchParams.set(name, value);
-  }
-  history.replaceState(null, "", address);
-}
 
 async function dotsAt(address) {
   const columns = Object.entries(await json(address));
@@ -53,6 +45,16 @@ class History {
   get stretch() {
     const [from, to] = ["from", "to"].map((end) => Number(inTheAddress(end)));
     return from < to ? [from, to] : null;
+  }
+
+  // The app goes in too, since the card's latest may be another by the next reload.
+  #remember(fields) {
+    const address = new URL(location);
+    for (const [name, value] of Object.entries({ app: this.section.dataset.app, ...fields })) {
+      if (value === null) address.searchParams.delete(name);
+      else address.searchParams.set(name, value);
+    }
+    history.replaceState(null, "", address);
   }
 
   async load() {
@@ -97,15 +99,31 @@ class History {
       const { shape, colour } = this.plot.look(version);
       return key(shape, colour, version || "version not known");
     });
-    for (const [ending, colour] of [["failed", "--red"], ["invalid", "--red"], ["aborted", "--faint"]]) {
-      const count = tasks((dot) => dot.ending === ending);
-      if (count) keys.push(key("✕", colour, `${count.toLocaleString()} ${ending}`));
+    const assumed = tasks((dot) => dot.assumed);
+    if (assumed) keys.push(key("▒", "--faint", `${assumed.toLocaleString()} assumed to be this card's: no file names theirs`));
+    for (const [sign, words] of [["▲", "far longer"], ["▼", "far shorter"]]) {
+      if (tasks((dot) => isDone(dot) && this.plot.signBeyondScale(dot) === sign)) keys.push(key(sign, "--faint", words));
     }
-    if (tasks((dot) => isDone(dot) && dot.elapsed_s > this.plot.tallest)) keys.push(key("▲", "--faint", "far longer"));
+    for (const [ending, words] of Object.entries(ENDINGS)) {
+      const count = tasks((dot) => dot.ending === ending);
+      const link = element("a", { href: this.#listOf(ending) }, `${count.toLocaleString()} ${words}`);
+      if (count) keys.push(key("✕", ending === "aborted" ? "--faint" : "--red", link));
+    }
     const all = tasks(() => true);
     const thinned = all > this.dots.length ? "; those on one spot share a dot" : "";
     keys.push(element("span", { className: "faint" }, `${all.toLocaleString()} ${all === 1 ? "task" : "tasks"}${thinned}`));
     this.section.querySelector(".legend").replaceChildren(...keys);
+  }
+
+  // The address of the list of those tasks in view that ended so.
+  #listOf(outcome) {
+    const address = new URL(this.section.dataset.tasks, location);
+    address.searchParams.set("outcome", outcome);
+    const [from, to] = this.stretch ?? [];
+    const limit = (name, at) => address.searchParams.set(name, new Date(at * 1000).toISOString().replace(".000", ""));
+    if (from > this.all[0]?.at) limit("since", from);
+    if (to < this.all.at(-1)?.at) limit("until", to + 1);
+    return address;
   }
 
   #listMarks() {
@@ -117,7 +135,7 @@ class History {
     const middle = (from + to) / 2;
     const half = Math.max(SHORTEST_STRETCH_S, to - from) / 2;
     const isAll = 2 * half >= this.whole[1] - this.whole[0];
-    remember(isAll ? { from: null, to: null } : { from: Math.floor(middle - half), to: Math.ceil(middle + half) });
+    this.#remember(isAll ? { from: null, to: null } : { from: Math.floor(middle - half), to: Math.ceil(middle + half) });
     this.#showStretch().catch(() => {}); // the dots at hand stay, and the page says that the app is gone
   }
 
@@ -150,7 +168,7 @@ class History {
     if (!dot) return;
     const took = dot.elapsed_s === null ? "Time not known" : clock(dot.elapsed_s);
     const others = dot.tasks > 1 && `and ${dot.tasks - 1} more on this spot`;
-    const lines = [isDone(dot) ? took : `${took}, ${dot.ending}`, when(dot.at), dot.version, dot.name, others];
+    const lines = [isDone(dot) ? took : `${took}, ${ENDINGS[dot.ending]}`, when(dot.at), dot.version, dot.assumed && "Its card is assumed", dot.name, others];
     this.tip.textContent = lines.filter(Boolean).join("\n");
     const [x, y] = [this.plot.x(dot.at), this.plot.y(dot.elapsed_s)];
     const left = x > this.plot.width / 2 ? x - this.tip.offsetWidth - 14 : x + 14;
@@ -160,7 +178,7 @@ class History {
 
   async #open(dot) {
     if (!dot) return;
-    remember({ task: dot.name, of: dot.project });
+    this.#remember({ task: dot.name, of: dot.project });
     this.#point(dot);
     const place = await this.#showTask();
     place.scrollIntoView({ block: "nearest" });

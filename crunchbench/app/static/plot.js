@@ -6,8 +6,8 @@ const SHAPES = ["●", "■", "◆"];
 const SECONDS = [0.1, 0.5, 1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 10800, 21600, 43200];
 const DAY = 86400;
 const DAYS = [1, 2, 7, 14, 30, 61, 91, 182, 365, 730, 1825];
-// One hung task must not flatten all the others. Those beyond this are drawn on the top edge.
-const TALLEST_AGAINST_MOST = 2;
+const LONGEST_AGAINST_MEDIAN = 2; // of a version's usual tasks
+const NARROWEST_SCALE = 0.1; // of the run time, or mere noise would look like a change
 
 export function clock(seconds) {
   const whole = Math.round(seconds);
@@ -22,6 +22,24 @@ export function quantile(dots, share) {
   const timed = dots.filter((dot) => dot.elapsed_s !== null).sort((a, b) => a.elapsed_s - b.elapsed_s);
   let left = share * timed.reduce((sum, dot) => sum + dot.tasks, 0);
   return timed.find((dot) => (left -= dot.tasks) <= 0)?.elapsed_s ?? 1;
+}
+
+// The scale's ends. It spans each version's usual run times, so that a change fills the chart,
+// and has room for others near them. One hung task must not flatten all the rest.
+export function scaleFor(dots) {
+  const done = dots.filter((dot) => isDone(dot) && dot.elapsed_s !== null);
+  const timed = done.length ? done : dots;
+  const usual = [...Map.groupBy(timed, (dot) => dot.version).values()].flatMap((some) => [
+    quantile(some, 0.05),
+    Math.min(quantile(some, 0.95), LONGEST_AGAINST_MEDIAN * quantile(some, 0.5)),
+  ]);
+  if (!usual.length) return [0, 1];
+  const [low, high] = [Math.min(...usual), Math.max(...usual, quantile(timed, timed.length < 40 ? 0 : 0.97))];
+  const span = Math.max(high - low, NARROWEST_SCALE * high, 1);
+  const near = timed.map((dot) => dot.elapsed_s).filter((seconds) => seconds > low - span && seconds < high + span);
+  const [least, most] = [near.reduce((a, b) => Math.min(a, b), low), near.reduce((a, b) => Math.max(a, b), high)];
+  const room = Math.max(0.06 * (most - least), (span - (most - least)) / 2);
+  return [Math.max(0, least - room), most + room];
 }
 
 export class Plot {
@@ -51,21 +69,26 @@ export class Plot {
   }
 
   y(seconds) {
-    const share = Math.min(1, (seconds ?? 0) / this.tallest);
+    const share = Math.max(0, Math.min(1, ((seconds ?? 0) - this.lowest) / (this.tallest - this.lowest)));
     return this.height - EDGE.bottom - share * (this.height - EDGE.top - EDGE.bottom);
+  }
+
+  // A task beyond the scale is drawn on its edge, with this sign.
+  signBeyondScale({ elapsed_s }) {
+    return elapsed_s > this.tallest ? "▲" : elapsed_s < this.lowest ? "▼" : undefined;
   }
 
   draw(dots, marks, from, to) {
     const { canvas } = this;
     Object.assign(this, { from, to, width: canvas.clientWidth, height: canvas.clientHeight });
-    const longest = dots.reduce((most, dot) => Math.max(most, dot.elapsed_s), 1);
-    this.tallest = 1.05 * Math.min(longest, TALLEST_AGAINST_MOST * Math.max(1, quantile(dots, 0.97)));
+    [this.lowest, this.tallest] = scaleFor(dots);
     this.versions = [...new Set([...this.versions, ...dots.filter(isDone).map((dot) => dot.version)])];
     canvas.width = this.width * devicePixelRatio;
     canvas.height = this.height * devicePixelRatio;
     const pen = (this.pen = canvas.getContext("2d"));
     pen.scale(devicePixelRatio, devicePixelRatio);
     pen.font = "12px system-ui, sans-serif";
+    this.#shadeAssumed(dots);
     this.#drawAxes();
     this.#drawMarks(marks);
     this.#drawDots(dots.filter((dot) => dot.at >= from && dot.at <= to));
@@ -95,13 +118,27 @@ export class Plot {
     this.pen.stroke();
   }
 
+  // Each run of tasks whose card is assumed.
+  #shadeAssumed(dots) {
+    const { pen } = this;
+    pen.fillStyle = this.colour("--shade");
+    let start;
+    dots.forEach((dot, place) => {
+      if (!dot.assumed) return;
+      start ??= this.x(dot.at) - 2;
+      if (dots[place + 1]?.assumed) return;
+      pen.fillRect(start, EDGE.top, this.x(dot.at) + 2 - start, this.height - EDGE.top - EDGE.bottom);
+      start = undefined;
+    });
+  }
+
   #drawAxes() {
     const { pen } = this;
     pen.strokeStyle = this.colour("--rule");
     pen.fillStyle = this.colour("--faint");
     pen.textAlign = "right";
-    const rise = Math.max(1, roundStep(this.tallest / 6));
-    for (let seconds = 0; seconds <= this.tallest; seconds += rise) {
+    const rise = Math.max(1, roundStep((this.tallest - this.lowest) / 7));
+    for (let seconds = Math.ceil(this.lowest / rise) * rise; seconds <= this.tallest; seconds += rise) {
       this.#line(EDGE.left, this.y(seconds), this.width - EDGE.right, this.y(seconds));
       pen.fillText(clock(seconds), EDGE.left - 8, this.y(seconds) + 4);
     }
@@ -138,8 +175,8 @@ export class Plot {
       const { colour, shape } = this.look(version);
       pen.fillStyle = this.colour(colour);
       for (const dot of some) {
-        const isAbove = dot.elapsed_s > this.tallest;
-        this.#fill(isAbove ? "▲" : shape, this.x(dot.at), this.y(dot.elapsed_s), isAbove ? 5 : size);
+        const sign = this.signBeyondScale(dot);
+        this.#fill(sign ?? shape, this.x(dot.at), this.y(dot.elapsed_s), sign ? 5 : size);
       }
     }
     pen.globalAlpha = 1;
@@ -159,6 +196,7 @@ export class Plot {
       "◆": [[0, -1.3], [1.3, 0], [0, 1.3], [-1.3, 0]],
       "■": [[-0.9, -0.9], [0.9, -0.9], [0.9, 0.9], [-0.9, 0.9]],
       "▲": [[0, -1], [1, 1], [-1, 1]],
+      "▼": [[0, 1], [1, -1], [-1, -1]],
     }[shape];
     pen.beginPath();
     if (corners) for (const [right, down] of corners) pen.lineTo(x + right * size, y + down * size);

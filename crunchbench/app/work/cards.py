@@ -1,13 +1,18 @@
-"""Render the list of cards, one card's history and chart data, and one task's details."""
+"""Render the list of cards, and one card's page and chart data."""
 
 import json
+from collections.abc import Callable
 from datetime import datetime
-from typing import Any
+from functools import cache
 
+from ...render.comparison_parts import distinct_cards, lost
+from ...results.public import Note
 from ..messages import Params
 from ..rendering import local_time, render_template
+from ..selection import BY_DATE, CPU, UNKNOWN_CARD
 from .queries import from_file, records
 
+_MOST_CARDS = 120
 # Up to this many tasks are all drawn. Beyond it, those that would be drawn on one spot share a dot.
 MOST_UNTHINNED = 4_000
 _COLUMNS = 300
@@ -15,68 +20,53 @@ _ROW_HEIGHT = 0.015  # as a share of the run time, so a task that is out of line
 
 
 def card_list(params: Params) -> str:
-    """The list of all cards."""
-    return render_template("parts/cards", params, cards=from_file(params, "cards"))
-
-
-def _card(params: Params) -> tuple[object, ...]:
-    """The SQL parameters that select a card. With no name: CPU tasks, or unknown cards."""
-    return params.get("host"), params.get("gpu"), bool(params.get("cpu"))
+    """The cards of the selected tasks."""
+    return render_template("parts/cards", params, cards=from_file(params, "cards", _MOST_CARDS))
 
 
 def history(params: Params) -> str:
-    """One card's page, for the chosen app or else its latest."""
-    apps = from_file(params, "card_apps", *_card(params))
-    by_name = {each["app"] or "?": each for each in apps}
-    app = by_name.get(params.text("app"), apps[0] if apps else None)
-    card = params.get("gpu")
-    if app and (device := params.get("device")):
-        card = _device(app["resource"], device)
-    return render_template("parts/card", params, apps=apps, app=app, card=card)
+    """One card's page, for the chosen app or else its latest. Its figures are parts of their own."""
+    selection, apps = params.selection, []
+    if selection.host and selection.gpu:
+        any_app = params.selecting(app=None)
+        apps = from_file(params, "card_apps") or from_file(any_app, "card_apps")
+    if not apps:
+        return render_template("parts/card", params, app=None)
+    return render_template("parts/card", params.selecting(app=apps[0]["app"]), app=apps[0])
 
 
-def _device(resource: str | None, number: object) -> str:
-    """A device as the `gpu` filter takes it. Each vendor's cards are numbered from 0."""
-    return str(number) if resource in (None, "gpu") else f"{resource}:{number}"
-
-
-def card_of(params: Params, task: dict[str, Any]) -> str | None:
-    """The `gpu` filter for the card that ran this task: its device, if its host has like cards."""
-    model: str | None = task["gpu"]
-    like_cards = [each for each in _devices(params, task["host"]) if each["gpu"] == model]
-    if task["gpu_index"] is None or len(like_cards) < 2:
-        return model
-    return _device(task["resource"], task["gpu_index"])
-
-
-def _devices(params: Params, host: str | None) -> list[dict[str, Any]]:
-    query = """SELECT DISTINCT resource, gpu_index, gpu FROM tasks
-        WHERE host = ? AND gpu_index IS NOT NULL"""
-    return records(params, query, host)
-
-
-def _names_of_card(params: Params) -> set[str | None]:
-    """Every name by which a note may refer to the card, or cards, being shown."""
-    card = params.get("gpu")
-    names = {None, card}
-    for each in _devices(params, params.get("host")):
-        own = {each["gpu"], str(each["gpu_index"]), _device(each["resource"], each["gpu_index"])}
-        if card in own:
-            names |= own
-    return names
+def tabs(params: Params) -> str:
+    """The links to the card's other apps, and to each of several like cards."""
+    apps = from_file(params.selecting(app=None), "card_apps")
+    model = from_file(params.selecting(gpu=params.selection.model), "card_apps")
+    devices = model[0]["devices"] if model else []
+    return render_template("parts/card_tabs", params, apps=apps, devices=devices)
 
 
 def figures(params: Params) -> str:
-    """The summary table for one card."""
-    db, about = params.db, params.filters
-    return render_template("parts/card_figures", params, summary=db.summary(**about))
+    """The card's counts of tasks, and its times for each setup."""
+    counts = from_file(params, "card_apps")
+    summary = params.db.summary(**params.filters)
+    rows = [row for row in summary if not row.published]
+    if not counts or not rows:
+        return ""
+    failed = lost(counts[0]["failed"], all(row.failures_seen for row in rows))
+    setups = distinct_cards([row.setup for row in rows], "version", "concurrency")
+    return render_template(
+        "parts/card_figures",
+        params,
+        counts=counts[0],
+        failed=failed,
+        summary=summary,
+        rows=list(zip(rows, setups, strict=True)),
+    )
 
 
 def points(params: Params) -> str:
     """The chart's points in the visible time range, as JSON columns."""
-    stretch = [_seconds(params.get(end)) for end in ("from", "to")]
-    chosen = [*_card(params), params.get("app"), _seconds(params.get("device")), *stretch]
-    dots = from_file(params, "points", *chosen, MOST_UNTHINNED, _COLUMNS, _ROW_HEIGHT)
+    ends = [_seconds(params.get(end)) for end in ("from", "to")]
+    is_a_model = params.selection.gpu not in (CPU, UNKNOWN_CARD)
+    dots = from_file(params, "points", *ends, MOST_UNTHINNED, _COLUMNS, _ROW_HEIGHT, is_a_model)
     columns = {name: [dot[name] for dot in dots] for name in (dots[0] if dots else ())}
     return json.dumps(columns)
 
@@ -91,40 +81,39 @@ def _seconds(text: str | None) -> float | None:
 def marks(params: Params) -> str:
     """The chart's markers as JSON: steps in speed, and notes. Zooming does not change them."""
     db = params.db
-    about = {name: params.get(name) for name in ("host", "gpu", "app")}
 
-    cards = _names_of_card(params)
-
-    def mark(at: datetime, kind: str, text: str, gpu: str | None = None) -> dict[str, object]:
+    def mark(at: datetime, kind: str, text: str) -> dict[str, object]:
         split = local_time(at).replace(" ", "T")
-        compare = params.link(
-            "/compare", by="period", split=split, **about | {"gpu": gpu or about["gpu"]}
-        )
+        compare = params.link("/compare", by=BY_DATE, split=split, **params.filters)
         return {"at": at.timestamp(), "kind": kind, "text": text, "compare": compare}
 
     steps = [mark(step.at, "step", step.headline) for step in db.timeline(**params.filters)]
     notes = [
-        mark(note.since, "note", f"You noted {note.says}, from {local_time(note.since)}.", note.gpu)
-        for note in db.notes()
-        if note.gpu in cards
-        and all(getattr(note, name) in (None, about[name]) for name in ("host", "app"))
+        mark(note.since, "note", f"You noted {note.says}, from {local_time(note.since)}.")
+        for note in filter(_test_for_notes(params), db.notes())
     ]
     return json.dumps(steps + notes)
 
 
-_WHICH = "host = ? AND name = ? AND project IS NOT DISTINCT FROM ?::VARCHAR LIMIT 1"
+def _test_for_notes(params: Params) -> Callable[[Note], bool]:
+    """A test of whether a note is about the selected card and app.
 
+    A note keeps its names as they were typed, so it is asked which kinds of task they select.
+    """
 
-def task(params: Params) -> str:
-    """One task's details, with its stderr explained."""
-    which = host, name, project = params.get("host"), params.get("task"), params.get("of")
-    tasks = records(params, f"FROM tasks WHERE {_WHICH}", *which)
-    if not tasks:
-        return render_template("parts/task", params, task=None)
-    logs = records(params, f"SELECT text FROM stderr WHERE {_WHICH}", *which)
-    findings = params.db.explain(task=name, host=host, project=project)
-    log = logs[0]["text"] if logs else None
-    card = card_of(params, tasks[0])
-    return render_template(
-        "parts/task", params, task=tasks[0], card=card, log=log, findings=findings
-    )
+    @cache
+    def kinds(about: Params) -> set[tuple[object, ...]]:
+        query = "SELECT DISTINCT host, project, app, resource, gpu, gpu_index FROM chosen"
+        return {tuple(row.values()) for row in records(about, query)}
+
+    own = kinds(params)
+    other_hosts = {each.host for each in params.db.hosts()} - {kind[0] for kind in own}
+
+    def is_about_it(note: Note) -> bool:
+        # A note on the driver, for one, covers no CPU app.
+        if note.host in other_hosts or (note.apps and params.selection.app not in note.apps):
+            return False
+        scope = {name: getattr(note, name) for name in ("host", "project", "app", "gpu")}
+        return not own.isdisjoint(kinds(params.only(scope)))
+
+    return is_about_it

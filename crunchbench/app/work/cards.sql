@@ -1,13 +1,14 @@
--- One row for each card of each host. CPU tasks, and tasks with no known card, get rows too.
+-- The first $1 cards of the selected tasks, each named as the `gpu` filter takes it.
 SELECT
     host,
-    gpu,
-    gpu IS NULL AND resource IS NOT DISTINCT FROM 'cpu' AS is_cpu,
-    count(DISTINCT gpu_index) AS devices,
+    coalesce(gpu, model, if(resource = 'cpu', 'cpu', 'unknown')) AS card,
+    count(DISTINCT gpu_index) FILTER (gpu IS NOT NULL) AS devices,
     count(*) AS tasks,
     max(finished_at) AS last_finished,
-    list_sort(list(DISTINCT app) FILTER (app IS NOT NULL)) AS apps
-FROM tasks
-WHERE outcome <> 'unfinished'
-GROUP BY host, gpu, is_cpu
-ORDER BY lower(host), is_cpu, gpu NULLS LAST
+    list_sort(list(DISTINCT app)) AS apps,
+    count(*) OVER () AS in_all
+FROM chosen LEFT JOIN only_models USING (host, resource)
+WHERE outcome IS DISTINCT FROM 'unfinished'
+GROUP BY host, card
+ORDER BY lower(host), card = 'cpu', card = 'unknown', card
+LIMIT $1

@@ -1,9 +1,15 @@
--- The hosts, cards, apps and note keys that the Compare form offers.
-WITH setups AS (SELECT DISTINCT host, gpu, app, labels FROM tasks),
-everything AS (FROM setups UNION SELECT host, gpu, app, labels FROM summaries)
-SELECT
-    list_sort(list_distinct(list(host))) AS hosts,
-    list_sort(list_distinct(list(gpu))) AS gpus,
-    list_sort(list_distinct(list(app))) AS apps,
-    list_sort(list_distinct(flatten(list(json_keys(labels))))) AS keys
-FROM everything
+-- For each field of the forms: its latest $1 values, and how many it has in all.
+WITH setups AS (
+    SELECT host, CASE WHEN resource = 'cpu' THEN 'cpu' ELSE gpu END AS gpu, project, app, labels,
+        max(finished_at) AS latest
+    FROM tasks GROUP BY ALL
+    UNION ALL SELECT host, gpu, project, app, labels, NULL FROM summaries
+), named AS (
+    UNPIVOT (SELECT * EXCLUDE (labels) FROM setups) ON host, gpu, project, app
+    INTO NAME field VALUE name
+), each_once AS (
+    SELECT field, name, max(latest) AS latest FROM named GROUP BY ALL
+    UNION SELECT 'by', unnest(json_keys(labels)), NULL FROM setups
+)
+SELECT field, list(name ORDER BY latest DESC NULLS LAST, name)[:$1] AS names, count(*) AS in_all
+FROM each_once GROUP BY field

@@ -1,27 +1,24 @@
--- The dots of one card's chart. $1 to $3 say which card, $4 and $5 which app and device, and $6 and
--- $7 which stretch of time. Beyond $8 tasks, the chart is cut into $9 columns and rows $10 high.
--- Every cell that has a task keeps a dot, so none that is out of line is lost.
+-- The dots of one card's chart: the selected tasks that ended between $1 and $2. Beyond $3 tasks,
+-- the chart is cut into $4 columns and rows $5 high. Every cell that has a task keeps a dot, so
+-- none that is out of line is lost. $6 says whether the card is a model.
 WITH shown AS MATERIALIZED (
     SELECT
         name,
         project,
         epoch(finished_at) AS at,
         elapsed_s,
-        concat_ws(' ', version, '(' || plan_class || ')') AS version,
+        CASE WHEN version IS NULL AND version_source = 'inferred' THEN 'an earlier version'
+            ELSE concat_ws(' ', version, '(' || plan_class || ')') END AS version,
+        $6 AND gpu IS NULL AS assumed,
         CASE
-            WHEN outcome = 'error' THEN 'failed'
+            WHEN outcome = 'error' THEN 'error'
             WHEN outcome = 'aborted' THEN 'aborted'
             WHEN validation = 'invalid' THEN 'invalid'
             ELSE 'done'
         END AS ending
-    FROM tasks
-    WHERE host = $1
-        AND gpu IS NOT DISTINCT FROM $2::VARCHAR
-        AND (gpu IS NOT NULL OR (resource IS NOT DISTINCT FROM 'cpu') = $3)
-        AND app IS NOT DISTINCT FROM $4::VARCHAR
-        AND ($5::DOUBLE IS NULL OR gpu_index = $5::DOUBLE)
-        AND epoch(finished_at) BETWEEN coalesce($6::DOUBLE, 0) AND coalesce($7::DOUBLE, 'infinity')
-        AND outcome <> 'unfinished'
+    FROM chosen
+    WHERE epoch(finished_at) BETWEEN coalesce($1::DOUBLE, 0) AND coalesce($2::DOUBLE, 'infinity')
+        AND outcome IS DISTINCT FROM 'unfinished'
         AND (elapsed_s IS NOT NULL OR outcome <> 'success' OR validation = 'invalid')
 ),
 whole AS (
@@ -32,10 +29,11 @@ dots AS (
     SELECT arg_max(shown, coalesce(abs(elapsed_s - usual), 0)) AS task, count(*) AS tasks
     FROM shown, whole
     GROUP BY
-        CASE WHEN whole.tasks <= $8 THEN (name, project, "at", elapsed_s) END,
-        floor(("at" - first) / (last - first + 1) * $9),
-        floor(ln(greatest(elapsed_s, 0.1)) / $10),
+        CASE WHEN whole.tasks <= $3 THEN (name, project, "at", elapsed_s) END,
+        floor(("at" - first) / (last - first + 1) * $4),
+        floor(ln(greatest(elapsed_s, 0.1)) / $5),
         version,
+        assumed,
         ending
 )
 SELECT task.*, tasks FROM dots ORDER BY task."at"

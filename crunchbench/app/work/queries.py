@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from ...arguments import Filters
 from ...util.sql_files import sql_file
 from ..messages import Answer, Params
 from ..workers import resolve
@@ -10,8 +11,9 @@ Row = dict[str, Any]
 
 
 def records(params: Params, query: str, *parameters: object) -> list[Row]:
-    """A query's rows as dictionaries."""
-    names, rows = params.db.rows(query, parameters)
+    """A query's rows as dictionaries. In it, `chosen` is the request's selection of tasks."""
+    filters = params.filters if "chosen" in query else Filters()
+    names, rows = params.db.rows(query, parameters, **filters)
     return [dict(zip(names, row, strict=True)) for row in rows]
 
 

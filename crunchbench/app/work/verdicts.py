@@ -3,17 +3,16 @@
 import socket
 from dataclasses import dataclass, replace
 
-from markupsafe import Markup
-
-from ...errors import CrunchbenchError
+from ...render.comparison_parts import newest_first
+from ...render.wording import Block, Paragraph, shown
 from ...results.public import Comparison, Comparisons
 from ..messages import Params
-from ..rendering import render_template, result_html
-from .queries import from_file, has_tasks
+from ..rendering import render_template
+from ..selection import BY_DATE
+from .queries import has_tasks
 
 _MOST_ON_THE_OVERVIEW = 6
 _MOST_ON_A_PAGE = 60  # as many as the picture holds
-_BY_DATE = "period"
 _NARROWEST_SCALE = 0.1  # or a change of 1 % would look large
 
 
@@ -23,7 +22,7 @@ class RenderedComparison:
 
     comparison: Comparison
     number: int  # its place in the result, by which its picture is asked for
-    detail: Markup
+    detail: list[Block]  # all but the headline
     forum_post: str
     markdown: str
 
@@ -31,8 +30,28 @@ class RenderedComparison:
     def of(cls, result: Comparisons, number: int) -> "RenderedComparison":
         """Render the comparison at this index of the result."""
         alone = _only(result, number)
-        _headline, _, detail = result_html(alone).partition("\n\n")
+        detail: list[Block] = [
+            block
+            for block in shown(alone.document(), details=True)
+            if not (isinstance(block, Paragraph) and block.kind)
+        ]
         return cls(result[number], number, detail, alone.render("bbcode"), alone.render("markdown"))
+
+    @property
+    def tasks(self) -> dict[str, str] | None:
+        """The filters for the list of its tasks. Published figures have none."""
+        if self.comparison.published:
+            return None
+        setup = self.comparison.setup
+        return {name: setup[name] for name in ("host", "app") if setup.get(name)}
+
+    def task_links(self, params: Params) -> dict[str, str]:
+        """The address of each task that its text may name."""
+        return {
+            task.name: params.link_selected("/task", host=task.host, task=task.name)
+            for task in self.comparison.hung_tasks
+            if task.name
+        }
 
     def on_the_bar(self, speedup: float) -> float:
         """A speedup's position in per cent along a bar whose middle is no change."""
@@ -46,21 +65,19 @@ def _only(result: Comparisons, number: int) -> Comparisons:
     return replace(result, comparisons=[result[number]], ranking=[], notes=[])
 
 
+def _in_order(result: Comparisons) -> list[int]:
+    """The comparisons' indices, in the order in which the command prints them."""
+    numbers = {id(each): number for number, each in enumerate(result)}
+    return [numbers[id(each)] for each in newest_first(result)]
+
+
+def _rendered(result: Comparisons, numbers: list[int]) -> list[RenderedComparison]:
+    return [RenderedComparison.of(result, number) for number in numbers]
+
+
 def chosen(params: Params) -> Comparisons:
-    """Run the comparison that the request's fields describe."""
-    by, split = params.get("by") or "version", None
-    if by == _BY_DATE:
-        by, split = "version", params.get("split")
-        if not split:
-            raise CrunchbenchError("Choose the date on which something changed.")
-    result = params.db.compare(
-        by,
-        split=split,
-        pool=params.get("pool"),
-        baseline=params.get("baseline"),
-        all_tasks=bool(params.get("all_tasks")),
-        **params.filters,
-    )
+    """Run the selection's comparison. The field `only` picks one of its answers."""
+    result = params.db.compare(**params.selection.question)
     numbers = {str(number): number for number in range(len(result))}
     only = numbers.get(params.text("only"))
     return result if only is None else _only(result, only)
@@ -68,17 +85,19 @@ def chosen(params: Params) -> Comparisons:
 
 def latest(params: Params) -> str:
     """Each card's and app's newest verdict, this computer's first."""
-    result = params.db.compare()
+    of_versions = params.only(params.filters)
+    result = chosen(of_versions)
     if not result and not has_tasks(params) and not params.db.summary().setups:
         return render_template("parts/welcome", params)
     newest: dict[tuple[object, ...], int] = {}
-    for number in _newest_first(result):
+    for number in _in_order(result):
         setup = result[number].setup
         newest.setdefault(tuple(setup.get(key) for key in ("host", "gpu", "app")), number)
     numbers = sorted(newest.values(), key=lambda number: _relevance(result[number]))
-    shown = [RenderedComparison.of(result, number) for number in numbers[:_MOST_ON_THE_OVERVIEW]]
-    plain = replace(params, fields=())
-    return render_template("parts/verdicts", plain, result=result, shown=shown, in_all=len(result))
+    first = _rendered(result, numbers[:_MOST_ON_THE_OVERVIEW])
+    return render_template(
+        "parts/verdicts", of_versions, result=result, shown=first, in_all=len(result)
+    )
 
 
 def _relevance(each: Comparison) -> tuple[bool, bool, bool]:
@@ -88,39 +107,27 @@ def _relevance(each: Comparison) -> tuple[bool, bool, bool]:
     return each.published, host != here, each.setup.get("resource") == "cpu"
 
 
-def _newest_first(result: Comparisons) -> list[int]:
-    return sorted(range(len(result)), key=lambda number: (result[number].latest, number))[::-1]
-
-
 def of_a_card(params: Params) -> str:
-    """One card's latest comparisons."""
-    result = chosen(params)
-    shown = [
-        RenderedComparison.of(result, number)
-        for number in _newest_first(result)[:_MOST_ON_THE_OVERVIEW]
-    ]
-    return render_template("parts/card_verdicts", params, shown=shown)
+    """One card's latest comparisons of versions."""
+    of_versions = params.only(params.filters)
+    result = chosen(of_versions)
+    first = _rendered(result, _in_order(result)[:_MOST_ON_THE_OVERVIEW])
+    return render_template("parts/card_verdicts", of_versions, shown=first, in_all=len(result))
 
 
 def comparisons(params: Params) -> str:
-    """The Compare page's results."""
-    if params.get("by") == _BY_DATE and not params.get("split"):
+    """The Compare page's results. A ranking, a pool, a curve or a long list is summed up first."""
+    selection = params.selection
+    if selection.by == BY_DATE and not selection.split:
         return render_template("parts/comparisons", params, result=None)
     result = chosen(params)
-    is_a_table = bool(result.ranking or params.get("pool"))
-    may_be_a_curve = params.get("by") == "power" and len(result) > 1
-    numbers = list(range(len(result))) if is_a_table else _newest_first(result)
-    shown = [RenderedComparison.of(result, number) for number in numbers[:_MOST_ON_A_PAGE]]
-    lead = _opening_table(result) if is_a_table or may_be_a_curve else None
-    return render_template("parts/comparisons", params, result=result, shown=shown, lead=lead)
-
-
-def _opening_table(result: Comparisons) -> Markup:
-    """The ranking, pool or curve that precedes the first comparison's heading."""
-    return result_html(replace(result, notes=[])).partition(Markup("<h4>"))[0]
-
-
-def form(params: Params) -> str:
-    """The form, with the computers, cards, apps and noted keys that there are."""
-    [choices] = from_file(params, "choices")
-    return render_template("parts/question", params, choices=choices)
+    has_chart = bool(result.ranking) or (selection.by in ("gpu", "power") and len(result) > 1)
+    is_summed_up = has_chart or selection.pool or len(result) > _MOST_ON_A_PAGE
+    return render_template(
+        "parts/comparisons",
+        params,
+        result=result,
+        shown=_rendered(result, _in_order(result)[:_MOST_ON_A_PAGE]),
+        lead=list(shown(replace(result, notes=[]).document(), False)) if is_summed_up else [],
+        has_chart=has_chart,
+    )

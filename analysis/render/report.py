@@ -14,7 +14,7 @@ from markupsafe import Markup
 
 from ...data.factors import Factor, noun
 from ...util.progress import Progress
-from ...util.words import count, printable
+from ...util.words import count, day, printable
 from ..compare.results import Comparison, Comparisons
 from ..costs.results import Costs
 from ..explain.results import Findings, MissingFact, MissingFacts
@@ -90,6 +90,7 @@ class Contents:
     timeline: Timeline
     findings: Findings
     gaps: MissingFacts
+    asked: str | None = None  # the factor of a comparison that the user asked for
 
 
 @dataclass
@@ -119,9 +120,9 @@ def page(contents: Contents, progress: Progress) -> str:
     is_farm = len({row.setup["host"] for row in contents.summary.setups}) > MOST_HOSTS_IN_FULL
     builder = _FarmPage(progress) if is_farm else _Page(progress)
     answers = [
-        builder.question(factor, result)
+        builder.pool(factor, result) if result.question.pool else builder.question(factor, result)
         for factor, result in contents.answers.items()
-        if result.comparisons or factor == Factor.VERSION
+        if result.comparisons or factor in (Factor.VERSION, contents.asked)
     ]
     builder.add_cards(contents)
 
@@ -149,13 +150,19 @@ class _Page:
         self.cards: dict[tuple[str, str], ReportSection] = {}
 
     def question(self, factor: str, result: Comparisons) -> ReportSection:
-        section = ReportSection(_question(factor), [_html(_headlines(result))])
+        section = ReportSection(_question(factor, result), [_html(_headlines(result))])
         timed = [each for each in result.comparisons if each.speedup]
         if factor == Factor.GPU:
-            section.parts.insert(0, self._ranking_chart(result))
+            section.parts.insert(0, self._result_chart(result) if result.ranking else Markup())
         elif len(timed) > _MOST_WITHOUT_AN_OVERVIEW:
             section.parts.insert(0, self._comparison_chart(result.comparisons, "forest"))
         return section
+
+    def pool(self, factor: str, result: Comparisons) -> ReportSection:
+        chart = self._result_chart(result) if result else Markup()
+        return ReportSection(
+            _question(factor, result), [chart, _html(comparison_layout.lay_out(result))]
+        )
 
     def status(self, result: Status) -> Markup:
         return _html(status.laid_out(result))
@@ -186,6 +193,8 @@ class _Page:
     def _add_comparisons(self, factor: str, result: Comparisons) -> None:
         timed = defaultdict(list)
         for each in result.comparisons:
+            if each.is_pooled or each.published:  # they belong to no card of the user's
+                continue
             card = _card(each.setup)
             self._add(card, _html(comparison_layout.answer(each)))
             if not has_no_tasks(each):
@@ -209,10 +218,10 @@ class _Page:
 
         return self._chart(draw, comparisons, kind)
 
-    def _ranking_chart(self, result: Comparisons) -> Markup:
+    def _result_chart(self, result: Comparisons) -> Markup:
         from .charts.comparisons import draw_result
 
-        return self._chart(draw_result, result) if result.ranking else Markup()
+        return self._chart(draw_result, result)
 
     def _timeline_chart(self, track: Track) -> Markup:
         from .charts.timeline import draw
@@ -236,7 +245,9 @@ class _FarmPage(_Page):
     def question(self, factor: str, result: Comparisons) -> ReportSection:
         if factor == Factor.GPU:
             return super().question(factor, result)
-        return ReportSection(_question(factor), [_html(report_overview.tally_table(result))])
+        return ReportSection(
+            _question(factor, result), [_html(report_overview.tally_table(result))]
+        )
 
     def status(self, result: Status) -> Markup:
         advice = status.what_to_do(result)
@@ -279,7 +290,9 @@ def _figure(format: str, picture: bytes, title: str) -> Markup:
     return markup.format(format, base64.b64encode(picture).decode(), " ".join(title.split()))
 
 
-def _question(factor: str) -> str:
+def _question(factor: str, result: Comparisons) -> str:
+    if split := result.question.split:
+        return f"Did it change on {day(split.timestamp())}?"
     return printable(_QUESTIONS.get(factor) or f"Does the {noun(factor)} matter?")
 
 

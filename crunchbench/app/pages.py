@@ -73,8 +73,6 @@ def _with_session_state(part: str, about: Params) -> Params:
     """The parameters, plus the session state that the part depends on, as its cache key."""
     if _PARTS[part].expires:
         about = replace(about, fields=(*about.fields, ("period", str(session().period))))
-    if part == "verdicts" and (why := session().why_no_boinc):
-        about = replace(about, fields=(*about.fields, ("why_no_boinc", why)))
     return about
 
 

@@ -10,6 +10,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup, escape
 
 from ..render import wording
+from ..render.notes import NOTE_KEYS, note_in_words
 from ..render.wording import FACTORS, amount, clock, money, percent, roughly, short_app_name
 from ..util.words import count, printable
 from .messages import Params
@@ -115,7 +116,7 @@ def _templates() -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    templates.globals.update(FACTORS=FACTORS, applies=applies)
+    templates.globals.update(FACTORS=FACTORS, NOTE_KEYS=NOTE_KEYS, applies=applies)
     templates.tests["matching"] = lambda text, pattern: re.fullmatch(pattern, text) is not None
     templates.filters.update(
         amount=amount,
@@ -129,6 +130,7 @@ def _templates() -> Environment:
         local_time=local_time,
         money=money,
         naming_tasks=_naming_tasks,
+        note_in_words=note_in_words,
         roughly=roughly,
         sentence=_sentence,
         thousands="{:,}".format,

@@ -1,17 +1,17 @@
 """Render the list of cards, and one card's page and chart data."""
 
 import json
-from collections.abc import Callable
 from datetime import datetime
-from functools import cache
 
 from ...render.comparison_parts import distinct_cards, lost
+from ...render.notes import note_in_words
 from ...results.public import Note
 from ..messages import Params
 from ..rendering import local_time, render_template
 from ..selection import BY_DATE, CPU, UNKNOWN_CARD
-from .queries import from_file, records
+from .queries import Row, from_file, records
 
+_DEVICES = "SELECT DISTINCT resource, gpu, gpu_index FROM chosen"
 _MOST_CARDS = 120
 # Up to this many tasks are all drawn. Beyond it, those that would be drawn on one spot share a dot.
 MOST_UNTHINNED = 4_000
@@ -25,7 +25,7 @@ def card_list(params: Params) -> str:
 
 
 def history(params: Params) -> str:
-    """One card's page, for the chosen app or else its latest. Its figures are parts of their own."""
+    """One card's page, for the chosen app or else its latest."""
     selection, apps = params.selection, []
     if selection.host and selection.gpu:
         any_app = params.selecting(app=None)
@@ -88,32 +88,24 @@ def marks(params: Params) -> str:
         return {"at": at.timestamp(), "kind": kind, "text": text, "compare": compare}
 
     steps = [mark(step.at, "step", step.headline) for step in db.timeline(**params.filters)]
+    devices = records(params, _DEVICES)
     notes = [
-        mark(note.since, "note", f"You noted {note.says}, from {local_time(note.since)}.")
-        for note in filter(_test_for_notes(params), db.notes())
+        mark(
+            note.since, "note", f"Noted for {local_time(note.since)}: {note_in_words(note.facts)}."
+        )
+        for note in db.notes()
+        if note.has_start and _is_about(note, params, devices)
     ]
     return json.dumps(steps + notes)
 
 
-def _test_for_notes(params: Params) -> Callable[[Note], bool]:
-    """A test of whether a note is about the selected card and app.
-
-    A note keeps its names as they were typed, so it is asked which kinds of task they select.
-    """
-
-    @cache
-    def kinds(about: Params) -> set[tuple[object, ...]]:
-        query = "SELECT DISTINCT host, project, app, resource, gpu, gpu_index FROM chosen"
-        return {tuple(row.values()) for row in records(about, query)}
-
-    own = kinds(params)
-    other_hosts = {each.host for each in params.db.hosts()} - {kind[0] for kind in own}
-
-    def is_about_it(note: Note) -> bool:
-        # A note on the driver, for one, covers no CPU app.
-        if note.host in other_hosts or (note.apps and params.selection.app not in note.apps):
-            return False
-        scope = {name: getattr(note, name) for name in ("host", "project", "app", "gpu")}
-        return not own.isdisjoint(kinds(params.only(scope)))
-
-    return is_about_it
+def _is_about(note: Note, params: Params, devices: list[Row]) -> bool:
+    """Whether a note is about the selected tasks, which ran on these devices."""
+    selection = params.selection
+    if not note.is_about(host=selection.host, app=selection.app, project=selection.project):
+        return False
+    if note.apps and selection.app not in note.apps:  # one on the driver covers no CPU app
+        return False
+    if note.gpu is None:
+        return True
+    return any(each in devices for each in records(params.selecting(gpu=note.gpu), _DEVICES))

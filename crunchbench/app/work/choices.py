@@ -19,5 +19,5 @@ def question(params: Params) -> str:
 
 
 def _form(template: str, params: Params) -> str:
-    rows = from_file(params, "choices", MOST_CHOICES)
+    rows = from_file(params.only({}), "choices", MOST_CHOICES)
     return render_template(template, params, choices={row["field"]: row for row in rows})

@@ -28,25 +28,25 @@ def findings(params: Params) -> str:
 
 def task(params: Params) -> str:
     """One task's details, with its stderr explained."""
-    host, name = params.selection.host, params.get("task")
+    host, name, unfiltered = params.selection.host, params.get("task"), params.only({})
     query = f"""SELECT chosen.*, model AS assumed_gpu
         FROM chosen LEFT JOIN only_models USING (host, resource) WHERE {_WHICH} LIMIT 1"""
-    tasks = records(params.only({}), query, host, name, params.get("of"))
+    tasks = records(unfiltered, query, host, name, params.get("of"))
     if not tasks:
         return render_template("parts/task", params, task=None)
     project = tasks[0]["project"]
-    logs = records(params, f"SELECT text FROM stderr WHERE {_WHICH}", host, name, project)
+    logs = records(unfiltered, f"SELECT text FROM stderr WHERE {_WHICH}", host, name, project)
     return render_template(
         "parts/task",
         params,
         task=tasks[0],
-        card=card_of(params, tasks[0]),
+        card=_card_of(unfiltered, tasks[0]),
         log=logs[0]["text"] if logs else None,
         findings=params.db.explain(task=name, host=host, project=project),
     )
 
 
-def card_of(params: Params, task: Row) -> str | None:
+def _card_of(params: Params, task: Row) -> str | None:
     """The card that ran this task, as a note takes it: its device, if its host has like cards."""
     model: str | None = task["gpu"]
     query = "SELECT DISTINCT gpu_index FROM tasks WHERE host = ? AND gpu = ? AND gpu_index >= 0"

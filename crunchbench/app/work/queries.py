@@ -2,7 +2,6 @@
 
 from typing import Any
 
-from ...arguments import Filters
 from ...util.sql_files import sql_file
 from ..messages import Answer, Params
 from ..workers import resolve
@@ -12,8 +11,7 @@ Row = dict[str, Any]
 
 def records(params: Params, query: str, *parameters: object) -> list[Row]:
     """A query's rows as dictionaries. In it, `chosen` is the request's selection of tasks."""
-    filters = params.filters if "chosen" in query else Filters()
-    names, rows = params.db.rows(query, parameters, **filters)
+    names, rows = params.db.rows(query, parameters, **params.filters)
     return [dict(zip(names, row, strict=True)) for row in rows]
 
 
@@ -24,7 +22,7 @@ def from_file(params: Params, name: str, *parameters: object) -> list[Row]:
 
 def has_tasks(params: Params) -> bool:
     """Whether the database has any task."""
-    return bool(records(params, "SELECT 1 FROM tasks LIMIT 1"))
+    return bool(records(params.only({}), "SELECT 1 FROM tasks LIMIT 1"))
 
 
 def answer(function: str, params: Params) -> Answer:

@@ -12,7 +12,7 @@ from markupsafe import Markup
 from ..desktop import login
 from ..version import __version__
 from . import catalog, uploads
-from .messages import Params
+from .messages import Answer, Params
 from .rendering import render_template
 from .session import params, session
 
@@ -51,7 +51,8 @@ def _part_or_placeholder(name: str, waiting: str, /, **fields: object) -> Markup
     """
     about, answers = params().only(fields), session().answers
     key = _PARTS[name].function, _with_session_state(name, about)
-    answer = None if _awaits_first_import(about) else answers.get(*key)
+    is_put_off = _PARTS[name].is_live or _awaits_first_import(about)
+    answer = None if is_put_off else answers.get(*key)
     is_done = answer is not None and answer.done()
     latest = answers.latest(*key)
     is_ready = is_done and latest is not None and latest.revision == about.db.revision()
@@ -84,6 +85,9 @@ def part(name: str) -> ResponseReturnValue:
     about = _with_session_state(name, params())
     if _awaits_first_import(about):
         return "", 202
+    if _PARTS[name].is_live:
+        live: Answer = session().workers.submit(_PARTS[name].function, about).result()
+        return Response(live.content, mimetype="text/html")
     answer = session().answers.wait_for(_PARTS[name].function, about, _LONGEST_WAIT_S)
     if answer is None:
         return "", 202

@@ -117,6 +117,7 @@ def _templates() -> Environment:
         lstrip_blocks=True,
     )
     templates.globals.update(FACTORS=FACTORS, NOTE_KEYS=NOTE_KEYS, applies=applies)
+    templates.globals["app_label"] = wording.app_name  # of an app and its title
     templates.tests["matching"] = lambda text, pattern: re.fullmatch(pattern, text) is not None
     templates.filters.update(
         amount=amount,
@@ -134,5 +135,6 @@ def _templates() -> Environment:
         roughly=roughly,
         sentence=_sentence,
         thousands="{:,}".format,
+        whole=wording.whole,
     )
     return templates

@@ -1,9 +1,11 @@
 """Formatting of figures and names, for the app's own tables, so that they agree with results."""
 
-from ..analysis.render.costs.labels import money
+from ..analysis.render.costs.labels import money, whole
+from ..analysis.render.costs.projects import series
 from ..analysis.render.document import Block, Paragraph, Table, shown
 from ..analysis.render.figures import amount, clock, percent, roughly
 from ..analysis.render.formats import render
+from ..analysis.render.setups import app_name
 from ..data.factors import FACTORS, OF_MACHINES
 from ..data.names import short_app_name
 
@@ -14,11 +16,14 @@ __all__ = [
     "Paragraph",
     "Table",
     "amount",
+    "app_name",
     "clock",
     "money",
     "percent",
     "render",
     "roughly",
+    "series",
     "short_app_name",
     "shown",
+    "whole",
 ]

@@ -26,6 +26,7 @@ class Part:
     function: str
     is_slow: bool = False  # the last answer is shown, dimmed, while a new one is computed
     expires: bool = False  # it depends on the time, as well as on the database
+    is_live: bool = False  # it is never cached, and its function returns an `Answer`
 
 
 @dataclass(frozen=True)

@@ -17,7 +17,7 @@ def comparison_picture(params: Params) -> bytes:
 
 def costs_picture(params: Params) -> bytes:
     """The chart of costs, as a PNG."""
-    return _png(params.db.costs().chart)
+    return _png(params.db.costs(**params.filters).chart)
 
 
 def experiment_picture(experiment: Experiment) -> bytes:

@@ -25,7 +25,9 @@ async function keepCurrent() {
     const news = await ask(address).then((response) => response.json(), () => null);
     busy = news?.busy;
     if (!news) continue;
-    for (const place of live) show(place, news.live[place.dataset.live]);
+    for (const place of live) {
+      if (!place.querySelector("form[data-touched]")) show(place, news.live[place.dataset.live]);
+    }
     const isCurrent = news.mark === mark && !document.querySelector("[data-out-of-date]");
     if (isCurrent || performance.now() < restUntil || document.body.dataset.base) continue;
     mark = news.mark;

@@ -39,7 +39,7 @@ def tabs(params: Params) -> str:
     """The links to the card's other apps, and to each of several like cards."""
     apps = from_file(params.selecting(app=None), "card_apps")
     model = from_file(params.selecting(gpu=params.selection.model), "card_apps")
-    devices = model[0]["devices"] if model else []
+    devices = (model and model[0]["devices"]) or []
     return render_template("parts/card_tabs", params, apps=apps, devices=devices)
 
 

@@ -62,7 +62,8 @@ class RenderedComparison:
 
 
 def _only(result: Comparisons, number: int) -> Comparisons:
-    return replace(result, comparisons=[result[number]], ranking=[], notes=[])
+    alone = replace(result[number], bench=None)  # the page has a button for that
+    return replace(result, comparisons=[alone], ranking=[], notes=[])
 
 
 def _in_order(result: Comparisons) -> list[int]:

@@ -74,7 +74,7 @@ class Selection:
         return {
             "by": "version" if self.by in (None, BY_DATE) else self.by,
             "split": self.split,
-            "pool": self.pool[0] if self.pool else None,
+            "pool": self.pool,
             "baseline": self.baseline,
             "all_tasks": self.all_tasks,
             **self.filters,

@@ -21,7 +21,7 @@ from ..explain.results import Findings, MissingFact, MissingFacts
 from ..status.results import Status
 from ..summary.results import Summary
 from ..timeline.results import Timeline, Track
-from . import comparison_layout, rankings, report_overview, summary
+from . import comparison_layout, rankings, report_overview, summary, wingmen
 from .arrivals import has_no_tasks
 from .charts import sparkline
 from .costs import tables as costs
@@ -329,11 +329,12 @@ def _html(blocks: Iterable[Block]) -> Markup:
 
 
 def _headlines(result: Comparisons) -> Iterator[Block]:
-    answers = comparison_layout.newest_first(result)
+    answers = comparison_layout.newest_first(comparison_layout.without_wingmen(result))
     if result.ranking and answers:
         yield from comparison_layout.ranked(rankings.with_friendly_names(result))
     if result.question.by != Factor.GPU or len(answers) <= _MOST_WITHOUT_AN_OVERVIEW:
         yield from (Paragraph(each.headline, each.verdict) for each in answers)
+    yield from wingmen.lay_out([each for each in result.comparisons if each.of_wingmen], False)
     yield from map(Paragraph, result.notes)
 
 

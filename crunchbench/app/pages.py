@@ -131,6 +131,6 @@ def pulse() -> Response:
     wanted = [name for name in request.args.getlist("live") if name in CATALOG.live]
     return jsonify(
         mark=running.refresh_token(),
-        busy=running.jobs.is_busy or running.tuning.is_busy,
+        busy=running.jobs.is_busy or running.tuning.is_busy or running.benching.is_busy,
         live={name: _live(name) for name in wanted},
     )

@@ -11,6 +11,7 @@ It runs as a script, and imports nothing of crunchbench, so that it starts quick
 import ctypes
 import hashlib
 import json
+import mmap
 import os
 import shutil
 import signal
@@ -55,7 +56,7 @@ if sys.platform == "win32":
     class ProcessTree:
         """A job object that holds this process and all that it starts. They end when it does."""
 
-        def __init__(self) -> None:
+        def __init__(self, began: ctypes.c_double) -> None:
             # The run shares our hidden console, if we have one, since making one takes time.
             flags = 0 if _kernel32.GetConsoleCP() else subprocess.CREATE_NO_WINDOW
             self.options: dict[str, Any] = {"creationflags": flags}
@@ -95,12 +96,17 @@ else:
     class ProcessTree:
         """A process group. On Linux we also adopt orphans, so none escapes by leaving the group."""
 
-        def __init__(self) -> None:
+        def __init__(self, began: ctypes.c_double) -> None:
             self.options: dict[str, Any] = {"process_group": 0}
             if sys.platform == "linux":
                 prctl = ctypes.CDLL(None).prctl
                 prctl(_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
-                self.options["preexec_fn"] = lambda: prctl(_SET_PARENT_DEATH_SIGNAL, signal.SIGKILL)
+
+                def before_exec() -> None:
+                    prctl(_SET_PARENT_DEATH_SIGNAL, signal.SIGKILL)
+                    began.value = time.perf_counter()  # forking Python is not the program's time
+
+                self.options["preexec_fn"] = before_exec
 
         def kill(self, child: "subprocess.Popen[bytes]") -> None:
             """End the run's main process, and its group."""
@@ -134,9 +140,10 @@ def _kill_descendants() -> None:
 def _run(order: dict[str, Any]) -> dict[str, Any]:
     stop = threading.Event()
     signal.signal(signal.SIGTERM, lambda *_: stop.set())
+    began = ctypes.c_double.from_buffer(mmap.mmap(-1, 8))  # shared with the forked child
     try:
-        tree = ProcessTree()
-        began = time.perf_counter()
+        tree = ProcessTree(began)
+        began.value = time.perf_counter()
         child = subprocess.Popen(
             order["command"],
             cwd=order["folder"],
@@ -161,7 +168,7 @@ def _run(order: dict[str, Any]) -> dict[str, Any]:
         threading.Thread(target=target, daemon=True).start()
     stdout, stderr = Capture(child.stdout), Capture(child.stderr)
     status = child.wait()
-    elapsed_s, was_killed = time.perf_counter() - began, stop.is_set()
+    elapsed_s, was_killed = time.perf_counter() - began.value, stop.is_set()
     cpu_s = tree.finish(child)
     for capture in (stdout, stderr):
         capture.join(1)  # on Windows a process that was left behind still holds the pipe

@@ -57,6 +57,18 @@ class BenchOptions(TypedDict, total=False):
     password_file: str | os.PathLike[str] | None
 
 
+class CompareOptions(Filters, total=False):
+    """All that `compare` takes."""
+
+    by: str
+    split: When | None
+    pool: Names | None
+    baseline: str | None
+    margin: float
+    all_tasks: bool
+    rank: str
+
+
 @dataclass(frozen=True)
 class CheckedFilters:
     """Validated `Filters`. Names are as typed, None matches all, and times are Unix seconds."""

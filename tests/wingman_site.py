@@ -2,6 +2,7 @@
 
 import math
 import random
+from collections import defaultdict
 from dataclasses import dataclass
 from urllib.parse import parse_qsl, urlsplit
 
@@ -36,15 +37,15 @@ def card_of(host):
     return "RTX 4070" if host == MINE else list(CARDS)[host % len(CARDS)]
 
 
-def simulate(count, seed=0, hosts=12, work=1.0, card=1.0, sizes=0.02, spread=0.03):
+def simulate(count, seed=0, hosts=12, work=1.0, card=1.0, sizes=0.02, spread=0.01):
     """After two thirds of the workunits, their size and the user's card's time change by these."""
     draw = random.Random(seed)
-    own_pace = {100 + each: math.exp(draw.gauss(0, spread)) for each in range(hosts)}
+    own_pace = defaultdict(lambda: math.exp(draw.gauss(0, spread)))
     workunits, now = [], pages.START
     for number in range(count):
         is_late = number >= count * 2 // 3
         size = 3000 * math.exp(draw.gauss(0, sizes)) * (work if is_late else 1)
-        host = draw.choice(list(own_pace))
+        host = 100 + draw.randrange(hosts)
         mine = size * (card if is_late else 1) * math.exp(draw.gauss(0, 0.01))
         theirs = size * CARDS[card_of(host)] * own_pace[host] * math.exp(draw.gauss(0, 0.01))
         now += mine

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from ...data.factors import as_watts
 from ...util.words import count, day, joined, listing
 from ..compare.results import Comparisons, Rank
+from ..stats.thresholds import MARGIN
 from . import side_tables
 from .document import MinorNote, Table
 from .figures import UNKNOWN, amount
@@ -19,7 +20,6 @@ _MOST_CARDS_NAMED = 6
 class Measure(NamedTuple):
     """The words for a figure that cards are ranked by."""
 
-    heading: str
     most: str  # as in "does most ..."
     unit: str
     needs: str = ""
@@ -27,11 +27,9 @@ class Measure(NamedTuple):
 
 
 MEASURES = {
-    "work": Measure("Tasks a day", "", "good tasks a day"),
-    "kwh": Measure("Tasks per kWh", " per kWh", "good tasks per kWh", "watts"),
-    "price": Measure(
-        "A day per 100", " for its price", "good tasks a day for each 100 spent", "price", 100
-    ),
+    "work": Measure("", "good tasks a day"),
+    "kwh": Measure(" per kWh", "good tasks per kWh", "watts"),
+    "price": Measure(" for its price", "good tasks a day for each 100 spent", "price", 100),
 }
 
 
@@ -54,9 +52,12 @@ def table(ranks: list[Rank]) -> Table:
         "App": lambda rank: describe({"app": rank.app, "version": rank.version}),
         "Card": _card,
     }
+    by_price = any(rank.ranked_by == "price" for rank in ranks)
+    if by_price and len({(rank.app, rank.version) for rank in ranks}) == 1:
+        del columns["App"]  # the headline has it, and the price needs the room
     if any(rank.shared or rank.published for rank in ranks):
         columns["Whose"] = _whose
-    words, by_price = len(columns), any(rank.ranked_by == "price" for rank in ranks)
+    words = len(columns)
     columns["Hosts"] = lambda rank: f"{rank.hosts:,}"
     columns["Tasks"] = lambda rank: f"{rank.n:,}"
     if any(rank.failed or rank.invalid for rank in ranks):
@@ -64,11 +65,11 @@ def table(ranks: list[Rank]) -> Table:
             rank.failed + rank.invalid, rank.failures_seen
         )
     columns["Tasks a day"] = lambda rank: amount(rank.tasks_per_day)
-    if any(rank.tasks_per_kwh for rank in ranks):
-        columns["Per kWh" if by_price else "Tasks per kWh"] = lambda x: amount(x.tasks_per_kwh)
     if by_price:
         columns["Price"] = lambda rank: f"{rank.price:,.0f}" if rank.price else UNKNOWN
-        columns[MEASURES["price"].heading] = lambda rank: amount(figure_of(rank))
+        columns["A day per 100"] = lambda rank: amount(figure_of(rank))
+    elif any(rank.tasks_per_kwh for rank in ranks):
+        columns["Tasks per kWh"] = lambda rank: amount(rank.tasks_per_kwh)
     rows = [[cell(rank) for cell in columns.values()] for rank in ranks]
     return Table(list(columns), rows, words)
 
@@ -129,7 +130,10 @@ def _leader(ranks: list[Rank]) -> str:
     lacking = f" Not ranked, for unknown {measure.needs}: {_cards(unknown)}." if unknown else ""
     rivals = [rank for rank in ranks[1:] if not rank.comparable and rank.figure is not None]
     if not rivals:
-        return f"On {app}, {_named(best)} does most{measure.most}: {does}.{lacking}"
+        # Work a day has a verdict on the best two. Watts and prices have no interval.
+        is_close = best.ranked_by != "work" and (ranks[1].figure or 0) * (1 + MARGIN) > best.figure
+        close = f" The {ranks[1].gpu} does about as much." * is_close
+        return f"On {app}, {_named(best)} does most{measure.most}: {does}.{close}{lacking}"
     return (
         f"Can't tell which card does most of {app}{measure.most}: {_named(best)} does {does}, but "
         f"it is unknown how many ran at a time on the {_cards(rivals)}.{lacking}"

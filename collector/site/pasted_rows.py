@@ -125,7 +125,7 @@ class _PasteParser:
         if self._host:
             texts["host"] = self._host
         identity = _identity(_leading_cells(above), self._header)
-        if "workunit" in identity:
+        if identity.keys() & {"workunit", "host"}:
             texts["sent"] = dates[1]
         return TaskEntry(line, texts | identity)
 

@@ -47,10 +47,14 @@ def draw(result: Comparisons, caption: str) -> Figure:
 
 def _panel(panel: SubFigure, cards: list[Rank]) -> None:
     axes = panel.subplots()
-    colours = [COLOURS[0] if rank.comparable else PALE for rank in cards]
+    has_others = any(rank.shared or rank.published for rank in cards)
+    yours = [has_others and rank.own_hosts > 0 for rank in cards]
+    colours = [
+        COLOURS[own] if rank.comparable else PALE for rank, own in zip(cards, yours, strict=True)
+    ]
     style.bars(axes, list(map(rankings.figure_of, cards)), list(map(_value, cards)), colours)
     axes.set_xlabel("G" + rankings.MEASURES[cards[0].ranked_by].unit[1:])
-    axes.set_yticks(range(len(cards)), list(map(_label, cards)), fontsize=9)
+    axes.set_yticks(range(len(cards)), list(map(_label, cards, yours)), fontsize=9)
 
 
 def _value(rank: Rank) -> str:
@@ -65,7 +69,7 @@ def _value(rank: Rank) -> str:
     )
 
 
-def _label(rank: Rank) -> str:
+def _label(rank: Rank, is_marked_as_own: bool) -> str:
     """The card's name, above its own settings."""
     settings = joined(
         f"version {rank.version}" if rank.version not in (None, rank.common_version) else "",
@@ -73,7 +77,7 @@ def _label(rank: Rank) -> str:
         as_watts(rank.power_limit_w) if rank.power_limit_w else "",
         count(rank.hosts, "host") if rank.hosts > 1 else "",
         f"price {rank.price:,.0f}" if rank.price and rank.ranked_by == "price" else "",
-        "yours" if rank.own_hosts and (rank.shared or rank.published) else "",
+        "yours" if is_marked_as_own else "",
         "shared" if rank.shared else "",
         "published" if rank.published else "",
         by=", ",

@@ -8,7 +8,7 @@ from ..analysis.cohorts.published import NO_ROWS
 from ..analysis.cohorts.selected import Selected
 from ..analysis.cohorts.setup import factors_of
 from ..analysis.compare.comparisons import compare
-from ..analysis.compare.results import RANKINGS, Question
+from ..analysis.compare.results import RANKINGS, Comparisons, Question
 from ..analysis.costs import totals
 from ..analysis.render import comparison_text, report, summary
 from ..analysis.render import timeline as steps
@@ -29,11 +29,16 @@ from .timeline import changes_in
 
 
 def write(
-    path: Path, filters: CheckedFilters, output: Path, progress: Progress, rank: object = None
+    path: Path,
+    filters: CheckedFilters,
+    output: Path,
+    progress: Progress,
+    rank: object = None,
+    asked: Comparisons | None = None,
 ) -> None:
-    """Write the report to `output`."""
+    """Write the report to `output`. `asked` comes first, in place of its factor's usual answer."""
     ranked_by = check.one_of("rank", rank or None, RANKINGS) or "work"
-    page = report.page(_contents(path, filters, progress, ranked_by), progress)
+    page = report.page(_contents(path, filters, progress, ranked_by, asked), progress)
     wait_until_free(output)
     try:
         write_atomically(output, page.encode())
@@ -42,8 +47,12 @@ def write(
 
 
 def _contents(
-    path: Path, filters: CheckedFilters, progress: Progress, rank: str
+    path: Path, filters: CheckedFilters, progress: Progress, rank: str, asked: Comparisons | None
 ) -> report.Contents:
+    answers: dict[str, Comparisons] = {}
+    if asked is not None:
+        answers[Factor.PERIOD if asked.question.split else asked.question.by] = asked
+    first = next(iter(answers), None)
     with selected(path, filters) as (db, selection):
         tasks = Selected.read(db, selection)
         rows = summary_rows(db, selection)
@@ -54,8 +63,9 @@ def _contents(
         timeline = steps.worded(changes_in(path, filters, tasks), tasks.app_titles)
         progress.stop_if_cancelled()
         problems = pool.submit(lambda: diagnose_with(path, filters, timeline.tracks, farm.result()))
-        answers = {}
         for factor in factors_of(cohort.setup for cohort in tasks.cohorts):
+            if factor == first:
+                continue
             progress(f"Comparing by {factor}")
             # Published rows join the ranking. Their other figures have a section of their own.
             is_of_cards = factor == Factor.GPU
@@ -72,4 +82,5 @@ def _contents(
         timeline,
         diagnosis.worded(problems.result()),
         problems.result().coverage.gaps,
+        first,
     )

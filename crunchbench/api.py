@@ -127,6 +127,7 @@ class Database:
         details: bool = False,
         versions: bool = False,
         everything: bool = False,
+        wingmen: bool = False,
         login: str | None = None,
         host: str | None = None,
         project: str | None = None,
@@ -159,6 +160,7 @@ class Database:
             details=check.flag("details", details),
             versions=check.flag("versions", versions),
             everything=check.flag("everything", everything),
+            wingmen=check.flag("wingmen", wingmen),
             login=check.text("login", login),
             host=check.text("host", host),
             project=check.text("project", project),
@@ -389,18 +391,20 @@ class Database:
         baseline: str | None = None,
         margin: float = 0.02,
         all_tasks: bool = False,
+        rank: str | None = None,
         **filters: Unpack[Filters],
     ) -> results.Comparisons:
         """A verdict for each setup and pair.
 
         `by` is version, gpu, pcie, concurrency, driver, host or a noted key. `margin` is the
-        change that counts as none, as a fraction.
+        change that counts as none, as a fraction. `rank` orders the cards of by="gpu": it is work,
+        kwh or price.
         """
         from .services import compare
 
         checked = check.filters(filters)
         split_at = check.moment("split", split, filters.get("tz"))
-        question = compare.question(by, split_at, pool, baseline, margin, all_tasks)
+        question = compare.question(by, split_at, pool, baseline, margin, all_tasks, rank)
         return compare.compare(self.path, checked, question)
 
     def status(self, *, at: When | None = None, **filters: Unpack[Filters]) -> results.Status:
@@ -477,15 +481,18 @@ class Database:
         self,
         path: AnyPath,
         *,
+        rank: str | None = None,
         progress: ProgressCallback | None = None,
         cancel: Event | None = None,
         **filters: Unpack[Filters],
     ) -> None:
-        """Write every answer as one self-contained HTML page."""
+        """Write every answer as one self-contained HTML page. `rank` is as for `compare`."""
         from .services import report
 
         file = self._output(path)
-        report.write(self.path, check.filters(filters), file, check.progress(progress, cancel))
+        report.write(
+            self.path, check.filters(filters), file, check.progress(progress, cancel), rank
+        )
 
     def export(self, path: AnyPath, *, share: bool = False, **filters: Unpack[Filters]) -> int:
         """Write tasks to CSV or Parquet, and count them. `share` makes them fit to post."""

@@ -197,14 +197,17 @@ mcm1,2.25,2.5,101,shed,MCM1_0200001_0001_0,1,2026-03-01T10:00:00,1\n"""
 
 def test_a_persons_sheet_is_left_to_the_table_reader(write):
     in_words = write("result.tsv", HEADER + ROW.replace("_0\t1", "_0\tsuccess"))
-    assert read(in_words, write("results.csv", "name,elapsed_time\na,1\n")).taken == [False] * 2
+    assert (
+        read(in_words, write("results.csv", "hostid,name,elapsed_time\n3,a,1\n")).taken
+        == [False] * 2
+    )
 
 
 @pytest.mark.parametrize(
     ("files", "message"),
     [
         ({"result.tsv": HEADER + ROW + ROW[:20]}, "result.tsv:3: the line has fewer cells"),
-        ({"result.tsv": HEADER + ROW.replace("600.5", "x")}, ":2: elapsed_time is not a number"),
+        ({"result.tsv": HEADER + ROW.replace("600.5", "x")}, ":2: elapsed_time is not a plain"),
         ({"result.tsv": HEADER + ROW.replace("_0\t1", "_0\t9")}, "result 1 is not one of BOINC's"),
         ({"result.tsv": HEADER.replace("elapsed", "cpu") + ROW}, "has no column elapsed_time"),
         ({"result.tsv": HEADER}, "no result that was sent"),

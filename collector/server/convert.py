@@ -40,7 +40,7 @@ _GIVEN_BY = {
 _VENDORS = {"cuda": "nvidia", "cal": "amd"}
 _ABORT_CODES = tuple(code for code in range(-255, 256) if outcome_of_exit(code) == "aborted")
 _FAULTS = {
-    "CAST": "{column} is not a number",
+    "CAST": "{column} is not a plain number or date",
     "MISSING COLUMNS": "the line has fewer cells than the header. Is the file cut short?",
     "TOO MANY COLUMNS": "the line has more cells than the header",
     "UNQUOTED VALUE": "a quote is not closed. Is the file cut short?",

@@ -85,10 +85,12 @@ def table_with(header: list[str], file_name: str) -> str | None:
     words = re.sub(r"[^a-z]+", "_", file_name.lower())
     for table, columns in COLUMNS.items():
         share = sum(name in columns for name in header) / max(len(header), 1)
-        is_named = re.search(rf"(?:^|_){table}s?_(?!version)", words)
+        is_named = re.search(rf"(?:^|_){table}_(?!version)", words)
         if table != "result":
             if is_named and share > 0.5 and ("id" in header or words.startswith(f"{table}_")):
                 return table
-        elif _ONLY_IN_RESULT & set(header) and share > (0.5 if is_named else 0.8):
+        elif _ONLY_IN_RESULT & set(header) and (
+            share > 0.5 if is_named else share > 0.8 and "outcome" in header
+        ):
             return table
     return None

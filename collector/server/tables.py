@@ -117,6 +117,8 @@ def open_delimited(source: Source, header: Header) -> Table:
             value = f"round({name} * 3600, 3)"
         elif kind == schema.TEXT and not is_quoted:
             value = _unescaped(name)
+        if name.endswith("name"):
+            value = f"trim({value})"
         named[header.names.index(spelling)], columns[name] = (name, kind), value
     rows = scan(copy, dict(named), header.separator, '"' * bool(is_quoted), header.lines_before + 1)
     return Table(header.table, columns, rows, source.shown_path, copy)

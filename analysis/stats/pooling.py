@@ -164,6 +164,8 @@ def pool_project(
     jumped = np.sign(changes.speed[matched & ~used] - logs.mean()).sum() / matched.sum()
     unseen = jumped * _UNSEEN_JUMPS * max(_FAR_SDS * math.sqrt(median(own)), _MIN_JUMP)
     variance += Variance(shared_variance + unseen**2 + _MODEL_ERROR**2)
-    off = np.square(logs - logs.mean())
-    disagree = _is_heterogeneous(float((off / own).sum()), hosts) and spread - noise > margin**2
+    speeds = np.bincount(host, weights * changes.speed[used]) / total
+    q = float((np.square(speeds - speeds.mean()) / own).sum())
+    usual = (_MAD_TO_SD * median(np.abs(speeds - median(speeds)))) ** 2 - median(own)
+    disagree = _is_heterogeneous(q, hosts) and usual > (2 * margin) ** 2
     return Pooled(float(logs.mean()), variance, disagree), logs

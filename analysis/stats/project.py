@@ -32,6 +32,9 @@ _PRIOR_TASKS = 4
 # size, z-score and number of tasks on either side.
 _STEP_DATES, _MIN_STEP, _STEP_Z, _TASKS_BESIDE_A_STEP = 32, 0.08, 4, 3
 
+# For each step that is seen, those that are not add up to this share of a small one.
+_UNSEEN_STEPS = 0.4
+
 # A host's speed drifts by this SD over the whole period.
 _DRIFT = 0.04
 
@@ -155,7 +158,15 @@ class ProjectFit:
         # What each task weighs in the mean change, and so what a drift of its host would do to it.
         weights = equations.weights * equations.split(equations.fitted(solved))[1]
         trends = np.bincount(equations.part, weights * (self._progress - self.at[equations.part]))
-        return max(of_noise, 0) + _DRIFT**2 * float(trends @ trends)
+        return max(of_noise, 0) + _DRIFT**2 * float(trends @ trends) + self._unseen_steps() ** 2
+
+    def _unseen_steps(self) -> float:
+        """About how far steps too small to be seen move the mean host. New cards are faster."""
+        steps = (self.level[1::2] - self.level[::2])[self.tasks[1::2] > 0]
+        if not len(steps):
+            return 0
+        share = np.sign(steps).sum() / np.count_nonzero(self.tasks[::2])
+        return float(_UNSEEN_STEPS * share * np.quantile(np.abs(steps), 0.25))
 
 
 def _means(codes: Codes, values: Floats, count: int) -> Floats:

@@ -36,7 +36,7 @@ class QueuedClient(Server):
         self.project.mkdir(parents=True)
         self.files, self.versions, self.tasks, self.project_flags = {}, {}, {}, ""
         self.permanent, self.temporary, self.until = "auto", "auto", 0
-        self.polls_to_quit = 0  # so many replies still show a task on the card
+        self.polls_to_quit = None  # if set, so many replies still show a task on the card
         listed = "".join(tags(coproc_cuda=tags(count=1, name=name)) for name in cards)
         (folder / "coproc_info.xml").write_text(tags(coprocs=listed))
         (folder / "account_einstein.phys.uwm.edu.xml").write_text(tags(authenticator=ACCOUNT_KEY))
@@ -121,6 +121,8 @@ class QueuedClient(Server):
             modes = tags(gpu_mode=MODES[self.mode], gpu_mode_perm=MODES[self.permanent])
             return tags(cc_status=modes + tags(gpu_mode_delay=f"{self.delay:f}"))
         if asked == "get_results":
+            if self.polls_to_quit is None:
+                return tags(results="")
             self.polls_to_quit -= self.mode == "never"
             on_the_card = tags(active_task_state=8 if self.polls_to_quit >= 0 else 0)
             gpu = tags(name="g", resources="0.2 CPUs + 1 NVIDIA GPU", active_task=on_the_card)

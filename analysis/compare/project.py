@@ -74,7 +74,11 @@ def compare_project(project: Project, question: Question) -> Comparisons:
         )
     results.sort(key=pools.worst_first)
     return Comparisons(
-        results, question=question, omissions=omissions, app_titles=project.app_titles
+        results,
+        question=question,
+        omissions=omissions,
+        app_titles=project.app_titles,
+        versions=sorted({kind["version"] for kind in project.kinds} - {None}),
     )
 
 

@@ -232,10 +232,6 @@ class Question:
     filtered: bool = False
     rank: str = "work"  # one of RANKINGS
 
-    def __post_init__(self) -> None:
-        if not isinstance(self.pool, tuple):
-            object.__setattr__(self, "pool", (self.pool,) if self.pool else ())
-
     @property
     def is_default(self) -> bool:
         """Whether it asks only if the new app is faster."""
@@ -273,6 +269,8 @@ class Comparisons(MultiChartResult[Comparison]):
     cohorts: list[Cohort] = field(default_factory=list, repr=False, compare=False)
     omissions: Omissions = field(default=Omissions(), repr=False, compare=False)
     app_titles: dict[tuple[str, str], str] = field(default_factory=dict, repr=False, compare=False)
+    # Those of a whole project, which has no cohorts.
+    versions: list[str] | None = field(default=None, repr=False, compare=False)
 
     def _items(self) -> list[Comparison]:
         return self.comparisons

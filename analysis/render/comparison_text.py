@@ -48,6 +48,12 @@ def with_text(result: Comparisons) -> Comparisons:
 
 
 def _why_nothing(result: Comparisons) -> list[str]:
+    if result.versions is not None:
+        other = result.question.baseline or "an earlier one"
+        return [
+            f"Nothing to compare: these hosts ran no version to set against {other} "
+            f"(known: {listing(result.versions) or 'none'})."
+        ]
     tasks = [cohort for cohort in result.cohorts if not is_published(cohort)]
     if tasks or not (result.cohorts or result.omissions.undated_rows):
         return [why_nothing(tasks, result.question)]

@@ -38,9 +38,11 @@ Examples:
 )
 @click.option(
     "--pool",
-    type=click.Choice(["gpu", "architecture", "os", "driver"]),
+    type=click.Choice(["gpu", "architecture", "family", "vendor", "os", "driver"]),
+    multiple=True,
     metavar="GROUP",
-    help="Combine the results of many hosts, by gpu, architecture, os or driver.",
+    help="Combine the results of many hosts, by gpu, architecture (or family), vendor, os or "
+    "driver. Repeat it to group by several.",
 )
 @click.option(
     "--baseline", metavar="LEVEL", help="Compare the others against this one, such as 1.52 or 3x16."

@@ -9,7 +9,9 @@ from .view import View, frame_of
 
 
 def _document(report: FetchReport) -> Iterator[Block]:
-    if report.asked:
+    if report.is_of_database:
+        yield Paragraph(f"Read {count(report.tasks, 'task')}, {report.new_tasks:,} new.")
+    elif report.asked:
         yield Paragraph(
             f"Asked for {count(report.asked, 'task')}: the site still holds {report.tasks:,}, "
             f"and gave {count(report.versions, 'version')}."

@@ -9,7 +9,7 @@ from farm_files import DAY, START, Sheet, iso
 
 from crunchbench import CrunchbenchError
 from crunchbench.app.messages import Params
-from crunchbench.app.work import cards, changes, verdicts
+from crunchbench.app.work import cards, changes, problems, verdicts
 
 
 def params(db, **fields):
@@ -30,7 +30,7 @@ def like_cards(db):
 @pytest.mark.slow
 def test_a_note_from_one_of_two_like_cards_is_about_that_card_alone(like_cards, run):
     db = like_cards
-    page = cards.task(params(db, host="pc", task="t60_card_1", of="Einstein@Home"))
+    page = problems.task(params(db, host="pc", task="t60_card_1", of="Einstein@Home"))
     form = BeautifulSoup(page, "html.parser").select_one("#noting form")
     fields = {each["name"]: each["value"] for each in form.select("input[value]")}
     done = changes.note(params(db, **fields, key="change", value="new fan"))
@@ -41,7 +41,7 @@ def test_a_note_from_one_of_two_like_cards_is_about_that_card_alone(like_cards, 
     for card, marks in (("GTX 1080", 1), ("nvidia:1", 1), ("nvidia:0", 0)):
         shown = json.loads(cards.marks(params(db, host="pc", gpu=card, app=fields["app"])))
         assert sum(mark["kind"] == "note" for mark in shown) == marks
-    assert "gpu=nvidia%3A1" in cards.history(params(db, host="pc", gpu="GTX 1080", device="1"))
+    assert "gpu=GTX+1080%3A1" in cards.tabs(params(db, host="pc", gpu="GTX 1080"))
 
     for card, speedup in (("1", 1.25), ("nvidia:0", 1)):
         ran = run("compare", "--gpu", card, "--split", fields["since"], "--format", "json")

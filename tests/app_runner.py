@@ -47,6 +47,8 @@ class App:
             "no_proxy": "*",
             **(desktop or {}),
         }
+        if desktop:  # the library then finds that session's keyring, as it does a user's
+            del self.environment["PYTHON_KEYRING_BACKEND"]
         self.process = self.start("--port", "0", *options)
         self.url = self.process.stdout.readline().strip()
         self.root = "http://" + urlsplit(self.url).netloc

@@ -47,9 +47,8 @@ def take_new(seen: JsonFile, found: Findings, now: float) -> list[Notice]:
     """
     saved = seen.read()
     hosts, expiries = saved.get("hosts", []), saved.get("expiries", {})
-    current = {each.key: each for each in reversed(found.notices)}
-    new = [each for each in found.notices if current[each.key] is each and each.host in hosts]
-    new = [each for each in new if each.key not in expiries]
+    current = {each.key: each for each in found.notices}
+    new = [each for key, each in current.items() if each.host in hosts and key not in expiries]
     kept = {key: expiry for key, expiry in expiries.items() if expiry is None or expiry > now}
     kept |= {key: now + _OVER_AFTER_S if each.is_problem else None for key, each in current.items()}
     seen.update(hosts=found.hosts, expiries=kept)

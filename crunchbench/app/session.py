@@ -42,7 +42,6 @@ class Session:
         self.is_on_first_import = False
         self.notifier = Notifier(db.path, self.workers, self._data_state)
         self.settings = JsonFile(db.path, "settings")
-        self.why_no_boinc = None
         self.boinc_not_read: JobOutcome | None = None  # why, at the last attempt
         self._scratch = tempfile.TemporaryDirectory(
             prefix="crunchbench-app-", ignore_cleanup_errors=True

@@ -24,6 +24,8 @@ _HARMLESS = {
     "host", "owner", "name", "system", "os", "project", "version", "plan_class", "power_limit_w",
     "cpu_time", "finished_at",
 }  # fmt: skip
+# A Markdown table's rule or fence, or a row of totals.
+_NO_HOST = re.compile(r"(?i)[-:`]+|totals?|sum|summe|gesamt|average|mean")
 _MOST_BYTES = limits.MB
 
 
@@ -75,16 +77,18 @@ def read(source: Source) -> Iterator[Found]:
         rows = [(line, cells | {"price": ""}, row) for line, cells, row in rows]
     saved_at = source.path.stat().st_mtime  # to the fraction, since the later list counts
     for line, cells, row in rows:
-        if not re.fullmatch(r":?-+:?", host := cells[naming[0]]):  # a Markdown table's rule
-            try:
-                _check(host, row, header)
-                facts = _facts(cells, columns, mark)
-            except BadValueError as error:
-                yield Problem(f"row skipped: {error}", line)
-            else:
-                yield ListedHost(
-                    source=SourceName.TABLE, host=host, seen_at=saved_at, line=line, **facts
-                )
+        host = cells[naming[0]]
+        if _NO_HOST.fullmatch(host) and not cells.get("gpu", "").strip(":-"):
+            continue
+        try:
+            _check(host, row, header)
+            facts = _facts(cells, columns, mark)
+        except BadValueError as error:
+            yield Problem(f"row skipped: {error}", line)
+        else:
+            yield ListedHost(
+                source=SourceName.TABLE, host=host, seen_at=saved_at, line=line, **facts
+            )
 
 
 def _cells(row: Sequence[str], columns: Columns) -> dict[str, str]:

@@ -337,7 +337,7 @@ def test_totals_leave_out_a_host_that_stopped_and_one_that_is_shared(db):
     add_work(computer(), "old", "GTX 970", days=(0, 4)).into(db).import_files("shared.csv")
     costs = db.costs(tz="UTC")
     assert [row.is_shared for row in costs] == [False, False, True]
-    assert costs.headline.startswith("Your computer pc really finishes 72.0 tasks a day")
+    assert costs.headline.startswith("Your computer pc works 24.0 task hours a day")
     assert "old since 2026-01-04" in costs.headline and "silent: old" in " ".join(costs.notes)
 
 
@@ -435,7 +435,7 @@ def test_every_format_and_the_chart_keep_a_name_as_text(db, run, tmp_path):
     assert costs.render("csv").splitlines()[1].startswith("'=")
     assert "<b>[b]" not in costs.render("html") + costs.render("bbcode")
     run("costs", "--chart", "costs.svg")
-    assert "=$a$ &lt;b&gt;[b]: 72.0 a day, 0 % idle" in (tmp_path / "costs.svg").read_text()
+    assert "=$a$ &lt;b&gt;[b]: 24.0 h a day, 0 % idle" in (tmp_path / "costs.svg").read_text()
 
 
 def test_the_example_has_something_to_show(example):

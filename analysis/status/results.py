@@ -33,6 +33,14 @@ class SilenceReason(StrEnum):
 
 
 @dataclass(frozen=True)
+class LossRun:
+    """The tasks that a card has lost since it began to lose more than usual."""
+
+    since: datetime
+    lost: int
+
+
+@dataclass(frozen=True)
 class CardStatus:
     """One card, or one host's CPU work. The last day is the 24 hours before the check."""
 
@@ -56,6 +64,8 @@ class CardStatus:
     version_speed: float | None = None  # of an app's new version, if clearly less than the old's
     hours_last_day: float | None = None  # the run times of the tasks that ended, summed
     hours_usual_day: float | None = None
+    error_run: LossRun | None = None  # these two: while it is failing, or returning invalid results
+    invalid_run: LossRun | None = None
 
 
 class Stuck(StrEnum):

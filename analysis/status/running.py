@@ -16,13 +16,15 @@ from .results import Basis, RunningHost, RunningTask, Stuck
 _MOST_LIKE_TASKS = 50
 _LEAST_FOR_AN_ESTIMATE, _LEAST_FOR_AN_ALARM = 3, 8
 # A task is overdue at this many times the median of its like, and the second where those are of
-# other data series, whose size may differ. It must also be well past nearly all of them.
-_OVERDUE, _OVERDUE_IN_A_NEW_SERIES, _PAST_THE_LONGEST = 3, 10, 1.5
+# other data series, whose size may differ. Where sizes vary widely it must also be this many
+# standard deviations out, on a log scale.
+_OVERDUE, _OVERDUE_IN_A_NEW_SERIES, _OVERDUE_Z = 3, 10, 4.5
 # Less than this is within the time that a busy computer can lose, and is not worth an alarm.
 _LEAST_DELAY_S = 1200
 # Many apps report no progress during a last phase, or report it in large steps. So a standstill
 # must be this many times what most of the app's tasks had, once some have been watched.
 _STANDSTILL, _LEAST_WATCHED = 3, 5
+_LEAST_STEPS = 5
 # Progress above this is an app's last phase, or the client's curve for an app that reports none.
 _NEARLY_DONE = 0.999
 
@@ -50,6 +52,7 @@ class StartedTask:
     expected_s: float | None  # the whole run time that BOINC expected when it last made progress
     standstill_s: float  # its run time since then
     longest_standstill_s: float  # before this one
+    progress_steps: int  # how often its progress was seen to change
     usual_standstills_s: list[float]  # the longest in each of its app's latest tasks
 
 
@@ -202,9 +205,9 @@ def why_stuck(task: StartedTask, like: LikeTasks | None) -> Stuck | None:
         return Stuck.STALLED
     if like is None or len(like.seconds) < _LEAST_FOR_AN_ALARM:
         return None
-    median, long = np.quantile(like.seconds, [0.5, 0.95])
+    median, spread = np.median(like.seconds), np.log(like.seconds).std(ddof=1)
     factor = _OVERDUE if like.is_same_series else _OVERDUE_IN_A_NEW_SERIES
-    limit = max(factor * median, _PAST_THE_LONGEST * long, median + _LEAST_DELAY_S)
+    limit = max(factor * median, median * np.exp(_OVERDUE_Z * spread), median + _LEAST_DELAY_S)
     return Stuck.OVERDUE if task.elapsed_s > limit else None
 
 
@@ -217,7 +220,8 @@ def _has_stalled(task: StartedTask, like: LikeTasks | None) -> bool:
         usual_s = _STANDSTILL * float(np.quantile(task.usual_standstills_s, 0.8))
         limit = max(usual_s, (whole_s or 0) / 10)
     elif whole_s and done < _NEARLY_DONE:
-        limit = whole_s  # no phase of a task is longer than the whole
+        # No phase is longer than the whole. But some apps report one figure throughout.
+        limit = whole_s if task.progress_steps >= _LEAST_STEPS else _OVERDUE * whole_s
     else:
         return False
     return task.standstill_s > max(limit, _STANDSTILL * task.longest_standstill_s, _LEAST_DELAY_S)

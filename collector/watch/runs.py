@@ -38,6 +38,7 @@ class WatchedRun:
     progressed_at_s: float = 0
     expected_s: float | None = None
     longest_standstill_s: float = 0  # of those that have ended
+    progress_steps: int = 0
 
     started_at: float | None = None
     restarts: int = 0
@@ -72,6 +73,7 @@ class WatchedRun:
     def follow_progress(self, new: "WatchedRun") -> None:
         """Take the run time and the progress of a later poll."""
         if new.fraction_done != self.fraction_done or new.elapsed_s < self.elapsed_s:
+            self.progress_steps += 1
             self.longest_standstill_s = max(self.longest_standstill_s, self.standstill_s)
             self.progressed_at_s, self.expected_s = new.progressed_at_s, new.expected_s
         self.elapsed_s, self.fraction_done = new.elapsed_s, new.fraction_done

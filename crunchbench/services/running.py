@@ -69,5 +69,6 @@ def _started(run: WatchedRun, state: WatchState) -> StartedTask:
         expected_s=run.expected_s,
         standstill_s=run.standstill_s,
         longest_standstill_s=run.longest_standstill_s,
+        progress_steps=run.progress_steps,
         usual_standstills_s=state.standstills.get(run.kind, []),
     )

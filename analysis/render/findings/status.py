@@ -12,6 +12,8 @@ from ...status.results import (
     CardStatus,
     FarmCheck,
     Health,
+    Losses,
+    LossRun,
     RunningTask,
     Status,
     state_of,
@@ -79,6 +81,11 @@ def _may_run_on(task: RunningTask, card: CardStatus) -> bool:
 
 def _card(checked: CardCheck, farm: FarmCheck) -> CardStatus:
     card, silence = checked.card, checked.silence
+    runs = {
+        each.state: LossRun(_moment(each.since), each.lost)
+        for each in checked.troubles
+        if isinstance(each, Losses)
+    }
     return CardStatus(
         host=card.host,
         gpu=card.gpu,
@@ -100,6 +107,8 @@ def _card(checked: CardCheck, farm: FarmCheck) -> CardStatus:
         version_speed=checked.slower_app.speed if checked.slower_app else None,
         hours_last_day=checked.hours_last_day,
         hours_usual_day=checked.hours_usual_day,
+        error_run=runs.get(Health.FAILING),
+        invalid_run=runs.get(Health.INVALID),
     )
 
 
@@ -304,8 +313,16 @@ def _row(card: CardStatus, at: datetime) -> list[str]:
         _ago((at - card.last_seen).total_seconds()),
         hours,
         "?" if card.speed is None else signed(card.speed),
-        *("?" if each is None else f"{each:,}" for each in (card.errors, card.invalid)),
+        _lost(card.errors, card.error_run),
+        _lost(card.invalid, card.invalid_run),
     ]
+
+
+def _lost(last_day: int | None, run: LossRun | None) -> str:
+    """A card in trouble may have lost none in the last day, so its whole run is counted."""
+    if run:
+        return f"{run.lost:,}"
+    return "?" if last_day is None else f"{last_day:,}"
 
 
 def _hours(hours: float | None) -> str:

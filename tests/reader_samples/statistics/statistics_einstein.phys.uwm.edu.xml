@@ -1,0 +1,12 @@
+<project_statistics>
+<master_url>https://einstein.phys.uwm.edu/</master_url>
+<daily_statistics>
+<day>1767225600.000000</day><user_total_credit>987654321.5</user_total_credit><user_expavg_credit>54321.5</user_expavg_credit><host_total_credit>1200000.500000</host_total_credit><host_expavg_credit>41000.250000</host_expavg_credit>
+</daily_statistics>
+<daily_statistics>
+<day>1767312000.000000</day><user_total_credit>987654321.5</user_total_credit><user_expavg_credit>54321.5</user_expavg_credit><host_total_credit>1243329.500000</host_total_credit><host_expavg_credit>41210.500000</host_expavg_credit>
+</daily_statistics>
+<daily_statistics>
+<day>1767571200.000000</day><user_total_credit>987654321.5</user_total_credit><user_expavg_credit>54321.5</user_expavg_credit><host_total_credit>1370000.000000</host_total_credit><host_expavg_credit>41480.750000</host_expavg_credit>
+</daily_statistics>
+</project_statistics>

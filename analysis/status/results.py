@@ -7,6 +7,7 @@ from enum import StrEnum
 from functools import cached_property
 
 from ...util.result import Result
+from ..timeline.results import Attribution
 
 
 class Health(StrEnum):
@@ -62,6 +63,7 @@ class CardStatus:
     silence: SilenceReason | None
     also: list[Health]  # further states that hold
     version_speed: float | None = None  # of an app's new version, if clearly less than the old's
+    has_longer_work: bool = False  # its tasks got longer, and so did its wingmen's
     hours_last_day: float | None = None  # the run times of the tasks that ended, summed
     hours_usual_day: float | None = None
     error_run: LossRun | None = None  # these two: while it is failing, or returning invalid results
@@ -220,6 +222,7 @@ class Slowness:
     at_a_time: tuple[int, int] | None = None  # before and since, if it is slow for running fewer
     is_gradual: bool = False
     series_known: bool = True  # if not, the tasks may have grown
+    wingmen: Attribution | None = None
 
 
 @dataclass(frozen=True)
@@ -257,6 +260,7 @@ class CardCheck:
     errors: int | None
     invalid: int | None
     slower_app: SlowerApp | None = None
+    longer_work: Slowness | None = None  # no fault, since wingmen slowed down with it
 
     @property
     def state(self) -> Health:

@@ -8,7 +8,9 @@ from pathlib import Path
 from ..analysis.render.findings.status import worded
 from ..analysis.status.health import check_farm
 from ..analysis.status.records import StatusRecords
-from ..analysis.status.results import FarmCheck, Status
+from ..analysis.status.results import FarmCheck, Slowness, Status
+from ..analysis.wingmen.slowdowns import in_status
+from ..analysis.wingmen.tasks import Wingmen
 from ..arguments import CheckedFilters
 from ..collector.store.imports import last_imported
 from ..data.times import HOUR
@@ -34,4 +36,7 @@ def check_cards(path: Path, filters: CheckedFilters, at: float | None = None) ->
         imported_at = last_imported(db)
         running = running_in(db, [] if asked_for else fresh_states(path), selection)
     farm = check_farm(records, asked_for or now, imported_at, is_now=asked_for is None)
+    if any(isinstance(each, Slowness) for card in farm.cards for each in card.troubles):
+        with selected(path, replace(filters, until=None)) as (db, selection):
+            farm = in_status(farm, Wingmen.read(db, selection))
     return replace(farm, stuck=[task for task in running if task.stuck])

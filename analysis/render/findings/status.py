@@ -105,6 +105,7 @@ def _card(checked: CardCheck, farm: FarmCheck) -> CardStatus:
         silence=silence.why if silence else None,
         also=[state_of(each) for each in checked.troubles[1:]],
         version_speed=checked.slower_app.speed if checked.slower_app else None,
+        has_longer_work=checked.longer_work is not None,
         hours_last_day=checked.hours_last_day,
         hours_usual_day=checked.hours_usual_day,
         error_run=runs.get(Health.FAILING),
@@ -114,12 +115,19 @@ def _card(checked: CardCheck, farm: FarmCheck) -> CardStatus:
 
 def _message(checked: CardCheck, farm: FarmCheck) -> str:
     of_the_app = troubles.slower_app(checked.slower_app, farm) if checked.slower_app else ""
+    if checked.longer_work:
+        of_the_app = joined(of_the_app, troubles.longer_work(checked.longer_work))
     if not checked.troubles:
         return of_the_app or _all_is_well(checked)
     worst, *others = (
         troubles.describe_trouble(each, checked.card, farm) for each in checked.troubles
     )
     return joined(worst.what, worst.advice, *(each.what for each in others), of_the_app)
+
+
+def _has_news(card: CardStatus) -> bool:
+    """Whether a card that is fine has a message worth showing."""
+    return bool(card.version_speed or card.has_longer_work)
 
 
 def _all_is_well(checked: CardCheck) -> str:
@@ -284,7 +292,7 @@ def _brief(status: Status) -> Iterator[Block]:
     """A large farm's table has only the cards that need a look."""
     cards, advice = status.cards, what_to_do(status)
     if len(cards) > _MOST_ROWS_IN_BRIEF:
-        cards = [each for each in cards if each.state is not Health.OK or each.version_speed]
+        cards = [each for each in cards if each.state is not Health.OK or _has_news(each)]
         cards = cards[:_MOST_ROWS_IN_BRIEF]
     if cards:
         yield table(replace(status, cards=cards))
@@ -343,7 +351,7 @@ def what_to_do(status: Status) -> list[str]:
         own = [each for each in status.cards if each.host == card.host]
         if not all(each.state is Health.SILENT and not each.also for each in own):
             if card.state not in (Health.OK, Health.STUCK) or (
-                card.state is Health.OK and card.version_speed
+                card.state is Health.OK and _has_news(card)
             ):
                 lines.append(f"{card.host}, {card.name}: {card.message}")
         elif _is_as_old_as_the_rest(card, status):

@@ -17,6 +17,7 @@ from ...status.results import (
 )
 from ..figures import percent, roughly
 from ..setups import app_name
+from ..wingmen import about_change
 
 _MAKES = {"nvidia": "NVIDIA", "amd": "AMD", "intel": "Intel", "apple": "Apple"}
 SEE_EXPLAIN = " `crunchbench explain` says what the errors mean."
@@ -153,6 +154,7 @@ def _slowness(slowness: Slowness, card: CardId, app: str | None) -> Description:
         f"It is {percent(slowness.speed)} slower than usual{on_what}{since} "
         f"({slowness.tasks:,} tasks)."
     )
+    what += f" {about_change(slowness.wingmen)}" if slowness.wingmen else ""
     return Description(what, _slowness_advice(slowness, card))
 
 
@@ -164,12 +166,20 @@ def _slowness_advice(slowness: Slowness, card: CardId) -> str:
         return "Its driver changed then: try the earlier one."
     checks = "its temperature, its power plan" if is_cpu else "its clocks and temperature"
     checks += ", and what else is running"
-    if not slowness.series_known:
+    if not (slowness.series_known or slowness.wingmen):
         return (
             "The tasks may have grown, since no file names their data series. If their credit "
             f"has not, check {checks}."
         )
     return f"Check {checks}." if is_cpu else f"Check {checks}; a restart may cure it."
+
+
+def longer_work(slowness: Slowness) -> str:
+    """Word a slowdown that wingmen share."""
+    return joined(
+        f"Its tasks take {percent(1 / slowness.speed)} longer since {day(slowness.since)}.",
+        slowness.wingmen and about_change(slowness.wingmen),
+    )
 
 
 def slower_app(app: SlowerApp, farm: FarmCheck) -> str:

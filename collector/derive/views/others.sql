@@ -71,8 +71,13 @@ WITH projects_of_apps AS (
     WHERE project != 'unknown' GROUP BY ALL HAVING count(DISTINCT project) = 1
 ), named AS (
     SELECT s.* REPLACE (coalesce(p.project, s.project) AS project,
-        coalesce(p.app, a.app, 'unknown') AS app)
+        coalesce(p.app, a.app, 'unknown') AS app, coalesce(s.gpu, l.gpu) AS gpu,
+        coalesce(s.pcie_gen, l.pcie_gen) AS pcie_gen, coalesce(s.pcie_width, l.pcie_width) AS pcie_width,
+        coalesce(s.concurrency, l.concurrency) AS concurrency, coalesce(s.watts, l.watts) AS watts)
     FROM resolved_summaries s
+    -- A list of hosts fills in the rest, where it has one row for the host.
+    LEFT JOIN (FROM listed_setups QUALIFY count(*) OVER (PARTITION BY host) = 1) l
+        ON l.host = s.host AND coalesce(l.gpu = s.gpu, true) AND coalesce(lower(l.app) = lower(s.app), true)
     LEFT JOIN app_keys a ON a.project = s.project AND a.alias = s.app
     LEFT JOIN projects_of_apps p ON s.project = 'unknown' AND p.alias = lower(s.app)
 ), same_computer AS (

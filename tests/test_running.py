@@ -107,8 +107,9 @@ def test_stuck_tasks_are_named_in_status_while_they_are_recorded(db, run, scene,
     assert "task b has stayed at 10.0 %" in run("status", "--check", status=3).words
     assert db.status(host="other").stuck == db.status(at="2026-01-02").stuck == []
 
+    in_five_minutes = time.time() + 300
     with monkeypatch.context() as later:
-        later.setattr(time, "time", lambda now=time.time(): now + 300)
+        later.setattr(time, "time", lambda: in_five_minutes)
         assert db.running().hosts == db.status().stuck == []
     client.go_away()
     run_on(scene, 25)

@@ -52,7 +52,7 @@ def _headline(each: Comparison, outputs: Outputs, result: Benchmark) -> str:
             )
         return joined(f"{lead}: {', and '.join(failures)}.", speed)
     if each.speedup is None:
-        return f"No answer: no round was timed to compare {subject} against {other}."
+        return f"No answer: {subject} was not timed, since no round was finished after the warm-up."
     warning = f"But it did not write {_names(outputs.missing)}." if outputs.missing else ""
     if each.verdict != "unsure":
         return joined(headlines.headline(each), warning)
@@ -119,12 +119,14 @@ def _about_failures(result: Benchmark) -> Iterator[str]:
 def _about_rounds(result: Benchmark, workunits: int) -> Iterator[str]:
     rounds = count(result.rounds, "round")
     if result.stopped:
-        yield f"{result.stopped} The result is from the {rounds} that had finished."
+        kept = f"The result is from the {rounds} that had finished." * bool(result.rounds)
+        yield joined(result.stopped, kept)
     elif not result.settled and result.rounds >= MOST_ROUNDS:
         yield f"Run times vary too much to settle it in {rounds}. Close other programs, and retry."
     elif not result.settled:
         least = f" A verdict takes at least {LEAST_ROUNDS}." * (result.rounds < LEAST_ROUNDS)
-        yield f"The budget ran out after {rounds}.{least} A longer --budget may settle it."
+        when = f"after {rounds}" if result.rounds else "before a round was timed"
+        yield f"The budget ran out {when}.{least} A longer --budget may settle it."
     elif any(each.speedup for each in result):
         yield f"Measured by crunchbench bench: {rounds} on {count(workunits, 'workunit')}."
     yield MinorNote(

@@ -5,6 +5,7 @@ import { Plot, clock, isDone, quantile } from "./plot.js";
 import { ask, element } from "./server.js";
 
 const NEAR_PX = 24;
+const NARROWEST_PX = 100; // a hidden or collapsed chart has no room for an axis
 const SHORTEST_DRAG_PX = 8;
 const SHORTEST_STRETCH_S = 60;
 const UNUSUAL = 1.5; // times the median, or that much below it
@@ -86,7 +87,7 @@ class History {
   }
 
   paint() {
-    if (!this.whole) return;
+    if (!this.whole || this.canvas.clientWidth < NARROWEST_PX) return;
     this.plot.draw(this.dots, this.marks, ...(this.stretch ?? this.whole));
     this.#point(this.dots.find((dot) => dot.name === this.pointed?.name));
     this.#writeLegend();

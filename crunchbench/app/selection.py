@@ -53,6 +53,8 @@ class Selection:
         given: dict[str, Any] = dict(pairs) | {"by": by or None}
         given["pool"] = tuple(value for name, value in pairs if name == "pool" and value != by)
         given["all_tasks"] = "all_tasks" in given
+        if given.get("gpu", "").lower() in (CPU, UNKNOWN_CARD):
+            given["gpu"] = given["gpu"].lower()
         return cls(**given)
 
     @property
@@ -76,6 +78,7 @@ class Selection:
             "split": self.split,
             "pool": self.pool,
             "baseline": self.baseline,
+            "rank": self.rank,
             "all_tasks": self.all_tasks,
             **self.filters,
         }

@@ -4,17 +4,23 @@ from pathlib import Path
 from typing import Any
 
 import click
+from click.core import ParameterSource
 
-from .common import FILE, database, database_option, filter_options, progress, say
+from . import compare
+from .common import FILE, database, progress, say
 
 EXAMPLES = """\b
 Examples:
   crunchbench report -o report.html
   crunchbench report -o garage.html --host garage
+  crunchbench report --split 2026-03-01 --app BRP7
 """
 
+_OF_COMPARES_OUTPUT = ("chart", "chart_kind", "details", "format")
+_OF_THE_QUESTION = [each for each in compare.command.params if each.name not in _OF_COMPARES_OUTPUT]
 
-@click.command("report", epilog=EXAMPLES)
+
+@click.command("report", epilog=EXAMPLES, params=_OF_THE_QUESTION)
 @click.option(
     "-o",
     "--output",
@@ -23,13 +29,15 @@ Examples:
     show_default=True,
     help="The page to write.",
 )
-@filter_options
-@database_option
-def command(output: Path, **filters: Any) -> None:
+def command(output: Path, **options: Any) -> None:
     """Write everything as one web page.
 
-    It holds its own charts, and needs no network.
+    It holds its own charts, and needs no network. It opens with the comparison that you ask for.
     """
+    source = click.get_current_context().get_parameter_source
+    given = {name: options[name] for name in options if source(name) is not ParameterSource.DEFAULT}
+    if "margin" in given:
+        given["margin"] /= 100
     with progress() as tell:
-        database().report(output, progress=tell, **filters)
+        database().report(output, progress=tell, **given)
     say(f"The report is in {output}")

@@ -110,7 +110,9 @@ def _finding(card: CardCheck, trouble: Trouble, farm: FarmCheck) -> Finding:
         card.card if is_one_card else None,
         has_figures=True,
     )
-    subject = Subject(card.card.host, card.card.gpu, card.card.resource)
+    subject = Subject(card.card.host)
+    if place != card.card.host:
+        subject = replace(subject, gpu=card.card.gpu, resource=card.card.resource)
     if isinstance(trouble, Losses):
         outcome: Literal["invalid", "error"] = "invalid" if state is Health.INVALID else "error"
         subject = replace(subject, at=trouble.since, outcome=outcome)

@@ -7,7 +7,6 @@ CATALOG = Catalog(
         "cards": Page("Cards", place=20, follows_selection=True),
         "card": Page("Cards", follows_selection=True),
         "compare": Page("Compare", place=30, follows_selection=True),
-        "task": Page("Cards"),
         "problems": Page("Overview", follows_selection=True),
     },
     parts={
@@ -20,7 +19,6 @@ CATALOG = Catalog(
         "card-tabs": Part("cards.tabs"),
         "card-verdicts": Part("verdicts.of_a_card"),
         "card-figures": Part("cards.figures"),
-        "task": Part("problems.task"),
         "problems": Part("problems.findings", is_slow=True, expires=True),
     },
     files={

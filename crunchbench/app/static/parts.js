@@ -3,6 +3,7 @@
 import { ask, element, pause } from "./server.js";
 
 const MOST_UNSTACKED_COLUMNS = 3;
+const LONGEST_SHORT_CELL = 14;
 const shown = new WeakMap(); // each place's HTML, as the server last gave it
 
 export const appeared = new EventTarget();
@@ -29,6 +30,7 @@ function stackWideTables(place) {
     if (headings.length > MOST_UNSTACKED_COLUMNS) table.classList.add("stack");
     for (const cell of table.querySelectorAll("tbody td")) {
       if (headings[cell.cellIndex]) cell.dataset.label = headings[cell.cellIndex];
+      cell.classList.toggle("long", cell.textContent.trim().length > LONGEST_SHORT_CELL);
     }
   }
 }

@@ -22,11 +22,10 @@ WITH shown AS MATERIALIZED (
         AND (elapsed_s IS NOT NULL OR outcome <> 'success' OR validation = 'invalid')
 ),
 whole AS (
-    SELECT count(*) AS tasks, min("at") AS first, max("at") AS last, median(elapsed_s) AS usual
-    FROM shown
+    SELECT count(*) AS tasks, min("at") AS first, max("at") AS last FROM shown
 ),
 dots AS (
-    SELECT arg_max(shown, coalesce(abs(elapsed_s - usual), 0)) AS task, count(*) AS tasks
+    SELECT arg_max(shown, hash(name)) AS task, count(*) AS tasks
     FROM shown, whole
     GROUP BY
         CASE WHEN whole.tasks <= $3 THEN (name, project, "at", elapsed_s) END,

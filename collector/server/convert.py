@@ -69,6 +69,7 @@ class Converter:
             self.notes.append("A server's tables don't name their project. Add --project NAME.")
             # Otherwise tasks may get a project from their names, and no longer match their hosts.
             self.project = names.UNKNOWN if self._parts("host") else None
+        self.db.execute("SET preserve_insertion_order = false")  # so that memory stays flat
         self.db.execute("CREATE TEMP TABLE last_reports (id BIGINT, reported_at DOUBLE)")
         found = {"result": list(self._tasks())} if self._parts("result") else {}
         if self._parts("host"):

@@ -27,6 +27,12 @@ CLAIMS = """(
     SELECT file, r.* FROM file_rows r
     JOIN (SELECT series, max(id) AS file FROM imported_files GROUP BY series) USING (series)
     WHERE brought_by <= file)"""
+# A second export that repeats every other row has as many ranges as rows, and a join by BETWEEN
+# alone may try every pair. So each range is listed under every block of ids that it reaches.
+CLAIMS_BY_BLOCK = (
+    f"(SELECT *, unnest(range(first_id >> 6, (last_id >> 6) + 1)) AS block FROM {CLAIMS})"
+)
+IS_CLAIMED = "id >> 6 = block AND id BETWEEN first_id AND last_id"
 
 
 def define_views(db: Connection) -> None:

@@ -4,7 +4,7 @@ from ....util.sql_files import sql_file
 from ...derive.identities.tasks import IS_LOCAL
 from ...sql import Connection, column, one
 from .. import evidence
-from ..evidence import CLAIMS, LINES, TASKS
+from ..evidence import CLAIMS, CLAIMS_BY_BLOCK, IS_CLAIMED, LINES, TASKS
 from . import differences, repeats
 
 # A name that more rows than this have is that of a kind of task, not of a task.
@@ -42,8 +42,9 @@ def _corrected_or_restated(table: str, since: int, runs: str = "true") -> str:
     replaced = f"file IN (SELECT file FROM replaced_files WHERE greatest(file, by_file) >= {since})"
     return f"""SELECT id FROM ({evidence.held_by(replaced, table)})
         UNION ALL SELECT r.id FROM (SELECT id FROM {table} WHERE is_set_aside) r
-        SEMI JOIN (FROM {CLAIMS} WHERE stored_in = '{table}' AND file >= {since} AND ({runs}))
-            ON r.id BETWEEN first_id AND last_id"""
+        SEMI JOIN (
+            FROM {CLAIMS_BY_BLOCK} WHERE stored_in = '{table}' AND file >= {since} AND ({runs})
+        ) ON {IS_CLAIMED}"""
 
 
 def _update_tasks(db: Connection, rows_to_check: str, since: int) -> None:
@@ -129,7 +130,11 @@ def _find_holders(db: Connection, table: str, ids: str) -> bool:
         db, f"CREATE OR REPLACE TEMP TABLE rows_to_check AS SELECT DISTINCT id FROM ({ids})"
     ):
         return False
-    db.execute(sql_file(__file__, "latest_holders", table=table, claims=CLAIMS))
+    db.execute(
+        sql_file(
+            __file__, "latest_holders", table=table, claims=CLAIMS_BY_BLOCK, is_claimed=IS_CLAIMED
+        )
+    )
     return True
 
 

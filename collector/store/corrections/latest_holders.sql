@@ -3,7 +3,7 @@
 CREATE OR REPLACE TEMP TABLE latest_holders AS
 WITH held AS (
     SELECT id, file, first_place + id - first_id AS place
-    FROM rows_to_check JOIN (FROM {claims} WHERE stored_in = '{table}') ON id BETWEEN first_id AND last_id
+    FROM rows_to_check JOIN (FROM {claims} WHERE stored_in = '{table}') ON {is_claimed}
 ), handed_on AS (
     -- Older releases superseded a sheet row by row, and left the rows that it kept to its later
     -- edition. Any file takes over a row from before imports were on record, so that it can be corrected.

@@ -13,7 +13,7 @@ from threading import Event
 from typing import TYPE_CHECKING, Any, Unpack
 
 from . import arguments as check
-from .arguments import BenchOptions, Duration, Filters, When
+from .arguments import BenchOptions, CompareOptions, Duration, Filters, When
 from .errors import ArgumentError, CrunchbenchError
 from .util.lazy import LazyModule
 from .util.progress import ProgressCallback
@@ -481,18 +481,22 @@ class Database:
         self,
         path: AnyPath,
         *,
-        rank: str | None = None,
         progress: ProgressCallback | None = None,
         cancel: Event | None = None,
-        **filters: Unpack[Filters],
+        **options: Unpack[CompareOptions],
     ) -> None:
-        """Write every answer as one self-contained HTML page. `rank` is as for `compare`."""
+        """Write every answer as one self-contained HTML page.
+
+        It takes all that `compare` takes, and then opens with that comparison.
+        """
         from .services import report
 
-        file = self._output(path)
-        report.write(
-            self.path, check.filters(filters), file, check.progress(progress, cancel), rank
-        )
+        file, reporter = self._output(path), check.progress(progress, cancel)
+        filters: Any = {
+            key: each for key, each in options.items() if key in Filters.__annotations__
+        }
+        asked = self.compare(**options) if options.keys() - {*filters, "rank"} else None
+        report.write(self.path, check.filters(filters), file, reporter, options.get("rank"), asked)
 
     def export(self, path: AnyPath, *, share: bool = False, **filters: Unpack[Filters]) -> int:
         """Write tasks to CSV or Parquet, and count them. `share` makes them fit to post."""

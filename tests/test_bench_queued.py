@@ -3,16 +3,24 @@
 import os
 import subprocess
 import sys
+import time
+from dataclasses import replace
 
+import numpy as np
 import pytest
 from boinc_lab.settings import coproc, tags
+from farm_files import DAY, Sheet, iso
 from queued_client import ACCOUNT_KEY, APP, URL, QueuedClient, reference
 
 from crunchbench import CrunchbenchError
+from crunchbench.analysis.cohorts.timings import NO_TIMINGS
+from crunchbench.analysis.status.schedule import WorkSchedule
 from crunchbench.collector.bench import boinc, pause
 from crunchbench.collector.bench.slot import split_command_line
 from crunchbench.collector.client.kept_programs import ProgramKeeper
 from crunchbench.collector.client.rpc import RpcClient
+
+HOUR = 3600
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="the programs are shell scripts")
 
@@ -305,3 +313,26 @@ def test_an_unsure_verdict_offers_bench_while_both_programs_are_at_hand(client, 
 
     db.programs(keep=False)
     assert db.compare()[0].bench is None
+
+
+@pytest.mark.slow
+def test_a_long_benchmark_is_no_silence(client, db):
+    sheet = Sheet(1, host="garage", gpu="GTX 660", status="success")
+    sheet.now = time.time() - 10 * DAY - 12 * HOUR
+    sheet.add(240, HOUR).into(db)
+    db.import_files(client.folder, host="garage")
+    tomorrow = iso(time.time() + 12 * HOUR)
+    assert [card.state for card in db.status(at=tomorrow)] == ["silent"]
+
+    result = db.bench(**client.options, budget="3s")
+    assert result[0].setup["host"] == "garage"
+    assert db.rows("SELECT DISTINCT host FROM bench_runs")[1] == [("garage",)]
+    assert [card.state for card in db.status(at=tomorrow)] == ["ok"]
+    assert [card.state for card in db.status(at=iso(time.time() + DAY))] == ["silent"]
+
+
+def test_a_benchmark_hides_no_card_that_had_stopped_before_it():
+    tasks = replace(NO_TIMINGS, at=HOUR * np.arange(1.0, 241), elapsed=np.full(240, HOUR))
+    due_at = WorkSchedule(tasks).due_at
+    assert WorkSchedule(tasks, [due_at + HOUR]).due_at == due_at
+    assert WorkSchedule(tasks, [due_at - HOUR, due_at + HOUR]).due_at > due_at + 12 * HOUR

@@ -2,6 +2,8 @@
 
 import subprocess
 import sys
+import threading
+from contextlib import contextmanager
 
 import psutil
 import pytest
@@ -33,6 +35,20 @@ def project_files(lab):
     return {f.name: (f.read_bytes(), f.stat().st_mtime_ns) for f in lab.project_folder.iterdir()}
 
 
+@contextmanager
+def watching(db, lab):
+    """Yields the messages of a `watch` that runs meanwhile."""
+    said, cancel = [], threading.Event()
+    options = {"data_dirs": [lab.folder], "progress": said.append, "cancel": cancel}
+    thread = threading.Thread(target=db.watch, args=([lab.address],), kwargs=options)
+    thread.start()
+    try:
+        yield said
+    finally:
+        cancel.set()
+        thread.join()
+
+
 def test_the_gain_is_found_after_the_client_has_deleted_the_old_version(
     tmp_path, release, run, db, monkeypatch
 ):
@@ -57,7 +73,10 @@ def test_the_gain_is_found_after_the_client_has_deleted_the_old_version(
         wait_for(lambda: state.read_text().count("<state>2<") == 2, what="the state to be saved")
         before = project_files(lab)
 
-        result = run("bench", *where, "--yes", "--format", "json").json
+        with watching(db, lab) as said:
+            result = run("bench", *where, "--yes", "--format", "json").json
+        assert len(said) == 1 and said[0].startswith("Watching")
+        assert [card.state for card in db.status()] == ["ok"]
         [verdict] = result["comparisons"]
         assert (verdict["baseline"]["label"], verdict["verdict"]) == ("1.52 (nv)", "faster")
         # Some releases of BOINC's library add 2 s to every run, in boinc_finish.

@@ -19,6 +19,9 @@ from ..client import data_directory, rpc
 from ..client.kept_programs import ProgramStore, copy_file
 from ..client.results import device_of, is_running
 from ..client.runnable import FileRef, LocalState, QueuedTask, Version, is_relative
+from ..store.computers import Computers
+from ..store.database import has_anything, reading
+from ..store.local_host import host_of
 from ..text import quoted
 from ..watch.client_list import LOCAL, ClientEntry, ClientList
 from ..watch.targets import Target
@@ -47,7 +50,7 @@ def boinc_job(
 ) -> Job:
     """Choose the programs, the tasks and the card, and check all that a run needs."""
     entry = local_client(database, client, data_dir)
-    state = read_state(Path(entry.data_dir or ""))
+    state = _read_state(Path(entry.data_dir or ""))
     selection = Selection(state, ProgramStore(database).at_hand(state))
     named = selection.named_tasks(tasks)
     url, name = chosen_app = selection.app(app, project, named)
@@ -66,7 +69,15 @@ def boinc_job(
         entry = replace(entry, password_file=str(password_file), keyring_entry=None)
     connection, results = _connect(entry, state)
     devices = _likeliest_first(_devices(chosen[-1], state, gpu), chosen[-1], state, results)
-    return _BoincJob(state, chosen, queued, devices, connection, results)
+    return _BoincJob(state, _label(database, state), chosen, queued, devices, connection, results)
+
+
+def _label(database: Path, state: LocalState) -> str | None:
+    """The name under which the computer's tasks are stored, which may not be its own."""
+    if not has_anything(database):
+        return state.host
+    with reading(database) as db:
+        return host_of(state.folder, state.host, Computers.load(db))
 
 
 def local_client(database: Path, address: str | None, folder: Path | None) -> ClientEntry:
@@ -97,7 +108,7 @@ def _imported_folder(database: Path) -> Path | None:
     return folders.pop() if len(folders) == 1 else None
 
 
-def read_state(folder: Path) -> LocalState:
+def _read_state(folder: Path) -> LocalState:
     """Read a data directory's state file, or raise an error that says what to do."""
     file = folder / data_directory.STATE_FILE
     try:
@@ -219,6 +230,7 @@ class _BoincJob(Job):
     def __init__(
         self,
         state: LocalState,
+        host: str | None,
         versions: list[Version],
         tasks: list[QueuedTask],
         devices: list[Device],
@@ -234,7 +246,7 @@ class _BoincJob(Job):
         self.subject = Subject(
             app=new.app,
             project=new.project_title,
-            host=state.host,
+            host=host,
             gpu=card.model,
             gpu_vendor=vendor_of(card.gpu_type),
             gpu_pci_address=card.pci_address,

@@ -15,10 +15,10 @@ from ..collector.client.kept_programs import ProgramStore
 from ..collector.client.runnable import LocalState, Version
 from ..collector.store import database
 from ..collector.store.computers import Computers
+from ..collector.store.local_host import host_of
 from ..collector.watch.client_list import ClientList
 from ..data.factors import Factor
 from ..errors import CrunchbenchError
-from .local_host import host_of
 
 
 def with_offers(path: Path, result: Comparisons) -> Comparisons:

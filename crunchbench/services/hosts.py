@@ -10,11 +10,11 @@ from ..collector.client.ids import digest_of
 from ..collector.client.kept_programs import ProgramStore
 from ..collector.sql import Connection
 from ..collector.store import computers, database, hosts
+from ..collector.store.local_host import host_of
 from ..collector.store.removal import deletion
 from ..collector.watch.client_list import LOCAL, ClientEntry, ClientList
 from ..results.records import Removal
 from .imports import Confirm, confirmed_removal
-from .local_host import host_of
 
 
 def forget_host(path: Path, name: str, confirm: Confirm) -> Removal:

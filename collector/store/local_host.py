@@ -2,9 +2,9 @@
 
 from pathlib import Path
 
-from ..collector.client.data_directory import STATE_FILE
-from ..collector.client.ids import digest_of
-from ..collector.store.computers import Computers
+from ..client.data_directory import STATE_FILE
+from ..client.ids import digest_of
+from .computers import Computers
 
 
 def host_of(folder: Path, own_name: str | None, known: Computers) -> str:

@@ -34,10 +34,11 @@ def test_a_ranking_is_drawn_as_bars_with_each_cards_own_settings(db):
     sheet.add(12, 600, host="b", gpu="RTX 4070", watts=200, power_limit_w=200)
     sheet.add(12, 2400, host="c", gpu="GTX 1060", watts=50)
     result = sheet.into(db).compare("gpu")
-    a_day, per_kwh = (figure := result.chart()).axes
+    (a_day,) = (figure := result.chart()).axes
+    (per_kwh,) = db.compare("gpu", rank="kwh").chart().axes
     assert labels(a_day) == ["RTX 4070 200W", "RTX 2070", "GTX 1060"]
     assert widths(a_day) == pytest.approx([144, 72, 36], rel=0.02)
-    assert widths(per_kwh) == pytest.approx([30, 20, 30], rel=0.02)
+    assert widths(per_kwh) == pytest.approx([30, 30, 20], rel=0.02)
     assert "BRP6" in title(figure) and "RTX 4070" in title(figure)
     assert not any(label.endswith("W") for label in labels(result.chart(kind="forest").axes[0]))
     with pytest.raises(CrunchbenchError, match="--by gpu"):

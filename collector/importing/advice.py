@@ -17,9 +17,11 @@ from .owners import Owners
 
 _LOGGED_VERSIONS = "SELECT count(*) FROM seen_tasks WHERE source = 'event log' AND version > ''"
 _ONLY_NUMBERED = """SELECT count(*) FROM observed_tasks
-    WHERE site_id IS NOT NULL AND name = '#' || site_id AND host NOT IN (FROM wingmen)
+    WHERE site_id IS NOT NULL AND name = '#' || site_id AND host NOT IN (SELECT host FROM other_hosts)
         AND project IN (SELECT project FROM job_log_keys)"""
 
+_NOBODYS_WORKUNITS = """SELECT bool_and(host IN (SELECT host FROM other_hosts)) FROM site_hosts
+    WHERE site_host IN (SELECT site_host FROM seen_tasks WHERE source = 'workunit page')"""
 
 _MOST_NAMED = 10
 
@@ -47,6 +49,11 @@ def after_import(db: Connection, read: FileReader, logs: list[JobLog]) -> Iterat
         yield from _about_numbered_tasks(db)
     if logs or "table" in read.readers_used:
         yield from _about_unmatched_rows(db)
+    if read.readers_used & {"site_page", "site_text"} and one(db, _NOBODYS_WORKUNITS):
+        yield (
+            "No computer on these workunits' pages is known to be yours. To compare yours with "
+            "the others, import its job log or its list of tasks too."
+        )
     if logs:
         yield from _about_wrong_clocks(db)
     yield from _about_projects_of(db, logs)

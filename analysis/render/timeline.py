@@ -163,7 +163,7 @@ def _drift_in_words(drift: Drift) -> Drift:
         f"{date_of(drift.since.timestamp())} to {date_of(drift.until.timestamp())}: "
         f"{_drift_size(drift)}. " + _task_times(drift.elapsed_before_s, drift.elapsed_after_s)
     )
-    return replace(drift, headline=joined(headline, drift.wingmen and about_change(drift.wingmen)))
+    return replace(drift, headline=joined(headline, about_change(drift.wingmen)))
 
 
 def importance(step: Step) -> tuple[bool, bool, float]:

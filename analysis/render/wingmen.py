@@ -16,8 +16,10 @@ _MOST_ROWS = 10  # in the short form, for one card
 RUN_TIMES = "These are run times, not work a day: how many tasks wingmen ran at a time is unknown."
 
 
-def about_change(found: Attribution) -> str:
-    """Say what the wingmen's run times did, and what follows from that."""
+def about_change(found: Attribution | None) -> str:
+    """Say what the wingmen's run times did, and what follows from that. None gives no text."""
+    if found is None:
+        return ""
     same = f"On the same {count(found.workunits, 'workunit')}, wingmen's run times"
     moved = f"{'rose' if found.time_ratio > 1 else 'fell'} by {percent(found.time_ratio)}"
     if found.blame is Blame.WORK:

@@ -17,10 +17,12 @@ from .owners import Owners
 
 _LOGGED_VERSIONS = "SELECT count(*) FROM seen_tasks WHERE source = 'event log' AND version > ''"
 _ONLY_NUMBERED = """SELECT count(*) FROM observed_tasks
-    WHERE site_id IS NOT NULL AND name = '#' || site_id AND host NOT IN (SELECT host FROM other_hosts)
+    WHERE site_id IS NOT NULL AND name = '#' || site_id
+        AND host NOT IN (SELECT host FROM other_hosts)
         AND project IN (SELECT project FROM job_log_keys)"""
 
-_NOBODYS_WORKUNITS = """SELECT bool_and(host IN (SELECT host FROM other_hosts)) FROM site_hosts
+_NOBODYS_WORKUNITS = """SELECT bool_and(host IN (SELECT host FROM other_hosts))
+    FROM site_hosts
     WHERE site_host IN (SELECT site_host FROM seen_tasks WHERE source = 'workunit page')"""
 
 _MOST_NAMED = 10

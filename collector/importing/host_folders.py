@@ -40,6 +40,9 @@ class HostFolders:
     _unnamed: set[Path] = field(default_factory=set)  # the folders that gave no host
     _imported: set[str] = field(default_factory=set)  # digests of paths
 
+    def __post_init__(self) -> None:
+        self._absolute_roots = set(map(_absolute, self.roots))
+
     def load(self, db: Connection) -> None:
         """Load the names in earlier lists, and which files were imported with no --host."""
         self._listed.update(map(name_key, column(db, "SELECT host FROM seen_listed_hosts")))
@@ -58,8 +61,10 @@ class HostFolders:
     def _above(self, file: Path) -> list[Path]:
         """The file's own folder, and those above it that are a part of this import."""
         own, *higher = _absolute(file).parents
-        roots = set(map(_absolute, self.roots))
-        return [own, *(each for each in higher if not roots.isdisjoint([each, *each.parents]))]
+        return [own, *filter(self._is_inside, higher)]
+
+    def _is_inside(self, folder: Path) -> bool:
+        return not self._absolute_roots.isdisjoint([folder, *folder.parents])
 
     def _is_a_host(self, folder: Path) -> bool:
         return folder in self._proven or name_key(_name(folder)) in self._listed
@@ -70,6 +75,7 @@ class HostFolders:
         self._proven.update(self._of_several_computers(logs))
         earlier = list(self._imported_earlier())
         self.roots += earlier
+        self._absolute_roots.update(earlier)
         has_changed = bool(earlier) or any(map(self._is_a_host, self._unnamed))
         self._unnamed.clear()
         return has_changed
@@ -91,13 +97,12 @@ class HostFolders:
         The database keeps only digests of paths, so they are looked for near the list.
         """
         places = {_absolute(file).parent for file, _ in self.rows}
-        roots = set(map(_absolute, self.roots))
         near = {each for place in places for each in _entries(place)}
         near |= {each for folder in near for each in _entries(folder)}
         for folder in sorted(filter(self._is_a_host, near)):
             files = islice(files_in(folder, lambda _: None), _FILES_TRIED)
-            is_new = roots.isdisjoint([folder, *folder.parents])
-            if is_new and any(path_digest(file) in self._imported for file, _ in files):
+            digests = (path_digest(file) for file, _ in files)
+            if not (self._is_inside(folder) or self._imported.isdisjoint(digests)):
                 yield folder
 
     def about_unmatched_rows(self, db: Connection) -> Iterator[str]:

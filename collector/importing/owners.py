@@ -139,7 +139,8 @@ class Owners(Folders):
             return self.typed.host, True
         if host := self.remembered.of(shown).get("host"):
             return host, False
-        return self.host_folders.host_of(shown), True
+        host = self.host_folders.host_of(shown)
+        return host, host is not None
 
     def _host(self, client: ClientIds, shown: Path | None, folder: Path | None = None) -> str:
         given, is_typed = self._given(shown) if shown else (None, False)

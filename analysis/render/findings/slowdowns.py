@@ -62,7 +62,7 @@ def gradual(drift: Drift) -> Finding:
         topic = _topic("got gradually longer tasks.", drift.setup)
     elif not drift.wingmen:
         advice += " So do tasks that grow, which credit a day would show."
-    text = joined(text, drift.wingmen and wingmen.about_change(drift.wingmen))
+    text = joined(text, wingmen.about_change(drift.wingmen))
     return Finding(FindingCode.SLOWDOWN, severity, text, [times], advice, drift.tasks, topic=topic)
 
 
@@ -146,7 +146,7 @@ def _evidence(found: Slowdown) -> Iterator[str]:
         unit = _UNITS[each.column]
         yield f"{each.check}: {each.before:,.1f} before, {each.after:,.1f} after ({unit})"
     if step.coincided:
-        said = step.wingmen and wingmen.about_change(step.wingmen)
+        said = wingmen.about_change(step.wingmen)
         yield from (note for note in timeline.step_in_words(step).notes if note != said)
 
 

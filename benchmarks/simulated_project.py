@@ -213,7 +213,8 @@ def _runs(design, hosts, rng):
     end = START + DAY * design.days
     is_reported = received <= end
     is_good = is_reported & ~failed
-    names = "sv_" + pd.Series(created[workunit]).astype(str) + "_" + pd.Series(workunit).astype(str)
+    # As BOINC's sample work generator names them: the app, its own start, and a serial number.
+    names = f"sv_{START}_" + pd.Series(workunit).astype(str)
     return pd.DataFrame(
         {
             "workunit": workunit + 1,

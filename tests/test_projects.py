@@ -1,16 +1,21 @@
 """`projects`, and the credit and idle power of `costs`. Every computer here is simulated."""
 
 import json
+import re
 from collections import Counter
 
 import pytest
 import volunteer
+from app_runner import words_of
 from costs_farm import DAY, HOUR, add_work, computer
-from farm_files import START, iso
+from farm_files import START, Sheet, iso
 from pytest import approx
 from volunteer import APPS, statistics
 
 import crunchbench
+from crunchbench.app.messages import EXAMPLE, Params
+from crunchbench.app.work import projects as projects_page
+from crunchbench.app.work import status as status_page
 
 BRP7, O3AS, GENEFER, *_ = APPS
 
@@ -108,6 +113,13 @@ def test_credit_for_tasks_that_are_not_on_record_is_not_put_on_the_rest(db, writ
     assert (costs[0].credit_per_day, costs.hosts[0].credit_per_day) == (None, near(72_000))
 
 
+def test_credit_with_no_tasks_on_record_has_unknown_hours(db, write):
+    computer(project="PrimeGrid", days=(0, 4)).into(db)
+    db.import_files(credit_file(write, dict.fromkeys(range(4), 500)), host="pc")
+    _, row = db.projects(tz="UTC")
+    assert (row.project, row.hours_per_day, row.credit_per_day) == ("Einstein@Home", None, 500)
+
+
 def test_the_trend_and_days_before_the_client_s_record(db, write):
     add_work(
         computer(credit="", days=(0, 14)), "pc", "RTX 3080", credit="", days=(14, 22), hours=12
@@ -155,3 +167,32 @@ def test_idle_power_counts_while_it_was_measured(db, write, has_load):
     [host] = db.costs(tz="UTC").hosts
     assert (host.idle_kwh_per_day, host.idle_energy_source) == (near(6 * 0.03), "measured")
     assert host.kwh_per_day == near(12 * 0.2 + 6 * 0.03, 0.02)
+
+
+def test_the_wall_s_cost_is_whole_though_the_cpu_s_project_has_none(db):
+    cpu = {"apps": [("mcm1", 7200, 80)], "slots": 4, "project": "WCG", "days": (0, 3)}
+    add_work(computer(days=(0, 3)), "pc", "cpu", **cpu).into(db)
+    db.note({"wall_watts": 250}, since=iso(START - DAY))
+    [host] = db.costs(price=0.5, tz="UTC").hosts
+    result = db.projects(tz="UTC")
+    assert [row.cost_per_day for row in result] == [None, approx(host.cost_per_day)]
+    assert "at least" not in result.headline
+
+
+def test_the_overview_has_run_times_on_a_first_day(db):
+    computer("<b>pc", days=(0, 1), hours=5).into(db)
+    html = projects_page.in_brief(Params(db.path, ""))
+    assert "<b>" not in html
+    assert re.search(r"Run times so far .* BRP7 Einstein@Home .* 0:(19:5|20:0)\d", words_of(html))
+
+
+def test_the_overview_gives_every_failing_card_s_reason_and_count(db):
+    """They failed until over a day before the farm's last task."""
+    sheet = Sheet(gpu="GTX 660", outcome="success")
+    for host in "abcdef":
+        sheet.now = START
+        sheet.add(200, 3600, host=host).add(12, 3600, host=host, outcome="error")
+    sheet.add(1, 26 * 3600, host="g").into(db)
+    html = status_page.status(Params(db.path, EXAMPLE))
+    assert len(re.findall(r"12 of 1\d tasks failed", words_of(html))) == 6
+    assert len(re.findall(r'/tasks\?host=\w&amp;outcome=failed&amp;since=[^"]+">12<', html)) == 6

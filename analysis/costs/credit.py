@@ -54,7 +54,7 @@ def daily_credit(totals: list[Total]) -> ByDay:
     """
     gains = list(_gains(totals))
     rates = [gain.per_day for gain in gains if gain.per_day]
-    found = {}
+    found: ByDay = {}
     for gain in gains:
         if not _is_a_jump(gain, rates):
             found |= {gain.day - timedelta(back): gain.per_day for back in range(gain.days)}

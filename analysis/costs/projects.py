@@ -104,15 +104,17 @@ def _add_days(found: _Found, host: HostWork) -> None:
             continue
         kwh, lacks_some_energy = _kwh_per_day(host, project)
         is_recorded = project.source is CreditSource.CLIENT
+        # Without a job log, credit with no tasks means that they are missing from the record.
+        hours = project.hours_by_day if project.work or host.is_logged else None
         found.totals.append(
             ProjectTotal(
                 host=host.name,
                 project=name,
-                hours_per_day=float(project.hours_by_day.mean()),
+                hours_per_day=None if hours is None else float(hours.mean()),
                 credit_per_day=project.credit_per_day,
                 cost_per_day=host.cost(kwh),
                 kwh_per_day=kwh,
-                hours=float(project.hours_by_day.sum()),
+                hours=None if hours is None else float(hours.sum()),
                 since=dates[0],
                 until=dates[-1],
                 credit_source=project.source,
@@ -123,7 +125,9 @@ def _add_days(found: _Found, host: HostWork) -> None:
             )
         )
         found.apps += _apps(host, project)
-        history = _History(name, dict(zip(dates, project.hours_by_day.tolist(), strict=True)))
+        history = _History(name)
+        if hours is not None:
+            history.hours = dict(zip(dates, hours.tolist(), strict=True))
         if project.source:
             history.credit = _in_range(project.recorded, host.inputs.asked) if is_recorded else {}
             history.credit |= zip(dates, project.credit_by_day.tolist(), strict=True)
@@ -177,10 +181,11 @@ def _in_range(credit: ByDay, asked: Selection) -> ByDay:
 
 def _kwh_per_day(host: HostWork, project: ProjectWork) -> tuple[float | None, bool]:
     if not host.period or not host.may_have_energy:
-        return None, False
+        return None, bool(project.work)
     paying = {each.card_app for each in charged(host.work, host.rows)}
-    kwh, is_part = kwh_of([each for each in project.work if each.card_app in paying], host.rows)
-    return None if kwh is None else kwh / len(host.period.dates), is_part
+    work = [each for each in project.work if each.card_app in paying]
+    kwh, is_part = kwh_of(work, host.rows)
+    return (None, bool(work)) if kwh is None else (kwh / len(host.period.dates), is_part)
 
 
 def _apps(host: HostWork, project: ProjectWork) -> Iterator[AppTotal]:
@@ -230,10 +235,7 @@ def _sums(totals: list[ProjectTotal]) -> list[ProjectSum]:
             hours=_sum(row.hours for row in rows),
             hosts=len(rows),
             lacks_some_credit=any(r.lacks_some_credit or r.credit_per_day is None for r in rows),
-            lacks_some_energy=any(
-                r.lacks_some_energy or (r.kwh_per_day is None and r.hours_per_day != 0)
-                for r in rows
-            ),
+            lacks_some_energy=any(r.lacks_some_energy or r.hours_per_day is None for r in rows),
         )
         for name, rows in by_name.items()
     ]

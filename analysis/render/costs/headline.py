@@ -27,7 +27,9 @@ def worded(costs: Costs, zone: tzinfo | None, app_titles: dict[tuple[str, str], 
         costs,
         headline=_headline(costs, zone),
         suits=[
-            replace(suit, message=_advice(suit, names)) for suit in costs.suits if _has_advice(suit)
+            replace(suit, message=joined(_advice(suit, names), _not_compared(suit, costs.cards)))
+            for suit in costs.suits
+            if _has_advice(suit)
         ],
         notes=notes_on(costs, zone),
     )
@@ -123,6 +125,17 @@ def _advice(suit: Suit, names: dict[str, str]) -> str:
         _strength(suit, names, "" if suit.most_credit else where),
         "" if suit.same_limit else "Its apps ran at different power limits.",
     )
+
+
+def _not_compared(suit: Suit, rows: list[CardCost]) -> str:
+    unpaid = [
+        app_label(row)
+        for row in rows
+        if row.host == suit.host and row.card.startswith(suit.card) and row.is_recent
+        if row.credit_per_day is None and suit.project in (None, row.project)
+    ]
+    is_needed = unpaid and suit.most_credit
+    return f"The credit of {short_list(unpaid)} is unknown." if is_needed else ""
 
 
 def _earnings(suit: Suit, names: dict[str, str]) -> str:

@@ -77,7 +77,9 @@ def _place(row: ProjectTotal, result: Projects) -> str:
 
 def _notes(result: Projects) -> Iterator[str]:
     rows = result.totals
-    if names := short_list([row.host for row in rows if row.hours_per_day is None]):
+    with_days = {row.host for row in rows if row.hours_per_day is not None}
+    unknown = [row for row in rows if row.hours_per_day is None]
+    if names := short_list([_place(r, result) if r.host in with_days else r.host for r in unknown]):
         yield f"Hours a day are unknown for {names}: they need a whole calendar day of dated tasks."
     if names := short_list([row.host for row in rows if not row.is_current]):
         yield f"The totals leave out what is silent: {names}."
@@ -108,6 +110,10 @@ def _minor_notes(result: Projects) -> Iterator[str]:
         yield "Task hours are summed over tasks: two at a time make 48 a day."
     if sum(bool(each.credit_per_day) for each in result.projects) > 1:
         yield "Credit compares poorly across projects, since each sets its own rate."
+    if any(
+        r.hours_per_day and r.kwh_per_day is None and not r.lacks_some_energy for r in result.totals
+    ):
+        yield "Where a computer is metered at the wall, its cards' projects bear the CPU's energy."
     recorded = {
         (r.host, r.project) for r in result.totals if r.credit_source is CreditSource.CLIENT
     }
@@ -169,7 +175,7 @@ class Series(NamedTuple):
 
 def series(result: Projects, figure: str) -> list[Series]:
     """Return each project's "hours" or "credit" by day. Projects keep their place in both."""
-    names = list(dict.fromkeys(row.project for row in (*result.projects, *result.totals)))
+    names = [each.project for each in result.projects] + [row.project for row in result.totals]
     by_name: dict[str, list[float | None]] = {name: [] for name in names}
     for day in result.days:
         by_name[day.project].append(getattr(day, figure))

@@ -46,7 +46,7 @@ def _message(task: RunningTask) -> str:
         )
     if task.stuck is Stuck.OVERDUE:
         return (
-            f"{which} has run for {roughly(task.elapsed_s)}, and its like take "
+            f"{which} has run for {roughly(task.elapsed_s)}, and similar tasks take "
             f"{roughly(task.usual_s or 0)}. {_ADVICE}"
         )
     return ""

@@ -100,7 +100,8 @@ class _HostCheck:
                     yield self._checked(card, list(unreported), speed=None)
 
     def _check_card(self, card: CardTasks) -> CardCheck | RetiredCard:
-        schedule = WorkSchedule(card.tasks.timings)
+        paused_at = self._host.signs.paused_at if card.identity.resource != "cpu" else None
+        schedule = WorkSchedule(card.tasks.timings, paused_at or ())
         troubles: list[Trouble] = []
         is_overdue = self._at > schedule.due_at
         if gone := retirement(card, self._cards, self._host, self._times.last_chosen, is_overdue):

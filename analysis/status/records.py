@@ -78,6 +78,7 @@ class ClientSigns:
     seen_at: float | None = None
     gpu_missing_at: float | None = None
     unreachable_at: float | None = None
+    paused_at: list[float] | None = None
 
 
 @dataclass(frozen=True)

@@ -4,6 +4,8 @@ Time is counted in working hours: each hour of the week counts for the share of 
 card was at work then. So Wednesday is no time at all to a computer that runs at weekends.
 """
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from ...data.times import DAY, HOUR
@@ -35,22 +37,27 @@ _LEAST_DAYS = 2
 class WorkSchedule:
     """The hours of the week in which a card works. `due_at` is when its next task is overdue."""
 
-    def __init__(self, tasks: Timings) -> None:
+    def __init__(self, tasks: Timings, paused_at: Sequence[float] = ()) -> None:
+        """`paused_at` are times, in order, at which `bench` had the card."""
         self._ends = tasks.at
         self._elapsed_hours = np.nan_to_num(tasks.elapsed) / HOUR
         self._first_hour = int(tasks.at[0] // HOUR)
         self._is_at_work = self._hours_at_work()
         self._shares, self._weeks = self._week()
         self._one_task_s = HOUR * float(np.quantile(self._elapsed_hours, 0.99))
-        self.due_at = self._due_at()  # if all is well, it has finished another task by then
+        since = float(self._ends[-1])
+        self.due_at = self._due_at(since)  # if all is well, it has finished another task by then
+        # A pause starts the wait afresh, unless the card was overdue already.
+        while later := [at for at in paused_at if since < at <= self.due_at]:
+            self.due_at = self._due_at(since := later[-1])
 
-    def _due_at(self) -> float:
+    def _due_at(self, since: float) -> float:
         allowed = self._allowed_hours()
         second_longest = np.sort(np.append(np.diff(self._ends), [0, 0]))[-2]
         longest_s = max(
             _LONGEST_PAUSE_S, _TIMES_THE_USUAL_GAP * max(second_longest, self._one_task_s)
         )
-        hours = self._ends[-1] + np.arange(0, longest_s, HOUR / 4)
+        hours = since + np.arange(0, longest_s, HOUR / 4)
         worked = self._working_hours(hours)
         return float(hours[worked - worked[0] <= allowed][-1])
 

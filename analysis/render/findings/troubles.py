@@ -154,7 +154,7 @@ def _slowness(slowness: Slowness, card: CardId, app: str | None) -> Description:
         f"It is {percent(slowness.speed)} slower than usual{on_what}{since} "
         f"({slowness.tasks:,} tasks)."
     )
-    what += f" {about_change(slowness.wingmen)}" if slowness.wingmen else ""
+    what = joined(what, about_change(slowness.wingmen))
     return Description(what, _slowness_advice(slowness, card))
 
 
@@ -178,7 +178,7 @@ def longer_work(slowness: Slowness) -> str:
     """Word a slowdown that wingmen share."""
     return joined(
         f"Its tasks take {percent(1 / slowness.speed)} longer since {day(slowness.since)}.",
-        slowness.wingmen and about_change(slowness.wingmen),
+        about_change(slowness.wingmen),
     )
 
 

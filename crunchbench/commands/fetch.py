@@ -26,6 +26,11 @@ _ONLY_FOR_SITES = ("details", "versions", "wingmen", "host")
 @click.argument("url")
 @click.option("--details", is_flag=True, help="Also read each task's own page, for its stderr.")
 @click.option(
+    "--wingmen",
+    is_flag=True,
+    help="Also read your workunits' pages, and the other computers' cards.",
+)
+@click.option(
     "--versions",
     is_flag=True,
     help="Instead of a list, ask for the versions of your job log's tasks.",

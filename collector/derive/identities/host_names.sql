@@ -38,5 +38,11 @@ WHERE s.project IN (h.project, '{unknown}')
     AND host NOT IN (SELECT k.host FROM host_keys k JOIN host_mentions m ON m.host = k.alias)
 GROUP BY host HAVING bool_and(source IN ('{WORKUNIT_PAGE}', '{SERVER}'));
 
+-- Where none of the computers on a project's workunit pages is known as the user's, none is a wingman.
+UPDATE other_hosts SET is_wingman = false WHERE is_wingman AND host NOT IN (
+    SELECT host FROM site_hosts WHERE project IN (
+        SELECT project FROM site_hosts ANTI JOIN other_hosts USING (host)
+        WHERE site_host IN (SELECT site_host FROM seen_tasks WHERE source = '{WORKUNIT_PAGE}')));
+
 DROP TABLE host_mentions;
 DROP TABLE site_aliases

@@ -40,6 +40,7 @@ def watching(db, lab):
     """Yields the messages of a `watch` that runs meanwhile."""
     said, cancel = [], threading.Event()
     options = {"data_dirs": [lab.folder], "progress": said.append, "cancel": cancel}
+    options["remember"] = False
     thread = threading.Thread(target=db.watch, args=([lab.address],), kwargs=options)
     thread.start()
     try:

@@ -109,7 +109,8 @@ class ProgramStore:
         """Copy what is new in a client. Return the new copies, and whether nothing was left out."""
         versions = [each for each in state.versions if _is_worth_keeping(each)]
         offered = [_copy_of(each, state) for each in versions if each.is_complete]
-        is_finished, added = len(offered) == len(versions), []
+        is_finished = len(offered) == len(versions)
+        added: list[Copy] = []
         if not offered or not self.limit:
             return added, is_finished
         with self._locked(wait_s=0):

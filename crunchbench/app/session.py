@@ -93,13 +93,13 @@ class Session:
         self.boinc_not_read = None
         self.jobs.dismiss()
 
-    def local_clients(self) -> list[tuple[str, str]]:
-        """The address and label of each client on this computer, those that answer first."""
+    def local_clients(self) -> list[tuple[str, str | None]]:
+        """The address and name of each client on this computer, those that answer first."""
         watched = self.recorder.clients if self.recorder else []
         answering = {each.address for each in watched if each.connected or each.watched_elsewhere}
         local = [each for each in self.db.clients() if each.is_local]
         return [
-            (each.address, f"{each.host} ({each.address})" if each.host else each.address)
+            (each.address, each.host)
             for each in sorted(local, key=lambda each: each.address not in answering)
         ]
 

@@ -39,5 +39,7 @@ def notes(params: Params) -> str:
 
 def gpu_apps(params: Params) -> str:
     """The form for `tune`, with the GPU apps and this computer's clients as choices."""
-    apps, clients = from_file(params, "gpu_apps"), json.loads(params.get("clients") or "[]")
-    return render_template("parts/gpu_apps", params, apps=apps, clients=clients)
+    clients = json.loads(params.get("clients") or "[]")
+    apps = from_file(params, "gpu_apps", [host for _, host in clients])
+    choices = [(address, f"{host} ({address})" if host else address) for address, host in clients]
+    return render_template("parts/gpu_apps", params, apps=apps, clients=choices)

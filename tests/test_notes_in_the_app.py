@@ -9,7 +9,7 @@ from farm_files import DAY, START, Sheet, iso
 
 from crunchbench import CrunchbenchError
 from crunchbench.app.messages import Params
-from crunchbench.app.work import cards, changes, problems, verdicts
+from crunchbench.app.work import cards, changes, tasks, verdicts
 
 
 def params(db, **fields):
@@ -30,7 +30,7 @@ def like_cards(db):
 @pytest.mark.slow
 def test_a_note_from_one_of_two_like_cards_is_about_that_card_alone(like_cards, run):
     db = like_cards
-    page = problems.task(params(db, host="pc", task="t60_card_1", of="Einstein@Home"))
+    page = tasks.task(params(db, host="pc", task="t60_card_1", of="Einstein@Home"))
     form = BeautifulSoup(page, "html.parser").select_one("#noting form")
     fields = {each["name"]: each["value"] for each in form.select("input[value]")}
     done = changes.note(params(db, **fields, key="change", value="new fan"))

@@ -9,7 +9,7 @@ from ...util.sql_files import sql_file
 from ..client.data_directory import STATE_FILE
 from ..derive.merging import facts
 from ..sql import Connection, column, one, put, remember, rows, setting
-from .evidence import CLAIMS, LINES, STORED, TASKS, held_by
+from .evidence import CLAIMS, CLAIMS_BY_BLOCK, IS_CLAIMED, LINES, STORED, TASKS, held_by
 from .files import ReadFile
 from .spool import Activity
 
@@ -145,8 +145,8 @@ def _hosts_of_facts(db: Connection, files: str) -> list[str]:
     """The computers that these files' cards, readings and other facts are about."""
     names = " UNION ".join(
         f"""SELECT host FROM {table} SEMI JOIN (
-            FROM {CLAIMS} WHERE stored_in = '{table}' AND {files}
-        ) ON id BETWEEN first_id AND last_id"""
+            FROM {CLAIMS_BY_BLOCK} WHERE stored_in = '{table}' AND {files}
+        ) ON {IS_CLAIMED}"""
         for table in STORED.values()
         if table not in (LINES, TASKS)
     )
@@ -175,7 +175,7 @@ _LAST_IMPORTED = f"""
             FROM {TASKS} WHERE NOT is_set_aside GROUP BY host
         ) s JOIN host_keys k ON k.alias = s.host GROUP BY k.host)
     SELECT host, max(made_at) FROM newest n
-    JOIN {CLAIMS} c ON c.stored_in = n.stored_in AND n.id BETWEEN first_id AND last_id
+    JOIN {CLAIMS_BY_BLOCK} c ON c.stored_in = n.stored_in AND {IS_CLAIMED}
     JOIN imported_files f ON f.id = c.file
     JOIN imports i ON i.number = f.import AND activity = '{Activity.IMPORT.value}'
     GROUP BY host"""

@@ -31,7 +31,7 @@ def host_names(params: Params) -> str:
 def notes(params: Params) -> str:
     """The notes, newest first, and the form for a new one."""
     listed = [(each, note_in_words(each.facts)) for each in params.db.notes()][::-1]
-    used = records(params, "SELECT DISTINCT app, gpu FROM tasks ORDER BY ALL")
+    used = records(params, "SELECT DISTINCT app, gpu FROM tasks WHERE NOT is_shared ORDER BY ALL")
     return render_template(
         "parts/notes", params, notes=listed, hosts=list(params.db.hosts()), used=used
     )

@@ -157,7 +157,7 @@ def test_a_silent_host_is_no_part_of_what_the_farm_finishes(db, silent_days):
         .into(db)
         .costs(tz="UTC")
     )
-    assert costs.headline.startswith("Your computer live really finishes 24.0 tasks a day")
+    assert costs.headline.startswith("Your computer live works 24.0 task hours a day")
     assert [each.host for each in costs.silent] == ["dead"] and "dead since" in costs.headline
     idle = [host.idle_share for host in costs.hosts if host.host == "dead"]
     assert idle == ([approx((silent_days - 1) / 28, abs=0.04)] if silent_days < 28 else [])
@@ -172,7 +172,7 @@ def test_a_weekend_computer_is_not_silent_in_the_week(db):
 def test_a_lone_host_that_fell_silent_is_told_in_the_past(db):
     computer(days=(0, 4)).into(db)
     headline = db.costs(until=iso(START + 10 * DAY), tz="UTC").headline
-    assert "really finished 72.0" in headline and "pc since 2026-01-04" in headline
+    assert "worked 24.0 task hours" in headline and "pc since 2026-01-04" in headline
 
 
 @pytest.mark.parametrize("source", ["site", "sheet"])

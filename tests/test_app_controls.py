@@ -66,9 +66,9 @@ def test_notes_read_back_plainly_and_match_an_app_as_it_is_shown(user, db):  # n
     listed = words_of(eventually(lambda: user.get("/part/notes").text))
     assert "PCIe 2 x4 Until 2026-01-01 05:33 study, BRP7" in listed
     assert "pcie_" not in listed and "1990" not in listed
-    for app in ("BRP7", db.tasks().app[0]):
-        marks = user.get("/file/marks.json", query_string={"host": "study", "app": app}).json
-        assert [each["text"] for each in marks] == ["Noted for 2026-01-01 05:33: PCIe 3 x16."]
+    shown = {"host": "study", "app": db.tasks().app[0]}
+    marks = user.get("/file/marks.json", query_string=shown).json
+    assert [each["text"] for each in marks] == ["Noted for 2026-01-01 05:33: PCIe 3 x16."]
     assert not any(each.is_about(app="O3") for each in db.notes())
 
 

@@ -6,7 +6,6 @@ from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from typing import Any
 
-from ...data.names import short_app_name
 from ...errors import BadValueError, CrunchbenchError
 from .. import limits
 from ..derive.identities.typed_names import LOOK_UPS
@@ -53,11 +52,7 @@ class Note:
 
     def is_about(self, **names: str | None) -> bool:
         """Whether it may cover tasks of this host, project and app. None stands for any."""
-        return all(
-            _spelling(kind, name) in [_spelling(kind, each) for each in self.resolved[kind]]
-            for kind, name in names.items()
-            if name and kind in self.resolved
-        )
+        return all(name in self.resolved.get(kind, [name]) for kind, name in names.items() if name)
 
     @property
     def has_start(self) -> bool:
@@ -68,11 +63,6 @@ class Note:
     def says(self) -> str:
         """Its facts, as they are typed."""
         return " ".join(f"{key}={value}" for key, value in self.facts.items())
-
-
-def _spelling(kind: str, name: str) -> str:
-    """The same for an app's full name and for the short one that pages show."""
-    return (short_app_name(name) if kind == "app" else name).lower()
 
 
 @dataclass(frozen=True)

@@ -6,16 +6,19 @@ import re
 import shutil
 import socket
 import subprocess
+import threading
 import time
 from contextlib import closing
 from pathlib import Path
 
 import pymysql
 import pytest
+import requests.certs
 from simulated_project import Design, simulate
 from test_server_tables import Card, Task, read
 
 from crunchbench.collector.server import schema
+from crunchbench.errors import CancelledError
 
 pytestmark = pytest.mark.slow
 
@@ -138,6 +141,9 @@ def test_mysqls_output_and_every_kind_of_dump_give_the_same(server, write, tmp_p
     assert len(exported.rows[Task]) == (PROJECT.tables["result"].hostid > 0).sum()
     (first,) = (row for row in exported.rows[Task] if row["site_id"] == "1")
     assert first["error"].startswith('Error: can\'t open "C:\\new\\table"),(')
+    in_hex = server.tool("mariadb", "-B", "--binary-as-hex", "sim", "-e", "SELECT * FROM result")
+    write("tsv/result.tsv", in_hex)
+    assert differences(read(tmp_path / "tsv"), exported) == set()
 
     for options in (
         [],
@@ -197,6 +203,10 @@ def test_a_failed_fetch_says_why_and_stores_nothing(server, run, db):
     assert "can't be reached" in refusal(f"mysql://reader@127.0.0.1:{free_port()}/sim")
     assert "Access denied" in refusal(f"{server.url}2")
     assert "no certificate file" in refusal(f"{server.url}?ssl_ca=none.pem")
+    assert "SSL" in refusal(f"{server.url}?ssl_ca={requests.certs.where()}")  # it offers none
+    cancel = threading.Event()
+    with pytest.raises(CancelledError):
+        db.fetch(server.url, progress=lambda text: cancel.set(), cancel=cancel)
     server.execute("ALTER TABLE result DROP COLUMN elapsed_time")
     assert "no column elapsed_time" in refusal(server.url)
     server.load()

@@ -219,6 +219,7 @@ def test_a_persons_sheet_is_left_to_the_table_reader(write):
         ({"a.sql": OLD_DUMP.replace("),(2", "),\n(2,2")}, "a.sql:2: a row does not fit"),
         ({"a.sql": "INSERT INTO result VALUES (1,2,3,4,1,5,3);"}, "has no column elapsed_time"),
         ({"a.sql": "-- MySQL dump\nINSERT INTO user VALUES (1);"}, "has no result table"),
+        ({"a.sql": f"USE a;\n{OLD_DUMP}USE b;\n{OLD_DUMP}"}, "a.sql:3: it holds several databases"),
         ({"host.xml": host_gz((1, ""), (2, ""))[:-20]}, "host.xml: it is cut short"),
     ],
 )
@@ -243,7 +244,8 @@ def test_a_newer_export_updates_in_any_order_and_can_be_undone(tmp_path, db, run
 
     db.import_files(early, project="Sim")
     at_first = stored()
-    assert db.import_files(late, project="Sim").new_tasks == 1
+    report = db.import_files(late, project="Sim")
+    assert report.new_tasks == 1 and "was 'pending' and is 'valid'" in report.corrected[0]
     # The driver changed at some time between the exports.
     updated = [
         ("success", "valid", "GTX 1080", "472.12"),

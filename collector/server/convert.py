@@ -74,6 +74,10 @@ class Converter:
         found = {"result": list(self._tasks())} if self._parts("result") else {}
         if self._parts("host"):
             found["host"] = list(self._hosts())
+        elif self._parts("app_version"):
+            self.notes.append(
+                "There is no host table. For cards, import one, or the public host.gz."
+            )
         return found
 
     def _parts(self, name: str) -> list[Table]:

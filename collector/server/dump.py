@@ -78,11 +78,16 @@ class _Dump:
     def read(self) -> None:
         lines = self._lines()
         awaited: set[bytes] = set()
+        databases: set[bytes] = set()
         for line in lines:
             if insert := _INSERT.match(line):
                 self._insert(insert, self._blocks(line[insert.end() :], lines))
             elif create := _CREATE.match(line):
                 self._create(create[1].decode().lower(), line, lines)
+            elif line.startswith(b"USE "):
+                databases.add(line)
+                if len(databases) > 1:  # their ids would be mixed up
+                    raise self._error("it holds several databases: dump only one", self._number)
             else:
                 awaited = {end for end in awaited if end not in line}
                 awaited.update(end for start, end in _BRACKETS.items() if start.match(line))

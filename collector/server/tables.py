@@ -117,7 +117,9 @@ def open_delimited(source: Source, header: Header) -> Table:
             value = f"round({name} * 3600, 3)"
         elif kind == schema.TEXT and not is_quoted:
             value = _unescaped(name)
-        if name.endswith("name"):
+        if name == "stderr_out":  # as mysql --binary-as-hex writes it
+            value = _from_hex_or(name, value)
+        elif name.endswith("name"):
             value = f"trim({value})"
         named[header.names.index(spelling)], columns[name] = (name, kind), value
     rows = scan(copy, dict(named), header.separator, '"' * bool(is_quoted), header.lines_before + 1)
@@ -160,17 +162,22 @@ def _from_blob(blob: str) -> str:
     return f"replace(replace(decode({blob}, 'replace'), chr(13), ''), chr(0), '')"
 
 
+def _from_hex_or(text: str, otherwise: str) -> str:
+    """Return SQL for a text that may be written in hex."""
+    is_hex = f"starts_with({text}, '0x') AND regexp_full_match({text}, '0x[[:xdigit:]]*')"
+    decoded = _from_blob(f"unhex({text}[3:])")
+    return f"nullif(CASE WHEN {is_hex} THEN {decoded} ELSE {otherwise} END, '')"
+
+
 def of_literals(name: str, columns: list[str], path: Path, file: Path) -> Table:
     """Open a scratch file of tab-separated rows whose texts are SQL literals, quoted or in hex."""
     types = {column: schema.WANTED[name][column] for column in columns}
-    values = {}
-    for column, kind in types.items():
-        values[column] = (
-            f"""CASE WHEN starts_with({column}, '0x') THEN {_from_blob(f"unhex({column}[3:])")}
-                ELSE nullif({_unescaped(f"{column}[2:-2]")}, '') END"""
-            if kind == schema.TEXT
-            else column
-        )
+    values = {
+        column: _from_hex_or(column, _unescaped(f"{column}[2:-2]"))
+        if kind == schema.TEXT
+        else column
+        for column, kind in types.items()
+    }
     return Table(name, values, scan(path, types, "\t"), file)
 
 

@@ -4,7 +4,7 @@ WITH old AS (
     FROM stored_tasks
     WHERE id IN (SELECT id FROM corrected_rows WHERE stored_in = 'stored_tasks' AND file = {file} ORDER BY id LIMIT {most})
 ), new AS (
-    FROM stored_tasks WHERE NOT is_set_aside AND source IN ('table', 'shared')
+    FROM stored_tasks WHERE NOT is_set_aside AND source IN ('table', 'shared', 'server')
         AND id IN (SELECT id FROM changed_rows WHERE stored_in = 'stored_tasks')
 ), pairs AS (
     SELECT old_id, min(new_id) AS new_id FROM (

@@ -1,6 +1,7 @@
 """Wingmen, from `fetch --wingmen` or saved pages to the answers. All data is simulated."""
 
 import math
+import shutil
 from collections import Counter, defaultdict
 from dataclasses import fields
 from datetime import UTC, datetime
@@ -9,7 +10,7 @@ import numpy as np
 import pytest
 import site_pages as pages
 import wingman_site as project
-from app_runner import words_of
+from app_runner import App, words_of
 from site_server import serving
 
 from crunchbench import Database
@@ -45,7 +46,7 @@ def longer_work(tmp_path_factory):
 
 @pytest.mark.slow
 def test_the_card_is_compared_with_each_model_in_run_times(longer_work, tmp_path):
-    result = longer_work[0].compare("gpu", all_tasks=True)
+    result = longer_work[0].compare("gpu")
     assert [each.candidate.label for each in result] == ["RTX 4090", "RTX 4070", "RTX 3060"]
     for each in result:
         truth = project.CARDS[each.candidate.label]
@@ -74,6 +75,16 @@ def test_the_report_has_the_wingmen_and_no_section_for_each(longer_work, tmp_pat
     longer_work[0].report(tmp_path / "report.html")
     text = words_of((tmp_path / "report.html").read_text())
     assert "Run time against yours" in text and "Sim@Home computer" not in text
+
+
+@pytest.mark.slow
+def test_the_app_compares_with_wingmen_and_lists_none(longer_work, tmp_path, db):
+    shutil.copytree(longer_work[0].path.parent, db.path.parent, dirs_exist_ok=True)
+    with App(tmp_path, "--no-record") as app:
+        app.when_idle()
+        assert "These are run times" in app.words("comparisons", by="gpu")
+        for part in ("status", "verdicts", "hosts"):
+            assert "Sim@Home computer" not in app.words(part)
 
 
 @pytest.mark.slow

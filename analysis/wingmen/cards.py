@@ -16,6 +16,8 @@ from ..compare.paired import paired_effect, run_times
 from ..compare.results import Comparison, Question
 from ..stats.change import Effect, verdict_of
 from ..stats.thresholds import MIN_TASKS_TO_RANK
+from ..timeline.results import Blame
+from .shares import attribute
 from .tasks import Wingmen
 
 
@@ -26,7 +28,7 @@ def against_wingmen(wingmen: Wingmen, question: Question) -> Iterator[Comparison
     for (project, app, *_), cohorts in sorted(cards.items(), key=lambda item: repr(item[0])):
         own = _at_latest_settings(cohorts)
         if not question.all_tasks:
-            own = [each for each in at_current_speed(own) if len(each.timings)]
+            own = _since_its_last_change(own, wingmen)
         others = _on_workunits_of(own, wingmen.of_app(project, app))
         models = grouped([each for each in others if each.setup.gpu], lambda c: str(c.setup.gpu))
         found = (_compared(own, model, models[model], question.margin) for model in sorted(models))
@@ -39,6 +41,18 @@ def _at_latest_settings(cohorts: list[Cohort]) -> list[Cohort]:
     enough = min(MIN_TASKS_TO_RANK, max(map(timed, settings)))
     usable = (each for each in settings if timed(each) >= enough)
     return max(usable, key=lambda each: float(timings_of(each).at[-1]))
+
+
+def _since_its_last_change(cohorts: list[Cohort], wingmen: Wingmen) -> list[Cohort]:
+    """The tasks at today's speed, or all of them if only the work has changed."""
+    current = [each for each in at_current_speed(cohorts) if len(each.timings)]
+    everything, latest = timings_of(cohorts), timings_of(current)
+    earlier = everything.elapsed[everything.at < latest.at[0]]
+    if not len(earlier):
+        return current
+    size = float(np.log(latest.elapsed).mean() - np.log(earlier).mean())
+    found = attribute(wingmen, cohorts, (0, float(latest.at[0]), np.inf), size)
+    return cohorts if found and found.blame is Blame.WORK else current
 
 
 def _on_workunits_of(cohorts: list[Cohort], others: list[Cohort]) -> list[Cohort]:

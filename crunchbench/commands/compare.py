@@ -57,15 +57,30 @@ Examples:
 @click.option(
     "--all-tasks", is_flag=True, help="Don't stop at other steps in speed before and after."
 )
+@click.option(
+    "--rank",
+    type=click.Choice(["work", "kwh", "price"]),
+    help="Rank the cards by work a day (the default of --by gpu), per kWh, or for their price.",
+)
 @click.option("--chart", type=FILE, help="Draw a chart into this PNG, SVG or PDF file.")
 @click.option(
     "--chart-kind",
     type=click.Choice(
-        ["times", "histogram", "work", "forest", "ranking", "concurrency", "link", "power"]
+        [
+            "times",
+            "histogram",
+            "work",
+            "forest",
+            "ranking",
+            "wingmen",
+            "concurrency",
+            "link",
+            "power",
+        ]
     ),
     metavar="KIND",
     help="times (every task), histogram, work (work a day), forest (all speed-ups), "
-    "ranking (cards, with --by gpu), concurrency or power (work against it) "
+    "ranking or wingmen (cards, with --by gpu), concurrency or power (work against it) "
     "or link (version by link).",
 )
 @filter_options
@@ -89,7 +104,8 @@ def command(
         raise click.UsageError(
             "--split compares two periods, whatever changed, so it takes no --by."
         )
-    result = database().compare(by or "version", margin=margin / 100, **options)
+    by = by or ("gpu" if options["rank"] else "version")
+    result = database().compare(by, margin=margin / 100, **options)
     show(result, format)
     if format == "csv":
         for note in result.notes:

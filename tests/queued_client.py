@@ -2,6 +2,7 @@
 
 import re
 import socket
+import sys
 import time
 
 from boinc_lab.fake import Server
@@ -48,11 +49,12 @@ class QueuedClient(Server):
         return {"client": self.address, "data_dir": self.folder}
 
     def file(self, name, content, status=1):
-        (self.project / name).write_text(content)
+        content = content if isinstance(content, bytes) else content.encode()
+        (self.project / name).write_bytes(content)
         self.files[name] = tags(name=name, nbytes=len(content), status=status) + "<executable/>"
 
     def version(self, number, plan_class="cuda", app=APP, more="", seconds=0, program=None, gpu=1):
-        name = f"{app}_{number}_{plan_class}"
+        name = f"{app}_{number}_{plan_class}" + ".exe" * (sys.platform == "win32")
         self.file(name, program or PROGRAM.format(seconds=seconds))
         text = more + tags(app_name=app, version_num=number, plan_class=plan_class, flops=1e9)
         text += tags(api_version="7.20.5") + reference(name, flags="<main_program/>")

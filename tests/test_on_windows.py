@@ -13,6 +13,7 @@ from pathlib import Path
 
 import pytest
 from farm_files import Sheet, job_log, state_file
+from queued_client import QueuedClient, reference
 
 import crunchbench
 from crunchbench import CrunchbenchError
@@ -196,3 +197,26 @@ def test_the_run_key_holds_the_arguments_as_given(monkeypatch):
         login.turn_off()
         for name in (rf"{key}\Run", rf"{key}\Approved", key):
             winreg.DeleteKey(winreg.HKEY_CURRENT_USER, name)
+
+
+def test_bench_runs_a_kept_program_on_a_queued_task(db, tmp_path):
+    script = "@type in > answer\r\n@echo %1 >> answer\r\n@echo 0 > boinc_finish_called\r\n"
+    with QueuedClient(tmp_path / "Jürgen's BOINC") as client:
+        client.file("run.bat", script)
+        copied = reference("run.bat", flags="<copy_file/>")
+        shell = Path(os.environ["COMSPEC"]).read_bytes()
+        old, _ = (client.version(number, program=shell, more=copied) for number in (132, 133))
+        answer = reference("a.answer", "answer", "<copy_file/>")
+        client.task("a", 133, line='/c run.bat "two words"', outputs=answer)
+        client.tasks["a"] = client.tasks["a"].replace(reference("a.out", "out"), "")
+        client.save()
+        db.import_files(client.folder)
+        client.delete(old)
+        result = db.bench(**client.options, budget="30s", margin=0.5)
+        assert {(run.side, run.outcome) for run in result.runs if run.round == 0} == {
+            ("1.32 (cuda)", "success"),
+            ("1.33 (cuda)", "success"),
+        }
+        assert result.outputs_match and client.temporary == "auto" and client.until
+    db.programs(keep=False)
+    assert not list(Path(db.programs().folder).glob("*/files"))

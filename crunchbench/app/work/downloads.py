@@ -33,7 +33,7 @@ def _png(draw: Callable[[Path], object]) -> bytes:
 
 def report(params: Params, file: Path) -> Path:
     """Write the HTML report to `file`."""
-    params.db.report(file, **params.filters)
+    params.db.report(file, **params.selection.question)
     return file
 
 

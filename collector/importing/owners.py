@@ -58,8 +58,8 @@ class Owners(Folders):
         if not self.typed.are_copies:
             self.remembered = SourceOptions.load(db)
         if has_table(db, "site_hosts"):
-            query = """SELECT alias, site_host, host
-                FROM site_hosts JOIN project_keys USING (project)"""
+            query = """SELECT alias, site_host, host FROM site_hosts
+                JOIN project_keys USING (project) ANTI JOIN other_hosts USING (host)"""
             for project, number, host in rows(db, query):
                 self.site_hosts[ids.project_of(project), number] = host
 

@@ -162,7 +162,7 @@ def worst_first(result: Comparison) -> tuple[float, ...]:
     pool, side = result.pool, result.candidate
     lost = side.bad / (side.ended or 1)
     is_failing = lost > _MANY_LOST or bool(pool and (pool.failures_rose or has_failing_hosts(pool)))
-    speedup = math.inf if result.speedup is None else result.speedup
+    speedup = math.inf if result.confounded_with else result.speedup or math.inf
     return not result.only_fails, not is_failing, -lost * is_failing, speedup
 
 

@@ -215,8 +215,11 @@ def _all_failed(result: Comparison, subject: str) -> str:
 def _failures_rose(result: Comparison, pool: Pool, subject: str) -> str:
     """Open with the failures. Those that end early cost little time, and would pass for a gain."""
     old, new = result.baseline, result.candidate
-    before, after = (f"{100 * side.bad / side.ended:.1f} %" for side in (old, new))
-    lost = f"{subject} loses {after} of its tasks, against {before} with {old.label}"
+    before, after = (f"{100 * side.bad / (side.ended or 1):.1f} %" for side in (old, new))
+    lost = (
+        f"{subject} loses {after}, against {before} with {old.label}: "
+        f"{new.bad:,} of its {new.ended:,} tasks {_failed(new)}"
+    )
     speed = ""
     if result.speedup and result.verdict != "confounded":
         speed = f"With the time lost counted, it does {more_or_less(result.speedup)} work a day."

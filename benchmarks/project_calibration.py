@@ -110,7 +110,7 @@ def score(comparisons, design):
     return counts
 
 
-def measure(name, projects, first_seed=0):
+def measure(name, projects, first_seed=1000):
     """The summed scores of this many projects of a scenario."""
     design, changing = SCENARIOS[name]
     total = Counter()

@@ -97,3 +97,15 @@ def test_from_files_several_keys_and_a_bare_compare(imported):
     }
     assert imported.compare().to_dict() == imported.compare(pool="family").to_dict()
     assert "known: 1.00" in imported.compare(version="1.00").notes[0]
+
+
+@pytest.mark.parametrize("results", [12, 40, 400])
+@pytest.mark.parametrize("dated", [True, False])
+def test_a_tiny_project_with_exact_times_gets_no_wrong_verdict(results, dated):
+    design = Design(results, 4, seed=results, noise=0, growth=0.12, opt_in=0.7, opt_in_days=1)
+    tasks = simulate(design).tasks
+    if not dated:
+        tasks["finished_at"] = pd.NaT
+    for each in answers(tasks.assign(sent_at=tasks.finished_at), ("os",)):
+        assert each.verdict in ("faster", "unsure", "confounded")
+        assert each.verdict != "faster" or each.low < 1.15 < each.high

@@ -24,7 +24,9 @@ _FACTS = ("project", "app", "resource", "version", "plan_class", "gpu", "driver"
 _HOSTS_IN_TABLES = """SELECT count(DISTINCT hash(host, site_host)) FROM seen_tasks
     WHERE source IN ('server', 'table')"""
 
-_TIMED = """SELECT run, hash(project, app, coalesce(workunit, '#' || name)) AS workunit, elapsed_s,
+_TIMED = """SELECT run, elapsed_s,
+    CASE WHEN workunit IS NULL THEN hash(run, name, elapsed_s) ELSE hash(project, app, workunit) END
+        AS workunit,
     coalesce(epoch(sent_at), epoch(finished_at) - elapsed_s, 0) AS sent_at
     FROM ({tasks}) WHERE is_timed"""
 _TITLES = (

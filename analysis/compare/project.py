@@ -123,7 +123,7 @@ class _Versions:
             options = [] if new in fitting else fitting[::-1]
 
         def hosts(level: Level) -> Codes:
-            return self._runs.host[self.of_run == self._numbers[resource, level]]
+            return np.asarray(self._runs.host[self.of_run == self._numbers[resource, level]])
 
         shared = [len(np.intersect1d(hosts(new), hosts(level))) for level in options]
         common = (
@@ -327,10 +327,11 @@ def _counts(runs: Runs, own: Codes, is_new: Flags) -> Floats:
     hosts, host = np.unique(runs.host[own], return_inverse=True)
     columns = runs.tasks, runs.failed, runs.invalid, runs.validated
     counts = [np.bincount(2 * host + is_new, each[own], 2 * len(hosts)) for each in columns]
-    return np.array(counts).reshape(len(columns), -1, 2)
+    return np.array(counts, dtype=np.float64).reshape(len(columns), -1, 2)
 
 
 def _on_both(runs: Runs, own: Codes, is_new: Flags) -> int:
     """How many hosts have timed tasks on both sides."""
     is_timed = runs.timed[own] > 0
-    return len(np.intersect1d(*(runs.host[own[is_timed & side]] for side in (is_new, ~is_new))))
+    host = runs.host[own]
+    return len(np.intersect1d(host[is_timed & is_new], host[is_timed & ~is_new]))

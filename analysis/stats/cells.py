@@ -135,7 +135,7 @@ def paired_cells(costs: Floats, day: Floats | None, scatter: Variance) -> Cells:
     return Cells(
         log_cost=(logs - logs.mean(axis=1, keepdims=True)).ravel(),
         noise=scatter.value * count / grouping.tasks / 2,
-        side=numbers % 2.0,
+        side=(numbers % 2).astype(np.float64),
         day=None if day is None else grouping.mean(day.ravel()),
         same_day=None if day is None else _same_day(grouping, day.ravel()),
         card=numbers // 2,

@@ -98,16 +98,16 @@ class _Equations:
 
     def split(self, values: Floats) -> tuple[Floats, Floats]:
         """Divide a value of each task into its workunit's size and a residual."""
-        sizes = np.bincount(self.workunit, self.weights * values) * self.size_variance
+        sizes = np.asarray(np.bincount(self.workunit, self.weights * values) * self.size_variance)
         return sizes, values - sizes[self.workunit]
 
     def improved(self, effects: Floats, logs: Floats, tolerance: float) -> Floats:
         """The effects that fit `logs`, starting from these."""
         pulls = self.weights * self.split(logs - self.fitted(effects))[1]
-        by_batch = np.bincount(self.batch, np.bincount(self.workunit, pulls))
+        by_batch = np.asarray(np.bincount(self.batch, np.bincount(self.workunit, pulls)), float)
         by_batch -= self._ridge * effects[self.parts :]
         right = np.concatenate([np.bincount(self.part, pulls, self.parts), by_batch])
-        return effects + self.solve(right, tolerance)
+        return np.asarray(effects + self.solve(right, tolerance))
 
 
 class ProjectFit:

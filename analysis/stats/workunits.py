@@ -43,7 +43,7 @@ def compare_paired(
     old: Runs, new: Runs, one_computer: bool, variation: Floats = USUAL_VARIATION
 ) -> Paired | None:
     """The paired effect, or None if the sides share too little to give it an interval."""
-    shared = np.intersect1d(*(side.workunit[side.cost > 0] for side in (old, new)))
+    shared = np.intersect1d(old.workunit[old.cost > 0], new.workunit[new.cost > 0])
     if not len(shared):
         return None
     before, after = _Shared(old, shared), _Shared(new, shared)

@@ -8,9 +8,17 @@ from ...data.factors import Factor, as_watts
 from ...util.words import count, date_of, joined
 from ..summary.results import SetupFigures, Summary
 from . import post_line, published_notes, side_tables
-from .document import Block, Brief, Bullets, Details, Heading, MinorNote, Table
+from .document import Block, Brief, Bullets, Details, Heading, MinorNote, Paragraph, Table
 from .figures import UNKNOWN, amount, clock
-from .setups import app_of, describe, distinct_cards, hardware_line, hardware_list, with_app_title
+from .setups import (
+    app_of,
+    card_of,
+    describe,
+    distinct_cards,
+    hardware_line,
+    hardware_list,
+    with_app_title,
+)
 
 # A note is given if its test is true of any row.
 _NOTES: dict[str, Callable[[SetupFigures], object]] = {
@@ -29,6 +37,11 @@ _NOTES: dict[str, Callable[[SetupFigures], object]] = {
     published_notes.IN_A_SUMMARY: lambda row: row.published,
 }
 _ALWAYS_SHOWN = ("Version", "Tasks a day", "Failed")
+_OF_A_CROWD = (
+    "Hosts differ in their work and in how many tasks they run at a time, so don't compare these "
+    "times: `crunchbench compare` allows for that. --host NAME gives one host's setups."
+)
+_MOST_ROWS_OF_A_CROWD = 24
 
 
 def with_text(summary: Summary) -> Summary:
@@ -37,6 +50,8 @@ def with_text(summary: Summary) -> Summary:
         replace(row, setup=with_app_title(row.setup, summary.app_titles)) for row in summary.setups
     ]
     summary = replace(summary, setups=rows)
+    if summary.crowd:
+        return replace(summary, notes=[_OF_A_CROWD])
     notes = [note for note, holds in _NOTES.items() if any(map(holds, summary.setups))]
     if not summary.setups and not summary.undated_rows:
         notes = [
@@ -83,11 +98,36 @@ def _about_limits(rows: list[SetupFigures]) -> Iterator[str]:
 
 def lay_out(summary: Summary, forum: bool = False) -> Iterator[Block]:
     """Yield the blocks of both forms. A forum post ends with its machine-readable line."""
+    if crowd := summary.crowd:
+        yield Heading(f"{count(crowd.tasks, 'task')} on {count(crowd.hosts, 'host')}")
+        yield Brief(_of_a_crowd(summary.setups, _MOST_ROWS_OF_A_CROWD))
+        yield Details(_of_a_crowd(summary.setups, len(summary.setups)))
+        yield Bullets(summary.notes)
+        return
     yield Brief(_short_form(summary, forum))
     yield Details(_full_form(summary, forum))
     yield Bullets(summary.notes)
     if forum and summary.setups:
         yield post_line.for_summary(summary.setups)
+
+
+def _of_a_crowd(rows: list[SetupFigures], most: int) -> Iterator[Block]:
+    """One table of the rows with the most tasks, in their order."""
+    largest = set(sorted(range(len(rows)), key=lambda number: -rows[number].n)[:most])
+    shown = [row for number, row in enumerate(rows) if number in largest]
+    apps = [app_of(row.setup) for row in shown]
+    columns = {"App": apps} if len(set(apps)) > 1 else {}
+    columns["Card"] = [card_of(row.setup) or UNKNOWN for row in shown]
+    columns["Version"] = [row.label for row in shown]
+    words = len(columns)
+    columns["Hosts"] = [f"{row.hosts:,}" for row in shown]
+    columns["Tasks"] = [f"{row.n:,}" for row in shown]
+    columns["Mean time"] = [clock(row.elapsed_s) for row in shown]
+    columns["Failed"] = [side_tables.failed(row) for row in shown]
+    columns["Invalid"] = [f"{row.invalid:,}" if row.validated else "?" for row in shown]
+    yield Table.of_columns(columns, words)
+    if rest := len(rows) - len(shown):
+        yield Paragraph(f"`--details` shows {count(rest, 'more row')}.")
 
 
 def _short_form(summary: Summary, forum: bool) -> Iterator[Block]:

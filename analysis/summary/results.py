@@ -5,6 +5,7 @@ from datetime import datetime
 from typing import Any
 
 from ...util.result import Result
+from ..cohorts.crowd import Crowd
 from ..cohorts.side import Side
 
 
@@ -40,6 +41,7 @@ class Summary(Result[SetupFigures]):
     own_rows: int = field(default=0, repr=False)  # published rows left out: the user's own
     undated_rows: int = field(default=0, repr=False)  # and those with no dates
     app_titles: dict[tuple[str, str], str] = field(default_factory=dict, repr=False)
+    crowd: Crowd | None = field(default=None, repr=False)  # a row is then of many hosts
 
     def _items(self) -> list[SetupFigures]:
         return self.setups

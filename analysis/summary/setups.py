@@ -3,13 +3,19 @@
 from typing import Any
 
 from ...data.factors import Factor, label, natural_order
+from ...data.names import UNKNOWN
+from ...util.sql_files import sql_file
 from ..cohorts.cohort import Cohort, grouped, is_mostly_known
+from ..cohorts.crowd import Crowd
 from ..cohorts.latest import by_setup, current_setup, last_ended
 from ..cohorts.published import NO_ROWS, Published, families_with_rows, figures_of, is_published
 from ..cohorts.selected import Selected
-from ..cohorts.setup import shared_facts
+from ..cohorts.selection import Connection, Selection, records
+from ..cohorts.setup import Setup, shared_facts
 from .power_steps import new_draw
 from .results import SetupFigures, Summary
+
+APP_TITLES = "SELECT project, app, min(title) FROM app_versions WHERE title != '' GROUP BY ALL"
 
 
 def summarise(tasks: Selected, figures: Published = NO_ROWS) -> Summary:
@@ -29,6 +35,26 @@ def summarise(tasks: Selected, figures: Published = NO_ROWS) -> Summary:
         undated_rows=figures.undated,
         app_titles=tasks.app_titles,
     )
+
+
+def summarise_crowd(db: Connection, selection: Selection, crowd: Crowd) -> Summary:
+    """Summarise many hosts by app, model of card and version."""
+    where, parameters = selection.where(db)
+    rows = []
+    for row in records(db, sql_file(__file__, "crowd", where=where), parameters):
+        facts = {name: row.pop(name) for name in ("project", "app", "resource", "gpu", "version")}
+        rows.append(
+            SetupFigures(
+                facts["version"] or UNKNOWN,
+                **row,
+                tasks_per_day=None,
+                invalid_rate=row["invalid"] / row["validated"] if row["validated"] else None,
+                setup=shared_facts([Setup(host="", **facts)]) | {"host": None},
+                concurrency_estimated=False,
+            )
+        )
+    titles = {row[:2]: row[2] for row in db.execute(APP_TITLES).fetchall()}
+    return Summary(rows, app_titles=titles, crowd=crowd)
 
 
 def _figures(cohorts: list[Cohort], is_latest: bool) -> SetupFigures:

@@ -1,7 +1,7 @@
 """Wording of the lists of imports, hosts and notes, and of what a removal takes away."""
 
 from collections.abc import Iterator
-from dataclasses import astuple, fields
+from dataclasses import astuple, fields, replace
 from typing import TYPE_CHECKING, Any
 
 from ..analysis.render.document import Block, Paragraph, Table
@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from pandas import DataFrame
 
 _FILES_NAMED = 2
+_MOST_HOSTS, _BUSIEST_HOSTS = 200, 20
 _WITHOUT_FILES = {
     Activity.WATCH: "a day of watching",
     Activity.TUNE: "a day of tuning",
@@ -104,6 +105,23 @@ def _hosts_table(hosts: Hosts) -> Rows:
     return Rows([column.name for column in fields(Host)], list(map(astuple, hosts)))
 
 
+def _hosts_document(hosts: Hosts) -> Iterator[Block]:
+    shown = replace(hosts, hosts=busiest(hosts.hosts))
+    yield from _hosts_table(shown).document()
+    if len(shown) < len(hosts):
+        yield Paragraph(
+            f"These are the {len(shown)} of {len(hosts):,} hosts that have the most tasks. "
+            "`--format csv` lists them all."
+        )
+
+
+def busiest(hosts: list[Host]) -> list[Host]:
+    """All the hosts or, of a whole project's, those with the most tasks."""
+    if len(hosts) <= _MOST_HOSTS:
+        return hosts
+    return sorted(hosts, key=lambda each: -each.tasks)[:_BUSIEST_HOSTS]
+
+
 def _hosts_warnings(hosts: Hosts) -> list[str]:
     return hosts.split_notices + [
         f'{each.name} was merged into {each.into}. To undo that: hosts --unmerge "{each.name}"'
@@ -136,7 +154,7 @@ VIEWS: dict[type, View[Any]] = {
         rows=lambda removal: [as_plain(removal)],
     ),
     Hosts: View[Hosts](
-        lambda hosts: _hosts_table(hosts).document(),
+        _hosts_document,
         lambda hosts: frame_of(Host, hosts),
         warnings=_hosts_warnings,
         formats={

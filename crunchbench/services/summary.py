@@ -2,13 +2,18 @@
 
 from pathlib import Path
 
+from ..analysis.cohorts.crowd import crowd_in
 from ..analysis.render.summary import with_text
 from ..analysis.summary.results import Summary
-from ..analysis.summary.setups import summarise
+from ..analysis.summary.setups import summarise, summarise_crowd
 from ..arguments import CheckedFilters
 from .cohorts import read_tasks_and_rows
+from .selection import selected
 
 
 def summary(path: Path, filters: CheckedFilters) -> Summary:
     """Summarise the selected tasks and summary rows."""
+    with selected(path, filters) as (db, selection):
+        if crowd := crowd_in(db, selection):
+            return with_text(summarise_crowd(db, selection, crowd))
     return with_text(summarise(*read_tasks_and_rows(path, filters)))

@@ -1,8 +1,10 @@
 """`timeline`: the steps and drifts in each card's speed."""
 
+from dataclasses import replace
 from pathlib import Path
 
 from ..analysis.cohorts.selected import Selected
+from ..analysis.render.crowds import FOR_ALL, only_own
 from ..analysis.render.timeline import worded
 from ..analysis.timeline.results import Timeline
 from ..analysis.timeline.tracks import build_timeline
@@ -10,11 +12,15 @@ from ..analysis.wingmen.slowdowns import in_timeline
 from ..analysis.wingmen.tasks import Wingmen
 from ..arguments import CheckedFilters
 from .cohorts import read_tasks
+from .crowds import crowd_of, own_part
 from .selection import selected
 
 
 def timeline(path: Path, filters: CheckedFilters) -> Timeline:
     """Find the changes in speed among the selected tasks."""
+    if crowd := crowd_of(path, filters):
+        own = timeline(path, own_part(filters, crowd)) if crowd.own_hosts else Timeline([])
+        return replace(own, notes=[*own.notes, f"{only_own(crowd, 'steps are')} {FOR_ALL}"])
     tasks = read_tasks(path, filters)
     return worded(changes_in(path, filters, tasks), tasks.app_titles)
 

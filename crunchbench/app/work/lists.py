@@ -1,9 +1,11 @@
 """Render the lists of imports, computers, notes and GPU apps."""
 
 import json
+from dataclasses import replace
 
-from ...render.listings import import_contents
+from ...render.listings import busiest, import_contents
 from ...render.notes import note_in_words
+from ...results.public import Hosts
 from ..messages import Params
 from ..rendering import render_template
 from .queries import from_file, records
@@ -20,12 +22,22 @@ def imports(params: Params) -> str:
 
 def hosts(params: Params) -> str:
     """The table of computers."""
-    return render_template("parts/hosts", params, hosts=params.db.hosts())
+    listed, in_all = _listed(params)
+    return render_template("parts/hosts", params, hosts=listed, in_all=in_all)
+
+
+def _listed(params: Params) -> tuple[Hosts, int]:
+    """The computers to show, and how many there are. Of a whole project's, only a few are shown."""
+    everyone = params.db.hosts()
+    own = {row["host"] for row in records(params, "SELECT host FROM hosts WHERE NOT is_shared")}
+    shown = set(busiest([each for each in everyone if each.host not in own]))
+    shown.update(busiest([each for each in everyone if each.host in own]))
+    return replace(everyone, hosts=[each for each in everyone if each in shown]), len(everyone)
 
 
 def host_names(params: Params) -> str:
     """The computers' names, as suggestions for a form."""
-    return render_template("parts/host_names", params, hosts=list(params.db.hosts()))
+    return render_template("parts/host_names", params, hosts=list(_listed(params)[0]))
 
 
 def notes(params: Params) -> str:
@@ -33,7 +45,7 @@ def notes(params: Params) -> str:
     listed = [(each, note_in_words(each.facts)) for each in params.db.notes()][::-1]
     used = records(params, "SELECT DISTINCT app, gpu FROM tasks WHERE NOT is_shared ORDER BY ALL")
     return render_template(
-        "parts/notes", params, notes=listed, hosts=list(params.db.hosts()), used=used
+        "parts/notes", params, notes=listed, hosts=list(_listed(params)[0]), used=used
     )
 
 

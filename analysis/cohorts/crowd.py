@@ -1,0 +1,38 @@
+"""Recognise a selection with too many hosts to answer for each, such as a project's tables."""
+
+from dataclasses import dataclass
+
+from .project import MANY_HOSTS
+from .selection import Connection, Selection
+
+# Sheets and shared files may be those of a farm or a forum thread, which are read host by host.
+_MOST_IN_FILES = 500
+
+_HOSTS = """SELECT count(*), coalesce(sum(tasks), 0), count(*) FILTER (from_server),
+        coalesce(list(host ORDER BY host) FILTER (is_own), [])
+    FROM (
+        SELECT host, count(*) AS tasks, bool_or(time_source = 'server') AS from_server,
+            bool_or(time_source NOT IN ('server', 'table', 'shared')) AS is_own
+        FROM tasks WHERE {where} GROUP BY host)"""
+
+
+@dataclass(frozen=True)
+class Crowd:
+    """The size of such a selection."""
+
+    hosts: int
+    tasks: int
+    own_hosts: list[str]  # those with records from a client or a project's site
+
+
+def crowd_in(db: Connection, selection: Selection) -> Crowd | None:
+    """The selection's size, if it has too many hosts. Hosts that are named are never too many."""
+    if selection.hosts or db.execute("SELECT count(*) FROM hosts").fetchall()[0][0] < MANY_HOSTS:
+        return None
+    where, parameters = selection.where(db)
+    hosts, tasks, from_server, own = db.execute(_HOSTS.format(where=where), parameters).fetchall()[
+        0
+    ]
+    if from_server < MANY_HOSTS and hosts - len(own) <= _MOST_IN_FILES:
+        return None
+    return Crowd(hosts, tasks, own)

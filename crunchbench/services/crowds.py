@@ -1,0 +1,26 @@
+"""Keep the questions that are answered host by host from being asked of a whole project."""
+
+from dataclasses import replace
+from pathlib import Path
+
+from ..analysis.cohorts.crowd import Crowd, crowd_in
+from ..analysis.render.crowds import none_is_own
+from ..arguments import CheckedFilters
+from .selection import selected
+
+
+def crowd_of(path: Path, filters: CheckedFilters) -> Crowd | None:
+    """The size of the selection, if it has too many hosts to answer for each."""
+    with selected(path, filters) as (db, selection):
+        return crowd_in(db, selection)
+
+
+def own_part(filters: CheckedFilters, crowd: Crowd) -> CheckedFilters:
+    """The filters, narrowed to the user's own computers. There must be some."""
+    return replace(filters, hosts=crowd.own_hosts)
+
+
+def why_empty(path: Path, filters: CheckedFilters) -> str | None:
+    """The headline of an empty answer about the user's computers, if the tasks are a project's."""
+    crowd = crowd_of(path, filters)
+    return none_is_own(crowd) if crowd and not crowd.own_hosts else None

@@ -1,7 +1,7 @@
 """What to say where there are too many hosts to answer for each."""
 
 from ...util.words import count
-from ..cohorts.crowd import Crowd
+from ..summary.crowd import Crowd
 
 FOR_ALL = "`crunchbench compare` and `crunchbench explain` answer for all hosts together."
 

@@ -5,8 +5,8 @@ from datetime import datetime
 from typing import Any
 
 from ...util.result import Result
-from ..cohorts.crowd import Crowd
 from ..cohorts.side import Side
+from .crowd import Crowd
 
 
 @dataclass(frozen=True)

@@ -6,12 +6,12 @@ from ...data.factors import Factor, label, natural_order
 from ...data.names import UNKNOWN
 from ...util.sql_files import sql_file
 from ..cohorts.cohort import Cohort, grouped, is_mostly_known
-from ..cohorts.crowd import Crowd
 from ..cohorts.latest import by_setup, current_setup, last_ended
 from ..cohorts.published import NO_ROWS, Published, families_with_rows, figures_of, is_published
 from ..cohorts.selected import Selected
 from ..cohorts.selection import Connection, Selection, records
 from ..cohorts.setup import Setup, shared_facts
+from .crowd import Crowd
 from .power_steps import new_draw
 from .results import SetupFigures, Summary
 

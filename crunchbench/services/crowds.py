@@ -3,8 +3,8 @@
 from dataclasses import replace
 from pathlib import Path
 
-from ..analysis.cohorts.crowd import Crowd, crowd_in
 from ..analysis.render.crowds import none_is_own
+from ..analysis.summary.crowd import Crowd, crowd_in
 from ..arguments import CheckedFilters
 from .selection import selected
 

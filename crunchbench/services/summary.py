@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from ..analysis.cohorts.crowd import crowd_in
 from ..analysis.render.summary import with_text
+from ..analysis.summary.crowd import crowd_in
 from ..analysis.summary.results import Summary
 from ..analysis.summary.setups import summarise, summarise_crowd
 from ..arguments import CheckedFilters

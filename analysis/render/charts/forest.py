@@ -67,8 +67,8 @@ def draw(comparisons: Sequence[Comparison], caption: str) -> Figure:
     widths = [3, 1] if any(_failures(each)[0] for each in shown) else [1]
     axes, *beside = figure.subplots(1, len(widths), squeeze=False, width_ratios=widths)[0]
     for place, each in zip(places, shown, strict=True):
-        _mark(axes, place, each)
-    _scale(axes, shown, comparisons[0].margin)
+        mark(axes, place, each)
+    scale(axes, shown, comparisons[0].margin)
     axes.set_ylim(height, 0)
     axes.set_yticks(places, labels, fontsize=9)
     figures = axes.secondary_yaxis("right")
@@ -93,7 +93,8 @@ def _speedup(each: Comparison) -> float:
     return each.speedup or 1
 
 
-def _mark(axes: Axes, place: float, each: Comparison) -> None:
+def mark(axes: Axes, place: float, each: Comparison) -> None:
+    """Draw one change with its interval."""
     if each.speedup:
         colour, marker = _MARKERS[each.verdict]
         if each.low and each.high:
@@ -127,7 +128,7 @@ def _failure_bars(axes: Axes, places: list[float], shown: list[Comparison]) -> N
     axes.set_title("Failed or invalid", size=8.5, pad=0, x=0.1, y=0.99, va="top")
 
 
-def _scale(axes: Axes, shown: list[Comparison], margin: float) -> None:
+def scale(axes: Axes, shown: list[Comparison], margin: float) -> None:
     """The axis is logarithmic, so that half as much lies as far off as twice as much."""
     band = 1 / (1 + margin), 1 + margin
     axes.axvspan(*band, color=_BAND, zorder=0)

@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-from .project import MANY_HOSTS
-from .selection import Connection, Selection
+from ..cohorts.project import MANY_HOSTS
+from ..cohorts.selection import Connection, Selection
 
 # Sheets and shared files may be those of a farm or a forum thread, which are read host by host.
 _MOST_IN_FILES = 500

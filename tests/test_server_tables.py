@@ -308,6 +308,14 @@ def test_logs_give_the_card_of_the_time_and_the_error(tmp_path, db, monkeypatch)
     assert b"hunter22" not in db.path.read_bytes()
 
 
+def test_logs_that_differ_only_after_an_escape_are_told_apart(write):
+    log = r"[10:00:00][42][INFO ] Using OpenCL device \"{}\" by: its maker\n"
+    rows = ",".join(f"({n},3,1,60,'{log.format(gpu)}')" for n, gpu in enumerate(["Tahiti", "Fiji"]))
+    dump = f"INSERT INTO result (id,hostid,outcome,elapsed_time,stderr_out) VALUES {rows};"
+    tasks = read(write("dump.sql", dump)).rows[Task]
+    assert sorted(fields(tasks, "site_id gpu")) == [("0", "Tahiti"), ("1", "Fiji")]
+
+
 def test_the_users_own_computer_is_known_by_its_number(tmp_path, write, db):
     write(
         "boinc/client_state.xml",

@@ -163,7 +163,9 @@ class Converter:
         )
         query = f"WITH result AS ({self._query('result')}) FROM ({query})"
         path, has_logs = self.scratch.new_path(), "stderr_out" in columns
-        if has_logs:  # a row group must fit in memory, with its logs
+        if has_logs:
+            # Each thread holds a few copies of 2,048 rows, and a log may have 64 KB.
+            self.db.execute("SET threads = 2; SET memory_limit = '3GB'")
             statement = _to_parquet(query, path, rows_at_once=2048)
         else:
             statement = _to_parquet(self._only_given(query, "stderr"), path)

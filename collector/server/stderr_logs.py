@@ -5,13 +5,16 @@ DuckDB groups the logs that must give the same facts, and one log of each group 
 
 from collections.abc import Iterator
 
+from .. import limits
 from ..observations import Task
 from ..sql import Connection, iter_rows, one, put
 from ..stderr.facts import examine
 from ..stderr.privacy import masked
+from .tables import unescaped
 
 # A log takes about a millisecond to mask and examine.
 MOST_KEPT, MOST_EXAMINED = 2_000, 20_000
+_MOST_BYTES_KEPT = 16 * limits.MB
 
 _FACTS = "resource VARCHAR, gpu VARCHAR, gpu_index BIGINT, driver VARCHAR, pcie_gen BIGINT"
 _FACTS += ", pcie_width BIGINT, left_out VARCHAR, error VARCHAR"
@@ -20,7 +23,7 @@ _NAMES = [each.split()[0] for each in _FACTS.split(",")]
 # From where a line starts to speak of a card, or of what makes a run untypical, to its end.
 _OF_A_CARD = (
     r"(?:GeForce|NVIDIA|Radeon|Quadro|Tesla|[GR]TX|gfx\d|Intel|Apple|AMD|[Dd]evice|[Dd]river|Board"
-    r"|GPU Summary|PCI (?:ID|Width)|result_overflow).*"
+    r"|GPU Summary|PCI (?:ID|Width)|result_overflow)(?:[^\\\n]|\\[^n])*"
 )
 # Times, process ids and memory addresses.
 _INCIDENTAL = r"\d\d:\d\d:\d\d|\d{4}-\d\d-\d\d|0x[0-9a-fA-F]{9,}|\d{3,}[)\]]"
@@ -32,19 +35,21 @@ def group(db: Connection, tasks: str) -> None:
     """Fill `logs` with the group of each task's log. `tasks` has a column file_row_number."""
     db.execute(
         f"""CREATE TEMP TABLE logs AS
-        SELECT file_row_number, {_GROUP} AS log_group, outcome = 'error' AS failed, finished_by
+        SELECT file_row_number, {_GROUP} AS log_group, outcome = 'error' AS failed, finished_by,
+            strlen(stderr) AS bytes
         FROM {tasks} WHERE stderr IS NOT NULL"""
     )
 
 
 def kept(db: Connection, tasks: str) -> Iterator[Task]:
     """Yield the logs to store whole: those of failures first, and the latest first."""
-    chosen = f"""SELECT file_row_number FROM logs
-        ORDER BY failed DESC, finished_by DESC, log_group LIMIT {MOST_KEPT}"""
-    names = ["source", "project", "site_host", "name", "site_id", "stderr"]
-    query = f"SELECT {', '.join(names)} FROM {tasks} WHERE file_row_number IN ({chosen})"
-    for row in iter_rows(db.execute(query)):
-        yield Task(**dict(zip(names, row, strict=True)))
+    order = "ORDER BY failed DESC, finished_by DESC, file_row_number"
+    chosen = f"""SELECT file_row_number FROM (FROM logs {order} LIMIT {MOST_KEPT})
+        QUALIFY sum(bytes) OVER ({order}) <= {_MOST_BYTES_KEPT}"""
+    names = ["source", "project", "site_host", "name", "site_id"]
+    query = f"SELECT stderr, {', '.join(names)} FROM {tasks} WHERE file_row_number IN ({chosen})"
+    for text, *row in iter_rows(db.execute(query)):
+        yield Task(stderr=unescaped(text), **dict(zip(names, row, strict=True)))
 
 
 def with_facts(db: Connection, tasks: str) -> str:
@@ -55,7 +60,7 @@ def with_facts(db: Connection, tasks: str) -> str:
     query = f"SELECT log_group, stderr FROM {tasks} JOIN ({examples}) USING (file_row_number)"
     found = []
     for log_group, text in iter_rows(db.execute(query)):
-        facts = examine(masked(text))
+        facts = examine(masked(unescaped(text)))
         found.append([log_group, *(getattr(facts, name) for name in _NAMES)])
     put(db, "log_facts", f"log_group UBIGINT, {_FACTS}", found)
     return f"""SELECT t.* EXCLUDE (stderr, file_row_number) REPLACE (

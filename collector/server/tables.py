@@ -16,7 +16,9 @@ from . import schema
 _CHUNK_BYTES = 4 * limits.MB
 # A header may follow a blank line, a comment or Excel's "sep=".
 _LINES_BEFORE_A_HEADER = 4
-_ESCAPES = {"n": "chr(10)", "t": "chr(9)", "Z": "chr(26)", "r": "''", "0": "''"}
+_ESCAPES = {"n": "\n", "t": "\t", "Z": "\x1a", "r": "", "0": ""}
+# In every Table this column has MySQL's escapes. Logs are large, and only a few are `unescaped`.
+LOG = "stderr_out"
 
 # World Community Grid's API gives a member's results under these names, with times in hours.
 _WCG = {
@@ -115,9 +117,9 @@ def open_delimited(source: Source, header: Header) -> Table:
             kind, value = "TIMESTAMP", f"epoch({name})"
         elif is_wcg and name in ("elapsed_time", "cpu_time"):
             value = f"round({name} * 3600, 3)"
-        elif kind == schema.TEXT and not is_quoted:
-            value = _unescaped(name)
-        if name == "stderr_out":  # as mysql --binary-as-hex writes it
+        elif kind == schema.TEXT:
+            value = (_from_plain if is_quoted else _from_escaped)(name, name)
+        if name == LOG:  # as mysql --binary-as-hex writes it
             value = _from_hex_or(name, value)
         elif name.endswith("name"):
             value = f"trim({value})"
@@ -149,35 +151,40 @@ def scan(path: Path, types: dict[str, str], separator: str, quote: str = "", ski
         nullstr = ['NULL', '\\N', ''], store_rejects = true, rejects_limit = 100)"""
 
 
-def _unescaped(text: str) -> str:
-    """Return SQL that undoes MySQL's backslash escapes."""
+def unescaped(text: str) -> str:
+    """Undo MySQL's backslash escapes, and drop carriage returns and NULs."""
+    plain = re.sub(r"\\(.)", lambda escape: _ESCAPES.get(escape[1], escape[1]), text)
+    return plain.replace("\r", "").replace("\0", "")
+
+
+def _from_escaped(column: str, text: str) -> str:
+    """Return SQL for a column's value, from its text with MySQL's escapes."""
+    if column == LOG:
+        return text
     plain = rf"replace({text}, '\\', chr(1))"
     for escape, meaning in _ESCAPES.items():
-        plain = rf"replace({plain}, '\{escape}', {meaning})"
+        plain = rf"replace({plain}, '\{escape}', {literal(meaning)})"
     plain = rf"replace(replace({plain}, '\', ''), chr(1), '\')"
     return rf"CASE WHEN contains({text}, '\') THEN {plain} ELSE {text} END"
 
 
-def _from_blob(blob: str) -> str:
-    return f"replace(replace(decode({blob}, 'replace'), chr(13), ''), chr(0), '')"
+def _from_plain(column: str, text: str) -> str:
+    return rf"replace({text}, '\', '\\')" if column == LOG else text
 
 
-def _from_hex_or(text: str, otherwise: str) -> str:
-    """Return SQL for a text that may be written in hex."""
-    is_hex = f"starts_with({text}, '0x') AND regexp_full_match({text}, '0x[[:xdigit:]]*')"
-    decoded = _from_blob(f"unhex({text}[3:])")
+def _from_hex_or(column: str, otherwise: str) -> str:
+    """Return SQL for a column that may be written in hex."""
+    is_hex = f"starts_with({column}, '0x') AND regexp_full_match({column}, '0x[[:xdigit:]]*')"
+    decoded = _from_plain(column, f"decode(unhex({column}[3:]), 'replace')")
     return f"nullif(CASE WHEN {is_hex} THEN {decoded} ELSE {otherwise} END, '')"
 
 
 def of_literals(name: str, columns: list[str], path: Path, file: Path) -> Table:
     """Open a scratch file of tab-separated rows whose texts are SQL literals, quoted or in hex."""
     types = {column: schema.WANTED[name][column] for column in columns}
-    values = {
-        column: _from_hex_or(column, _unescaped(f"{column}[2:-2]"))
-        if kind == schema.TEXT
-        else column
-        for column, kind in types.items()
-    }
+    values = {column: column for column in columns}
+    for column in (column for column in columns if types[column] == schema.TEXT):
+        values[column] = _from_hex_or(column, _from_escaped(column, f"{column}[2:-2]"))
     return Table(name, values, scan(path, types, "\t"), file)
 
 
@@ -189,7 +196,9 @@ def open_parquet(db: Connection, source: Source) -> Table | None:
     if not table:
         return None
     columns = {
-        name: _from_blob(name) if types[name] == "BLOB" else f"{name}::{kind}"
+        name: _from_plain(
+            name, f"decode({name}, 'replace')" if types[name] == "BLOB" else f"{name}::{kind}"
+        )
         for name, kind in schema.WANTED[table].items()
         if name in types
     }

@@ -20,6 +20,9 @@ SELECT {format} AS crunchbench_share, epoch(now())::BIGINT AS shared_at,
     CASE WHEN name IS DISTINCT FROM '#' || site_id
         THEN 'shared-' || left(sha256(secret || project || name), 16) END AS name,
     'shared-' || left(sha256(secret || project || '#' || site_id), 16) AS site_id,
+    -- It shows which of the user's own tasks ran the same work.
+    CASE WHEN workunit IS NOT NULL AND count(*) OVER (PARTITION BY project, app, workunit) > 1
+        THEN 'shared-' || left(sha256(secret || project || '/' || workunit), 16) END AS workunit,
     -- An app that was guessed from the task's name would give part of that name away.
     coalesce($short_names[lower(app)],
         CASE WHEN coalesce(version_source, 'note') = 'note' AND starts_with(name, app)

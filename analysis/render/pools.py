@@ -1,10 +1,12 @@
 """Lay out `compare --pool`: one table with a row for each group, and its footnotes."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from ...data.factors import Factor, spec
+from ...data.names import UNKNOWN as NO_NAME
 from ...util.words import count, date_of, joined, listing
+from ..cohorts.project import MANY_HOSTS
 from ..cohorts.published import is_published
 from ..compare.pools import has_failing_hosts
 from ..compare.results import Comparison, Comparisons, Pool
@@ -12,14 +14,20 @@ from ..stats.change import Change
 from . import published_notes, thread_table
 from .document import Block, Brief, Bullets, Details, MinorNote, Paragraph, Table
 from .figures import UNKNOWN, interval, signed
+from .headlines import SETTLED
 from .setups import app_of
 from .short_form import by_change
 from .side_tables import has_one_wattage
 
 # More sentences than these would push the table out of sight, in the short and the full form.
 _FEW_HEADLINES, _MOST_HEADLINES = 3, 6
+_MOST_ROWS = 20  # of the short form
 
 _TITLES = {"architecture": "Cards", "vendor": "Make"}
+
+
+class _EarlierLosses(str):
+    """A footnote that a table with the rates before and after does not need."""
 
 
 def lay_out(result: Comparisons, answers: list[Comparison]) -> Iterator[Block]:
@@ -30,8 +38,51 @@ def lay_out(result: Comparisons, answers: list[Comparison]) -> Iterator[Block]:
     date = _date(answers[0], result)
     yield Brief(_few_headlines(answers, date))
     yield Details(_headlines(answers[:_MOST_HEADLINES], date))
-    yield _table(groups)
+    yield Brief(_worst_rows(groups))
+    yield Details([_table(groups)])
     yield Bullets(list(_footnotes(groups)))
+
+
+def _worst_rows(groups: list[tuple[Comparison, Pool]]) -> Iterator[Block]:
+    yield _table(groups[:_MOST_ROWS])
+    if rest := [pool for _, pool in groups[_MOST_ROWS:]]:
+        rose = sum(pool.failures_rose for pool in rest)
+        among = f"; failures rose in {rose} of them" if rose else ""
+        yield Paragraph(f"`--details` shows {count(len(rest), 'more group')}{among}.")
+
+
+def are_of_many_hosts(answers: Sequence[Comparison]) -> bool:
+    """Whether these are groups of a project's hosts, whose failures are best given as rates."""
+    groups = [each.pool for each in answers if each.pool]
+    if len(groups) < len(answers) or any(each.published for each in answers):
+        return False
+    is_a_project = any(pool.control_hosts is not None for pool in groups)
+    return is_a_project or sum(pool.hosts for pool in groups) >= MANY_HOSTS
+
+
+def in_one_sentence(answers: list[Comparison]) -> str:
+    """Sum up the newest change. Failures come first, and their groups are no part of a gain."""
+    newest = by_change(answers)[0]
+    rose = [each for each in newest if each.pool and each.pool.failures_rose]
+    rest = [each for each in newest if not (each.pool and each.pool.failures_rose)]
+    if len(newest) == 1 or not rose:
+        return thread_table.headline(newest) if newest[1:] else newest[0].headline
+    worst = rose[0]
+    assert worst.pool
+    old, new = thread_table.side_labels(worst)
+    before, after = (side.bad / (side.ended or 1) for side in (worst.baseline, worst.candidate))
+    against = f", against {100 * before:.1f} % with {old}" if worst.baseline.ended else ""
+    where = f"{len(rose)} of {len(newest)} groups. The worst is " if rose[1:] else ""
+    app = None if worst.setup["app"] == NO_NAME else app_of(worst.setup)
+    text = (
+        f"More failures: {joined(app, new)} loses more tasks on {where}{name_of(worst.pool)}: "
+        f"{100 * after:.1f} %{against}."
+    )
+    sizes = sorted(each.speedup for each in rest if each.speedup and each.verdict in SETTLED)
+    if not sizes:
+        return text
+    span = " to ".join(dict.fromkeys(map(signed, (sizes[0], sizes[-1]))))
+    return f"{text} On {count(len(sizes), 'other group')}, work a day changes by {span}."
 
 
 def _headlines(answers: list[Comparison], date: str = "") -> Iterator[Block]:
@@ -42,12 +93,12 @@ def _headlines(answers: list[Comparison], date: str = "") -> Iterator[Block]:
 def _few_headlines(answers: list[Comparison], date: str) -> Iterator[Block]:
     """Sum up many groups in one sentence on the newest change, and name those that fail."""
     newest = by_change(answers)[0]
-    if len(answers) <= _FEW_HEADLINES or len(newest) == 1:
+    if (len(answers) <= _FEW_HEADLINES and not are_of_many_hosts(answers)) or len(newest) == 1:
         yield from _headlines(answers[:_FEW_HEADLINES], date)
         return
-    rose = [each for each in answers if each.pool and each.pool.failures_rose]
-    yield from _headlines(rose[:_FEW_HEADLINES])
-    yield Paragraph(joined(thread_table.headline(newest), date), thread_table.kind(newest))
+    rose = [each for each in newest if each.pool and each.pool.failures_rose]
+    kind = "slower" if rose else thread_table.kind(newest)
+    yield Paragraph(joined(in_one_sentence(answers), date), kind)
     failing = [each for each in answers if each.pool and has_failing_hosts(each.pool)]
     yield from _headlines([each for each in failing if each not in rose][:_FEW_HEADLINES])
 
@@ -78,7 +129,7 @@ def name_of(pool: Pool) -> str:
     return ", ".join(dict.fromkeys(names))
 
 
-def _changes(answers: list[Comparison]) -> list[str]:
+def changes(answers: list[Comparison]) -> list[str]:
     """Name each row's change, in as few words as tell the changes apart."""
     has_several_apps = len({each.setup["app"] for each in answers}) > 1
 
@@ -101,9 +152,9 @@ def _table(groups: list[tuple[Comparison, Pool]]) -> Table:
         _TITLES.get(key, spec(key).title): [pool.levels[key] for _, pool in groups]
         for key in groups[0][1].levels
     }
-    changes = _changes([each for each, _ in groups])
-    if len(set(changes)) > 1:
-        columns["Compared"] = changes
+    compared = changes([each for each, _ in groups])
+    if len(set(compared)) > 1:
+        columns["Compared"] = compared
     words = len(columns)
     columns["Hosts"] = [f"{pool.hosts:,}" for _, pool in groups]
     of_time = thread_table.are_of_run_time([each for each, _ in groups])
@@ -114,7 +165,7 @@ def _table(groups: list[tuple[Comparison, Pool]]) -> Table:
             signed(each.energy_change.ratio) if each.energy_change else UNKNOWN
             for each, _ in groups
         ]
-    if groups[0][1].control_hosts is not None:
+    if are_of_many_hosts([each for each, _ in groups]):
         pools = [pool for _, pool in groups]
         columns["Errors"] = [
             _rates(each.error_rate_before, each.error_rate_after) for each in pools
@@ -159,25 +210,30 @@ def _share(part: int, whole: int) -> str:
 
 def _footnotes(groups: list[tuple[Comparison, Pool]]) -> Iterator[str]:
     """Yield the pool's footnotes. One that is true of several groups is given once."""
-    changes = _changes([each for each, _ in groups])
-    candidate = "the later side" if len(set(changes)) > 1 else groups[0][0].candidate.label
+    compared = changes([each for each, _ in groups])
+    candidate = "the later side" if len(set(compared)) > 1 else groups[0][0].candidate.label
+    has_rates = are_of_many_hosts([each for each, _ in groups])
+    counted = "before and after" if has_rates else f"those of {candidate}"
+    if len(groups) > 1 and any(pool.failures_rose for _, pool in groups):
+        yield "`crunchbench explain` looks for what the hosts that fail have in common."
     if groups[0][1].control_hosts is not None:
         yield from _about_a_project(groups)
         return
     yield (
         MinorNote(
             "Each change is measured within hosts, and each host has one vote. Errors and invalid "
-            f"results are those of {candidate}."
+            f"results are {counted}."
         )
     )
     if len(groups) > 1 and groups[0][1].by in (Factor.OS, Factor.DRIVER):
         yield "The groups may differ in their cards too, which --pool architecture shows."
     is_named_twice = len({pool.group for _, pool in groups}) < len(groups)
     named = defaultdict(list)
-    for (each, pool), change in zip(groups, changes, strict=True):
+    for (each, pool), change in zip(groups, compared, strict=True):
         name = f"{name_of(pool)} ({change})" if is_named_twice else name_of(pool)
         for note in each.notes:
-            named[note].append(name)
+            if not (has_rates and isinstance(note, _EarlierLosses)):
+                named[note].append(name)
     for note, names in named.items():
         # The note's type says whether it is minor.
         yield note if len(names) == len(groups) else type(note)(f"{listing(names)}: {note}")
@@ -215,7 +271,8 @@ def about_hosts(each: Comparison, pool: Pool) -> Iterator[str]:
             "else changed too."
         )
     if (old := each.baseline).bad:
-        yield f"With {old.label}, {_share(old.bad, old.ended)} failed or were invalid."
+        lost = _share(old.bad, old.ended)
+        yield _EarlierLosses(f"With {old.label}, {lost} failed or were invalid.")
     if each.published:
         yield published_notes.about_a_pool(each)
     if each.hosts_disagree and each.speedup:

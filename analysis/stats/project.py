@@ -98,7 +98,8 @@ class _Equations:
 
     def split(self, values: Floats) -> tuple[Floats, Floats]:
         """Divide a value of each task into its workunit's size and a residual."""
-        sizes = np.asarray(np.bincount(self.workunit, self.weights * values) * self.size_variance)
+        sums = np.bincount(self.workunit, self.weights * values).astype(np.float64, copy=False)
+        sizes = sums * self.size_variance
         return sizes, values - sizes[self.workunit]
 
     def improved(self, effects: Floats, logs: Floats, tolerance: float) -> Floats:

@@ -90,14 +90,7 @@ document.addEventListener("input", ({ target }) => {
   if (!target.form) return;
   target.form.dataset.touched = "";
   if ("atOnce" in target.form.dataset) target.form.requestSubmit();
-  showFieldsThatApply(target.form);
 });
-
-export function showFieldsThatApply(within) {
-  for (const label of within.querySelectorAll("[data-only-for]")) {
-    label.hidden = label.control.disabled = label.form.elements.by.value !== label.dataset.onlyFor;
-  }
-}
 
 async function whileSaying(control, words, work) {
   if (control.hasAttribute("aria-busy")) return;

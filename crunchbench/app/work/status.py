@@ -42,8 +42,3 @@ def running(params: Params) -> Answer:
     """The tasks in hand. It is asked for every few seconds, and so leaves the spool alone."""
     result = params.db.running(**params.filters)
     return Answer(render_template("parts/running", params, result=result).encode(), revision="")
-
-
-def problems(params: Params) -> str:
-    """The findings of `explain`."""
-    return render_template("parts/problems", params, result=params.db.explain(**params.filters))

@@ -33,6 +33,8 @@ class FindingCode(StrEnum):
     FAILING = "failing"
     INVALID = "invalid"
     HUNG = "hung"
+    FAILURES_ROSE = "failures-rose"
+    BROKEN_HOSTS = "broken-hosts"
 
     __repr__ = str.__repr__  # results show the plain string
 
@@ -75,6 +77,7 @@ class Finding:
     advice: str | None = None
     tasks: int = 0  # how many it concerns; 0 if it is about hardware
     has_passed: bool = False
+    group: dict[str, str] | None = None  # where failures rose: {"driver": "472.12"}; {} is all
     topic: Topic | None = field(default=None, repr=False, compare=False)
     subjects: list[Subject] = field(default_factory=list, repr=False, compare=False)
 
@@ -87,6 +90,12 @@ class Findings(Result[Finding]):
     notes: list[str] = field(default_factory=list)  # what the data can't tell
     recognised: bool = True  # False if there was nothing to judge, so no findings mean nothing
     minor_notes: list[str] = field(default_factory=list, repr=False)  # those only for --details
+
+    @property
+    def pool(self) -> list[str]:
+        """The values of `compare --pool` that give the first group named a row of its own."""
+        group = next((each.group for each in self.findings if each.group), {})
+        return ["vendor" if key == "plan_class" else key for key in group]
 
     def _items(self) -> list[Finding]:
         return self.findings
@@ -219,6 +228,70 @@ class DriverFaults:
     xids: list[Row]
 
 
+# Failures among many hosts
+
+
+@dataclass(frozen=True)
+class Tally:
+    """Errors among some tasks, or invalid results among the validated ones."""
+
+    lost: int
+    tasks: int
+    hosts: int
+
+    @property
+    def rate(self) -> float:
+        """The share that was lost."""
+        return self.lost / (self.tasks or 1)
+
+
+@dataclass(frozen=True)
+class CommonError:
+    """An exit code and error line, and how many tasks failed so."""
+
+    exit_code: int | None
+    line: str | None
+    tasks: int
+
+
+@dataclass(frozen=True)
+class FailureRise:
+    """A group of hosts whose errors or invalid results rose, with a version or at a date."""
+
+    project: str
+    app: str
+    app_title: str | None
+    is_invalid: bool
+    group: dict[str, str]  # empty for all hosts that are in no other rise
+    aliases: list[dict[str, str]]
+    before: Tally  # on the same hosts
+    after: Tally
+    others: Tally  # after, on the other hosts
+    hosts: list[str]  # those that lost most come first
+    hosts_affected: float  # roughly what share of them
+    error: CommonError | None
+    has_passed: bool
+    baseline: str | None = None
+    versions: list[str] = field(default_factory=list)  # the new one, and later ones as bad
+    since: float | None = None  # if no version accounts for it
+
+
+@dataclass(frozen=True)
+class BrokenHost:
+    """A host that loses many tasks of an app."""
+
+    host: str
+    is_invalid: bool
+    tally: Tally
+
+
+@dataclass(frozen=True)
+class BrokenHosts:
+    """The hosts whose losses no group accounts for, worst first."""
+
+    hosts: list[BrokenHost]
+
+
 # Slowdowns
 
 
@@ -349,3 +422,4 @@ class Diagnosis:
     problems: list[Problem]
     coverage: Coverage
     farm: FarmCheck
+    rises: list[FailureRise] = field(default_factory=list)  # they account for no other problem

@@ -19,6 +19,7 @@ from ..compare.results import Comparison, Comparisons
 from ..costs.results import Costs
 from ..explain.results import Findings, MissingFact, MissingFacts
 from ..status.results import Status
+from ..summary.crowd import Crowd
 from ..summary.results import Summary
 from ..timeline.results import Timeline, Track
 from . import comparison_layout, rankings, report_overview, summary, wingmen
@@ -126,9 +127,7 @@ def page(contents: Contents, progress: Progress) -> str:
     ]
     builder.add_cards(contents)
 
-    source = Path(__file__).with_name("report.html").read_text(encoding="utf-8")
-    environment = jinja2.Environment(autoescape=True, trim_blocks=True, lstrip_blocks=True)
-    return environment.from_string(source).render(
+    return _template().render(
         about=_about(contents.summary),
         status=builder.status(contents.status),
         answers=answers,
@@ -139,6 +138,37 @@ def page(contents: Contents, progress: Progress) -> str:
         findings=builder.findings(contents.findings),
         missing=_html(_what_is_missing(contents, builder.charts)),
     )
+
+
+def project_page(
+    crowd: Crowd, answer: Comparisons, findings: Findings, setups: Summary, progress: Progress
+) -> str:
+    """Return the HTML of a report on a whole project. Its size does not grow with the hosts."""
+    builder = _FarmPage(progress)
+    chart, in_full = builder.pool(answer.question.by, answer).parts
+    table = Markup(render(comparison_layout.lay_out(answer), "html", details=False))
+    about = f"{count(crowd.tasks, 'task')} on {count(crowd.hosts, 'host')}"
+    details = {
+        "Every finding, with its evidence": builder.findings(findings),
+        "Every group": in_full,
+        "Every card and version": _html(summary.lay_out(setups)),
+    }
+    return _template().render(
+        about=f"{about}. Made on {date.today()}.",
+        project=[
+            ReportSection(
+                "Findings", [Markup(render(diagnosis.laid_out(findings), "html", False))]
+            ),
+            ReportSection(_question(answer.question.by, answer), [table, chart]),
+            ReportSection("Details", [_folded(title, part) for title, part in details.items()]),
+        ],
+    )
+
+
+def _template() -> jinja2.Template:
+    source = Path(__file__).with_name("report.html").read_text(encoding="utf-8")
+    environment = jinja2.Environment(autoescape=True, trim_blocks=True, lstrip_blocks=True)
+    return environment.from_string(source)
 
 
 class _Page:

@@ -9,7 +9,7 @@ from ...explain import results as found
 from ...explain.results import Coverage, Diagnosis, Finding, FindingCode, Findings, Problem
 from ...timeline.results import Drift
 from ..document import Block, Brief, Bullets, Details, Paragraph
-from . import cards, failures, slowdowns, subjects, tasks
+from . import cards, failures, rises, slowdowns, subjects, tasks
 from .current import current_and_other
 from .groups import like_findings, merged
 from .tasks import Locate
@@ -42,6 +42,7 @@ def worded(diagnosis: Diagnosis, locate: Locate = tasks.nowhere) -> Findings:
     current_ids = set(map(id, current))
     findings = [merged(group) for group in groups if id(group[0]) in current_ids]
     findings += sorted(map(merged, groups[len(findings) :]), key=_order)
+    findings = sorted([*map(rises.rise, diagnosis.rises), *findings], key=_is_a_past_rise)
 
     coverage = diagnosis.coverage
     minor = list(_about_cores(coverage))
@@ -68,6 +69,10 @@ def _finding(problem: Problem, locate: Locate) -> Finding:
     else:
         finding = _WORDING[type(problem)](problem)
     return replace(finding, subjects=subjects.of_problem(problem))
+
+
+def _is_a_past_rise(finding: Finding) -> bool:
+    return finding.code is FindingCode.FAILURES_ROSE and finding.has_passed
 
 
 def _order(finding: Finding) -> tuple[bool, bool, int, bool, int]:

@@ -27,7 +27,7 @@ from ..setups import app_of
 Locate = Callable[[str, str | None, int | None, str | None], str | None]
 
 EXAMPLES = 3  # tasks that are cited in one finding
-_LONGEST_QUOTE = 300
+LONGEST_QUOTE = 300
 _MOST_LOGGED_LINES = 6
 
 _LIMITED = {
@@ -52,7 +52,7 @@ def troubled(group: TroubledTasks, locate: Locate) -> Finding:
         message, advice = trouble.meaning, trouble.advice
         if trouble.code is FindingCode.APP_ERROR:
             # Its meaning may be unknown, so the line itself is quoted, and identifies the cause.
-            message += f' The line is "{trouble.text[:_LONGEST_QUOTE]}".'
+            message += f' The line is "{trouble.text[:LONGEST_QUOTE]}".'
             key = re.sub(r"\d+", "N", trouble.text), task["outcome"]
             if task["outcome"] == "success":
                 message += " The task succeeded all the same."
@@ -78,7 +78,7 @@ def logged(errors: LoggedErrors) -> Finding:
     """Word the finding on errors in an event log."""
     first = errors.lines[0]
     is_clear = first["kind"] == "error"
-    quote = f'"{first["text"][:_LONGEST_QUOTE]}"'
+    quote = f'"{first["text"][:LONGEST_QUOTE]}"'
     if errors.meaning:
         message = f"On {first['host']}: {errors.meaning} The event log says {quote}."
     else:
@@ -140,7 +140,7 @@ def _failure(failure: Failure, task: Row) -> str:
     if failure.causes:
         sentences.append(failure.causes[0].meaning)
     if task["fault"] and failure.code is FindingCode.APP_ERROR:
-        sentences.append(f'The first error is "{task["fault"][:_LONGEST_QUOTE]}".')
+        sentences.append(f'The first error is "{task["fault"][:LONGEST_QUOTE]}".')
     elif not meanings and not failure.causes:
         sentences.append(
             "Its log has no error that crunchbench knows."
@@ -167,11 +167,11 @@ def _how_it_ended(failure: Failure, task: Row) -> str:
     if failure.signal:
         return f"The {thing} failed with signal {failure.signal}"
     if task["exit_code"]:
-        return f"The {thing} failed with exit code {_exit_code(task['exit_code'])}"
+        return f"The {thing} failed with exit code {exit_code(task['exit_code'])}"
     return f"The {thing} failed"
 
 
-def _exit_code(code: int) -> str:
+def exit_code(code: int) -> str:
     """Windows' own codes are far below BOINC's, and are looked up in hexadecimal."""
     return f"{code} (0x{code % 2**32:08X})" if code < -1000 else str(code)
 

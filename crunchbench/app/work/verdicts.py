@@ -90,6 +90,8 @@ def latest(params: Params) -> str:
     result = chosen(of_versions)
     if not result and not has_tasks(params) and not params.db.summary().setups:
         return render_template("parts/welcome", params)
+    if result and result.question.pool:
+        return _of_a_project(of_versions, result)
     newest: dict[tuple[object, ...], int] = {}
     for number in _in_order(result):
         setup = result[number].setup
@@ -98,6 +100,19 @@ def latest(params: Params) -> str:
     first = _rendered(result, numbers[:_MOST_ON_THE_OVERVIEW])
     return render_template(
         "parts/verdicts", of_versions, result=result, shown=first, in_all=len(result)
+    )
+
+
+def _of_a_project(params: Params, result: Comparisons) -> str:
+    """The first findings, and the table and chart, grouped so as to show where failures rose."""
+    found = params.db.explain(**params.filters)
+    if found.pool:
+        params = params.selecting(pool=tuple(found.pool))
+        result = chosen(params)
+    lead = list(shown(result.document(), False))
+    findings = [each for each in found if each.group is not None][:_MOST_ON_THE_OVERVIEW]
+    return render_template(
+        "parts/project_verdict", params, result=result, lead=lead, findings=findings
     )
 
 
@@ -123,7 +138,8 @@ def comparisons(params: Params) -> str:
         return render_template("parts/comparisons", params, result=None)
     result = chosen(params)
     has_chart = bool(result.ranking) or (selection.by in ("gpu", "power") and len(result) > 1)
-    is_summed_up = has_chart or selection.pool or len(result) > _MOST_ON_A_PAGE
+    has_chart |= bool(result.question.pool)
+    is_summed_up = has_chart or len(result) > _MOST_ON_A_PAGE
     return render_template(
         "parts/comparisons",
         params,

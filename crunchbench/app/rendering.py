@@ -36,6 +36,7 @@ _PAGE_FOR = {
     "explain": ("problems", "What went wrong"),
     "costs": ("costs", "Costs"),
     "tune": ("tune", "Tune"),
+    "programs": ("settings#kept-programs", "Settings"),
 }
 
 

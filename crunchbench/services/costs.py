@@ -1,6 +1,7 @@
 """`costs`: credit, energy and cost, at the given or the remembered price."""
 
 import json
+from dataclasses import replace
 from datetime import tzinfo
 from pathlib import Path
 
@@ -13,6 +14,7 @@ from ..analysis.render.costs.headline import worded
 from ..arguments import CheckedFilters
 from ..collector.sql import Connection, remember, setting
 from ..collector.store.database import transaction, writing
+from .crowds import why_empty
 from .selection import selected
 
 _SETTING = "price of a kWh"
@@ -27,7 +29,9 @@ def costs(path: Path, filters: CheckedFilters, price: object, zone: tzinfo | Non
     if given not in (None, remembered):
         with writing(path) as db, transaction(db):
             remember(db, _SETTING, json.dumps(given))
-    return worded(compute_costs(farm, given or remembered, zone), zone, farm.tasks.app_titles)
+    result = worded(compute_costs(farm, given or remembered, zone), zone, farm.tasks.app_titles)
+    why = None if result.cards else why_empty(path, filters)
+    return replace(result, headline=why or result.headline)
 
 
 def remembered_price(db: Connection) -> Price:

@@ -1,5 +1,6 @@
 """`projects`: hours, credit and cost for each project and host."""
 
+from dataclasses import replace
 from datetime import tzinfo
 from pathlib import Path
 
@@ -9,6 +10,7 @@ from ..analysis.costs.totals import CostInputs
 from ..analysis.render.costs.projects import worded
 from ..arguments import CheckedFilters
 from .costs import remembered_price
+from .crowds import why_empty
 from .selection import selected
 
 
@@ -16,4 +18,6 @@ def projects(path: Path, filters: CheckedFilters, zone: tzinfo | None) -> Projec
     """Compute the totals, at the remembered price."""
     with selected(path, filters) as (db, selection):
         farm, price = CostInputs.read(db, selection), remembered_price(db)
-    return worded(compute_projects(farm, price, zone))
+    result = worded(compute_projects(farm, price, zone))
+    why = None if result.totals else why_empty(path, filters)
+    return replace(result, headline=why or result.headline)

@@ -14,6 +14,7 @@ from ..analysis.wingmen.tasks import Wingmen
 from ..arguments import CheckedFilters
 from ..collector.store.imports import last_imported
 from ..data.times import HOUR
+from .crowds import why_empty
 from .running import fresh_states, running_in
 from .selection import selected
 
@@ -23,7 +24,9 @@ _WRONG_ZONE_S = 26 * HOUR
 
 def status(path: Path, filters: CheckedFilters, at: datetime | None) -> Status:
     """Return each card's state, with its message."""
-    return worded(check_cards(path, filters, at.timestamp() if at else None))
+    result = worded(check_cards(path, filters, at.timestamp() if at else None))
+    why = None if result.cards else why_empty(path, filters)
+    return replace(result, headline=why or result.headline)
 
 
 def check_cards(path: Path, filters: CheckedFilters, at: float | None = None) -> FarmCheck:

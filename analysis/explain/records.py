@@ -8,6 +8,7 @@ from ...util.sql_files import sql_file
 from ..cohorts.selection import Connection, Row, Selection, records
 from ..stats.outliers import HUNG_GAP, HUNG_TIMES, MAX_HUNG, MIN_SIMILAR_TASKS
 from ..status.records import app_titles
+from .outcomes import Outcomes, read_outcomes
 from .results import Coverage, HungTasks, MissingFact, MissingFacts
 
 # Below this load, in per cent, a card is only drawing the desktop.
@@ -45,6 +46,7 @@ class ExplainRecords:
     narrow_links: list[Row]
     sensors: dict[SensorWindow, Row]
     coverage: Coverage
+    outcomes: Outcomes | None
 
     @classmethod
     def read(
@@ -88,6 +90,7 @@ class ExplainRecords:
             loads=(rows("task_loads") if total("with_load") else []) + rows("logged_loads"),
             narrow_links=records(db, _NARROW_LINKS),
             sensors=dict(zip(windows, sensors, strict=True)),
+            outcomes=read_outcomes(db, selection) if total("errors") or total("invalid") else None,
             coverage=Coverage(
                 **rows("coverage")[0],
                 **counts,

@@ -24,8 +24,8 @@ _LATEST_VERSIONS = 4
 _LATEST_PERIODS = 14  # eight months
 _MIN_CONTROLS = 5
 
-# A host is broken if it loses this many tasks of a version, this share of them, and this many
-# times the share of the median host.
+# A host is broken if it loses this many tasks of a version, and clearly more than this share of
+# them, or than this many times the median host's share.
 _BROKEN_TASKS, _BROKEN_SHARE, _BROKEN_RATIO = 10, 0.3, 3
 
 
@@ -162,7 +162,8 @@ class _App:
             return
         least = max(_BROKEN_SHARE, _BROKEN_RATIO * np.median(lost[tasks > 0] / tasks[tasks > 0]))
         by_host = defaultdict(list)
-        for key in np.flatnonzero((lost >= _BROKEN_TASKS) & (lost >= min(least, 0.9) * tasks)):
+        is_beyond_chance = lost >= min(least, 0.6) * tasks + np.sqrt(tasks)
+        for key in np.flatnonzero((lost >= _BROKEN_TASKS) & is_beyond_chance):
             by_host[key // width].append(key)
         for host, keys in by_host.items():
             tally = Tally(int(lost[keys].sum()), int(tasks[keys].sum()), 1)

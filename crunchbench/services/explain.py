@@ -9,11 +9,16 @@ from tempfile import TemporaryDirectory
 
 from ..analysis.explain.diagnosis import diagnose
 from ..analysis.explain.logs import troubles
+from ..analysis.explain.outcomes import read_outcomes
 from ..analysis.explain.records import ExplainRecords, troubled_task
 from ..analysis.explain.results import Diagnosis, Findings
+from ..analysis.explain.rises import failure_rises
 from ..analysis.explain.slowdowns import sensor_windows
 from ..analysis.render.findings.diagnosis import of_one_task, worded
+from ..analysis.render.findings.rises import of_a_crowd
+from ..analysis.render.findings.tasks import Locate, nowhere
 from ..analysis.status.results import FarmCheck
+from ..analysis.summary.crowd import Crowd
 from ..analysis.timeline.results import Track
 from ..arguments import CheckedFilters
 from ..collector.importing.importer import import_files
@@ -25,14 +30,27 @@ from ..errors import CrunchbenchError
 from ..render.import_files import with_unread_files
 from ..util.progress import Progress
 from .cohorts import read_tasks
+from .crowds import crowd_of, own_part
 from .selection import selected
 from .status import check_cards
 from .timeline import changes_in
 
 
-def stored_tasks(path: Path, filters: CheckedFilters, progress: Progress) -> Findings:
+def stored_tasks(
+    path: Path, filters: CheckedFilters, progress: Progress, locate: Locate = nowhere
+) -> Findings:
     """Diagnose the selected tasks and their cards."""
-    return worded(_diagnose(path, filters, progress))
+    if crowd := crowd_of(path, filters):
+        return many_hosts(path, filters, crowd, progress)
+    return worded(_diagnose(path, filters, progress), locate)
+
+
+def many_hosts(path: Path, filters: CheckedFilters, crowd: Crowd, progress: Progress) -> Findings:
+    """Look for a rise in failures across a project, and diagnose only the user's own computers."""
+    with selected(path, filters) as (db, selection):
+        outcomes = read_outcomes(db, selection)
+    own = stored_tasks(path, own_part(filters, crowd), progress) if crowd.own_hosts else None
+    return of_a_crowd(crowd, failure_rises(outcomes) if outcomes else None, own)
 
 
 def one_task(path: Path, filters: CheckedFilters, name: str) -> Findings:
@@ -62,7 +80,7 @@ def files(
             if unread is None or not any(report.files.values()):
                 raise CrunchbenchError("; ".join(map(str, report.failed)))
             unread(file)
-        result = worded(_diagnose(scratch, filters, progress), origins.locate)
+        result = stored_tasks(scratch, filters, progress, origins.locate)
     return replace(result, notes=with_unread_files(result.notes, report))
 
 

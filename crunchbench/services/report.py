@@ -8,21 +8,25 @@ from ..analysis.cohorts.published import NO_ROWS
 from ..analysis.cohorts.selected import Selected
 from ..analysis.cohorts.setup import factors_of
 from ..analysis.compare.comparisons import compare
+from ..analysis.compare.project import DEFAULT_POOL
 from ..analysis.compare.results import RANKINGS, Comparisons, Question
 from ..analysis.costs import totals
 from ..analysis.render import comparison_text, report, summary
 from ..analysis.render import timeline as steps
 from ..analysis.render.costs import headline
 from ..analysis.render.findings import diagnosis, status
-from ..analysis.summary.setups import summarise
+from ..analysis.summary.crowd import Crowd
+from ..analysis.summary.setups import summarise, summarise_crowd
 from ..arguments import CheckedFilters
 from ..data.factors import Factor
 from ..util.files import cannot_write, wait_until_free, write_atomically
 from ..util.progress import Progress
 from . import cards
 from .cohorts import summary_rows
+from .compare import compare as compare_tasks
 from .costs import remembered_price
-from .explain import diagnose_with
+from .crowds import crowd_of
+from .explain import diagnose_with, many_hosts
 from .selection import selected
 from .status import check_cards
 from .timeline import changes_in
@@ -38,12 +42,27 @@ def write(
 ) -> None:
     """Write the report to `output`. `asked` comes first, in place of its factor's usual answer."""
     ranked_by = check.one_of("rank", rank or None, RANKINGS) or "work"
-    page = report.page(_contents(path, filters, progress, ranked_by, asked), progress)
+    if crowd := crowd_of(path, filters):
+        page = _project_page(path, filters, progress, crowd, asked)
+    else:
+        page = report.page(_contents(path, filters, progress, ranked_by, asked), progress)
     wait_until_free(output)
     try:
         write_atomically(output, page.encode())
     except OSError as error:
         raise cannot_write(output, error, "Name a file in a folder that exists.") from None
+
+
+def _project_page(
+    path: Path, filters: CheckedFilters, progress: Progress, crowd: Crowd, asked: Comparisons | None
+) -> str:
+    findings = many_hosts(path, filters, crowd, progress)
+    progress.stop_if_cancelled()
+    if asked is None:
+        asked = compare_tasks(path, filters, Question(pool=tuple(findings.pool) or DEFAULT_POOL))
+    with selected(path, filters) as (db, selection):
+        setups = summary.with_text(summarise_crowd(db, selection, crowd))
+    return report.project_page(crowd, asked, findings, setups, progress)
 
 
 def _contents(

@@ -10,7 +10,8 @@ from ....util.words import listing
 from ...compare.curves import curves_in
 from ...compare.results import Comparison, Comparisons
 from ..comparison_layout import newest_first, without_wingmen
-from . import forest, levels, power, ranking, run_times, style, wingmen, work
+from ..pools import are_of_many_hosts
+from . import forest, groups, levels, power, ranking, run_times, style, wingmen, work
 from .panels import MOST_PANELS, drawable
 
 _KINDS: dict[str, Callable[[Sequence[Comparison], str], Figure]] = {
@@ -47,6 +48,9 @@ def draw(comparisons: Sequence[Comparison], kind: str | None = None, caption: st
     """Draw comparisons as the given kind of chart, or as the kind that suits them."""
     if not comparisons:
         raise CrunchbenchError("There is nothing to draw, since there is nothing to compare.")
+    if kind is None and are_of_many_hosts(comparisons):
+        with style.styled():
+            return groups.draw(comparisons, caption)
     kind = kind or _default_kind(drawable(comparisons))
     if kind not in _KINDS:
         raise CrunchbenchError(

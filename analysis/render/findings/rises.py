@@ -55,6 +55,9 @@ def rise(found: FailureRise) -> Finding:
     if found.group:
         opening = f"{group_name(found.group)} accounts for a rise in {what} {change}"
         opening, whose = opening[0].upper() + opening[1:], f"its {hosts}"
+    elif found.hosts_affected < 1:
+        opening = f"{what.capitalize()} rose {change}, and no card, driver or system stands out"
+        whose = hosts + " in no named group" * bool(found.others.tasks)
     elif found.others.tasks:
         opening, whose = f"On the other hosts too, {what} rose {change}", f"those {hosts}"
     else:
@@ -70,7 +73,7 @@ def rise(found: FailureRise) -> Finding:
     message = joined(
         f"{opening}: on {whose}, {_rate(found.after)} of tasks {verb}"
         + (f", against {listing(against)}." if against else "."),
-        few and f"{few} of these hosts are affected.",
+        few and f"{few} of these hosts are affected, such as {listing(found.hosts[:_MOST_NAMED])}.",
         _error(found.error, found.after.lost) if found.error else "",
         "The latest tasks are back to normal." if found.has_passed else "",
     )

@@ -10,16 +10,15 @@ import itertools
 import json
 import os
 import random
-import resource
 import shutil
 import sys
 import tempfile
 import zipfile
-from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 import duckdb
-from speed import CRUNCHBENCH, LOG, START, timed
+from timing.inputs import LOG, START
+from timing.measure import CRUNCHBENCH, apart, timed
 
 import crunchbench
 from crunchbench.collector import limits
@@ -285,18 +284,6 @@ def count_stored(view):
     return crunchbench.Database("a.duckdb").rows(f"SELECT count(*) FROM {view}")[1][0][0]
 
 
-def apart(function, argument):
-    """In a process of its own, since a command's memory counts the most that its parent held."""
-    with ProcessPoolExecutor(1) as other:
-        return other.submit(function, argument).result()
-
-
-def cpu_seconds():
-    """Of all commands so far. Unlike the time on the clock, other work changes it little."""
-    used = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return used.ru_utime + used.ru_stime
-
-
 def main(words):
     print("| Limit | CPU time | Memory |\n|---|--:|--:|")
     for limit, (_, counted) in TRIALS.items():
@@ -305,9 +292,7 @@ def main(words):
         os.chdir(folder := tempfile.mkdtemp())
         try:
             name, expected = apart(written_for, limit)
-            before = cpu_seconds()
-            _, memory = timed([*CRUNCHBENCH, "import", name, "--db", "a.duckdb"], runs=1)
-            seconds = cpu_seconds() - before
+            _, seconds, memory = timed([*CRUNCHBENCH, "import", name, "--db", "a.duckdb"], runs=1)
             stored = apart(count_stored, counted)
             assert stored == expected, f"{stored:,} of {expected:,} were stored"
             print(f"| {limit} | {seconds:,.0f} s | {memory:,.0f} MB |", flush=True)

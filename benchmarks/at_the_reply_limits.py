@@ -13,8 +13,8 @@ from http.server import BaseHTTPRequestHandler
 from pathlib import Path
 from urllib.parse import parse_qsl, urlsplit
 
-from at_the_limits import RESULT, cpu_seconds, fill, numbered
-from speed import CRUNCHBENCH, timed
+from at_the_limits import RESULT, fill, numbered
+from timing.measure import CRUNCHBENCH, timed
 
 import crunchbench
 from crunchbench.collector import limits
@@ -37,9 +37,8 @@ def serving(handler):
 
 
 def show(limit, command):
-    before = cpu_seconds()
-    _, memory = timed(command, runs=1)
-    print(f"| {limit} | {cpu_seconds() - before:,.0f} s | {memory:,.0f} MB |", flush=True)
+    _, seconds, memory = timed(command, runs=1)
+    print(f"| {limit} | {seconds:,.0f} s | {memory:,.0f} MB |", flush=True)
 
 
 def rpc():

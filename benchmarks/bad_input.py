@@ -14,7 +14,8 @@ from pathlib import Path
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 
 from samples import PARSERS, SAMPLES, parse_all, read_all
-from speed import CRUNCHBENCH, LOG, timed
+from timing.inputs import LOG
+from timing.measure import CRUNCHBENCH, timed
 
 from crunchbench.collector import limits
 
@@ -110,7 +111,7 @@ def refusals():
         Path(name).write_text(text)
         if size:
             os.truncate(name, size)
-        took, memory = timed(
+        took, _, memory = timed(
             [*CRUNCHBENCH, "import", "--db", "bench.duckdb", name], runs=3, exit_status=1
         )
         print(f"| {what} | {took:.2f} s | {memory:,.0f} MB |", flush=True)

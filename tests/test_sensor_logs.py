@@ -5,7 +5,7 @@ from zoneinfo import ZoneInfo
 
 import pytest
 from hardware_samples import SMI_LOG, facts, found_in
-from sensor_speed import START, write_sensor_log
+from timing.sensor_logs import START, write_sensor_log
 
 from crunchbench.collector import limits
 from crunchbench.collector.hardware.logs import lines

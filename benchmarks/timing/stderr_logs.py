@@ -103,7 +103,7 @@ def unknown(chance, pid, card):
 APPS = (brp, gw, milkyway, seti, acemd, wrapper, unknown)
 
 
-def log(number):
+def log(number, has_tags=True):
     chance, pid = random.Random(number), 1000 + number
     start, step = APPS[number % len(APPS)](chance, pid, chance.choice(CARDS))
     lines = [*start, *map(step, range(chance.randrange(300, 500) - len(start) - 6))]
@@ -113,10 +113,12 @@ def log(number):
         lines.append("CUDA error: an illegal memory access was encountered")
     else:
         lines.append(f"{clock(500)} ({pid}): called boinc_finish(0)")
+    if not has_tags:  # as in a slot's stderr.txt
+        return "\n".join([*lines, ""])
     return "\n".join([*head, "<stderr_txt>", *lines, "</stderr_txt>", "]]>", ""])
 
 
-def write_logs(folder, count):
+def write_logs(folder, count, has_tags=True):
     folder.mkdir()
     for number in range(count):
-        (folder / f"{number}.txt").write_text(log(number))
+        (folder / f"{number}.txt").write_text(log(number, has_tags))

@@ -5,11 +5,15 @@ point of a grid of them, and averaged by restricted likelihood times prior (Baye
 averaging).
 """
 
+from bisect import bisect
+from functools import cache
+
 import numpy as np
 
 from ...util.arrays import Codes, Floats
 from .cells import Cells
 from .change import NORMAL_LIMIT, Effect, Variance
+from .distributions import normal_cdf
 
 # The priors below are pairs of an SD and its weight.
 
@@ -154,11 +158,18 @@ def _least_squares(covariances: Floats, side: Floats, y: Floats) -> tuple[Floats
 
 def _quantiles(sizes: Floats, variances: Floats, weights: Floats) -> tuple[float, float, float]:
     """The ends of the 95 % interval, and the median, of a mixture of normal distributions."""
-    from scipy.special import ndtr
-
     mean = weights @ sizes
     spread = np.sqrt(weights @ (variances + np.square(sizes - mean)))
     points = mean + spread * np.linspace(-7, 7, 281)
-    below = ndtr((points[:, None] - sizes) / np.sqrt(variances)) @ weights
-    low, middle, high = np.interp([0.025, 0.5, 0.975], below, points).tolist()
-    return low, middle, high
+    sds = np.sqrt(variances)
+
+    @cache
+    def below(point: float) -> float:
+        return float(normal_cdf((point - sizes) / sds) @ weights)
+
+    def quantile(share: float) -> float:
+        after = bisect(points, share, 1, len(points) - 1, key=below)
+        around = points[after - 1 : after + 1]
+        return float(np.interp(share, list(map(below, around)), around))
+
+    return quantile(0.025), quantile(0.5), quantile(0.975)

@@ -12,6 +12,7 @@ import numpy as np
 from ...data.times import DAY
 from ...util.arrays import Flags, Floats
 from ..cohorts.timings import TaskOutcome
+from ..stats.distributions import binomial_tail
 from .records import TaskColumns
 from .results import Health, Losses
 
@@ -180,9 +181,7 @@ def _has_passed(is_lost: Flags) -> bool:
 
 
 def _stands_out(run: Outcomes, everything: Outcomes, usual: float) -> bool:
-    from scipy.special import bdtrc
-
     lost, last_loss_at = int(run.is_lost.sum()), run.at[run.is_lost][-1]
     tasks = int(((everything.at >= run.at[0]) & (everything.at <= last_loss_at)).sum())
-    chance = float(bdtrc(lost - 1, tasks, usual))
+    chance = binomial_tail(lost, tasks, usual)
     return lost >= _LEAST_LOST and chance < _CHANCE_IF_THE_REST_ARE_GOOD

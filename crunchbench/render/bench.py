@@ -5,10 +5,10 @@ from typing import Any
 from ..analysis.bench.results import Benchmark, BenchPlan, BenchSide
 from ..analysis.compare.results import Comparisons
 from ..analysis.render import benchmarks
-from . import questions
+from . import compare
 from .view import View, frame_of
 
-_AS_COMPARE = questions.VIEWS[Comparisons]
+_AS_COMPARE = compare.VIEWS[Comparisons]
 
 VIEWS: dict[type, View[Any]] = {
     BenchPlan: View[BenchPlan](benchmarks.plan_laid_out, lambda plan: frame_of(BenchSide, plan)),

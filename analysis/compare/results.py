@@ -162,6 +162,12 @@ class Comparison:
         return abs(self.speedup_with_hung_tasks / self.speedup - 1) > self.margin / 2
 
     @property
+    def could_be_benchmarked(self) -> bool:
+        """Whether it is an open verdict on two versions, from one of the user's own computers."""
+        is_own = not (self.is_pooled or self.published or self.shared)
+        return self.factor == Factor.VERSION and self.verdict in ("unsure", "confounded") and is_own
+
+    @property
     def is_pooled(self) -> bool:
         """Whether it combines several hosts' comparisons."""
         return self.hosts_disagree is not None

@@ -4,6 +4,7 @@ import math
 from dataclasses import dataclass
 from typing import Literal
 
+from .distributions import t_limit
 from .thresholds import MARGIN
 
 # An interval inside this many margins shows a change to be small, even if not which way it went.
@@ -41,11 +42,7 @@ class Variance:
 
     def half_width_at(self, risk: float) -> float:
         """Half the width of Student's t interval at significance level `risk`."""
-        from scipy.special import stdtrit
-
-        return min(
-            _WIDEST, float(stdtrit(self.degrees_of_freedom, 1 - risk / 2)) * math.sqrt(self.value)
-        )
+        return min(_WIDEST, t_limit(float(self.degrees_of_freedom), risk) * math.sqrt(self.value))
 
 
 @dataclass(frozen=True)

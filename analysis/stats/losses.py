@@ -72,7 +72,7 @@ def rate_rose(events: Floats, totals: Floats) -> bool:
 
 def fisher_p_value(events: int, total: int, other_events: int, other_total: int) -> float:
     """The one-sided p-value of Fisher's exact test that the first rate is higher."""
-    from scipy.special import gammaln
+    gammaln = np.vectorize(math.lgamma, otypes=[float])
 
     def ways(of: float, taken: Floats | float) -> Floats:
         return np.asarray(gammaln(of + 1) - gammaln(taken + 1) - gammaln(of - taken + 1))

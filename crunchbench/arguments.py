@@ -1,7 +1,7 @@
 """Validate the API's arguments. A wrong one raises ArgumentError, and is never ignored."""
 
 import os
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date, datetime, timedelta, tzinfo
 from numbers import Integral, Real
@@ -62,7 +62,7 @@ class CompareOptions(Filters, total=False):
 
     by: str
     split: When | None
-    pool: Names | None
+    pool: str | Sequence[str] | None
     baseline: str | None
     margin: float
     all_tasks: bool

@@ -17,30 +17,22 @@ from ..collector.store import database
 from ..collector.store.computers import Computers
 from ..collector.store.local_host import host_of
 from ..collector.watch.client_list import ClientList
-from ..data.factors import Factor
 from ..errors import CrunchbenchError
 
 
 def with_offers(path: Path, result: Comparisons) -> Comparisons:
     """Set `bench` on each comparison that a benchmark on this computer could settle."""
-    if not any(map(_is_open, result.comparisons)):
-        return result
     comparisons = result.comparisons
     for host, state in _local_clients(path):
         with suppress(CrunchbenchError):  # `bench` itself would say what it can't read
             offers = _Offers(path, state)
             comparisons = [
                 replace(each, bench=each.bench or offers.offer_for(each))
-                if _is_open(each) and each.setup["host"] == host
+                if each.could_be_benchmarked and each.setup["host"] == host
                 else each
                 for each in comparisons
             ]
     return replace(result, comparisons=comparisons)
-
-
-def _is_open(each: Comparison) -> bool:
-    is_own = not (each.is_pooled or each.published or each.shared)
-    return each.factor == Factor.VERSION and each.verdict in ("unsure", "confounded") and is_own
 
 
 def _local_clients(path: Path) -> list[tuple[str, LocalState]]:

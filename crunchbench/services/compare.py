@@ -13,7 +13,6 @@ from ..arguments import CheckedFilters
 from ..data.factors import OF_MACHINES, Factor, noun
 from ..errors import ArgumentError
 from . import cards
-from .bench_offers import with_offers
 from .cohorts import read_tasks_and_rows
 from .selection import selected
 
@@ -79,5 +78,9 @@ def compare(path: Path, filters: CheckedFilters, question: Question) -> Comparis
     if any(each.hung_tasks for each in result.comparisons):
         with selected(path, filters) as (db, _):
             result = hung.with_names(db, result)
-    result = comparison_text.with_text(with_offers(path, result))
+    if any(each.could_be_benchmarked for each in result.comparisons):
+        from .bench_offers import with_offers  # it imports much of `bench`
+
+        result = with_offers(path, result)
+    result = comparison_text.with_text(result)
     return cards.completed(path, filters, result) if question.by == Factor.GPU else result

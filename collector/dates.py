@@ -10,6 +10,7 @@ from functools import cache, lru_cache
 from typing import TYPE_CHECKING, Any, Self
 from zoneinfo import ZoneInfo
 
+from ..advice import Action, advise
 from ..data import languages
 from ..errors import BadValueError
 from . import limits
@@ -68,7 +69,8 @@ class AmbiguousDateError(BadValueError):
     def __init__(self, text: str) -> None:
         super().__init__(
             f"in {quoted(text)} either the day or the month could be first: "
-            "import with --date-order dmy or --date-order mdy, or write it as YYYY-MM-DD"
+            + advise(Action.DATE_ORDER)
+            + ", or write it as YYYY-MM-DD"
         )
 
 

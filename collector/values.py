@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Iterable
 
+from ..advice import Action, advise
 from ..data.gpus import vendor_of
 from ..errors import BadValueError
 from . import limits
@@ -94,8 +95,7 @@ def number(cell: str, mark: str | None = ".") -> float:
     text = _GROUPING.sub("", cell.strip()).replace("−", "-")
     if mark is None and _EITHER_WAY.fullmatch(text):
         raise AmbiguousNumberError(
-            f"{quoted(cell)} could be a decimal or thousands: "
-            "import with --decimal point or --decimal comma"
+            f"{quoted(cell)} could be a decimal or thousands: " + advise(Action.DECIMAL_MARK)
         )
     for each in mark or ".,":
         if len(text) < 40 and _WRITTEN_WITH[each].fullmatch(text):

@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from enum import Enum, StrEnum, auto
 from typing import Any
 
+from ..advice import Action, advise
 from ..util.words import joined
 from .names import UNKNOWN
 from .systems import family_of
@@ -139,8 +140,8 @@ _ROWS = (
         confounder="app version",
         phrase="{}",
         held=Held.ALWAYS,
-        supplied_by="Import the whole BOINC data directory or the project's task list pages, "
-        "leave `crunchbench watch` running",
+        supplied_by="Import the whole BOINC data directory or the project's task list pages, leave "
+        + advise(Action.LEAVE_RUNNING),
         example="1.52",
     ),
     FactorSpec(
@@ -155,7 +156,7 @@ _ROWS = (
         across_hosts=True,
         gpu_only=True,
         per_card=True,
-        supplied_by="Leave `crunchbench watch` running",
+        supplied_by="Leave " + advise(Action.LEAVE_RUNNING),
         example='"GTX 1080"',
     ),
     FactorSpec(
@@ -171,7 +172,7 @@ _ROWS = (
         held=Held.ALWAYS,
         gpu_only=True,
         per_card=True,
-        supplied_by="Run `crunchbench probe` while the card is busy",
+        supplied_by="Run " + advise(Action.PROBE) + " while the card is busy",
         example="3x16",
     ),
     FactorSpec(
@@ -194,7 +195,7 @@ _ROWS = (
         held=Held.ALWAYS,
         pool=str,
         gpu_only=True,
-        supplied_by="Import the event log, run `crunchbench probe`",
+        supplied_by="Import the event log, run " + advise(Action.PROBE),
         example="560.81",
     ),
     FactorSpec(
@@ -205,7 +206,11 @@ _ROWS = (
         level=_watts_level,
         gpu_only=True,
         per_card=True,
-        supplied_by="Leave `crunchbench watch` running, run `crunchbench probe` after each change",
+        supplied_by="Leave "
+        + advise(Action.LEAVE_RUNNING)
+        + ", run "
+        + advise(Action.PROBE)
+        + " after each change",
         example="220W",
     ),
     FactorSpec(

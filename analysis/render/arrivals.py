@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 
+from ...advice import Action, advise
 from ...data.factors import Factor
 from ...util.words import count, date_of, joined
 from ..cohorts.arrivals import Arrival
@@ -10,7 +11,7 @@ from .figures import more_or_less
 from .headlines import headline, subject
 
 _WHAT_RECORDS_VERSIONS = (
-    "`crunchbench watch` records each task's version, and the project's task list shows it."
+    advise(Action.WATCH) + " records each task's version, and the project's task list shows it."
 )
 
 
@@ -30,19 +31,19 @@ def dated_headline(result: Comparison, naming: Collection[str]) -> str:
     arrival = result.arrival
     if arrival and has_no_tasks(result):
         lead = "Too early to say" if arrival.will_be_known else "Can't tell"
-        return f"{lead}: {subject(result, naming)} {_why_no_tasks(arrival)}"
+        return f"{lead}: {subject(result, naming)} " + _why_no_tasks(arrival)
     return _ambiguous_headline(result, naming) or joined(headline(result, naming), _dates(result))
 
 
 def _why_no_tasks(arrival: Arrival) -> str:
     if arrival.arrived_at is None:
         return (
-            f"was there by {date_of(arrival.seen_at)}, but nothing dates its arrival: the folder "
-            f"was copied, or the project reset. {_WHAT_RECORDS_VERSIONS}"
+            f"was there by {date_of(arrival.seen_at)}, but nothing dates its arrival: the "
+            "folder was copied, or the project reset. " + _WHAT_RECORDS_VERSIONS
         )
     arrived = f"arrived on {date_of(arrival.arrived_at)}"
     if arrival.sent_beside:
-        return f"{arrived}. {_both_sent(arrival.sent_beside)}"
+        return f"{arrived}. " + _both_sent(arrival.sent_beside)
     if arrival.withdrawn_at:
         return (
             f"{arrived}, and was withdrawn on {date_of(arrival.withdrawn_at)}. That is too soon "
@@ -60,8 +61,8 @@ def _why_no_tasks(arrival: Arrival) -> str:
 
 def _both_sent(other: str) -> str:
     return (
-        f"The project may still send {other} as well, and a job log can't tell their tasks apart. "
-        f"{_WHAT_RECORDS_VERSIONS}"
+        f"The project may still send {other} as well, and a job log can't tell their tasks "
+        "apart. " + _WHAT_RECORDS_VERSIONS
     )
 
 
@@ -82,14 +83,14 @@ def _ambiguous_headline(result: Comparison, naming: Collection[str]) -> str:
     )
     if Confounder.MIXED_VERSIONS in reasons and result.arrival:
         other = result.arrival.installed_beside or result.baseline.label
-        return (
-            f"{seems}, but its run times vary as those of two versions would. {_both_sent(other)}"
+        return f"{seems}, but its run times vary as those of two versions would. " + _both_sent(
+            other
         )
     if Confounder.RESTART in reasons:
         return (
             f"{seems}, but BOINC was restarted or idle about then, and the card and its driver "
             "before that are not on record. Import the event log, or state them: "
-            'crunchbench note --until DATE gpu="GTX 1080" driver=560.81'
+            + advise(Action.NOTE_EARLIER_CARD, host=result.setup["host"])
         )
     if Confounder.LATE_STEP in reasons:
         step = result.verdict_details.window.stops_at[-1]

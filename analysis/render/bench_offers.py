@@ -3,7 +3,9 @@
 import re
 from collections.abc import Iterator
 
+from ...advice import Action, advise
 from ...data.names import short_app_name
+from ...util.words import joined
 from ..compare.results import BenchOffer, Comparison
 from .document import Block, Code, Paragraph
 
@@ -11,8 +13,8 @@ from .document import Block, Code, Paragraph
 def blocks(answers: list[Comparison]) -> Iterator[Block]:
     """Yield a sentence, and the command for each offer."""
     if commands := dict.fromkeys(command(each.bench) for each in answers if each.bench):
-        yield Paragraph("Both programs are at hand. To settle it, run them on the same task:")
-        yield Code("\n".join(commands))
+        yield Paragraph("Both programs are at hand. " + advise(Action.BENCH_OFFER))
+        yield Code(joined(*commands, by="\n"))
 
 
 def command(offer: BenchOffer) -> str:
@@ -23,7 +25,7 @@ def command(offer: BenchOffer) -> str:
         *(("project", offer.project), ("gpu", offer.gpu), ("data-dir", offer.data_dir)),
     ]
     words = (f"--{name} {_quoted(value)}" for name, value in options if value)
-    return " ".join(["crunchbench bench", *words])
+    return advise(Action.BENCH, options=" ".join(words))
 
 
 def _quoted(value: str) -> str:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
+from ...advice import Action, advise
 from ...data.factors import Factor
 from ...data.names import STDOUT, UNKNOWN
 from ...util.words import count, joined, listing
@@ -107,8 +108,8 @@ def _about_failures(result: Benchmark) -> Iterator[str]:
             yield f"{name} hung, and was ended after {clock(run.elapsed_s)}."
         elif run.outcome is RunOutcome.NO_OUTPUT:
             yield (
-                f"{name} exited with status 0, but did not write {_names(run.missing)}. "
-                "If that is not needed, name the outputs with --output."
+                f"{name} exited with status 0, but did not write {_names(run.missing)}."
+                + advise(Action.BENCH_OUTPUTS)
             )
         elif not run.stderr.strip():
             yield f"{name} failed with exit status {run.exit_code}, and printed no error."
@@ -126,7 +127,9 @@ def _about_rounds(result: Benchmark, workunits: int) -> Iterator[str]:
     elif not result.settled:
         least = f" A verdict takes at least {LEAST_ROUNDS}." * (result.rounds < LEAST_ROUNDS)
         when = f"after {rounds}" if result.rounds else "before a round was timed"
-        yield f"The budget ran out {when}.{least} A longer --budget may settle it."
+        yield (
+            f"The budget ran out {when}.{least} " + advise(Action.LONGER_BUDGET) + " may settle it."
+        )
     elif any(each.speedup for each in result):
         yield f"Measured by crunchbench bench: {rounds} on {count(workunits, 'workunit')}."
     yield MinorNote(

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
 
+from ...advice import Action, advise
 from ...data.factors import OF_MACHINES, Factor, noun
 from ...util.words import count, joined, listing
 from ..cohorts.published import is_published
@@ -104,10 +105,17 @@ def _not_pooled(result: Comparisons) -> str:
         cards += ["an unknown card"] * (None in left.cards_not_pooled)
         text = f"Not pooled, since the {noun(by)} is unknown: {listing(cards)}."
     elif all(cohort.setup.resource == "cpu" for cohort in result.cohorts if not cohort.setup.gpu):
-        text, cure = "Not pooled: the apps that ran on the CPU.", "--pool os groups those."
+        text, cure = (
+            "Not pooled: the apps that ran on the CPU.",
+            advise(Action.POOL, factor="os") + " groups those.",
+        )
     else:
         text = "Not pooled: tasks with no record of which card ran them."
-        cure = f"`crunchbench hosts` shows only today's cards. {how_to_supply(Factor.GPU)}"
+        cure = (
+            advise(Action.LIST_HOSTS)
+            + " shows only today's cards. "
+            + str(how_to_supply(Factor.GPU))
+        )
     if left.failures_not_pooled:
         text += f" There, {count(left.failures_not_pooled, 'task')} failed or came out invalid."
     return joined(text, cure)
@@ -136,7 +144,7 @@ def _about_omissions(result: Comparisons) -> Iterator[str]:
             else "of the last levels on each host"
         )
         yield (
-            f"Not compared, since there would be too many comparisons: "
+            "Not compared, since there would be too many comparisons: "
             f"{count(left.tasks_past_the_limit, 'task')}. Each app has the {left.most_pairs} "
-            f"{kept}. Choose others with --from, --until, --host or --gpu."
+            f"{kept}. " + advise(Action.NARROW) + "."
         )

@@ -1,7 +1,10 @@
 """The blocks (headings, paragraphs, tables) that a result is laid out in, for any format."""
 
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from ...advice import Text
 
 
 @dataclass(frozen=True)
@@ -33,7 +36,7 @@ class Table:
         return cls(list(columns), list(map(list, zip(*columns.values(), strict=True))), words)
 
 
-class MinorNote(str):
+class MinorNote(Text):
     """A footnote that can't change the answer. `Notes` shows it only with --details."""
 
 
@@ -87,6 +90,20 @@ Block = Shown | Details | Brief
 def caveats(notes: Iterable[str]) -> list[str]:
     """Return the notes that could change the answer."""
     return [note for note in notes if not isinstance(note, MinorNote)]
+
+
+def reworded(blocks: Iterable[Shown], word: Callable[[Text], str]) -> Iterator[Shown]:
+    """Yield the blocks with each `Text` put through `word`, except those left with no words."""
+
+    def apply(value: object) -> object:
+        if isinstance(value, list):
+            return list(map(apply, value))
+        return word(value) if isinstance(value, Text) else value
+
+    for block in blocks:
+        fields: dict[str, Any] = {name: apply(value) for name, value in vars(block).items()}
+        if fields.get("text") != "":
+            yield replace(block, **fields)
 
 
 def shown(blocks: Iterable[Block], details: bool) -> Iterator[Shown]:

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from datetime import datetime
+from pathlib import Path
 
 from ...data.names import NotTimed
 from ...util.words import count, listing
@@ -17,6 +19,31 @@ _NOT_TIMED: dict[str, str] = {
     NotTimed.PAUSED: "were paused",
     NotTimed.NOT_HELD: "ran at another number than the one set",
 }
+
+NOTHING_APPLIED = "Nothing was applied, since no setting was shown to be the one to use."
+
+
+def resumed(app: str, blocks: int) -> str:
+    """Say that an unfinished experiment goes on."""
+    return f"Going on with {app}, after {blocks} blocks."
+
+
+def block_started(now: datetime, round: int, setting: int) -> str:
+    """Say which setting is being tried."""
+    return f"{now:%H:%M:%S} Round {round}: {setting} at a time"
+
+
+def applied(winner: int, copy: Path | None) -> str:
+    """Say that the winner is kept, and where the earlier file is."""
+    copied = f" The file as it was is in {copy}" if copy else ""
+    return f"BOINC now runs {winner} at a time.{copied}"
+
+
+def about_wrapper(wrapper: str) -> str:
+    """Say that a setting for a Docker app holds for others too."""
+    return (
+        f"These lines name {wrapper}, so they hold for all of this project's Docker apps on a GPU."
+    )
 
 
 def worded(result: Experiment) -> Experiment:

@@ -5,10 +5,23 @@ import html
 import io
 import re
 import textwrap
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 
+from ...advice.page import plain
 from ...util.words import FORMULA, WIDTH, printable, wrapped
-from .document import Block, Bullets, Code, Facts, Heading, Lines, Paragraph, Shown, Table, shown
+from .document import (
+    Block,
+    Bullets,
+    Code,
+    Facts,
+    Heading,
+    Lines,
+    Paragraph,
+    Shown,
+    Table,
+    reworded,
+    shown,
+)
 from .grid import grid
 
 # A forum is wider than a terminal, and a row on one line is easier to quote and to import.
@@ -19,6 +32,13 @@ def render(blocks: Iterable[Block], format: str, details: bool = True) -> str:
     """Render blocks in a format: text, markdown, bbcode or html."""
     formatter = {"text": _text, "markdown": _markdown, "bbcode": _bbcode, "html": _html}[format]
     return "\n\n".join(formatter(block) for block in shown(blocks, details) if block != Bullets([]))
+
+
+def render_for_page(
+    blocks: Iterable[Block], format: str, details: bool = True, word: Callable[[str], str] = plain
+) -> str:
+    """As `render`, with advice in a page's words. `word` may return HTML, as `Markup`."""
+    return render(reworded(shown(blocks, details), word), format)
 
 
 def _printable_lines(text: str) -> str:
@@ -125,6 +145,8 @@ def _html(block: Shown) -> str:
 
 
 def _escape_html(text: str) -> str:
+    if hasattr(text, "__html__"):
+        return str(text)
     with_code = re.sub(r"`([^`]+)`", r"<code>\1</code>", html.escape(printable(text)))
     return with_code.replace(" %", "&nbsp;%")
 

@@ -1,5 +1,6 @@
 """Explain why there is nothing to compare, and what to do about it."""
 
+from ...advice import Action, advise
 from ...data.factors import OF_MACHINES, OPTIONAL, Factor, label, noun, spec
 from ...util.words import count, day, listing
 from ..cohorts.cohort import Cohort, known, timed, untimed_of
@@ -9,7 +10,7 @@ from ..compare.pairing import named_level
 from ..compare.results import Question
 
 _BY_DATE = (
-    "If you know when something changed, `crunchbench compare --split DATE` needs nothing more."
+    "If you know when something changed, " + advise(Action.COMPARE_BY_DATE) + " needs nothing more."
 )
 # Columns of tasks that can't be compared by. It would be wrong to call them unknown.
 _OF_THE_WORK = ("app", "project", "series")
@@ -40,7 +41,11 @@ def how_to_supply(factor: str) -> str | None:
     row = spec(factor)
     if not row.supplied_by:
         return None
-    return f"{row.supplied_by}, or state it: crunchbench note --from DATE {factor}={row.example}"
+    return (
+        row.supplied_by
+        + ", or state it: "
+        + advise(Action.NOTE_UNQUOTED, key=factor, example=row.example)
+    )
 
 
 def _why_no_tasks(cohorts: list[Cohort], question: Question) -> str:
@@ -53,11 +58,14 @@ def _why_no_tasks(cohorts: list[Cohort], question: Question) -> str:
     if question.filtered:
         return (
             "No finished task fits these filters. "
-            "`crunchbench summary` shows the hosts, apps and cards there are."
+            + advise(Action.SUMMARY)
+            + " shows the hosts, apps and cards there are."
         )
     which = "yet" if question.split is None else "with dates"
     return (
-        f"Nothing to compare: there are no finished tasks {which}. Run `crunchbench import` first."
+        f"Nothing to compare: there are no finished tasks {which}. "
+        + advise(Action.IMPORT)
+        + " first."
     )
 
 
@@ -68,16 +76,19 @@ def _why_no_level(cohorts: list[Cohort], question: Question) -> str:
     if by in _OF_THE_WORK:
         return (
             f"Nothing to compare: each {by} has work of its own size, so its run times say "
-            f"nothing of another's. `crunchbench summary` shows the figures. "
-            f"The factors are {factors}."
+            "nothing of another's. "
+            + advise(Action.SUMMARY)
+            + f" shows the figures. The factors are {factors}."
         )
     if by in _KNOWN_BUT_NO_FACTOR:
         return f"Nothing to compare: {by} is not a factor. The factors are {factors}."
     text = f"Nothing to compare: no task's {noun(by)} is known"
     if question.is_default and any(cohort.timings.dated for cohort in cohorts):
         text += ", and speed has not stepped lately"
-    by_a_note = f"The factors are {factors}. To add one: crunchbench note --from DATE {by}=VALUE"
-    return f"{text}. {how_to_supply(by) or by_a_note}. {_BY_DATE}"
+    by_a_note = f"The factors are {factors}. To add one: " + advise(
+        Action.NOTE_UNQUOTED, key=by, example="VALUE"
+    )
+    return text + ". " + (how_to_supply(by) or by_a_note) + ". " + _BY_DATE
 
 
 def _why_no_pair(cohorts: list[Cohort], question: Question) -> str:
@@ -97,5 +108,5 @@ def _why_no_pair(cohorts: list[Cohort], question: Question) -> str:
     )
     if unknown := timed(cohort for cohort in cohorts if cohort.setup.level(by) is None):
         how = how_to_supply(by) or "Add a note for them"
-        text += f" It is unknown for {count(unknown, 'task')}. {how}."
-    return f"{text} {_BY_DATE}"
+        text += f" It is unknown for {count(unknown, 'task')}. " + how + "."
+    return text + " " + _BY_DATE

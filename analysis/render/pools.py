@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
+from ...advice import Action, advise
 from ...data.factors import Factor, spec
 from ...data.names import UNKNOWN as NO_NAME
 from ...util.words import count, date_of, joined, listing
@@ -48,7 +49,7 @@ def _worst_rows(groups: list[tuple[Comparison, Pool]]) -> Iterator[Block]:
     if rest := [pool for _, pool in groups[_MOST_ROWS:]]:
         rose = sum(pool.failures_rose for pool in rest)
         among = f"; failures rose in {rose} of them" if rose else ""
-        yield Paragraph(f"`--details` shows {count(len(rest), 'more group')}{among}.")
+        yield Paragraph(advise(Action.MORE_DETAILS) + f" {count(len(rest), 'more group')}{among}.")
 
 
 def are_of_many_hosts(answers: Sequence[Comparison]) -> bool:
@@ -215,7 +216,7 @@ def _footnotes(groups: list[tuple[Comparison, Pool]]) -> Iterator[str]:
     has_rates = are_of_many_hosts([each for each, _ in groups])
     counted = "before and after" if has_rates else f"those of {candidate}"
     if len(groups) > 1 and any(pool.failures_rose for _, pool in groups):
-        yield "`crunchbench explain` looks for what the hosts that fail have in common."
+        yield (advise(Action.EXPLAIN) + " looks for what the hosts that fail have in common.")
     if groups[0][1].control_hosts is not None:
         yield from _about_a_project(groups)
         return
@@ -226,7 +227,11 @@ def _footnotes(groups: list[tuple[Comparison, Pool]]) -> Iterator[str]:
         )
     )
     if len(groups) > 1 and groups[0][1].by in (Factor.OS, Factor.DRIVER):
-        yield "The groups may differ in their cards too, which --pool architecture shows."
+        yield (
+            "The groups may differ in their cards too, which "
+            + advise(Action.POOL, factor="architecture")
+            + " shows."
+        )
     is_named_twice = len({pool.group for _, pool in groups}) < len(groups)
     named = defaultdict(list)
     for (each, pool), change in zip(groups, compared, strict=True):
@@ -236,7 +241,7 @@ def _footnotes(groups: list[tuple[Comparison, Pool]]) -> Iterator[str]:
                 named[note].append(name)
     for note, names in named.items():
         # The note's type says whether it is minor.
-        yield note if len(names) == len(groups) else type(note)(f"{listing(names)}: {note}")
+        yield note if len(names) == len(groups) else type(note)(f"{listing(names)}: " + note)
 
 
 def _about_a_project(groups: list[tuple[Comparison, Pool]]) -> Iterator[str]:

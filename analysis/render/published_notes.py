@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator
 
+from ...advice import Action, advise
 from ...data.factors import OF_MACHINES, label, noun
 from ...util.words import count, listing
 from ..cohorts.cohort import Cohort, known
@@ -144,5 +145,9 @@ def why_nothing(rows: list[Cohort], question: Question) -> str:
     wanted = f"against {question.baseline!r}" if question.baseline else "against another"
     text += f" no {factor} can be set {wanted} (known: {listing(levels)})."
     if question.by not in OF_MACHINES:
-        text += " If several files are of one computer, import them with the same --host."
+        text += (
+            " If several files are of one computer, import them "
+            + advise(Action.WITH_SAME_HOST)
+            + "."
+        )
     return text

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from ...advice import Action, advise
 from ...data.factors import FACTORS, OF_MACHINES, Factor, confounder_name, label, noun
 from ...util.words import listing
 from ..cohorts.cohort import Cohort, is_mostly_known, known
@@ -32,16 +33,21 @@ def about_setups(result: Comparison, pair: Pair) -> Iterator[str]:
 def _about_versions(pair: Pair, cohorts: list[Cohort]) -> Iterator[str]:
     if pair.is_latest_step:
         yield (
-            "Nothing on record says which app version ran, so this is the latest step in speed. "
-            "A new version may be the cause, but so may a driver, a setting or other work. A "
-            "change that left speed alone can't be seen. If you know what changed, state it: "
-            "`crunchbench note --from DATE version=1.52`, or ask `crunchbench compare --split "
-            "DATE`."
+            "Nothing on record says which app version ran, so this is the latest step in "
+            "speed. A new version may be the cause, but so may a driver, a setting or other "
+            "work. A change that left speed alone can't be seen. If you know what changed, "
+            "state it: "
+            + advise(Action.NOTE, key="version", example="1.52", host=cohorts[0].setup.host)
+            + ", or ask "
+            + advise(Action.COMPARE_BY_DATE)
+            + "."
         )
     elif pair.factor == Factor.VERSION and any(cohort.version_inferred for cohort in cohorts):
         yield (
             "Which task ran which version is inferred, from the day on which the program was "
-            "downloaded and the length of the queue. `crunchbench watch` records it for certain."
+            "downloaded and the length of the queue. "
+            + advise(Action.WATCH)
+            + " records it for certain."
         )
 
 
@@ -79,9 +85,9 @@ def _other_factors(result: Comparison, cohorts: list[Cohort]) -> list[str]:
 def _about_mixed_cards(pair: Pair, cohorts: list[Cohort]) -> Iterator[str]:
     if pair.mixed_cards and any(cohort.setup.gpu is None for cohort in cohorts):
         yield (
-            "This host has had unlike cards, and it is not known which ran some of these tasks. "
-            "If the sides used them differently, so do their times. "
-            "The coproc_debug log flag or `crunchbench watch` records the card."
+            "This host has had unlike cards, and it is not known which ran some of these "
+            "tasks. If the sides used them differently, so do their times. The coproc_debug "
+            "log flag or " + advise(Action.WATCH) + " records the card."
         )
 
 
@@ -117,8 +123,16 @@ def _levels(factor: str, side: list[Cohort]) -> str:
 def _about_concurrency(result: Comparison, cohorts: list[Cohort]) -> Iterator[str]:
     old, new = result.baseline, result.candidate
     if None in (old.concurrency, new.concurrency):
-        how = "A Concurrency column" if result.published else "`crunchbench note`"
-        yield f"With concurrency unknown, work a day is for one running task. {how} can state it."
+        how = (
+            "A Concurrency column"
+            if result.published
+            else advise(Action.NOTE_CONCURRENCY, host=result.setup["host"])
+        )
+        yield (
+            "With concurrency unknown, work a day is for one running task. "
+            + how
+            + " can state it."
+        )
     elif estimated := [cohort for cohort in cohorts if cohort.estimated]:
         is_exact = any(cohort.exact for cohort in estimated)
         source = "overlapping runs" if is_exact else "the rate at which tasks were reported"
@@ -169,6 +183,8 @@ def _about_confounders(result: Comparison, pair: Pair) -> Iterator[str]:
     if Confounder.SHORT_SESSIONS in result.confounded_with:
         yield (
             "Tasks seem to take longer than the computer stays on, so more may have run at a "
-            "time than the log shows. State it for each period: crunchbench note --from DATE "
-            "concurrency=2"
+            "time than the log shows. State it for each period: "
+            + advise(
+                Action.NOTE_UNQUOTED, key="concurrency", example="2", host=result.setup["host"]
+            )
         )

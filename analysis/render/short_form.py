@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 
+from ...advice import Action, advise
 from ...data.factors import Factor
 from ...util.words import count, date_of, joined, listing
 from ..compare.curves import curves_in
@@ -235,13 +236,13 @@ def _shared_caveats(answers: list[Comparison], forum: bool) -> list[str]:
         if has_several_setups and len(same) < len(answers) and same[0].setup["host"]:
             is_many = len(same) > _MOST_NAMES
             where = f"{len(same)} of {len(answers)}" if is_many else _names(same, forum)
-            text = f"On {where}: {text}"
+            text = f"On {where}: " + text
         if others := len(found) - len(same):
             text += f" There is a similar note for {others} more."
         notes.append(text)
     if len(notes) > _MOST_NOTES:
         hidden = len(notes) - _MOST_NOTES + 1
-        notes[_MOST_NOTES - 1 :] = [f"--details shows {hidden} more caveats."]
+        notes[_MOST_NOTES - 1 :] = [advise(Action.MORE_CAVEATS, number=hidden) + "."]
     return notes
 
 

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from ...advice import Action, advise
 from ...data.factors import Factor
 from ...data.times import DAY
 from ...util.words import day, listing
@@ -41,8 +42,9 @@ def about_window(window: Window) -> Iterator[str]:
     for step in window.stops_at:
         since = "since" if step.is_before_the_change else "before"
         yield (
-            f"{_stepped(step)} Only its tasks {since} then are compared; --all-tasks takes them "
-            "all."
+            f"{_stepped(step)} Only its tasks {since} then are compared; "
+            + advise(Action.ALL_TASKS)
+            + "."
         )
     for step in window.ignores:
         yield f"{_stepped(step)} That is mixed into this result."
@@ -110,8 +112,11 @@ def about_energy(result: Comparison) -> Iterator[str]:
             where = f" for {next(s.label for s in sides if s not in metered)}" if metered else ""
             yield (
                 f"Energy is unknown{where}, since a card may draw less than its limit. "
-                "`crunchbench watch` measures it, or state it: crunchbench note --from DATE "
-                "watts=200"
+                + advise(Action.WATCH)
+                + " measures it, or state it: "
+                + advise(
+                    Action.NOTE_UNQUOTED, key="watts", example="200", host=result.setup["host"]
+                )
             )
         return
     noted = [side.label for side in sides if side.timings.energy_is_noted]

@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
+from ...advice import Action, advise
 from ...data.factors import Factor, label, noun
 from ...util.words import count, date_of, day, joined, listing
 from ..stats.thresholds import MIN_TASKS_AT_A_LEVEL
@@ -39,8 +40,9 @@ def worded(timeline: Timeline, app_titles: dict[tuple[str, str], str]) -> Timeli
     notes = []
     if not tracks:
         notes.append(
-            "There are no finished tasks with dates. Run `crunchbench import`, or loosen the "
-            "filters."
+            "There are no finished tasks with dates. "
+            + advise(Action.IMPORT)
+            + ", or loosen the filters."
         )
     if any(len(track.timings) < _FEW_TASKS for track in tracks):
         notes.append(
@@ -96,7 +98,8 @@ def step_in_words(step: Step) -> Step:
     return replace(
         step,
         headline=f"{day(step.at.timestamp())}: {_step_size(step)}. {times}",
-        notes=notes or ["Nothing on record changed then. `crunchbench explain` checks further."],
+        notes=notes
+        or ["Nothing on record changed then. " + advise(Action.EXPLAIN) + " checks further."],
     )
 
 
@@ -277,7 +280,7 @@ def _summary(tracks: list[Track]) -> Iterator[Block]:
     if gaps := [each for each in listed if isinstance(each, Step) and each.new_holes]:
         notes.append(f"{listing([date_of(_date(each)) for each in gaps])}: {_MISSING_TIME}")
     if hidden := len(changes) - len(listed):
-        notes.append(f"Not listed: {count(hidden, 'more change')}. See --details.")
+        notes.append(f"Not listed: {count(hidden, 'more change')}." + advise(Action.SEE_DETAILS))
     yield Bullets(notes)
 
 

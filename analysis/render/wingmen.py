@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
 
+from ...advice import Action, advise
 from ...util.words import count, joined
 from ..compare.results import Comparison, Comparisons
 from ..timeline.results import Attribution, Blame
@@ -36,7 +37,8 @@ def added_to(result: Comparisons, found: list[Comparison], without_a_card: int) 
         notes = [
             *notes,
             f"Left out, since their cards are unknown: {without_a_card:,} of your wingmen. "
-            "`fetch --wingmen` reads their computers' pages, or you can save and import those.",
+            + advise(Action.FETCH_WINGMEN)
+            + ", or you can save and import those.",
         ]
     worded = [_in_words(each, result) for each in found]
     return replace(result, comparisons=[*result.comparisons, *worded], notes=notes)
@@ -99,7 +101,7 @@ def lay_out(answers: list[Comparison], forum: bool) -> Iterator[Block]:
     for own in by_card(answers):
         yield Paragraph(headline(own, with_host), "faster")
         shown = most_common(own, _MOST_ROWS)
-        hidden = f"--details lists {count(len(own) - len(shown), 'rarer model')}."
+        hidden = advise(Action.MORE_MODELS) + f" {count(len(own) - len(shown), 'rarer model')}."
         yield Brief([_table(shown), Bullets([*own[0].notes, *[hidden] * (shown != own)])])
         yield Details([_table(own), Bullets(own[0].notes)])
 

@@ -8,6 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 from statistics import median
 
+from ...advice import Action, advise
 from ...data.gpus import vendor_of
 from ...data.names import short_app_name
 from ...errors import CrunchbenchError, UnreadableError
@@ -217,11 +218,12 @@ def _connect(entry: ClientEntry, state: LocalState) -> tuple[rpc.RpcClient, list
     except rpc.ClientError as error:
         if pause.is_stopped(error, state.folder):
             return client, []
-        raise CrunchbenchError(f"{error} If it uses another port, give --client.") from None
+        raise CrunchbenchError(str(error) + advise(Action.BENCH_PORT)) from None
     if own and state.root.first("host_info").get("host_cpid") not in (own, None):
         raise CrunchbenchError(
-            f"The client at {client} is not the one in {state.folder}. Give --client and "
-            "--data-dir of the same one."
+            f"The client at {client} is not the one in {state.folder}. "
+            + advise(Action.BENCH_CLIENT)
+            + "."
         )
     return client, results
 

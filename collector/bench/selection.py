@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Sequence
 
+from ...advice import Action, advise
 from ...data.names import short_app_name
 from ...errors import ArgumentError, CrunchbenchError
 from ...util.words import listing
@@ -66,7 +67,11 @@ class Selection:
             fitting = _preferring(fitting, lambda each: len(self.runnable(_app_of(each))) > 1)
         if len(set(map(_app_of, fitting))) > 1:
             option = "--project" if typed else "--app"
-            raise CrunchbenchError(f"It could be {_listed(fitting)}. Choose one with {option}.")
+            raise CrunchbenchError(
+                f"It could be {_listed(fitting)}. "
+                + advise(Action.BENCH_CHOICE, option=option)
+                + "."
+            )
         return _app_of(fitting[0])
 
     def _named(self, typed: str, versions: list[Version]) -> list[Version]:
@@ -122,8 +127,8 @@ class Selection:
             if _others([each], only) and _app_of(each) == _app_of(only):
                 return missing_files(each)
         return (
-            f"Only version {only.label} of {name} is at hand. BOINC deletes an old version, and no "
-            "copy of one was kept: see `crunchbench programs`."
+            f"Only version {only.label} of {name} is at hand. BOINC deletes an old version, and "
+            "no copy of one was kept: see " + advise(Action.KEPT_PROGRAMS) + "."
         )
 
     def default_task(self, new: Version) -> QueuedTask:
@@ -169,8 +174,9 @@ def _check_kind(versions: list[Version]) -> None:
     name = short_app_name(versions[0].app)
     if container := next(filter(None, (each.container for each in versions)), None):
         raise CrunchbenchError(
-            f"{name} is a {container} app, which can't run outside BOINC. `crunchbench compare` "
-            "judges its versions by their ordinary work."
+            f"{name} is a {container} app, which can't run outside BOINC. "
+            + advise(Action.COMPARE)
+            + " judges its versions by their ordinary work."
         )
     raise CrunchbenchError(f"That is {name} on the CPU. Only GPU tasks are copied and timed.")
 

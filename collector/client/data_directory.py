@@ -6,6 +6,7 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
+from ...advice import Action, advise
 from ...errors import CrunchbenchError, NoDataDirectoryError
 from ...util.files import is_in_use, open_to_read
 
@@ -84,8 +85,8 @@ def find(platform: str = sys.platform) -> Path:
         )
     raise NoDataDirectoryError(
         f"No BOINC data directory was found (looked in {', '.join(map(str, looked))}). BOINC "
-        "Manager shows it near the top of Tools > Event Log, as 'Data directory'. Name it: "
-        "crunchbench import FOLDER",
+        "Manager shows it near the top of Tools > Event Log, as 'Data directory'. "
+        + advise(Action.NAME_DATA_DIRECTORY),
         looked,
     )
 

@@ -18,6 +18,7 @@ from pathlib import Path
 
 from filelock import FileLock
 
+from ...advice import Action, advise
 from ...data.times import DAY
 from ...errors import CrunchbenchError
 from ...util.files import PRIVATE_FOLDER, cannot_write, open_to_read, read_bytes, replacing
@@ -161,7 +162,9 @@ class ProgramStore:
             with FileLock(self.folder / "lock", timeout=wait_s):
                 yield
         except OSError as error:
-            raise cannot_write(f"to {self.folder}", error, "Name another --db.") from None
+            raise cannot_write(
+                f"to {self.folder}", error, advise(Action.OTHER_DATABASE) + "."
+            ) from None
 
 
 def copy_file(file: FileRef, folder: Path, target: Path, durable: bool = False) -> None:

@@ -7,6 +7,7 @@ from datetime import timedelta, timezone, tzinfo
 from itertools import pairwise
 from typing import NamedTuple
 
+from ...advice import Action, advise
 from ...data.times import DAY, HOUR
 from ...errors import BadValueError, UnreadableError
 from ..dates import AmbiguousDateError, Calendar, order_shown
@@ -123,7 +124,7 @@ def _messages(entries: list[LogEntry], calendar: Calendar, zone: tzinfo | None) 
     elif zones:
         calendar = replace(calendar, zone=next(iter(zones.values())))
         cause = f"its times were read as {calendar.zone}, as it says, not in this machine's zone"
-        found.problems.append(Problem(f"{cause}. --tz names a zone"))
+        found.problems.append(Problem(f"{cause}. " + advise(Action.TIME_ZONE)))
     at, last_date = 0.0, None
     for entry in entries:
         if entry.number in zones:

@@ -11,6 +11,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Self
 
+from ...advice import Action, advise
 from ...errors import BadValueError, CrunchbenchError, UnreadableError
 from ...util.files import open_to_read
 from .. import boinc_xml, limits
@@ -174,8 +175,9 @@ class RpcClient:
             )
         raise PasswordError(
             f"The BOINC client at {self} {'refused the' if self.password else 'needs a'} "
-            f"password. It is the text in {PASSWORD_FILE}, in that client's data directory. Give "
-            f"it with --password-file, or in {PASSWORD_VARIABLE}."
+            f"password. It is the text in {PASSWORD_FILE}, in that client's data directory. "
+            + advise(Action.CLIENT_PASSWORD, variable=PASSWORD_VARIABLE)
+            + "."
         )
 
     def _receive(self, connection: socket.socket) -> bytes:

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator
 
+from ...advice import Action, advise
 from ...util.words import day, listing
 from ..derive.identities.typed_names import hosts_called
 from ..observations import JobLog
@@ -82,10 +83,12 @@ def _about_log_flags(db: Connection) -> Iterator[str]:
     text = (
         "BOINC does not log a task's version or card unless asked. To record them from now on, "
         "open Options > Event Log options in BOINC Manager and tick cpu_sched and coproc_debug "
-        "(or set both to 1 under log_flags in cc_config.xml). Or leave `crunchbench watch` running."
+        "(or set both to 1 under log_flags in cc_config.xml). Or leave "
+        + advise(Action.LEAVE_RUNNING)
+        + "."
     )
     if one(db, "SELECT count(*) FROM version_periods"):
-        text = f"Versions were inferred from when their programs were downloaded. {text}"
+        text = "Versions were inferred from when their programs were downloaded. " + text
     yield text
 
 
@@ -100,16 +103,19 @@ def _about_numbered_tasks(db: Connection) -> Iterator[str]:
 def _about_unmatched_rows(db: Connection) -> Iterator[str]:
     if unmatched := one(db, "SELECT count(*) FROM unmatched_rows"):
         yield (
-            f"{unmatched:,} rows of a sheet fall in a job log's period but fit none of its tasks, "
-            "so they may count twice. Check --tz and --host, or give the sheet a column of task "
-            "names."
+            f"{unmatched:,} rows of a sheet fall in a job log's period but fit none of its "
+            "tasks, so they may count twice. "
+            + advise(Action.ZONE_AND_HOST)
+            + ", or give the sheet a column of task names."
         )
 
 
 def _about_projects_of(db: Connection, logs: list[JobLog]) -> Iterator[str]:
     is_unnamed = any(not log.project for log in logs)
     if is_unnamed and one(db, "SELECT count(*) FROM job_log WHERE project IS NULL"):
-        yield "A job log's file name did not say its project. To say it, add --project NAME."
+        yield (
+            "A job log's file name did not say its project. " + advise(Action.NAME_PROJECT) + "."
+        )
 
 
 def _about_hosts_of(db: Connection, logs: list[JobLog]) -> Iterator[str]:
@@ -117,8 +123,8 @@ def _about_hosts_of(db: Connection, logs: list[JobLog]) -> Iterator[str]:
         return
     if hosts := inherited_hosts.hosts_given(db):
         yield (
-            f"A job log's new lines went to {listing(hosts)}, where its earlier ones are. To move "
-            "them all, import it again with --host NAME."
+            f"A job log's new lines went to {listing(hosts)}, where its earlier ones are. To "
+            "move them all, import it again " + advise(Action.WITH_HOST) + "."
         )
     folders_of_project = defaultdict(set)
     for log in logs:
@@ -127,10 +133,11 @@ def _about_hosts_of(db: Connection, logs: list[JobLog]) -> Iterator[str]:
     are_several = any(len(folders) > 1 for folders in folders_of_project.values())
     if are_several and one(db, "SELECT count(*) FROM job_log WHERE host_assumed"):
         yield (
-            "Job logs from several folders name no host, so all were taken for this computer's. "
-            "If they are not, their tasks seem to have run side by side. Import each again with "
-            "--host NAME, or import a sheet with a Host column of the folders' names, and a GPU "
-            "column."
+            "Job logs from several folders name no host, so all were taken for this "
+            "computer's. If they are not, their tasks seem to have run side by side. Import "
+            "each again "
+            + advise(Action.WITH_HOST)
+            + ", or import a sheet with a Host column of the folders' names, and a GPU column."
         )
 
 
@@ -138,8 +145,9 @@ def _about_computers(owners: Owners) -> Iterator[str]:
     computers = owners.computers
     for name, wanted in computers.numbered.items():
         yield (
-            f"Another computer is called {wanted}, so this one is {name}. To name it: "
-            f'crunchbench hosts --rename "{name}" NEW. If they are one computer, use --merge.'
+            f"Another computer is called {wanted}, so this one is {name}. "
+            + advise(Action.RENAME_OR_MERGE, host=name)
+            + "."
         )
     for each in computers.named:
         old, label = next(iter(each.renamed.values()), None), computers.label(each.host)
@@ -148,13 +156,16 @@ def _about_computers(owners: Owners) -> Iterator[str]:
     for name, host in computers.guessed.items():
         yield (
             f"Several computers call themselves {name}. Files with no BOINC ids went to "
-            f"{computers.label(host)}. If that is wrong, import them again with --host NAME."
+            f"{computers.label(host)}. If that is wrong, import them again "
+            + advise(Action.WITH_HOST)
+            + "."
         )
     if owners.unnamed:
         yield (
-            "The pages are of more than one computer, so --host was not used for "
-            f"{listing(sorted(number for _, number in owners.unnamed))}. To name one: "
-            "crunchbench hosts --rename NUMBER NAME"
+            "The pages are of more than one computer, "
+            + advise(Action.HOST_GIVEN)
+            + f" was not used for {listing(sorted((number for _, number in owners.unnamed)))}. "
+            + advise(Action.RENAME_NUMBERED)
         )
 
 
@@ -166,13 +177,17 @@ def _about_earlier_options(owners: Owners) -> Iterator[str]:
         if name != "host"  # the import says who got the tasks
     ]
     if used:
-        yield f"Used {listing(used)}, as given for these files before."
+        yield (advise(Action.EARLIER_OPTIONS, options=listing(used)) + " for these files before.")
 
 
 def _about_named_host(db: Connection, host: str, owners: Owners) -> Iterator[str]:
     labels = {owners.computers.label(each.host) for each in owners.computers.shown}
     if len(labels) > 1:
-        yield f"The files name {len(labels)} computers, so --host can be only one's name."
+        yield (
+            f"The files name {len(labels)} computers, "
+            + advise(Action.HOST_GIVEN)
+            + " can be only one's name."
+        )
     if one(db, "SELECT count(*) FROM job_log_keys") and not hosts_called(db, host):
         yield (
             f"{host} has no tasks. If they stand under another host: "

@@ -29,7 +29,7 @@ def check_may_replace(report: ImportReport, replaces: int | None) -> None:
     unread = [*report.failed, *report.skipped]
     if replaces is not None and (unread or not sum(report.files.values())):
         cause = unread[0] if unread else "no file could be read"
-        raise CrunchbenchError(f"Import {replaces} stays, and nothing was imported: {cause}")
+        raise CrunchbenchError(f"Import {replaces} stays, and nothing was imported: " + str(cause))
 
 
 def report_on(stored: Stored, report: ImportReport) -> None:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from pathlib import Path
 
+from ...advice import Action, advise
 from ...data.names import short_app_name
 from ...util.words import listing
 from .. import limits
@@ -20,7 +21,8 @@ def keep_programs(database: Path, read: FileReader) -> Iterator[str]:
         if added := ProgramKeeper(database, file.path.parent).update():
             names = sorted({f"{short_app_name(c.version.app)} {c.version.version}" for c in added})
             yield (
-                f"Kept a copy of {listing(names)}, to time against other versions. Copies take at "
-                f"most {ProgramStore(database).limit / limits.MB:,.0f} MB: see `crunchbench "
-                "programs`."
+                f"Kept a copy of {listing(names)}, to time against other versions. Copies take "
+                f"at most {ProgramStore(database).limit / limits.MB:,.0f} MB: see "
+                + advise(Action.KEPT_PROGRAMS)
+                + "."
             )

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from ... import data
+from ...advice import Action, advise
 from ...errors import UnreadableError
 from ...util.files import IN_USE, is_in_use
 from ..client import data_directory
@@ -52,7 +53,7 @@ def line_of(error: Exception) -> int | None:
 def nothing_readable(problems: list[Problem], kind: str) -> UnreadableError:
     """Return the error for a file that gave only problems."""
     first = min(problems, key=lambda problem: isinstance(problem, UnusedColumns))
-    return UnreadableError(f"nothing in it could be read ({kind}): {first.cause}", first.line)
+    return UnreadableError(f"nothing in it could be read ({kind}): " + first.cause, first.line)
 
 
 def why_unknown(source: Source) -> str:
@@ -82,9 +83,7 @@ def why_unknown(source: Source) -> str:
             "no header row was found. A table needs a column such as 'elapsed', "
             "and one more such as 'version'"
         )
-    return (
-        "it is not a kind of file that crunchbench reads (`crunchbench import --help` lists them)"
-    )
+    return "it is not a kind of file that crunchbench reads" + advise(Action.LIST_KINDS)
 
 
 def _near_miss(source: Source) -> str | None:
@@ -99,7 +98,8 @@ def _near_miss(source: Source) -> str | None:
     nearest = max(data.rules("near_misses").values(), key=likeness)
     if likeness(nearest) < _FEWEST_SIGNS:
         return None
-    return f"it looks like {nearest['kind']}, but {nearest['needs']}"
+    cure = advise(Action(nearest["action"])) if "action" in nearest else ""
+    return f"it looks like {nearest['kind']}, but {nearest['needs']}" + cure
 
 
 def _looks_like_a_table(source: Source) -> bool:

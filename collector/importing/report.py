@@ -21,7 +21,7 @@ class Skipped:
 
     def __str__(self) -> str:
         place = f"{self.file}:{self.line}" if self.line else self.file
-        return f"{place}: {self.cause}"
+        return f"{place}: " + self.cause
 
 
 @dataclass

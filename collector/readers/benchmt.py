@@ -37,7 +37,7 @@ def read(source: Source) -> Iterator[Found]:
             try:
                 yield _task(dict(zip(headings, cells, strict=True)), source)
             except BadValueError as error:
-                yield Problem(f"row skipped: {error}", number)
+                yield Problem("row skipped: " + str(error), number)
         elif line.strip():
             yield Problem(f"row skipped: it has {len(cells)} cells, not {len(headings)}", number)
 

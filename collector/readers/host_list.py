@@ -84,7 +84,7 @@ def read(source: Source) -> Iterator[Found]:
             _check(host, row, header)
             facts = _facts(cells, columns, mark)
         except BadValueError as error:
-            yield Problem(f"row skipped: {error}", line)
+            yield Problem("row skipped: " + str(error), line)
         else:
             yield ListedHost(
                 source=SourceName.TABLE, host=host, seen_at=saved_at, line=line, **facts
@@ -115,5 +115,7 @@ def _facts(cells: dict[str, str], columns: Columns, mark: str | None) -> FieldVa
             else:
                 facts |= setups.parse_cell(name, cells[name])
         except BadValueError as error:
-            raise BadValueError(f"in column {quoted(columns[name].heading)}, {error}") from None
+            raise BadValueError(
+                f"in column {quoted(columns[name].heading)}, " + str(error)
+            ) from None
     return {name: value for name, value in facts.items() if name in ListedHost.__annotations__}

@@ -68,7 +68,7 @@ def _job_files(source: Source, file: JobFile | None) -> Iterator[Found]:
             task = _from_banner(source, file, output, errors)
         except BadValueError as error:
             line = output.line if source is stdout else None
-            yield Problem(f"in the job's banner or footer: {error}", line)
+            yield Problem("in the job's banner or footer: " + str(error), line)
             continue
         _set_logs(task, source, output, errors, with_amounts=source is not stdout)
         yield task

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from ...advice import Action, advise
 from ...errors import UnreadableError
 from ..hardware.logs.layout import STATE, CardColumns, Fields, LogFormat, LogLayout
 from ..hardware.logs.readings import observations
@@ -142,15 +143,14 @@ def _given_headings(source: Source, cells: int) -> list[str]:
     columns = list(source.options.columns)
     if not columns:
         raise UnreadableError(
-            "it looks like an nvidia-smi log with no header. Give the fields of its --query-gpu, "
-            "such as --columns timestamp,utilization.gpu,power.draw"
+            "it looks like an nvidia-smi log with no header. " + advise(Action.COLUMNS)
         )
     if len(columns) != cells:
-        raise UnreadableError(f"its rows have {cells} cells, but --columns names {len(columns)}")
-    if not any(_OWN_FIELD.fullmatch(_field(column)) for column in columns):
         raise UnreadableError(
-            "--columns takes the names that --query-gpu does, such as utilization.gpu"
+            f"its rows have {cells} cells, but " + advise(Action.COLUMNS_GIVEN) + f" {len(columns)}"
         )
+    if not any(_OWN_FIELD.fullmatch(_field(column)) for column in columns):
+        raise UnreadableError(advise(Action.COLUMN_NAMES) + ", such as utilization.gpu")
     return [_field(column) for column in columns]
 
 

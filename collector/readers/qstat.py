@@ -45,7 +45,7 @@ def read(source: Source) -> Iterator[Found]:
             if task := _job(source, name, fields):
                 yield task
         except BadValueError as error:
-            yield Problem(f"job {name[:60]}: {error}", line)
+            yield Problem(f"job {name[:60]}: " + str(error), line)
 
 
 def _text_records(text: str) -> Iterator[_Record]:

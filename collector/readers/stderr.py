@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from itertools import pairwise
 
 from ... import data
+from ...advice import Action, advise
 from ...errors import UnreadableError
 from .. import limits
 from ..observations import Found, SourceName, Task
@@ -44,7 +45,9 @@ def read(source: Source) -> Iterator[Found]:
         text = html.unescape(text)
     logs = _logs_in(cleaned(text))
     if len(logs) > 1 and source.options.task:
-        raise UnreadableError(f"it holds the stderr of {len(logs)} tasks, and --task names one")
+        raise UnreadableError(
+            f"it holds the stderr of {len(logs)} tasks, and " + advise(Action.ONE_TASK)
+        )
     for log in logs:
         yield _task(source, log)
 

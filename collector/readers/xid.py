@@ -62,7 +62,7 @@ def _faults(source: Source) -> Iterator[Found]:
             at = _time(prefix, source, saved_at, last)
         except BadValueError as error:
             at = None
-            yield Problem(f"{error}. The fault was kept, with no time", number)
+            yield Problem(str(error) + ". The fault was kept, with no time", number)
         last = at or last
         event = _event(found, prefix, at, source)
         alike = (at, event.pci_address, event.code, event.text)

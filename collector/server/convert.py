@@ -7,6 +7,7 @@ from pathlib import Path
 
 import duckdb
 
+from ...advice import Action, advise
 from ...data import gpus, names
 from ...util.files import says_disk_full
 from ...util.sql_files import sql_file
@@ -66,7 +67,9 @@ class Converter:
         if self._columns("result") >= _OF_WCG.keys():
             self.project = self.project or "World Community Grid"
         elif not self.project:
-            self.notes.append("A server's tables don't name their project. Add --project NAME.")
+            self.notes.append(
+                "A server's tables don't name their project. " + advise(Action.NAME_SERVER) + "."
+            )
             # Otherwise tasks may get a project from their names, and no longer match their hosts.
             self.project = names.UNKNOWN if self._parts("host") else None
         self.db.execute("SET preserve_insertion_order = false")  # so that memory stays flat

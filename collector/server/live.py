@@ -11,6 +11,7 @@ import pymysql
 from pymysql.constants import CR, ER
 from pymysql.cursors import SSCursor
 
+from ...advice import Action, advise
 from ...errors import CrunchbenchError
 from ...util.progress import Progress
 from ..source import Scratch
@@ -18,7 +19,7 @@ from . import schema, tables
 from .tables import Table
 
 PASSWORD_VARIABLES = ("CRUNCHBENCH_MYSQL_PASSWORD", "MYSQL_PWD")
-_HOW_TO_LOG_IN = f"Add --login to be asked for the password, or set {PASSWORD_VARIABLES[0]}."
+_HOW_TO_LOG_IN = advise(Action.SERVER_LOGIN, variable=PASSWORD_VARIABLES[0]) + "."
 _ROWS_AT_ONCE = 2000
 # A change is stamped a moment before others can see it.
 _COMMIT_DELAY_S = 5
@@ -49,7 +50,7 @@ class Address:
             raise wrong from None
         if ":" in login or "passw" in url.partition("?")[2].lower():
             raise CrunchbenchError(
-                f"Leave the password out of the address, where others can see it. {_HOW_TO_LOG_IN}"
+                "Leave the password out of the address, where others can see it. " + _HOW_TO_LOG_IN
             )
         database = unquote(parts.path.strip("/"))
         if not (login and parts.hostname and database) or options.keys() - {"ssl_ca"}:
@@ -122,7 +123,7 @@ def _connected(address: Address, password: str) -> Iterator[SSCursor]:
 def _explained(error: pymysql.MySQLError, address: Address) -> str:
     code, message = error.args[0], str(error.args[-1]).rstrip(".")
     if code in (ER.ACCESS_DENIED_ERROR, 1698):  # the second is for an account with no password
-        return f"{address} refused the user {address.user} or its password. {_HOW_TO_LOG_IN}"
+        return f"{address} refused the user {address.user} or its password. " + _HOW_TO_LOG_IN
     if code == CR.CR_CONN_HOST_ERROR:
         return f"{address} can't be reached: {message}."
     if code == CR.CR_SERVER_LOST:

@@ -3,6 +3,7 @@
 from contextlib import closing
 from pathlib import Path
 
+from ...advice import Action, advise
 from ...errors import ArgumentError, CancelledError, CrunchbenchError
 from ...util.progress import Progress
 from ..observations import ProjectName, SourceName, Task
@@ -48,7 +49,7 @@ def fetch(
         options = ImportOptions(None if versions else host, project)
         run = FetchRun(database, address, http, options, progress)
         if versions and host:
-            run.note("--host is not used with --versions: each task keeps the host that it has.")
+            run.note(advise(Action.HOST_NOT_USED) + ": each task keeps the host that it has.")
         _run(run, details, versions, wingmen, everything)
     run.report.requests = http.requests
     run.report.used_login_from_environment = login is None and secret is not None

@@ -52,7 +52,7 @@ class FetchRun:
         if held.kind != kind:
             raise RefusedError(
                 f"{origin_of(reply.url)} answered with another page than was asked for. "
-                f"{SAVE_INSTEAD}"
+                + SAVE_INSTEAD
             )
         self.keep(held.found)
         return held, parsed, reply
@@ -78,8 +78,8 @@ class FetchRun:
                 return CrunchbenchError(f"{site} is down for maintenance. Try again later.")
             case ErrorPageKind.ERROR:
                 return MissingError(
-                    f"{site} answered with an error page: {error_page.detail[:100]!r}. "
-                    f"Check the address in your browser. {SAVE_INSTEAD}"
+                    f"{site} answered with an error page: {error_page.detail[:100]!r}. Check "
+                    "the address in your browser. " + SAVE_INSTEAD
                 )
             case ErrorPageKind.ROBOT_CHECK:
                 return robot_check(url)

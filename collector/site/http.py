@@ -12,6 +12,7 @@ import requests
 import truststore
 import urllib3
 
+from ...advice import Action, advise
 from ...errors import CrunchbenchError, UnreadableError
 from ...util.progress import Progress
 from ...version import __version__
@@ -36,11 +37,12 @@ _ROBOT_CHECK_HEADERS = ("cf-mitigated", "x-amzn-waf-action")
 
 SAVE_INSTEAD = (
     "You can save the pages instead: open each in your browser, press Ctrl+S, choose 'Webpage, "
-    "HTML only', and run `crunchbench import FOLDER`."
+    "HTML only', and " + advise(Action.IMPORT_SAVED_PAGES) + "."
 )
 _LOG_IN = (
-    f"To fetch your own computers' pages, add --login, or set {COOKIE} to your browser's cookie "
-    f"for the site or {ACCOUNT_KEY} to your account key."
+    "To fetch your own computers' pages, "
+    + advise(Action.SITE_LOGIN, cookie=COOKIE, key=ACCOUNT_KEY)
+    + "."
 )
 
 
@@ -92,7 +94,7 @@ class _SystemTrust(requests.adapters.HTTPAdapter):
 def robot_check(url: str) -> RefusedError:
     """The error for a site that lets only browsers in. No login gets a program past that."""
     return RefusedError(
-        f"{origin_of(url)} keeps programs out with a check for robots. {SAVE_INSTEAD}"
+        f"{origin_of(url)} keeps programs out with a check for robots. " + SAVE_INSTEAD
     )
 
 
@@ -133,27 +135,29 @@ class HttpClient:
             raise self.login_error(reply.url)
         if reply.status in (404, 410):
             raise MissingError(
-                f"{site} has no page {urlsplit(reply.url).path}. Check the address. {SAVE_INSTEAD}"
+                f"{site} has no page {urlsplit(reply.url).path}. Check the address. " + SAVE_INSTEAD
             )
         if reply.status != 200:
-            advice = SAVE_INSTEAD if self.login else f"{_LOG_IN} {SAVE_INSTEAD}"
-            raise RefusedError(f"{site} refused the request (HTTP {reply.status}). {advice}")
+            advice = SAVE_INSTEAD if self.login else _LOG_IN + " " + SAVE_INSTEAD
+            raise RefusedError(f"{site} refused the request (HTTP {reply.status}). " + advice)
         return reply
 
     def login_error(self, url: str) -> RefusedError:
         """The error for a page that needs a login, with advice that fits the case."""
         site = origin_of(url)
         if not self.login:
-            return RefusedError(f"{site} wants a login for this page. {_LOG_IN} {SAVE_INSTEAD}")
+            return RefusedError(
+                f"{site} wants a login for this page. " + _LOG_IN + " " + SAVE_INSTEAD
+            )
         if not url.startswith(self.base):
             return RefusedError(
                 f"The request was redirected to {site}, which wants a login. Yours goes only to "
                 "the address that you gave; if this is the project's site, give its address. "
-                f"{SAVE_INSTEAD}"
+                + SAVE_INSTEAD
             )
         return RefusedError(
             f"{site} did not accept your login. A cookie may have expired; a weak account key "
-            f"won't do; and Einstein@Home takes only the cookie. {SAVE_INSTEAD}"
+            "won't do; and Einstein@Home takes only the cookie. " + SAVE_INSTEAD
         )
 
     def _follow(self, url: str, check_robots: bool) -> HttpReply:
@@ -168,14 +172,14 @@ class HttpClient:
             if reply.status not in _REDIRECTS or _is_login(reply.location):
                 return reply
             url = _redirected(reply)
-        raise RefusedError(f"{origin_of(url)} redirects in a circle. {SAVE_INSTEAD}")
+        raise RefusedError(f"{origin_of(url)} redirects in a circle. " + SAVE_INSTEAD)
 
     def _refuse_if_disallowed(self, url: str) -> None:
         if not self._rules_for(url).allow(url):
-            advice = SAVE_INSTEAD if self._secret else f"{_LOG_IN} {SAVE_INSTEAD}"
+            advice = SAVE_INSTEAD if self._secret else _LOG_IN + " " + SAVE_INSTEAD
             raise RefusedError(
                 f"The robots.txt of {origin_of(url)} asks programs not to fetch "
-                f"{urlsplit(url).path}. {advice}"
+                f"{urlsplit(url).path}. " + advice
             )
 
     def _rules_for(self, url: str) -> Robots:
@@ -207,7 +211,7 @@ class HttpClient:
             if attempt < TRIES:
                 self._progress(f"{site} {fault}; trying again in {wait:.0f} s")
         raise CrunchbenchError(
-            f"{site} {fault}, {TRIES} times running. Try again later. {SAVE_INSTEAD}"
+            f"{site} {fault}, {TRIES} times running. Try again later. " + SAVE_INSTEAD
         )
 
     def _try(self, url: str, login: Login | None) -> HttpReply | _TransientFailure:
@@ -217,7 +221,7 @@ class HttpClient:
             if not _is_about_a_certificate(error):
                 return _TransientFailure("broke off while a secure connection was being made")
             raise CrunchbenchError(
-                f"The certificate of {origin_of(url)} could not be verified. {SAVE_INSTEAD}"
+                f"The certificate of {origin_of(url)} could not be verified. " + SAVE_INSTEAD
             ) from None
         except (requests.Timeout, TimeoutError, urllib3.exceptions.TimeoutError):
             return _TransientFailure("did not answer in time")
@@ -287,7 +291,7 @@ def _redirected(reply: HttpReply) -> str:
     if target := resolved(reply.url, reply.location):
         return target
     raise RefusedError(
-        f"{origin_of(reply.url)} redirects to something that is no web address. {SAVE_INSTEAD}"
+        f"{origin_of(reply.url)} redirects to something that is no web address. " + SAVE_INSTEAD
     )
 
 

@@ -126,7 +126,8 @@ class ListPass:
             repeats = repeats + 1 if page.ids <= self._seen else 0
             if page.next_url and repeats >= _MAX_REPEATS:
                 raise CrunchbenchError(
-                    f"{origin_of(page.next_url)} gives the same tasks on every page. {SAVE_INSTEAD}"
+                    f"{origin_of(page.next_url)} gives the same tasks on every page. "
+                    + SAVE_INSTEAD
                 )
             yield self._with_shifted_rows(page, urls[:-1])
             if page.next_url is None:
@@ -140,7 +141,7 @@ class ListPass:
         held, page, reply = self.run.read(url, "list")
         unreadable = sum(isinstance(each, Problem) for each in held.found)
         if unreadable and not held.tasks:
-            raise CrunchbenchError(f"No row of the task list could be read. {SAVE_INSTEAD}")
+            raise CrunchbenchError("No row of the task list could be read. " + SAVE_INSTEAD)
         totals = totals_on(page, address_of(reply.url))
         return ListPage(held.tasks, unreadable, totals, _next_url(page, reply.url))
 

@@ -6,6 +6,7 @@ from collections import Counter
 from dataclasses import asdict, dataclass, field, fields
 from pathlib import Path
 
+from ...advice import Action, advise
 from ...data.names import UNKNOWN, known_projects, project_key
 from ...errors import CrunchbenchError
 from ...util.sql_files import sql_file
@@ -97,7 +98,8 @@ def _only_project(db: Connection, address: str, named: str | None) -> str | None
     if named or len(lacking) > 1:
         raise CrunchbenchError(
             f"The database has no project {named or address}. Say which one the site is for, "
-            f"with --project and one of: {', '.join(lacking)}."
+            + advise(Action.SITE_PROJECT)
+            + f": {', '.join(lacking)}."
         )
     return str(lacking[0])
 

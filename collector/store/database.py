@@ -7,6 +7,7 @@ from pathlib import Path
 
 import duckdb
 
+from ...advice import Action, advise
 from ...errors import CrunchbenchError
 from ...util.files import PRIVATE_FOLDER
 from ..derive import steps
@@ -170,7 +171,7 @@ def _version(db: Connection, path: Path) -> int:
         if not one(db, "SELECT count(*) FROM information_schema.tables"):
             return 0
         raise CrunchbenchError(
-            f"{path} is not a crunchbench database. Name another file with --db."
+            f"{path} is not a crunchbench database. " + advise(Action.OTHER_FILE) + "."
         ) from None
     if version > SCHEMA_VERSION:
         raise CrunchbenchError(

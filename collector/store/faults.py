@@ -14,6 +14,7 @@ from pathlib import Path
 
 import duckdb
 
+from ...advice import Action, advise
 from ...errors import CrunchbenchError
 from ...util.files import (
     DISK_FULL,
@@ -37,9 +38,11 @@ class Fault(Enum):
     NEWER = "It may come from a newer release. Upgrade crunchbench to open it."
     DAMAGED = (
         "The file is damaged, or is not a crunchbench database. Restore a backup, or move it "
-        "aside and run `crunchbench import` again."
+        "aside and " + advise(Action.IMPORT_AGAIN) + "."
     )
-    NO_ACCESS = "Check that you may write to it and to its folder, or name another file with --db."
+    NO_ACCESS = (
+        "Check that you may write to it and to its folder" + advise(Action.OR_OTHER_FILE) + "."
+    )
 
 
 _DUCKDBS_WORDS = {
@@ -88,9 +91,9 @@ def database_errors_explained(path: Path) -> Iterator[None]:
         fault = fault_of(error, path)
         if fault is None:
             raise
-        message = f"Can't use the database {path}. {fault.value} ({_first_line(error)})"
+        message = f"Can't use the database {path}. " + fault.value + f" ({_first_line(error)})"
         if fault is Fault.LOCKED:
-            message = f"The database {path} is locked by another program. {fault.value}"
+            message = f"The database {path} is locked by another program. " + fault.value
         raise CrunchbenchError(message) from None
 
 
@@ -107,7 +110,7 @@ def scratch_errors_explained() -> Iterator[None]:
         fault = fault_of(error, Path(tempfile.gettempdir()))
         if fault not in (Fault.DISK_FULL, Fault.NO_MEMORY):
             raise
-        raise CrunchbenchError(f"Can't write temporary files. {fault.value}") from None
+        raise CrunchbenchError("Can't write temporary files. " + fault.value) from None
 
 
 def _first_line(error: Exception) -> str:

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from ...advice import Action, advise
 from ...errors import CrunchbenchError
 from ...util.sql_files import sql_file
 from ..derive.identities.typed_names import hosts_called
@@ -42,7 +43,7 @@ def host_called(db: Connection, name: str) -> str:
     if len(found) != 1:
         trouble = "More than one computer is" if found else "No computer is"
         raise CrunchbenchError(
-            f"{trouble} called {quoted(name)}. `crunchbench hosts` lists the names."
+            f"{trouble} called {quoted(name)}. " + advise(Action.LIST_HOSTS) + " lists the names."
         )
     return found[0]
 
@@ -52,7 +53,9 @@ def plan_rename(db: Connection, old: str, new: str) -> tuple[str, str | None]:
     found = hosts_called(db, old)
     if len(found) != 1 or not new.strip():
         raise CrunchbenchError(
-            f"Can't rename {quoted(old)} to {quoted(new)}. `crunchbench hosts` lists the names."
+            f"Can't rename {quoted(old)} to {quoted(new)}. "
+            + advise(Action.LIST_HOSTS)
+            + " lists the names."
         )
     others = dict(rows(db, "SELECT lower(host), host FROM host_keys WHERE host != ?", found[0]))
     return found[0], others.get(new.strip().lower())
@@ -116,7 +119,9 @@ def unmerge(db: Connection, name: str) -> Merge:
     ]
     if not found:
         raise CrunchbenchError(
-            f"No computer called {quoted(name)} was merged. `crunchbench hosts` lists the merges."
+            f"No computer called {quoted(name)} was merged. "
+            + advise(Action.LIST_HOSTS)
+            + " lists the merges."
         )
     merge, computers = found[-1], Computers.load(db)
     had = column(db, "SELECT unnest(aliases) FROM host_merges WHERE name = ?", merge.name)

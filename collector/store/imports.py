@@ -4,6 +4,7 @@ import time
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
+from ...advice import Action, advise
 from ...errors import CrunchbenchError
 from ...util.sql_files import sql_file
 from ..client.data_directory import STATE_FILE
@@ -69,7 +70,7 @@ def numbered(db: Connection, number: int) -> Import:
     for each in listed(db):
         if each.number == number:
             return each
-    raise CrunchbenchError(f"There is no import {number}. `crunchbench imports` lists them.")
+    raise CrunchbenchError(f"There is no import {number}. " + advise(Action.LIST_IMPORTS) + ".")
 
 
 def begin(

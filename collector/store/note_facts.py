@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping
 
+from ...advice import Action, advise
 from ...data import gpus
 from ...data.factors import MEASUREMENTS
 from ...errors import BadValueError
@@ -48,8 +49,8 @@ def _key(typed: str) -> str:
         return key
     hint = "use another word"
     if key in _OPTIONS:
-        hint = f"use --{key} to say which tasks the note is about"
-    raise BadValueError(f"{quoted(typed)} can't be a note's key: {hint}.")
+        hint = advise(Action.NOTE_SCOPE, key=key) + " which tasks the note is about"
+    raise BadValueError(f"{quoted(typed)} can't be a note's key: " + hint + ".")
 
 
 def _value(key: str, given: object) -> str:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from typing import Any
 
+from ...advice import Action, advise
 from ...errors import BadValueError, CrunchbenchError
 from .. import limits
 from ..derive.identities.typed_names import LOOK_UPS
@@ -86,7 +87,7 @@ def period(since: float | None, until: float | None) -> tuple[float, float | Non
     since = since or limits.EARLIEST
     if until is not None and until <= since:
         raise BadValueError(
-            "--until must be later than --from. A date alone means the start of that day."
+            advise(Action.NOTE_DATES) + ". A date alone means the start of that day."
         )
     return since, until
 
@@ -151,9 +152,7 @@ def remove(db: Connection, number: int) -> None:
     """Delete the note with this number."""
     with transaction(db):
         if not one(db, "DELETE FROM notes WHERE id = ?", number):
-            raise CrunchbenchError(
-                f"There is no note {number}. `crunchbench note --list` shows their numbers."
-            )
+            raise CrunchbenchError(f"There is no note {number}. " + advise(Action.LIST_NOTES) + ".")
         public.define_tasks(db)
 
 

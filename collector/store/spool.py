@@ -20,6 +20,7 @@ from enum import StrEnum
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from ...advice import Action, advise
 from ...util.files import PRIVATE_FILE, PRIVATE_FOLDER, cannot_write, replacing
 from .. import limits
 from ..observations import TABLES, Observation
@@ -122,7 +123,9 @@ def append(
                 with suppress(OSError):  # the lines are safe, and the next append tries again
                     _pack(path)
     except OSError as error:
-        raise cannot_write(f"to {folder(database)}", error, "Name another --db.") from None
+        raise cannot_write(
+            f"to {folder(database)}", error, advise(Action.OTHER_DATABASE) + "."
+        ) from None
 
 
 def _pack(path: Path) -> None:

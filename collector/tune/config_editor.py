@@ -12,6 +12,7 @@ from dataclasses import dataclass
 from html import escape
 from pathlib import Path
 
+from ...advice import Action, advise
 from ...errors import CrunchbenchError, UnreadableError
 from ...util.files import sync_folder
 from .. import limits
@@ -92,9 +93,10 @@ class ConfigEditor:
         is_missing = not shares and not self.journal.wrapper
         if is_missing or not all(_same(share, share_for(tasks)) for share in shares):
             raise CrunchbenchError(
-                f"The client at {self.client} did not take the setting from {self.path}. Look in "
-                "BOINC Manager's Event Log for a complaint about that file, and check that "
-                "--data-dir is this client's."
+                f"The client at {self.client} did not take the setting from {self.path}. Look "
+                "in BOINC Manager's Event Log for a complaint about that file, and check that "
+                + advise(Action.TUNE_FOLDER_GIVEN)
+                + "."
             )
 
     def keep_copy(self) -> bool:

@@ -14,6 +14,7 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
+from ...advice import Action, advise
 from ...errors import CrunchbenchError
 from ...util.files import replacing
 from ..client import data_directory, permissions
@@ -246,7 +247,10 @@ def reminder(database: Path) -> str | None:
         if not _is_running(folder):
             return (
                 f"A tune experiment on {folder} is unfinished, so BOINC may still be at one of "
-                "its settings. `crunchbench tune --restore` puts yours back; `crunchbench tune "
-                "--resume` goes on."
+                "its settings. "
+                + advise(Action.RESTORE_TUNE)
+                + " puts yours back; "
+                + advise(Action.RESUME_TUNE)
+                + " goes on."
             )
     return None

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from ...advice import Action, advise
 from ...errors import CrunchbenchError, UnreadableError
 from ..client import data_directory
 from ..client.rpc import PASSWORD_FILE, PasswordError, RpcClient
@@ -33,7 +34,9 @@ def prepare(
     file = target.config_file(folder, found.project)
     if not file.parent.is_dir():
         raise CrunchbenchError(
-            f"{file.parent} does not exist. Give the data directory of {client} with --data-dir."
+            f"{file.parent} does not exist. Give the data directory of {client} "
+            + advise(Action.TUNE_FOLDER)
+            + "."
         )
     # Check this before the password, whose advice would solve only part of the problem.
     if closed := unwritable(file, folder):

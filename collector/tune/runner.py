@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from statistics import fmean
 
+from ...advice import Action, advise
 from ...data.names import NotTimed
 from ...errors import CrunchbenchError
 from ...util.progress import Progress
@@ -176,9 +177,8 @@ class Runner:
         timed = sum(len(block.tasks) for block in self._blocks_at(1))
         if failed >= max(_MOST_FAILURES_ALONE, _MOST_FAILING_SHARE * timed):
             raise CrunchbenchError(
-                f"{failed} tasks have failed one at a time, the last{code or ' just now'}, so the "
-                "experiment has stopped. Run `crunchbench import`, then `crunchbench explain`, "
-                "to see why."
+                f"{failed} tasks have failed one at a time, the last{code or ' just now'}, so "
+                "the experiment has stopped. " + advise(Action.IMPORT_AND_EXPLAIN) + " to see why."
             )
 
     def _why_not_held(self, look: QueueSnapshot) -> str:

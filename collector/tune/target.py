@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from statistics import median
 
+from ...advice import Action, advise
 from ...data.names import short_app_name
 from ...errors import CrunchbenchError
 from .. import values
@@ -204,8 +205,9 @@ def _resolve_app(
         return fitting[0]
     if fitting:
         raise CrunchbenchError(
-            f"{quoted(typed)} could be {_listed(fitting, titles)}. "
-            "Give its exact name, and add --project."
+            f"{quoted(typed)} could be {_listed(fitting, titles)}. Give its exact name, and "
+            + advise(Action.TUNE_PROJECT)
+            + "."
         )
     advice = "Let it fetch some GPU work first."
     if versions:

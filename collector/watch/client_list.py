@@ -11,6 +11,7 @@ from pathlib import Path
 
 from filelock import FileLock
 
+from ...advice import Action, advise
 from ...errors import BadValueError, CrunchbenchError
 from ...util.files import replacing
 from ..client import data_directory, rpc
@@ -148,7 +149,7 @@ class ClientList:
         if len(found) != 1:
             trouble = "More than one remembered client is" if found else "No remembered client is"
             raise CrunchbenchError(
-                f"{trouble} called {quoted(name)}. `crunchbench watch --list` has their addresses."
+                f"{trouble} called {quoted(name)}. " + advise(Action.LIST_CLIENTS) + "."
             )
         return found[0]
 

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import psutil
 
+from ...advice import Action, advise
 from ..client.data_directory import STATE_FILE
 from ..client.ids import ClientIds, digest_of
 from ..client.kept_programs import ProgramKeeper
@@ -181,7 +182,9 @@ class Follower:
         host = target.host or target.own_name or (this_machine() if client.is_local else None)
         if not host:
             raise ClientError(
-                f"The client at {client} does not say what its computer is called. Give --host."
+                f"The client at {client} does not say what its computer is called. "
+                + advise(Action.NAME_CLIENT_HOST)
+                + "."
             )
         if not self._task_list or host != self.saved.host:
             self.saved, self._files = self._state_store.load(host), None
@@ -223,7 +226,7 @@ class Follower:
         if self.is_here:
             return (
                 f"{text}. Its data directory was not found or can't be read, so there is no "
-                "stderr: see --data-dir."
+                "stderr: " + advise(Action.SEE_DATA_DIRECTORY) + "."
             )
         if self.client_count > 1:
             return f"{text}."
@@ -324,5 +327,5 @@ class Follower:
 def waiting_after(trouble: ClientError) -> str:
     """The message for an error after which `watch` keeps trying."""
     if isinstance(trouble, AlreadyWatchedError):
-        return f"{trouble} This one takes over if that one stops."
-    return f"{trouble} Waiting for it."
+        return str(trouble) + " This one takes over if that one stops."
+    return str(trouble) + " Waiting for it."

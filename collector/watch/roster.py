@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from ...advice import Action, advise
 from .client_list import ClientEntry, ClientList
 from .passwords import KeyringError
 from .targets import Target
@@ -63,7 +64,10 @@ class Roster:
             self._farm.remember(member)
         if self._named and known is None:
             self._tell_once(
-                tell, "Clients that answer are remembered: next time, `crunchbench watch` will do."
+                tell,
+                "Clients that answer are remembered: next time, "
+                + advise(Action.WATCH)
+                + " will do.",
             )
 
     def _is_still_wanted(self, member: ClientEntry) -> bool:

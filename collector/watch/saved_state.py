@@ -9,6 +9,7 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
+from ...advice import Action, advise
 from ...errors import CrunchbenchError
 from ...util.files import read_bytes, replacing
 from ..client.rpc import ClientError, RpcClient
@@ -61,8 +62,9 @@ def place_of(client: RpcClient) -> str:
 def unwritable(database: Path, error: OSError) -> CrunchbenchError:
     """The error to show when the folder can't be written."""
     return CrunchbenchError(
-        f"Can't write to {folder(database)}: {error.strerror}. Free some space, or name another "
-        "--db."
+        f"Can't write to {folder(database)}: {error.strerror}. Free some space"
+        + advise(Action.OR_OTHER_DATABASE)
+        + "."
     )
 
 

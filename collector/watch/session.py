@@ -9,8 +9,10 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from ...advice import Action, advise
 from ...errors import CrunchbenchError
 from ...util.progress import Progress
+from ...util.words import joined
 from ..client.rpc import ClientError, PasswordError, UnreachableError
 from ..hardware.probe import Probe
 from ..store import spool
@@ -96,8 +98,8 @@ class Startup:
         silent = (poller.follower.target.client for poller in self._untried)
         troubles = [*self._unreported, *(client.unreachable(TimeoutError()) for client in silent)]
         if not troubles:
-            raise UnreachableError("No client is remembered. Name one with --client.")
-        text = " ".join(map(str, troubles[:_TROUBLES_NAMED]))
+            raise UnreachableError("No client is remembered. " + advise(Action.NAME_CLIENT) + ".")
+        text = joined(*map(str, troubles[:_TROUBLES_NAMED]))
         if more := troubles[_TROUBLES_NAMED:]:
             text += f" {len(more)} more can't be watched either."
         raise type(troubles[0])(text)
@@ -218,7 +220,7 @@ class WatchSession:
                 self._duplicate_names.add(name)
                 self._tell(
                     f"Warning: more than one client is called {name}. They are told apart by "
-                    "BOINC's ids, and numbered. To name them, give --host once for each --client."
+                    "BOINC's ids, and numbered. " + advise(Action.NAME_CLIENTS) + "."
                 )
 
     def _deliver(self, event: PollerEvent, start: Startup | None = None) -> None:

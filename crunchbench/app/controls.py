@@ -7,6 +7,7 @@ from pathlib import Path
 
 from flask import Blueprint, Response, abort, jsonify, request
 
+from ..advice.page import plain
 from ..desktop import login
 from ..errors import CrunchbenchError
 from . import uploads
@@ -20,14 +21,12 @@ _TIME_TO_ANSWER_S = 0.3  # for the page to be told, before the server goes
 
 
 def _reply(message: str = "", go: str | None = None) -> Response:
-    return jsonify(asdict(Reply(message, go)))
+    return jsonify(asdict(Reply(plain(message), go)))
 
 
 def _refuse_unless_recording() -> None:
     if not session().recorder:
-        raise CrunchbenchError(
-            "The app was started with --no-record, so it contacts no BOINC client."
-        )
+        raise CrunchbenchError("Recording is switched off, so the app contacts no BOINC client.")
 
 
 # Imports

@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Any
 from ..api import Database
 from ..desktop import session_end
 from ..errors import CancelledError, CrunchbenchError
+from ..util.words import joined
 
 if TYPE_CHECKING:
     from ..results.public import Benchmark, BenchPlan, Experiment, Plan
@@ -98,7 +99,9 @@ class ExperimentRunner:
         """Put back an unfinished experiment's set-up and say so, or raise if it is not back."""
         message = self._db.restore_tune()
         if self._db.unfinished_tune():
-            raise CrunchbenchError(f"Your set-up is not back yet. {message} Then try again.")
+            raise CrunchbenchError(
+                joined("Your set-up is not back yet.", message, "Then try again.")
+            )
         if self.trial and self.trial.stage is Stage.OVER:
             self.trial.trouble = "The experiment was stopped, and your set-up is back."
         return message

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from ..advice import Action, advise
 from ..analysis.render.document import Block, Paragraph
 from ..collector.site.report import FetchReport
 from ..util.words import count
@@ -25,7 +26,9 @@ def _document(report: FetchReport) -> Iterator[Block]:
     if report.workunits or report.computers:
         yield Paragraph(
             f"Wingmen: read {count(report.workunits, 'workunit')} and "
-            f"{count(report.computers, 'computer')}. See `crunchbench compare --by gpu`."
+            f"{count(report.computers, 'computer')}. See "
+            + advise(Action.COMPARE_BY, factor="gpu")
+            + "."
         )
 
 
@@ -33,11 +36,11 @@ def _warnings(report: FetchReport) -> list[str]:
     warnings = list(report.notes)
     if report.used_login_from_environment:
         warnings.insert(0, "Using the login from the environment.")
-    kept = " What came before is kept; the same command gets the rest." if report.tasks else ""
+    kept = " What came before is kept; " + advise(Action.FETCH_AGAIN) + "." if report.tasks else ""
     if report.interrupted:
-        warnings.append(f"Interrupted.{kept}")
+        warnings.append("Interrupted." + kept)
     elif report.failure:
-        warnings.append(f"Error: {report.failure}{kept}")
+        warnings.append("Error: " + report.failure + kept)
     return warnings
 
 

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator
 
+from ..advice import Action, advise
 from ..analysis.render.document import Block, Lines, Paragraph
 from ..collector.importing.report import ImportReport, Skipped
 from ..collector.store.corrections.resemblance import Resemblance
@@ -20,7 +21,7 @@ def with_unread_files(notes: list[str], report: ImportReport) -> list[str]:
     if report.unrecognised and not any(report.files.values()):
         notes = [f"Nothing was recognised in {count(report.unrecognised, 'file')}.", *notes]
     unread = (report.skipped + report.problems)[:_MOST_UNREAD_NAMED]
-    return notes + [f"Not read: {each}" for each in unread]
+    return notes + ["Not read: " + str(each) for each in unread]
 
 
 def resemblance_in_words(match: Resemblance) -> str:
@@ -35,10 +36,12 @@ def _with_advice(match: Resemblance, number: int | None) -> str:
     text = resemblance_in_words(match)
     if match.earlier_import == number:
         return text
-    text += f" If it takes that one's place, import it again with --replaces {match.earlier_import}"
+    text += " If it takes that one's place, " + advise(
+        Action.REPLACE_IMPORT, number=match.earlier_import
+    )
     if match.other_files:
         text += f", which also supersedes that import's {count(match.other_files, 'other file')}"
-    return f"{text}."
+    return text + "."
 
 
 def _first_few(names: list[str]) -> str:
@@ -51,7 +54,7 @@ def _document(report: ImportReport) -> Iterator[Block]:
     yield from map(Paragraph, [*report.corrected, *report.advice])
     yield from (Paragraph(_with_advice(each, report.number)) for each in report.resembles[:_NAMED])
     if more := len(report.resembles[_NAMED:]):
-        yield Paragraph(f"And {more:,} more like these (--format json lists them).")
+        yield Paragraph(f"And {more:,} more like these" + advise(Action.LIST_ALL_WARNINGS) + ".")
 
 
 def _counts(report: ImportReport) -> Iterator[str]:
@@ -74,7 +77,8 @@ def _counts(report: ImportReport) -> Iterator[str]:
     if report.summary_rows:
         yield (
             f"Summary rows: {report.summary_rows:,}. They are figures for many tasks at once, "
-            "which `summary` and `compare` show beside your own."
+            + advise(Action.SUMMARY_ROWS)
+            + " beside your own."
         )
     if report.other_facts:
         yield f"Facts about cards, apps and sensors: {report.other_facts:,}."
@@ -94,8 +98,8 @@ def _skipped(report: ImportReport) -> Iterator[str]:
 def _warnings(report: ImportReport) -> list[str]:
     return [
         *_line_warnings(report),
-        *(f"Skipped {file}" for file in report.skipped),
-        *(f"Error: {file}" for file in report.failed),
+        *("Skipped " + str(file) for file in report.skipped),
+        *("Error: " + str(file) for file in report.failed),
     ]
 
 
@@ -104,10 +108,10 @@ def _line_warnings(report: ImportReport) -> Iterator[str]:
     for problem in report.problems:
         per_file[problem.file] += 1
         if per_file[problem.file] <= _WARNINGS_SHOWN:
-            yield f"Warning: {problem}"
+            yield ("Warning: " + str(problem))
     for file, problems in per_file.items():
         if (more := problems - _WARNINGS_SHOWN) > 0:
-            yield f"Warning: {file}: {more:,} more like these (--format json lists them)"
+            yield (f"Warning: {file}: {more:,} more like these" + advise(Action.LIST_ALL_WARNINGS))
 
 
 VIEWS = {

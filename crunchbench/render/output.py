@@ -6,6 +6,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from .. import arguments as check
+from ..advice import advice_in
 from ..analysis.render import formats
 from ..analysis.render.document import Block, Bullets
 from ..util.result import AnyPath, Result
@@ -62,9 +63,17 @@ def warnings(result: Result[Any]) -> list[str]:
     return _view(result).warnings(result)
 
 
+def phrases(result: Result[Any]) -> list[str]:
+    """Return the items of a result whose items are words."""
+    return _view(result).phrases(result)
+
+
 def to_dict(result: Result[Any]) -> dict[str, Any]:
-    """Return the result in JSON's types."""
-    return _view(result).to_dict(result)
+    """Return the result in JSON's types, with `actions` if its messages have advice."""
+    whole = _view(result).to_dict(result)
+    actions = [{"action": each.action.value, **each.arguments} for each in advice_in(whole)]
+    distinct = list({tuple(each.items()): each for each in actions}.values())
+    return whole | {"actions": distinct} if distinct else whole
 
 
 def rows(result: Result[Any]) -> list[dict[str, Any]]:

@@ -34,6 +34,7 @@ class View(Generic[R]):
     frame: Callable[[R], "DataFrame"]
     forum_document: Callable[[R], Iterable[Block]] | None = None  # if a post has its own layout
     warnings: Callable[[R], list[str]] = lambda _: []
+    phrases: Callable[[R], list[str]] = lambda _: []  # the items, if those are words
     to_dict: Callable[[R], dict[str, Any]] = as_plain
     rows: Callable[[R], list[dict[str, Any]]] = _flat_rows
     chart: Callable[[R, str | None, str], "Figure"] | None = None  # also takes kind and caption

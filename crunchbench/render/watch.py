@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
+from ..advice import Action, advise
 from ..analysis.render.document import Block, Paragraph, Table
 from ..collector.watch.session import Watched
 from ..results.watch import Client, Clients, WatchReport
@@ -15,7 +16,7 @@ def _report(report: WatchReport) -> Iterator[Block]:
     aborted = sum(client.aborted for client in report.clients)
     yield Paragraph(
         f"Stopped. Tasks seen to end: {done:,} done, {failed:,} failed, {aborted:,} aborted. "
-        "See them with `crunchbench summary`."
+        "See them with " + advise(Action.SUMMARY) + "."
     )
 
 

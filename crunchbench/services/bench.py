@@ -16,6 +16,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from .. import arguments as check
+from ..advice import Action, advise
 from ..analysis.bench.conclusion import ARGUMENTS, conclude, factor_of
 from ..analysis.bench.results import WARM_UP, Benchmark, BenchPlan, BenchSide, Run, RunOutcome
 from ..analysis.bench.rounds import Rounds, durations
@@ -194,7 +195,9 @@ def bench(
     try:
         spool.make_folder(database)
     except OSError as error:
-        raise cannot_write(f"beside {database}", error, "Name another --db.") from None
+        raise cannot_write(
+            f"beside {database}", error, advise(Action.OTHER_DATABASE) + "."
+        ) from None
     benchmark = _Benchmark(asked, database, progress)
     stopped = None
     # Signals are ignored outside the rounds, so that a second Ctrl-C can't interrupt the clean-up.

@@ -13,7 +13,8 @@ from datetime import datetime
 from pathlib import Path
 
 from .. import arguments as check
-from ..analysis.render.experiments import worded
+from ..advice import Action, advise
+from ..analysis.render import experiments as wording
 from ..analysis.tune import measurements
 from ..analysis.tune.conclusion import conclude
 from ..analysis.tune.plan import default_budget, shortest_run
@@ -111,13 +112,14 @@ class Tuner:
         with self._unfinished_experiment() as editor:
             if editor is None:
                 raise CrunchbenchError(
-                    "There is no unfinished experiment. If it ran elsewhere, add --data-dir."
+                    "There is no unfinished experiment." + advise(Action.TUNE_ELSEWHERE)
                 )
             journal = editor.journal
             if journal.edited or not editor.is_ours(content_of(editor.path)):
                 raise CrunchbenchError(
                     f"{editor.path} has been edited since, so the experiment can't go on. "
-                    "`crunchbench tune --restore` ends it, and keeps your edit."
+                    + advise(Action.RESTORE_TUNE)
+                    + " ends it, and keeps your edit."
                 )
             # Without a client this fails, and leaves everything for a later try.
             editor.client.ask("<get_cc_config/>")
@@ -126,7 +128,7 @@ class Tuner:
             journal.apply |= apply
             journals.begin(journal, editor.data_directory, self.database)
             done = sum(block.complete for block in journal.blocks)
-            self.progress.tell(f"Going on with {journal.app}, after {done} blocks.")
+            self.progress.tell(wording.resumed(journal.app, done))
             return self._experiment(editor)
 
     def restore(self) -> str:
@@ -186,9 +188,7 @@ class Tuner:
             done, left_to_do = self._put_back(editor)
         result = _result(editor)
         if editor.journal.apply and not trouble and result.recommended != editor.journal.current:
-            result.notes.append(
-                "Nothing was applied, since no setting was shown to be the one to use."
-            )
+            result.notes.append(wording.NOTHING_APPLIED)
         if trouble or left_to_do:
             result.trouble = joined(trouble, done, left_to_do)
         else:
@@ -202,7 +202,7 @@ class Tuner:
             while runner.has_time and (block := _next_block(journal)):
                 round, setting = block
                 now = datetime.fromtimestamp(self.clock.now())
-                self.progress(f"{now:%H:%M:%S} Round {round}: {setting} at a time")
+                self.progress(wording.block_started(now, round, setting))
                 runner.visit(round, setting, measurements.tasks_per_block(journal.settings, round))
 
     def _apply(self, editor: ConfigEditor, winner: int) -> Experiment:
@@ -212,8 +212,7 @@ class Tuner:
             journals.finish(editor.data_directory, self.database)
             result = _result(editor)
         result.applied = True
-        copied = f" The file as it was is in {editor.copy}" if has_copy else ""
-        self.progress.tell(f"BOINC now runs {winner} at a time.{copied}")
+        self.progress.tell(wording.applied(winner, editor.copy if has_copy else None))
         return result
 
     def _put_back(self, editor: ConfigEditor) -> tuple[str, str | None]:
@@ -286,7 +285,10 @@ class Tuner:
 def _unfinished_error(folder: Path) -> CrunchbenchError:
     return CrunchbenchError(
         f"An earlier experiment on {folder} is unfinished. End it with "
-        "`crunchbench tune --restore`, or go on with `crunchbench tune --resume`."
+        + advise(Action.RESTORE_TUNE)
+        + ", or go on with "
+        + advise(Action.RESUME_TUNE)
+        + "."
     )
 
 
@@ -321,15 +323,12 @@ def _tried(journal: Journal, setting: int) -> SettingLog:
 def _result(editor: ConfigEditor) -> Experiment:
     journal = editor.journal
     tried = {setting: _tried(journal, setting) for setting in journal.settings}
-    result = worded(conclude(journal.app, _timings(journal), tried, journal.current))
+    result = wording.worded(conclude(journal.app, _timings(journal), tried, journal.current))
     if result.recommended:
         content = editor.content_for(result.recommended)
         result.app_config = AppConfig(content, journal.app_in_file).lines_of_app()
         if journal.wrapper:
-            result.notes.append(
-                f"These lines name {journal.wrapper}, so they hold for all of this project's "
-                "Docker apps on a GPU."
-            )
+            result.notes.append(wording.about_wrapper(journal.wrapper))
     return result
 
 

@@ -67,7 +67,7 @@ def cannot_write(path: Path | str, error: OSError, advice: str) -> CrunchbenchEr
     """Build the error for a failed write. `advice` is for any cause but a full disk."""
     if error.errno in DISK_FULL_ERRORS:
         return CrunchbenchError(f"Can't write {path}. {DISK_FULL}")
-    return CrunchbenchError(f"Can't write {path}: {error.strerror}. {advice}")
+    return CrunchbenchError(f"Can't write {path}: {error.strerror}. " + advice)
 
 
 def is_locked(path: Path) -> bool:

@@ -5,6 +5,8 @@ import textwrap
 from collections.abc import Sequence
 from datetime import datetime
 
+from ..advice import Text
+
 WIDTH = 80
 
 # A spreadsheet runs a cell that starts like this as a formula.
@@ -24,8 +26,11 @@ def listing(words: Sequence[str]) -> str:
 
 
 def joined(*parts: str | None, by: str = " ") -> str:
-    """Join the parts that are not empty."""
-    return by.join(filter(None, parts))
+    """Join the parts that are not empty, and keep their advice."""
+    kept = [part for part in parts if part]
+    if any(isinstance(part, Text) for part in kept):
+        return Text(*[each for part in kept for each in (by, part)][1:])
+    return by.join(kept)
 
 
 def day(when: float | datetime) -> str:

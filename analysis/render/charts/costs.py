@@ -7,6 +7,7 @@ from datetime import timedelta
 from matplotlib.figure import Figure, SubFigure
 from matplotlib.ticker import MaxNLocator
 
+from ....advice import Action, advise
 from ....errors import CrunchbenchError
 from ....util.words import joined
 from ...costs.results import CardCost, Costs, HostOutput
@@ -37,7 +38,9 @@ def draw(costs: Costs) -> Figure:
     paying_projects = {row.project for row in rows if row.credit_per_day}
     caption = joined(
         "Credit compares poorly across projects." if len(paying_projects) > 1 else "",
-        f"Only {_MOST_BARS} bars are drawn: --host chooses others." if is_cut else "",
+        f"Only {_MOST_BARS} bars are drawn: " + advise(Action.CHART_OTHER_HOSTS) + "."
+        if is_cut
+        else "",
     )
     with styled():
         figure = new_figure(costs.headline, sum(heights) + 0.2, caption)

@@ -14,6 +14,7 @@ from matplotlib.axis import Axis
 from matplotlib.figure import Figure, SubFigure
 from matplotlib.ticker import EngFormatter, FuncFormatter, MaxNLocator, MultipleLocator
 
+from ....advice.page import plain
 from ....data.times import DAY
 from ....errors import CrunchbenchError
 from ....util.files import cannot_write, wait_until_free, write_atomically
@@ -69,19 +70,21 @@ def styled() -> Iterator[None]:
 
 def new_figure(title: str, height: float, caption: str = "") -> Figure:
     """Make a figure with a title and caption. `height` is in inches, without the title."""
-    lines = wrap(title, 84, 6)
+    lines = wrap(plain(title), 84, 6)
     figure = Chart(
         figsize=(WIDTH_INCHES, height + 0.22 * (lines.count("\n") + 1)), layout="constrained"
     )
     figure.suptitle(lines, x=0.012, ha="left", fontweight="bold", fontsize=10.5, color=INK)
     if caption:
-        figure.supxlabel(wrap(caption, 115, 3), x=0.012, ha="left", fontsize=8.5, color=FAINT)
+        figure.supxlabel(
+            wrap(plain(caption), 115, 3), x=0.012, ha="left", fontsize=8.5, color=FAINT
+        )
     return figure
 
 
 def panel_title(panel: SubFigure, text: str) -> None:
     """Put a left-aligned title above one panel of a figure."""
-    panel.suptitle(wrap(text, 104, 4), x=0.012, ha="left", fontsize=9.5, color=INK)
+    panel.suptitle(wrap(plain(text), 104, 4), x=0.012, ha="left", fontsize=9.5, color=INK)
 
 
 def bars(

@@ -3,6 +3,7 @@
 from dataclasses import replace
 from datetime import tzinfo
 
+from ....advice import Action, advise
 from ....util.words import joined
 from ...costs.results import CardCost, Costs, HostOutput, Lead, Suit
 from ..figures import amount, percent
@@ -38,7 +39,9 @@ def worded(costs: Costs, zone: tzinfo | None, app_titles: dict[tuple[str, str], 
 def _headline(costs: Costs, zone: tzinfo | None) -> str:
     if not costs.cards:
         return (
-            "There are no finished tasks to show. Run `crunchbench import`, or loosen the filters."
+            "There are no finished tasks to show. "
+            + advise(Action.IMPORT)
+            + ", or loosen the filters."
         )
     hosts = [host for host in costs.hosts if host.is_current]
     silent = [f"{each.host} since {each.since.astimezone(zone):%Y-%m-%d}" for each in costs.silent]

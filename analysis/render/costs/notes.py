@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from datetime import tzinfo
 
+from ....advice import Action, advise
 from ....util.words import count
 from ...costs.results import CardCost, Costs, CreditSource, EnergySource, HostOutput
 from ..document import MinorNote
@@ -13,10 +14,7 @@ _NOTABLE_SHARE = 0.02
 # A mean of fewer tasks can be out by several per cent.
 _FEW_TASKS = 5
 _IDLE_DRAW = {
-    None: (
-        "The idle draw of {} is not counted. If it stays on, note what a meter shows: "
-        "`crunchbench note --host NAME --from DATE idle_watts=60`."
-    ),
+    None: "The idle draw of {} is not counted. If it stays on, note what a meter shows: ",
     EnergySource.MEASURED: "The idle draw of {} is the cards', for the time that it was measured.",
     EnergySource.NOTE: "The idle draw of {} is from a note, and counts for all of its idle time.",
 }
@@ -45,11 +43,17 @@ def _on_work(rows: list[CardCost], costs: Costs) -> Iterator[str]:
     if invalid:
         yield f"Invalid results cost time and earn nothing: {short_list(invalid)}."
     if names := _names_where(rows, lambda row: row.tasks_per_day == 0):
-        yield f"Every task failed or was invalid for {names}. `crunchbench explain` says why."
+        yield (
+            f"Every task failed or was invalid for {names}. "
+            + advise(Action.EXPLAIN)
+            + " says why."
+        )
     if names := _names_where(rows, lambda row: row.tasks and row.work_per == "running task"):
         yield (
-            f"It is unknown how many tasks ran at a time for {names}, so a day's work is that of "
-            "one running task. To settle it: `crunchbench note --from DATE concurrency=2`."
+            f"It is unknown how many tasks ran at a time for {names}, so a day's work is that "
+            "of one running task. To settle it: "
+            + advise(Action.NOTE, key="concurrency", example="2")
+            + "."
         )
     if names := _names_where(rows, lambda row: row.work_per == "host" and not row.is_on_cpu):
         yield f"The number of cards is unknown for {names}, so the figures are for the whole host."
@@ -118,28 +122,29 @@ def _on_credit(rows: list[CardCost], costs: Costs) -> Iterator[str]:
     if names := _names_where(rows, lambda row: row.credit_per_day is None):
         has_totals = any(host.credit_per_day for host in costs.hosts)
         what = "Each app's share of the credit" if has_totals and not paying_projects else "Credit"
-        text = (
-            f"{what} is unknown for {names}. `crunchbench fetch` reads it from the project's site."
-        )
+        text = f"{what} is unknown for {names}. " + advise(Action.FETCH_CREDIT) + "."
         yield MinorNote(text) if paying_projects else text
 
 
 def _on_energy(rows: list[CardCost], costs: Costs) -> Iterator[str]:
     own = [row for row in rows if not row.is_shared]
     has_energy = any(row.kwh_per_day for row in rows)
-    if any(row.watts and not row.wall_watts for row in own):
+    if hosts := [row.host for row in own if row.watts and not row.wall_watts]:
         yield "A card's watts leave out the rest of the computer."
         yield MinorNote(
             "To count the whole computer, note what a meter shows: "
-            "`crunchbench note --host NAME --from DATE wall_watts=300`."
+            + advise(Action.NOTE_OF_HOST, key="wall_watts", example="300", host=hosts[0])
+            + "."
         )
     on_cards = [row for row in own if not row.is_on_cpu] or own
-    if names := short_list(
-        [f"{row.host}'s {row.card}" for row in on_cards if row.kwh_per_day is None]
-    ):
+    if unknown := [row for row in on_cards if row.kwh_per_day is None]:
+        names = short_list([f"{row.host}'s {row.card}" for row in unknown])
         text = (
-            f"Energy is unknown for {names}. `crunchbench watch` measures a card's, or note it: "
-            "`crunchbench note --host NAME --from DATE watts=180`."
+            f"Energy is unknown for {names}. "
+            + advise(Action.WATCH)
+            + " measures a card's, or note it: "
+            + advise(Action.NOTE_OF_HOST, key="watts", example="180", host=unknown[0].host)
+            + "."
         )
         yield MinorNote(text) if has_energy else text
         yield MinorNote(
@@ -147,7 +152,7 @@ def _on_energy(rows: list[CardCost], costs: Costs) -> Iterator[str]:
             "are known."
         )
     if has_energy and costs.price is None:
-        yield "For the cost, give the price of a kWh once: `crunchbench costs --price 0.30`."
+        yield ("For the cost, give the price of a kWh once" + advise(Action.SET_PRICE) + ".")
 
 
 def _on_watts(rows: list[CardCost]) -> Iterator[str]:
@@ -161,8 +166,9 @@ def _on_hosts(costs: Costs) -> Iterator[str]:
     hosts = costs.hosts
     idlers = [host for host in hosts if (host.idle_share or 0) > 0 and host.kwh_per_day]
     for source, text in _IDLE_DRAW.items():
-        if names := short_list([host.host for host in idlers if host.idle_energy_source is source]):
-            yield text.format(names)
+        if idle := [host.host for host in idlers if host.idle_energy_source is source]:
+            cure = advise(Action.NOTE_OF_HOST, key="idle_watts", example="60", host=idle[0]) + "."
+            yield text.format(short_list(idle)) + ("" if source else cure)
     if names := short_list([host.host for host in hosts if host.lacks_some_credit]):
         yield f"The credit of {names} leaves out the apps for which it is unknown."
     if names := short_list([host.host for host in hosts if host.lacks_some_energy]):
@@ -177,5 +183,6 @@ def _on_hosts(costs: Costs) -> Iterator[str]:
     if old := sum(not row.is_recent for row in costs.cards):
         yield (
             f"Not shown: {count(old, 'row')} for cards or apps that have not run for months. "
-            "--until DATE looks back."
+            + advise(Action.LOOK_BACK)
+            + "."
         )

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
+from ....advice import Action, advise
 from ....util.words import joined, listing
 from ...costs.results import AppTotal, CreditSource, Projects, ProjectSum, ProjectTotal, Trend
 from ..document import Block, Bullets, Details, Heading, MinorNote, Paragraph
@@ -26,7 +27,9 @@ def worded(result: Projects) -> Projects:
 def _headline(result: Projects) -> str:
     if not result.totals:
         return (
-            "There are no finished tasks to show. Run `crunchbench import`, or loosen the filters."
+            "There are no finished tasks to show. "
+            + advise(Action.IMPORT)
+            + ", or loosen the filters."
         )
     rows = [row for row in result.totals if row.is_current] or result.totals
     hosts = sorted({row.host for row in rows})
@@ -84,10 +87,7 @@ def _notes(result: Projects) -> Iterator[str]:
     if names := short_list([row.host for row in rows if not row.is_current]):
         yield f"The totals leave out what is silent: {names}."
     if names := short_list([_place(row, result) for row in rows if row.credit_per_day is None]):
-        yield (
-            f"Credit is unknown for {names}. `crunchbench import` reads it from BOINC's folder, "
-            "and `crunchbench fetch` from the project's site."
-        )
+        yield (f"Credit is unknown for {names}. " + advise(Action.IMPORT_CREDIT) + ".")
     if names := short_list(
         [
             f"{_place(row, result)} ({row.credit_days} of {days} days)"
@@ -98,10 +98,14 @@ def _notes(result: Projects) -> Iterator[str]:
     ):
         yield f"Credit is estimated from the days that are on record for {names}."
     if any(row.kwh_per_day for row in rows) and result.price is None:
-        yield "For the cost, give the price of a kWh once: `crunchbench costs --price 0.30`."
+        yield ("For the cost, give the price of a kWh once" + advise(Action.SET_PRICE) + ".")
     elif result.price is not None and any(each.lacks_some_energy for each in result.projects):
         names = short_list([each.project for each in result.projects if each.lacks_some_energy])
-        yield f"Some or all of the energy is unknown for {names}. `crunchbench costs` says why."
+        yield (
+            f"Some or all of the energy is unknown for {names}. "
+            + advise(Action.COSTS)
+            + " says why."
+        )
     yield from map(MinorNote, _minor_notes(result))
 
 
@@ -122,7 +126,8 @@ def _minor_notes(result: Projects) -> Iterator[str]:
     if any(r.credit_per_day is None and (r.host, r.project) in recorded for r in result.apps):
         yield (
             "BOINC does not record which app earned the credit. Where several ran, "
-            "`crunchbench fetch` reads that from the project's site."
+            + advise(Action.FETCH_APP_CREDIT)
+            + "."
         )
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from ....advice import Action, advise
 from ....util.words import count
 from ...costs.results import CardCost, Costs, HostOutput
 from ..document import Block, Brief, Bullets, Details, Heading, Paragraph, Table
@@ -28,7 +29,10 @@ def _summary(costs: Costs, rows: list[CardCost], has_credit: bool) -> Iterator[B
     if len(costs.suits) <= _MOST_ADVICE:
         notes[:0] = [suit.message for suit in costs.suits]
     if len(rows) > _MOST_ROWS:
-        notes.append(f"Not shown: {count(len(rows) - _MOST_ROWS, 'row')} with less. See --details.")
+        notes.append(
+            f"Not shown: {count(len(rows) - _MOST_ROWS, 'row')} with less."
+            + advise(Action.SEE_DETAILS)
+        )
         rows = sorted(rows, key=lambda row: (-(row.credit_per_day or 0), -(row.tasks_per_day or 0)))
     if rows:
         yield Paragraph(f"{_table_title(has_credit)}:")

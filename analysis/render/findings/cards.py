@@ -1,5 +1,6 @@
 """Word the findings on cards that are missing, idle, underused or on a slow PCIe link."""
 
+from ....advice import Action, advise
 from ....data.factors import Factor, label
 from ....data.names import UNKNOWN
 from ....util.words import count, listing
@@ -96,8 +97,10 @@ def underused(found: UnderusedCard) -> Finding:
         evidence.append(f"CPU load {card['cpu_load']:.0f} %")
     more = f"{card['level'] + 1} at a time" if card["level"] else "one more task at a time"
     advice = (
-        f"As an experiment, try {more} (`crunchbench tune` measures it) or free a CPU core to feed "
-        "the card. Load alone doesn't prove a gain, so compare afterwards."
+        f"As an experiment, try {more} ("
+        + advise(Action.TUNE)
+        + " measures it) or free a CPU core to feed the card. Load alone doesn't prove a gain, "
+        "so compare afterwards."
     )
     text += ". There may be room for more work."
     topic = Topic("are not at full load.", card["host"], card["gpu"] or UNKNOWN, has_figures=True)
@@ -121,8 +124,9 @@ def narrow_link(found: NarrowLink) -> Finding:
         "warning",
         f"{_name(card['name'], card['host'])} runs at {now} under load, though it can do {most}.",
         [f"the card at {card['pci_address'] or 'an unknown address'}: {now} of {most}"],
-        f"Check {listing(checks)}. "
-        "Many apps hardly mind: `crunchbench compare --by pcie` gives the cost.",
+        f"Check {listing(checks)}. Many apps hardly mind: "
+        + advise(Action.COMPARE_BY, factor="pcie")
+        + " gives the cost.",
         topic=Topic(
             "run on a slower PCIe link than they can use.",
             card["host"],

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
+from ....advice import Action, advise
 from ....util.words import count, joined
 from ...status.results import Basis, CardId, Running, RunningHost, RunningTask, Stuck
 from ..document import Block, Bullets, Paragraph, Table
@@ -18,7 +19,9 @@ def worded(hosts: list[RunningHost]) -> Running:
     hosts = [replace(host, tasks=list(map(_with_words, host.tasks))) for host in hosts]
     tasks = [task for host in hosts for task in host.tasks]
     if not hosts:
-        return Running("No computer is being recorded. `crunchbench watch` does that.", hosts)
+        return Running(
+            "No computer is being recorded. " + advise(Action.START_RECORDING) + ".", hosts
+        )
     running = sum(task.is_running for task in tasks)
     where = hosts[0].host if len(hosts) == 1 else count(len(hosts), "computer")
     stuck = sum(bool(task.stuck) for task in tasks)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from ....advice import Action, advise
 from ....data.factors import HELD, Factor, spec
 from ....data.names import UNKNOWN
 from ....util.words import date_of, day, joined, listing
@@ -20,10 +21,12 @@ _ADVICE: dict[str, str] = {
     Check.THROTTLING: "Clean the card and check its fans, or raise its power limit.",
     Check.CPU_LOAD: "Free a core for the GPU task: lower 'Use at most N % of the CPUs' in BOINC.",
     Factor.PCIE: "Reseat the card, and check its riser and the slot's setting in the BIOS.",
-    Factor.DRIVER: "Try the earlier driver; `crunchbench compare --by driver` gives the size.",
-    Factor.VERSION: "`crunchbench compare` gives the size; tell the project.",
+    Factor.DRIVER: "Try the earlier driver; "
+    + advise(Action.COMPARE_BY, factor="driver")
+    + " gives the size.",
+    Factor.VERSION: advise(Action.COMPARE) + " gives the size; tell the project.",
     Factor.CONCURRENCY: "Unless another app has taken a slot, go back to the earlier number at a "
-    "time. `crunchbench tune` finds the best.",
+    "time. " + advise(Action.TUNE) + " finds the best.",
     Cause.SERIES: _COMPARE_CREDIT,
     Cause.WORK: _COMPARE_CREDIT,
 }
@@ -168,7 +171,8 @@ def _advice(found: Slowdown, moved: list[str]) -> str:
         if change.factor not in HELD:
             return (
                 f"A change of {timeline.cause_noun(change.factor)} can do that. "
-                f"`crunchbench compare --by {change.factor}` gives its effect."
+                + advise(Action.COMPARE_BY, factor=change.factor)
+                + " gives its effect."
             )
     suspects = set(moved) - {each.check for each in found.sensors if each.has_improved}
     for cause, advice in _advice_for(setup).items():
@@ -178,5 +182,6 @@ def _advice(found: Slowdown, moved: list[str]) -> str:
         return "Check the CPU's temperature, the power plan, and what else is running."
     return (
         f"Check the {_device(setup)}'s clocks, then what else runs. "
-        "`crunchbench watch` records both from now on."
+        + advise(Action.WATCH)
+        + " records both from now on."
     )

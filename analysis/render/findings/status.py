@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from datetime import UTC, datetime
 
+from ....advice import Action, advise
 from ....data.times import DAY
 from ....util.words import count, date_of, day, joined, listing
 from ...status.results import (
@@ -157,11 +158,18 @@ def _headline(farm: FarmCheck) -> str:
 
 def _of_the_cards(farm: FarmCheck) -> str:
     if _chose_nothing(farm):
-        return "None of your tasks fits those filters. `crunchbench hosts` lists the computers."
+        return (
+            "None of your tasks fits those filters. "
+            + advise(Action.LIST_HOSTS)
+            + " lists the computers."
+        )
     if not farm.cards:
         return (
             "There are no tasks of your own with dates to judge. "
-            "Run `crunchbench import`, or leave `crunchbench watch` running."
+            + advise(Action.IMPORT)
+            + ", or leave "
+            + advise(Action.LEAVE_RUNNING)
+            + "."
         )
     if farm.out_of_date:
         return _of_old_files(farm)
@@ -246,12 +254,13 @@ def _blind_spots(farm: FarmCheck) -> Iterator[str]:
     if no_errors:
         yield (
             f"Errors can't be seen on {no_errors}: a job log lists only successes. "
-            "`crunchbench watch` sees them."
+            + advise(Action.WATCH)
+            + " sees them."
         )
     if no_invalid:
         yield (
             f"Invalid results can't be seen on {no_invalid}: only the project's site knows "
-            "them. `crunchbench fetch` asks it."
+            "them. " + advise(Action.FETCH_INVALID) + "."
         )
 
 
@@ -299,9 +308,9 @@ def _brief(status: Status) -> Iterator[Block]:
     yield Bullets(advice[:_MOST_ADVICE_IN_BRIEF])
     notes = status.brief_notes
     if len(cards) < len(status.cards) or len(advice) > _MOST_ADVICE_IN_BRIEF:
-        notes = [*notes, f"`--details` covers all {count(len(status.cards), 'card')}."]
+        notes = [*notes, advise(Action.ALL_CARDS) + f" {count(len(status.cards), 'card')}."]
     if notes:
-        yield Paragraph(" ".join(notes))
+        yield Paragraph(joined(*notes))
 
 
 def table(status: Status) -> Table:
@@ -353,11 +362,11 @@ def what_to_do(status: Status) -> list[str]:
             if card.state not in (Health.OK, Health.STUCK) or (
                 card.state is Health.OK and _has_news(card)
             ):
-                lines.append(f"{card.host}, {card.name}: {card.message}")
+                lines.append(f"{card.host}, {card.name}: " + card.message)
         elif _is_as_old_as_the_rest(card, status):
             has_old_files = True
         elif card is max(own, key=lambda each: each.last_seen):
-            lines.append(f"{card.host}: {card.message}")
+            lines.append(f"{card.host}: " + card.message)
     if has_old_files:
         lines.append("Import fresh files. If these are fresh, check the power and the network.")
     return lines

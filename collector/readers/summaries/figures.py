@@ -56,7 +56,7 @@ class FigureParser:
         return "" if cell.lower() in values.MISSING else cell
 
     def _error_in(self, name: str, error: BadValueError) -> BadValueError:
-        return type(error)(f"{self._grid.columns[name].heading[:40]}: {error}")
+        return type(error)(f"{self._grid.columns[name].heading[:40]}: " + str(error))
 
     def _count(self, name: str) -> int | None:
         if not (text := self._text(name)):

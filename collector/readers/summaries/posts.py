@@ -4,6 +4,7 @@ import json
 from collections.abc import Iterator
 from urllib.parse import parse_qsl
 
+from ....advice import Action, advise
 from ....data import post_format
 from ....errors import BadValueError
 from ... import limits
@@ -43,8 +44,8 @@ def _rows(text: str, line: int) -> Iterator[SummaryRow | Problem]:
     records = list(post_format.decode(text))
     if not records:
         raise BadValueError(
-            "this post has no figures for any one computer, as a pooled post has none: "
-            "import each computer's own post, or its file from `export --share`"
+            "this post has no figures for any one computer, as a pooled post has none: import "
+            "each computer's own post, or " + advise(Action.SHARED_FILE)
         )
     previous_mean = None
     for facts in records:

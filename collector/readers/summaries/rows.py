@@ -74,7 +74,7 @@ def _row(grid: Grid, line: int, cells: Cells, above: FieldValues, mark: str | No
         try:
             facts |= setups.parse_cell(name, grid.cell(cells, name))
         except BadValueError as error:
-            raise BadValueError(f"{grid.columns[name].heading[:40]}: {error}") from None
+            raise BadValueError(f"{grid.columns[name].heading[:40]}: " + str(error)) from None
     for name in setups.COST_COLUMNS:
         with suppress(BadValueError):  # a range such as 150-170 must not cost the row its times
             facts |= setups.parse_cost(name, grid.cell(cells, name), mark)

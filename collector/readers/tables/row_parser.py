@@ -122,7 +122,7 @@ class RowParser:
                 if self._use_if_header(row):
                     width = len(row)
                 else:
-                    yield Problem(f"row skipped: {error}", line)
+                    yield Problem("row skipped: " + str(error), line)
                 continue
             if parsed is None:
                 continue
@@ -194,7 +194,7 @@ class RowParser:
                 raise
             except BadValueError as error:
                 heading = quoted(self.columns[name].heading.strip())
-                raise type(error)(f"in column {heading}, {error}") from None
+                raise type(error)(f"in column {heading}, " + str(error)) from None
         return facts
 
     def _check_is_task(self, facts: FieldValues) -> None:

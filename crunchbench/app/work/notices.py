@@ -4,6 +4,7 @@ import json
 from collections.abc import Iterator
 from pathlib import Path
 
+from ...advice.page import plain
 from ...api import Database
 from ...desktop.notification import show
 from ...results.public import Comparison
@@ -32,7 +33,9 @@ def _problems(db: Database, hosts: list[str]) -> Iterator[Notice]:
         for state in states:
             if state != "silent" or card.silence == "stopped":
                 key = json.dumps([card.host, card.resource, card.gpu_index, state])
-                yield Notice(key, card.host, f"{card.name} on {card.host}", card.message, True)
+                yield Notice(
+                    key, card.host, f"{card.name} on {card.host}", plain(card.message), True
+                )
 
 
 def _verdicts(db: Database, hosts: list[str]) -> Iterator[Notice]:
@@ -44,4 +47,4 @@ def _verdicts(db: Database, hosts: list[str]) -> Iterator[Notice]:
         if each.verdict in _SETTLED or each.final:
             # Without the card, whose name may be learnt later.
             key = json.dumps([host, app, each.candidate.label, each.verdict])
-            yield Notice(key, str(host), f"A new verdict on {host}", each.headline, False)
+            yield Notice(key, str(host), f"A new verdict on {host}", plain(each.headline), False)

@@ -1,0 +1,123 @@
+"""Everything that a message can advise the user to do with crunchbench."""
+
+from enum import StrEnum, auto
+
+
+class Action(StrEnum):
+    """Each is part of a sentence. `terminal.py` and `page.py` word it, and name its arguments."""
+
+    # Adding files
+    IMPORT = auto()
+    IMPORT_AGAIN = auto()
+    IMPORT_SAVED_PAGES = auto()
+    IMPORT_CREDIT = auto()
+    NAME_DATA_DIRECTORY = auto()
+    LIST_KINDS = auto()
+    LIST_IMPORTS = auto()
+    LIST_ALL_WARNINGS = auto()
+    SHARED_FILE = auto()
+    DATE_ORDER = auto()
+    DECIMAL_MARK = auto()
+    TIME_ZONE = auto()
+    ZONE_AND_HOST = auto()
+    NAME_PROJECT = auto()
+    NAME_SERVER = auto()
+    OTHER_PROJECT = auto()
+    NAME_TASK = auto()
+    ONE_TASK = auto()
+    COLUMNS = auto()
+    COLUMNS_GIVEN = auto()
+    COLUMN_NAMES = auto()
+    WITH_HOST = auto()
+    WITH_SAME_HOST = auto()
+    HOST_GIVEN = auto()
+    REPLACE_IMPORT = auto()
+    EARLIER_OPTIONS = auto()
+
+    # A project's site or server
+    FETCH_CREDIT = auto()
+    FETCH_APP_CREDIT = auto()
+    FETCH_INVALID = auto()
+    FETCH_INSTEAD = auto()
+    FETCH_WINGMEN = auto()
+    SITE_LOGIN = auto()
+    SERVER_LOGIN = auto()
+    SITE_PROJECT = auto()
+    FETCH_AGAIN = auto()
+    HOST_NOT_USED = auto()
+
+    # Recording
+    WATCH = auto()
+    LEAVE_RUNNING = auto()
+    START_RECORDING = auto()
+    NAME_CLIENT = auto()
+    NAME_CLIENT_HOST = auto()
+    NAME_CLIENTS = auto()
+    LIST_CLIENTS = auto()
+    CLIENT_PASSWORD = auto()
+    SEE_DATA_DIRECTORY = auto()
+    PROBE = auto()
+
+    # Computers and notes
+    LIST_HOSTS = auto()
+    RENAME_OR_MERGE = auto()
+    RENAME_NUMBERED = auto()
+    UNMERGE = auto()
+    LIST_NOTES = auto()
+    NOTE = auto()
+    NOTE_OF_HOST = auto()
+    NOTE_UNQUOTED = auto()
+    NOTE_EARLIER_CARD = auto()
+    NOTE_CONCURRENCY = auto()
+    NOTE_DATES = auto()
+    NOTE_SCOPE = auto()
+
+    # Questions
+    COMPARE = auto()
+    COMPARE_BY = auto()
+    COMPARE_BY_DATE = auto()
+    POOL = auto()
+    ALL_TASKS = auto()
+    NARROW = auto()
+    ONE_HOST = auto()
+    LOOK_BACK = auto()
+    CHART_OTHER_HOSTS = auto()
+    SUMMARY = auto()
+    SUMMARY_ROWS = auto()
+    EXPLAIN = auto()
+    EXPLAIN_ERRORS = auto()
+    EXPLAIN_FILE = auto()
+    IMPORT_AND_EXPLAIN = auto()
+    COSTS = auto()
+    SET_PRICE = auto()
+    REPORT_ON_HOST = auto()
+
+    # What the short form leaves out
+    SEE_DETAILS = auto()
+    MORE_CAVEATS = auto()
+    MORE_DETAILS = auto()
+    MORE_MODELS = auto()
+    ALL_CARDS = auto()
+
+    # Experiments
+    TUNE = auto()
+    RESTORE_TUNE = auto()
+    RESUME_TUNE = auto()
+    TUNE_ELSEWHERE = auto()
+    TUNE_FOLDER = auto()
+    TUNE_FOLDER_GIVEN = auto()
+    TUNE_PROJECT = auto()
+    BENCH_OFFER = auto()
+    BENCH = auto()
+    BENCH_PORT = auto()
+    BENCH_CLIENT = auto()
+    BENCH_CHOICE = auto()
+    BENCH_OUTPUTS = auto()
+    LONGER_BUDGET = auto()
+    KEPT_PROGRAMS = auto()
+
+    # The database's file
+    OTHER_DATABASE = auto()
+    OTHER_FILE = auto()
+    OR_OTHER_DATABASE = auto()
+    OR_OTHER_FILE = auto()

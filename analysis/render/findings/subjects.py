@@ -38,8 +38,8 @@ def _card(row: Row, at: float | None = None) -> Subject:
 
 def _task(row: Row) -> Subject:
     return Subject(
-        *(row[column] for column in ("host", "gpu", "resource", "app", "ended")),
+        **{column: row[column] for column in ("host", "gpu", "resource", "app", "project")},
+        at=row["ended"],
         task=row["name"],
-        project=row["project"],
         outcome="error" if row["outcome"] == "error" else None,
     )

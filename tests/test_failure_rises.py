@@ -1,5 +1,6 @@
 """The developer's answers on simulated projects: the table, its chart, `explain` and the report."""
 
+import shutil
 from dataclasses import replace
 
 import numpy as np
@@ -11,6 +12,7 @@ from simulated_project import Design, Failure, simulate
 
 import crunchbench
 from crunchbench.analysis.render.findings.rises import rise
+from crunchbench.data.example import write_farm
 
 pytestmark = pytest.mark.slow
 
@@ -170,3 +172,13 @@ def test_the_apps_overview_opens_with_the_same(server):
     assert overview.index("Driver 472.12 accounts") < overview.index("<table")
     assert "comparison.png?pool=driver" in overview
     assert "These are 20 of 250" in hosts
+
+
+def test_the_users_own_computer_is_still_examined(server, tmp_path):
+    db = crunchbench.Database(shutil.copy(server.path, tmp_path))
+    write_farm(tmp_path / "farm")
+    db.import_files(tmp_path / "farm" / "study")
+    first, *own = db.explain()
+    assert first.group == DRIVER and own
+    assert {each.host for finding in own for each in finding.subjects} == {"study"}
+    assert {step.setup["host"] for step in db.timeline()} == {"study"}

@@ -11,7 +11,7 @@ def only_own(crowd: Crowd, what: str) -> str:
     hosts = count(crowd.hosts - len(crowd.own_hosts), "host")
     return (
         f"With {hosts} of a whole project, {what} looked for only on your own computers, or on "
-        f"one that you name with --host."
+        f"one that you choose."
     )
 
 

@@ -20,7 +20,8 @@ def timeline(path: Path, filters: CheckedFilters) -> Timeline:
     """Find the changes in speed among the selected tasks."""
     if crowd := crowd_of(path, filters):
         own = timeline(path, own_part(filters, crowd)) if crowd.own_hosts else Timeline([])
-        return replace(own, notes=[*own.notes, f"{only_own(crowd, 'steps are')} {FOR_ALL}"])
+        note = f"{only_own(crowd, 'steps are')} --host NAME chooses one. {FOR_ALL}"
+        return replace(own, notes=[*own.notes, note])
     tasks = read_tasks(path, filters)
     return worded(changes_in(path, filters, tasks), tasks.app_titles)
 

@@ -1,12 +1,13 @@
 """`compare`: validate the question, read the tasks, and compare them."""
 
+from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
 
 from .. import arguments as check
 from ..analysis.cohorts.project import read_project
 from ..analysis.compare import comparisons, hung, pools
-from ..analysis.compare.project import compare_project
+from ..analysis.compare.project import DEFAULT_POOL, compare_project
 from ..analysis.compare.results import RANKINGS, Comparisons, Question
 from ..analysis.render import comparison_text
 from ..arguments import CheckedFilters
@@ -14,6 +15,7 @@ from ..data.factors import OF_MACHINES, Factor, noun
 from ..errors import ArgumentError
 from . import cards
 from .cohorts import read_tasks_and_rows
+from .crowds import crowd_of
 from .selection import selected
 
 _WIDEST_MARGIN = 0.5
@@ -73,6 +75,8 @@ def compare(path: Path, filters: CheckedFilters, question: Question) -> Comparis
             project = read_project(db, selection, pooling=bool(question.pool))
         if project:
             return comparison_text.with_text(compare_project(project, question))
+    if question.by == Factor.VERSION and not question.pool and crowd_of(path, filters):
+        question = replace(question, pool=DEFAULT_POOL)
     tasks, rows = read_tasks_and_rows(path, filters, question.split)
     result = comparisons.compare(tasks, question, rows)
     if any(each.hung_tasks for each in result.comparisons):

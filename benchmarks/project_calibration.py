@@ -81,6 +81,7 @@ def answers(tasks, pool=("architecture",), selection=Selection()):  # noqa: B008
         "labels",
         "left_out",
         "name",
+        "site_id",
     )
     with duckdb.connect(config={"threads": 1}) as db:
         db.register("frame", tasks)
@@ -92,7 +93,7 @@ def answers(tasks, pool=("architecture",), selection=Selection()):  # noqa: B008
             CREATE TABLE app_versions (project VARCHAR, app VARCHAR, title VARCHAR);
             CREATE TABLE wingmen (host VARCHAR)"""
         )
-        return compare_project(project_in(db, selection, 3), Question(pool=pool))
+        return compare_project(project_in(db, selection), Question(pool=pool))
 
 
 def score(comparisons, design):

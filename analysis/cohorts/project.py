@@ -7,13 +7,19 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from ...data.times import DAY
 from ...util.arrays import Codes, Flags, Floats
 from ...util.sql_files import sql_file
 from .selection import Connection, Row, Selection, records
 
-# With this many hosts, a comparison for each is too many to read, and they are pooled unasked.
+# With this many hosts, an answer for each is too many to read.
 MANY_HOSTS = 20
-_MIN_HOSTS_TO_POOL = 3
+
+# A sheet with no wingmen may be one person's farm, so it needs more hosts to be a project's.
+_MIN_HOSTS, _MIN_HOSTS_WITHOUT_WINGMEN = 3, 10
+
+# Undated tasks that have ids are taken to span this long.
+_USUAL_SPAN_S = 30 * DAY
 
 # Other tasks than a server's are a project's if this share of them have a wingman among them.
 _MIN_SHARED = 0.2
@@ -21,13 +27,16 @@ _MIN_SHARED = 0.2
 _FACTS = ("project", "app", "resource", "version", "plan_class", "gpu", "driver", "os")
 
 # This is quick where there are only clients' files, which are never a project's.
-_HOSTS_IN_TABLES = """SELECT count(DISTINCT hash(host, site_host)) FROM seen_tasks
-    WHERE source IN ('server', 'table')"""
+_HOSTS_IN_TABLES = """SELECT count(DISTINCT hash(host, site_host)),
+    bool_or(source = 'server' OR workunit IS NOT NULL)
+    FROM seen_tasks WHERE source IN ('server', 'table')"""
 
-_TIMED = """SELECT run, elapsed_s,
+_TIMED = r"""SELECT run, elapsed_s,
     CASE WHEN workunit IS NULL THEN hash(run, name, elapsed_s) ELSE hash(project, app, workunit) END
         AS workunit,
-    coalesce(epoch(sent_at), epoch(finished_at) - elapsed_s, 0) AS sent_at
+    coalesce(epoch(sent_at), epoch(finished_at) - elapsed_s, 0) AS sent_at,
+    CASE WHEN sent_at IS NOT NULL THEN 0 ELSE coalesce(TRY_CAST(site_id AS BIGINT),
+        TRY_CAST(regexp_extract(workunit, '^#?(\d+)(?: \(sheet|$)', 1) AS BIGINT), 0) END AS id
     FROM ({tasks}) WHERE is_timed"""
 _TITLES = (
     "SELECT project, app, min(title) AS title FROM app_versions WHERE title != '' GROUP BY ALL"
@@ -63,20 +72,19 @@ class Project:
     run: Codes
     workunit: Codes
     elapsed_s: Floats
-    sent_at: Floats  # or else when it started; 0 if unknown
+    sent_at: Floats  # or else an estimate; 0 if unknown
     app_titles: dict[tuple[str, str], str]
 
 
 def read_project(db: Connection, selection: Selection, pooling: bool) -> Project | None:
     """The tasks, if they are a server's or many hosts' that share workunits. Otherwise None."""
-    fewest = _MIN_HOSTS_TO_POOL if pooling else MANY_HOSTS
-    if db.execute(_HOSTS_IN_TABLES).fetchall()[0][0] < fewest:
-        return None
-    return project_in(db, selection, fewest)
+    ((hosts, has_workunits),) = db.execute(_HOSTS_IN_TABLES).fetchall()
+    fewest = _MIN_HOSTS if pooling or has_workunits else _MIN_HOSTS_WITHOUT_WINGMEN
+    return project_in(db, selection) if hosts >= fewest else None
 
 
-def project_in(db: Connection, selection: Selection, fewest: int) -> Project | None:
-    """As `read_project`, given the fewest hosts that count as a project."""
+def project_in(db: Connection, selection: Selection) -> Project | None:
+    """As `read_project`, without its quick check for tables."""
     chosen, all_parameters = selection.where(db)
     where, parameters = replace(selection, hosts=None, gpus=None).where(db)
     tasks = sql_file(__file__, "project", where=where)
@@ -84,7 +92,7 @@ def project_in(db: Connection, selection: Selection, fewest: int) -> Project | N
     columns = _fetched(db, query, parameters | all_parameters)
     hosts, columns["host"] = np.unique(columns["host"], return_inverse=True)
     is_chosen = columns["is_chosen"]
-    if len(hosts) < fewest or not columns["timed"][is_chosen].any():
+    if len(hosts) < _MIN_HOSTS or not columns["timed"][is_chosen].any():
         return None
 
     timed = _fetched(db, _TIMED.format(tasks=tasks), parameters)
@@ -93,11 +101,16 @@ def project_in(db: Connection, selection: Selection, fewest: int) -> Project | N
     is_repeat = np.concatenate([[False], keys[1:] == keys[:-1]])
     run = np.searchsorted(columns["run"], timed.pop("run"))[order]
     is_a_servers = 2 * columns["from_server"][is_chosen].sum() > columns["timed"][is_chosen].sum()
-    if not (is_a_servers and len(hosts) >= MANY_HOSTS) and not _has_wingmen(
-        columns["host"][run], is_repeat, is_chosen[run]
+    ids = timed["id"][order]
+    has_ids = 2 * np.count_nonzero(ids) > len(ids)
+    if not (
+        is_a_servers
+        or _has_wingmen(columns["host"][run], is_repeat, is_chosen[run])
+        or (has_ids and len(hosts) >= _MIN_HOSTS_WITHOUT_WINGMEN and _has_controls(columns))
     ):
         return None
 
+    sent_at = timed["sent_at"][order]
     kinds: dict[str, int] = {}
     columns["kind"] = np.array([kinds.setdefault(each, len(kinds)) for each in columns["facts"]])
     columns["setup"] = np.unique(columns["setup"], return_inverse=True)[1]
@@ -107,7 +120,7 @@ def project_in(db: Connection, selection: Selection, fewest: int) -> Project | N
         run,
         np.cumsum(~is_repeat) - 1,
         timed["elapsed_s"][order],
-        timed["sent_at"][order],
+        _in_order_of(ids, sent_at) if has_ids else sent_at,
         {(row["project"], row["app"]): row["title"] for row in records(db, _TITLES)},
     )
 
@@ -115,6 +128,22 @@ def project_in(db: Connection, selection: Selection, fewest: int) -> Project | N
 def _fetched(db: Connection, query: str, parameters: object) -> dict[str, NDArray[Any]]:
     columns = db.execute(query, parameters).fetchnumpy()
     return {name: np.asarray(column) for name, column in columns.items()}
+
+
+def _in_order_of(ids: Codes, dates: Floats) -> Floats:
+    """Estimate sent times. A server's ids give their order better than a report's date does."""
+    places = np.flatnonzero(ids)
+    places = places[np.argsort(ids[places])]
+    known = np.sort(dates[dates > 0]) if dates.any() else np.array([1, _USUAL_SPAN_S])
+    dates = dates.copy()
+    dates[places] = np.interp(np.linspace(0, 1, len(places)), np.linspace(0, 1, len(known)), known)
+    return dates
+
+
+def _has_controls(runs: dict[str, NDArray[Any]]) -> bool:
+    """Whether several hosts never changed their version."""
+    _, first, versions = np.unique(runs["setup"], return_index=True, return_counts=True)
+    return len(np.setdiff1d(runs["host"], runs["host"][first[versions > 1]])) >= _MIN_HOSTS
 
 
 def _has_wingmen(host: Codes, is_repeat: Flags, is_chosen: Flags) -> bool:

@@ -94,6 +94,7 @@ class _Versions:
 
     def __init__(self, project: Project, of_app: Flags) -> None:
         self._runs = runs = project.runs
+        self._system = _by_kind(project, lambda kind: kind["os"])[0]
         code, found = _by_kind(
             project, lambda kind: (kind["resource"], (kind["version"], kind["plan_class"]))
         )
@@ -122,16 +123,20 @@ class _Versions:
             fitting = [level for level in levels if is_named(Factor.VERSION, level, named)]
             options = [] if new in fitting else fitting[::-1]
 
-        def hosts(level: Level) -> Codes:
-            return np.asarray(self._runs.host[self.of_run == self._numbers[resource, level]])
+        def in_common(of_run: Codes, old: Level) -> int:
+            sides = (of_run[self.of_run == self._numbers[resource, each]] for each in (old, new))
+            return len(np.intersect1d(*sides))
 
-        shared = [len(np.intersect1d(hosts(new), hosts(level))) for level in options]
+        shared = [in_common(self._runs.host, level) for level in options]
         common = (
             each for each, n in zip(options, shared, strict=True) if n >= _COMMON * max(shared)
         )
         old = next(common, None)
-        # Two plan classes of one release that no host has both run are for different hosts.
-        return old if old and (old[0] != new[0] or max(shared)) else None
+        if not old or max(shared):
+            return old
+        # Each platform and plan class has numbers of its own, and is for other hosts.
+        is_successor = old[0] != new[0] == levels[-1][0] and in_common(self._system, old)
+        return old if is_successor else None
 
 
 class _Model:

@@ -178,6 +178,7 @@ def _batches(tasks: Tasks) -> Codes:
     """Each workunit's batch.
 
     While one version replaces another, the old has the older work, so each has batches of its own.
+    Undated work may be of any age, so it is divided by version too.
     """
     starts = np.flatnonzero(np.diff(tasks.workunit, prepend=-1))
     sent_at = np.minimum.reduceat(tasks.sent_at, starts)
@@ -185,6 +186,8 @@ def _batches(tasks: Tasks) -> Codes:
     wanted = np.clip(len(starts) // _WORKUNITS_IN_A_PERIOD, 8, _MAX_PERIODS)
     sample = sent_at[:: 1 + len(starts) // 100_000]
     edges = np.unique(np.quantile(sample, np.arange(1, wanted) / wanted, method="lower"))
+    if sent_at.any():  # undated workunits get a period of their own
+        edges = np.union1d(edges, sent_at[sent_at > 0].min())
     edges = edges[edges > sent_at.min()]
     period, periods = np.searchsorted(edges, sent_at, "right"), np.arange(len(edges) + 1)
     versions = int(version.max()) + 1
@@ -195,6 +198,7 @@ def _batches(tasks: Tasks) -> Codes:
     earlier = np.minimum(earlier, periods - _TRANSITION_PERIODS).clip(0)
     later = np.maximum(later, periods + _TRANSITION_PERIODS).clip(max=periods[-1])
     is_passing = np.minimum(shares[earlier], shares[later]) < shares / 2
+    is_passing[middles == 0] = True
     kinds = periods[:, None] * (versions + 1) + is_passing * np.arange(1, versions + 1)
     used = counts > 0
     numbers = np.zeros(len(counts), dtype=np.int64)

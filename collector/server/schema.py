@@ -50,7 +50,7 @@ WANTED = {
     "result": _typed(
         """id workunitid hostid appid app_version_id app_version_num outcome validate_state
         exit_status""",
-        "received_time elapsed_time cpu_time granted_credit",
+        "sent_time received_time elapsed_time cpu_time granted_credit",
         "name mod_time stderr_out",
     ),
     "host": _typed(

@@ -28,6 +28,7 @@ _WCG = {
     "outcome": "Outcome",
     "validate_state": "ValidateState",
     "exit_status": "ExitStatus",
+    "sent_time": "SentTime",
     "received_time": "ReceivedTime",
     "elapsed_time": "ElapsedTime",
     "cpu_time": "CpuTime",
@@ -113,7 +114,7 @@ def open_delimited(source: Source, header: Header) -> Table:
         if spelling not in header.names:
             continue
         kind, value = wanted.get(name, schema.TEXT), name
-        if is_wcg and name == "received_time":
+        if is_wcg and name in ("sent_time", "received_time"):
             kind, value = "TIMESTAMP", f"epoch({name})"
         elif is_wcg and name in ("elapsed_time", "cpu_time"):
             value = f"round({name} * 3600, 3)"

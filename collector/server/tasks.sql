@@ -17,6 +17,7 @@ SELECT {source} AS source, $project::VARCHAR AS project, hostid::VARCHAR AS site
     CASE app_version_id WHEN -2 THEN 'cpu' WHEN -3 THEN 'nvidia' WHEN -4 THEN 'amd' WHEN -5 THEN 'intel'
         WHEN -6 THEN 'apple' ELSE v.resource END AS resource,
     CASE WHEN rsc_fpops_est > 0 AND isfinite(rsc_fpops_est) THEN rsc_fpops_est END AS flops_estimate,
+    CASE WHEN sent_time BETWEEN {limits.EARLIEST} AND {limits.LATEST} THEN sent_time END AS sent_at,
     CASE WHEN is_reported AND received_time BETWEEN {limits.EARLIEST} AND {limits.LATEST} THEN received_time END
         AS finished_by,
     -- A task that never ran has zeros.

@@ -140,21 +140,10 @@ class Database:
         `login` is a cookie or an account key, and is by default taken from the environment.
         With mysql://USER@HOST/DB it reads a project's database, and `login` is the password.
         """
-        from .collector.site import fetch
         from .collector.site.http import LONGEST_WAIT_S
+        from .services.fetch import fetch
 
-        if check.required_text("url", url).strip().lower().startswith(("mysql:", "mariadb:")):
-            from .collector.server.fetch import fetch as fetch_tables
-
-            return fetch_tables(
-                self.path,
-                url,
-                everything=check.flag("everything", everything),
-                password=check.text("login", login),
-                project=check.text("project", project),
-                progress=check.progress(progress, cancel),
-            )
-        return fetch.fetch(
+        return fetch(
             self.path,
             check.required_text("url", url),
             details=check.flag("details", details),

@@ -175,7 +175,7 @@ WORDING = {
     Action.BENCH_CHOICE: Wording("choose one on the [Compare] page", "compare"),
     Action.BENCH_OUTPUTS: Wording(""),
     Action.LONGER_BUDGET: Wording("a longer benchmark"),
-    Action.KEPT_PROGRAMS: Wording("[Settings]", "/settings"),
+    Action.KEPT_PROGRAMS: Wording("[Settings]", "/settings#kept-programs"),
     Action.OTHER_DATABASE: Wording("check that you may write there"),
     Action.OTHER_FILE: Wording("move it aside, and start again"),
     Action.OR_OTHER_DATABASE: Wording(""),

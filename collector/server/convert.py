@@ -32,6 +32,7 @@ _GIVEN_BY = {
     "version": "app_version.version_num result.app_version_num",
     "plan_class": "app_version.plan_class",
     "flops_estimate": "workunit.rsc_fpops_est",
+    "sent_at": "result.sent_time",
     "finished_by": "result.received_time",
     "cpu_s": "result.cpu_time",
     "validation": "result.validate_state",
@@ -153,6 +154,8 @@ class Converter:
         resources = [(each, _resource_of(each)) for each in classes if each is not None]
         put(self.db, "class_resources", "plan_class VARCHAR, resource VARCHAR", resources)
         columns = self._columns("result")
+        if "app_version_id" in columns and not resources:
+            self._check_for_cpu_beside_gpu()
         query = sql_file(
             __file__,
             "tasks",
@@ -193,6 +196,16 @@ class Converter:
                 )
         yield Bulk(Task, path, count, are_distinct=True)
         yield from self._app_titles()
+
+    def _check_for_cpu_beside_gpu(self) -> None:
+        """Without plan classes, a host's CPU version would be compared with its card's."""
+        query = sql_file(__file__, "cpu_beside_gpu", result=self._query("result"))
+        if self._run("result", query):
+            raise TableError(
+                self._parts("result")[0].file,
+                "hosts ran quick and slow versions side by side, as on a card and a CPU. "
+                "To tell them apart, add the app_version table, with plan_class",
+            )
 
     def _only_given(self, tasks: str, *unwanted: str) -> str:
         """Drop the fields that the tables lack, so that they supersede no export that has them."""

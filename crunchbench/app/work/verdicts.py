@@ -9,11 +9,13 @@ from ...results.public import Comparison, Comparisons
 from ..messages import Params
 from ..rendering import render_template
 from ..selection import BY_DATE
-from .queries import has_tasks
+from .queries import has_tasks, records
 
 _MOST_ON_THE_OVERVIEW = 6
 _MOST_ON_A_PAGE = 60  # as many as the picture holds
 _NARROWEST_SCALE = 0.1  # or a change of 1 % would look large
+_OF_A_SERVER = """SELECT 1 FROM chosen WHERE time_source = 'server'
+    HAVING count(DISTINCT host) >= 20"""
 
 
 @dataclass(frozen=True)
@@ -87,11 +89,13 @@ def chosen(params: Params) -> Comparisons:
 def latest(params: Params) -> str:
     """Each card's and app's newest verdict, this computer's first."""
     of_versions = params.only(params.filters)
+    if records(of_versions, _OF_A_SERVER):
+        return _of_a_project(of_versions)
     result = chosen(of_versions)
     if not result and not has_tasks(params) and not params.db.summary().setups:
         return render_template("parts/welcome", params)
     if result and result.question.pool:
-        return _of_a_project(of_versions, result)
+        return _of_a_project(of_versions)
     newest: dict[tuple[object, ...], int] = {}
     for number in _in_order(result):
         setup = result[number].setup
@@ -103,12 +107,11 @@ def latest(params: Params) -> str:
     )
 
 
-def _of_a_project(params: Params, result: Comparisons) -> str:
+def _of_a_project(params: Params) -> str:
     """The first findings, and the table and chart, grouped so as to show where failures rose."""
     found = params.db.explain(**params.filters)
-    if found.pool:
-        params = params.selecting(pool=tuple(found.pool))
-        result = chosen(params)
+    params = params.selecting(pool=tuple(found.pool) or ("architecture",))
+    result = chosen(params)
     lead = list(shown(result.document(), False))
     findings = [each for each in found if each.group is not None][:_MOST_ON_THE_OVERVIEW]
     return render_template(

@@ -66,7 +66,7 @@ class CompareOptions(Filters, total=False):
     baseline: str | None
     margin: float
     all_tasks: bool
-    rank: str
+    rank: str | None
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
-from app_runner import App, words_of
+from app_runner import App, eventually, words_of
 from explain_calibration import DRIVER, SCENARIOS, disturbed, search, trial
 from simulated_project import Design, Failure, simulate
 
@@ -167,8 +167,8 @@ def test_the_report_opens_with_the_finding_the_table_and_the_chart(server, tmp_p
 
 def test_the_apps_overview_opens_with_the_same(server):
     with App(server.path.parents[1], "--no-record") as app:
-        overview = app.http.get(f"{app.root}/part/verdicts").text
-        hosts = words_of(app.http.get(f"{app.root}/part/hosts").text)
+        overview = eventually(lambda: app.http.get(f"{app.root}/part/verdicts").text)
+        hosts = words_of(eventually(lambda: app.http.get(f"{app.root}/part/hosts").text))
     assert overview.index("Driver 472.12 accounts") < overview.index("<table")
     assert "comparison.png?pool=driver" in overview
     assert "These are 20 of 250" in hosts

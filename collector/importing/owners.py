@@ -7,6 +7,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from ...advice import Action, advise
 from ...data.names import known_projects, project_key
 from ...errors import CrunchbenchError, UnreadableError
 from ..boinc_xml import Element
@@ -72,8 +73,9 @@ class Owners(Folders):
         if project and (own := self._other_project(source, project)):
             if self.typed.project:
                 raise WrongProjectError(
-                    f"{source.shown_path} is of {own}, and --project names another. Leave "
-                    "--project out: it is for files that don't name theirs. Nothing was imported."
+                    f"{source.shown_path} is of {own}, and "
+                    + advise(Action.OTHER_PROJECT)
+                    + ": it is for files that don't name theirs. Nothing was imported."
                 )
             del earlier["project"]
         for name, value in earlier.items():

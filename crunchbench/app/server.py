@@ -8,6 +8,7 @@ from flask import Flask, jsonify, request
 from flask.typing import ResponseReturnValue
 from werkzeug.exceptions import Forbidden, HTTPException, NotFound, RequestEntityTooLarge
 
+from ..advice.page import plain
 from ..errors import CrunchbenchError
 from ..util.files import DISK_FULL, DISK_FULL_ERRORS
 from . import bench, controls, pages, uploads
@@ -53,7 +54,7 @@ def _error_response(session: Session, error: Exception) -> ResponseReturnValue:
             "refusal", Params(session.db.path, ""), message=message, status=status
         )
         return page, status
-    return jsonify(problem=message), status
+    return jsonify(problem=plain(message)), status
 
 
 def _cause(session: Session, error: Exception) -> tuple[str, int]:

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING
 import jinja2
 from markupsafe import Markup
 
+from ...advice import Action, advise
 from ...data.factors import Factor, noun
 from ...util.progress import Progress
 from ...util.words import count, day, printable
@@ -28,7 +29,7 @@ from .charts import sparkline
 from .costs import tables as costs
 from .document import Block, Bullets, Paragraph, Table
 from .findings import diagnosis, status
-from .formats import render
+from .formats import render_for_page
 from .setups import SetupFacts, card_of
 
 if TYPE_CHECKING:
@@ -63,20 +64,25 @@ _REMEDIES = {
     ),
     MissingFact.CARD: (
         "Card",
-        "Tick coproc_debug under Options > Event Log options, or leave `crunchbench watch` "
-        "running.",
+        "Tick coproc_debug under Options > Event Log options, or leave "
+        + advise(Action.LEAVE_RUNNING)
+        + ".",
     ),
-    MissingFact.LINK: ("PCIe link", "Run `crunchbench probe` while the card is busy."),
+    MissingFact.LINK: ("PCIe link", "Run " + advise(Action.PROBE) + " while the card is busy."),
     MissingFact.CONCURRENCY: (
         "Tasks per card",
         "Import the whole BOINC data directory, or state it: "
-        "`crunchbench note --from DATE concurrency=2`.",
+        + advise(Action.NOTE, key="concurrency", example="2")
+        + ".",
     ),
     MissingFact.VALIDATION: (
         "Validation and credit",
         "Save the project's task list pages and import them.",
     ),
-    MissingFact.POWER: ("Power", "Leave `crunchbench watch` running, or import a GPU-Z log."),
+    MissingFact.POWER: (
+        "Power",
+        "Leave " + advise(Action.LEAVE_RUNNING) + ", or import a GPU-Z log.",
+    ),
 }
 
 
@@ -146,7 +152,7 @@ def project_page(
     """Return the HTML of a report on a whole project. Its size does not grow with the hosts."""
     builder = _FarmPage(progress)
     chart, in_full = builder.pool(answer.question.by, answer).parts
-    table = Markup(render(comparison_layout.lay_out(answer), "html", details=False))
+    table = Markup(render_for_page(comparison_layout.lay_out(answer), "html", details=False))
     about = f"{count(crowd.tasks, 'task')} on {count(crowd.hosts, 'host')}"
     details = {
         "Every finding, with its evidence": builder.findings(findings),
@@ -157,7 +163,7 @@ def project_page(
         about=f"{about}. Made on {date.today()}.",
         project=[
             ReportSection(
-                "Findings", [Markup(render(diagnosis.laid_out(findings), "html", False))]
+                "Findings", [Markup(render_for_page(diagnosis.laid_out(findings), "html", False))]
             ),
             ReportSection(_question(answer.question.by, answer), [table, chart]),
             ReportSection("Details", [_folded(title, part) for title, part in details.items()]),
@@ -355,7 +361,7 @@ def _card(setup: SetupFacts) -> tuple[str, str]:
 
 
 def _html(blocks: Iterable[Block]) -> Markup:
-    return Markup(render(blocks, "html"))
+    return Markup(render_for_page(blocks, "html"))
 
 
 def _headlines(result: Comparisons) -> Iterator[Block]:
@@ -387,5 +393,7 @@ def _what_is_missing(contents: Contents, charts: int) -> Iterator[Block]:
     yield Bullets(notes)
     if charts > MOST_CHARTS:
         yield Paragraph(
-            f"Only {MOST_CHARTS} charts are drawn. For the rest, make a report with --host."
+            f"Only {MOST_CHARTS} charts are drawn. For the rest, "
+            + advise(Action.REPORT_ON_HOST)
+            + "."
         )

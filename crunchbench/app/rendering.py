@@ -1,14 +1,16 @@
 """Render the Jinja templates. All values are escaped, except HTML that a result rendered."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from datetime import UTC, datetime
-from functools import cache
+from functools import cache, partial
 from typing import TYPE_CHECKING, Any
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
+from jinja2 import Environment, PackageLoader, StrictUndefined, pass_context
 from markupsafe import Markup, escape
 
+from ..advice import Text
+from ..advice.page import Link, pieces, plain
 from ..render import wording
 from ..render.notes import NOTE_KEYS, note_in_words
 from ..render.wording import FACTORS, amount, clock, money, percent, roughly, short_app_name
@@ -20,39 +22,27 @@ if TYPE_CHECKING:
     from ..results.public import Result
 
 
-_COMMAND = re.compile(r"<code>crunchbench (?P<command>[a-z]+)[^<]*</code>")
-# The addresses are relative, so that they stay within the example.
-_PAGE_FOR = {
-    "import": ("data", "Add files"),
-    "imports": ("data", "What was added"),
-    "fetch": ("data#site", "Read a project's site"),
-    "probe": ("data#this-computer", "Look at this computer"),
-    "watch": ("computers", "Recording"),
-    "hosts": ("computers", "Computers"),
-    "note": ("notes", "Notes"),
-    "compare": ("compare", "Compare"),
-    "summary": ("cards", "Cards"),
-    "timeline": ("cards", "Cards"),
-    "explain": ("problems", "What went wrong"),
-    "costs": ("costs", "Costs"),
-    "tune": ("tune", "Tune"),
-    "programs": ("settings#kept-programs", "Settings"),
-}
-
-
 def render_template(template: str, params: Params, **values: object) -> str:
     """Render a template, named without its extension."""
     return _templates().get_template(f"{template}.html").render(params=params, **values)
 
 
-def result_html(result: "Result[Any]") -> Markup:
-    """A result's full HTML, with its commands turned into links."""
-    return _with_links(result.render("html", details=True))
+def blocks_html(params: Params, blocks: Iterable[wording.Block], details: bool = True) -> Markup:
+    """Blocks of a result as HTML, with their advice as links."""
+    return Markup(wording.render_for_page(blocks, "html", details, partial(sentence, params)))
 
 
-def blocks_html(blocks: Iterable[wording.Block]) -> Markup:
-    """Blocks of a result as HTML, with their commands turned into links."""
-    return _with_links(wording.render(blocks, "html"))
+def post(result: "Result[Any]", format: str = "bbcode") -> str:
+    """A result's forum post, with its advice in a page's words."""
+    return wording.render_for_page(result.document(forum=True), format, details=False)
+
+
+def sentence(params: Params, message: str, tasks: Mapping[str, str] | None = None) -> Markup:
+    """A message as HTML. Its advice is links, as are the names in `tasks`, which has addresses."""
+    return Markup().join(
+        _link(params, piece) if isinstance(piece, Link) else _naming_tasks(piece, tasks or {})
+        for piece in pieces(message)
+    )
 
 
 def local_time(moment: datetime | float) -> str:
@@ -62,38 +52,42 @@ def local_time(moment: datetime | float) -> str:
     return f"{moment.replace(tzinfo=moment.tzinfo or UTC).astimezone():%Y-%m-%d %H:%M}"
 
 
-def _sentence(text: str) -> Markup:
+def _escaped(text: str) -> Markup:
     html = str(escape(printable(text))).replace(" %", "&nbsp;%")
-    return _with_links(re.sub(r"`([^`]+)`", r"<code>\1</code>", html))
+    return Markup(re.sub(r"`([^`]+)`", r"<code>\1</code>", html))
 
 
 def _naming_tasks(text: str, links: Mapping[str, str]) -> Markup:
     """A sentence in which each of these tasks' names is a link."""
     names = "|".join(("(?<=ask )" if name.isdigit() else "") + re.escape(name) for name in links)
-    pieces = re.split(rf"(?<!\S)({names})(?=[,.:)]*(?:\s|$))", text) if links else [text]
+    split = re.split(rf"(?<!\S)({names})(?=[,.:)]*(?:\s|$))", text) if links else [text]
     return Markup().join(
         Markup('<a href="{}">{}</a>').format(links[piece], printable(piece))
         if place % 2
-        else _sentence(piece)
-        for place, piece in enumerate(pieces)
+        else _escaped(piece)
+        for place, piece in enumerate(split)
     )
 
 
-def _with_links(html: str) -> Markup:
-    """Replace each command in the HTML with a link to the page that does the same."""
+def _link(params: Params, link: Link) -> Markup:
+    is_own = link.page.startswith("/")
+    address = link.page if is_own else params.link_selected(f"/{link.page}", **link.fields)
+    address += link.anchor and f"#{link.anchor}"
+    return Markup('<a class="advice" href="{}">{}</a>').format(address, printable(link.words))
 
-    def link(code: re.Match[str]) -> str:
-        if code["command"] not in _PAGE_FOR:
-            return code[0]
-        path, name = _PAGE_FOR[code["command"]]
-        return f'<a href="{path}">{name}</a>'
 
-    return Markup(_COMMAND.sub(link, html))
+def _with_params(function: Callable[..., Markup]) -> Callable[..., Markup]:
+    """Make a filter of a function whose first argument is the template's `params`."""
+    return pass_context(lambda context, *values: function(context["params"], *values))
+
+
+def _result_html(params: Params, result: "Result[Any]") -> Markup:
+    return blocks_html(params, result.document())
 
 
 def _change(speedup: float) -> Markup:
     """A speedup as a signed percentage, rounded as in the headline."""
-    return _sentence(("+" if speedup >= 1 else "−") + percent(speedup))
+    return _escaped(("+" if speedup >= 1 else "−") + percent(speedup))
 
 
 def _app_name(app: str | None) -> str:
@@ -113,6 +107,7 @@ def _templates() -> Environment:
     templates = Environment(
         loader=PackageLoader(__package__),
         autoescape=True,
+        finalize=lambda value: plain(value) if isinstance(value, Text) else value,
         undefined=StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
@@ -123,18 +118,19 @@ def _templates() -> Environment:
     templates.filters.update(
         amount=amount,
         app_name=_app_name,
-        blocks_html=blocks_html,
+        blocks_html=_with_params(blocks_html),
         card_name=_card_name,
         change=_change,
         clock=clock,
         counted=count,
-        result_html=result_html,
+        result_html=_with_params(_result_html),
         local_time=local_time,
         money=money,
-        naming_tasks=_naming_tasks,
+        naming_tasks=_with_params(sentence),
+        post=post,
         note_in_words=note_in_words,
         roughly=roughly,
-        sentence=_sentence,
+        sentence=_with_params(sentence),
         thousands="{:,}".format,
         whole=wording.whole,
     )

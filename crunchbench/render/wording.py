@@ -4,7 +4,7 @@ from ..analysis.render.costs.labels import money, whole
 from ..analysis.render.costs.projects import series
 from ..analysis.render.document import Block, Paragraph, Table, shown
 from ..analysis.render.figures import amount, clock, percent, roughly
-from ..analysis.render.formats import render
+from ..analysis.render.formats import render_for_page
 from ..analysis.render.setups import app_name
 from ..data.factors import FACTORS, OF_MACHINES
 from ..data.names import short_app_name
@@ -20,7 +20,7 @@ __all__ = [
     "clock",
     "money",
     "percent",
-    "render",
+    "render_for_page",
     "roughly",
     "series",
     "short_app_name",

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Literal
 
+from ....advice import Action, without
 from ....data.times import DAY
 from ...explain.results import (
     Finding,
@@ -101,7 +102,7 @@ def _finding(card: CardCheck, trouble: Trouble, farm: FarmCheck) -> Finding:
     else:
         tasks = trouble.lost
     message = f"{place}: {description.what}"
-    advice = description.advice.replace(troubles.SEE_EXPLAIN, "")
+    advice = without(Action.EXPLAIN_ERRORS, description.advice)
     state = state_of(trouble)
     is_one_card = place != card.card.host and card.card.resource not in (None, "cpu")
     topic = Topic(

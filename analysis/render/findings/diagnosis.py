@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 from typing import Any
 
+from ....advice import Action, advise
 from ....util.words import count
 from ...explain import results as found
 from ...explain.results import Coverage, Diagnosis, Finding, FindingCode, Findings, Problem
@@ -118,8 +119,10 @@ def _about_cores(coverage: Coverage) -> Iterator[str]:
 def _blind_spots(coverage: Coverage) -> Iterator[str]:
     if not coverage.tasks:
         yield (
-            "There are no tasks to look at. Run `crunchbench import`, "
-            "or name a log: crunchbench explain FILE"
+            "There are no tasks to look at. "
+            + advise(Action.IMPORT)
+            + ", or "
+            + advise(Action.EXPLAIN_FILE)
         )
     elif coverage.only_in_a_job_log == coverage.tasks:
         yield (
@@ -147,7 +150,9 @@ def _brief(result: Findings) -> Iterator[Block]:
     if rest := result.findings[_MOST_IN_BRIEF:]:
         problems = sum(each.severity != "info" and not each.has_passed for each in rest)
         among_them = f", including {count(problems, 'current problem')}" if problems else ""
-        yield Paragraph(f"`--details` shows {count(len(rest), 'more finding')}{among_them}.")
+        yield Paragraph(
+            advise(Action.MORE_DETAILS) + f" {count(len(rest), 'more finding')}{among_them}."
+        )
     yield from (Paragraph(note) for note in result.notes if note not in result.minor_notes)
 
 
@@ -166,4 +171,4 @@ def _statement(finding: Finding) -> Paragraph:
 
 
 def _to_try(finding: Finding) -> list[str]:
-    return [f"To try: {finding.advice}"] if finding.advice else []
+    return ["To try: " + finding.advice] if finding.advice else []

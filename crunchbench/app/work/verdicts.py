@@ -7,7 +7,7 @@ from ...render.comparison_parts import newest_first
 from ...render.wording import Block, Paragraph, shown
 from ...results.public import Comparison, Comparisons
 from ..messages import Params
-from ..rendering import render_template
+from ..rendering import post, render_template
 from ..selection import BY_DATE
 from .queries import has_tasks, records
 
@@ -37,7 +37,7 @@ class RenderedComparison:
             for block in shown(alone.document(), details=True)
             if not (isinstance(block, Paragraph) and block.kind)
         ]
-        return cls(result[number], number, detail, alone.render("bbcode"), alone.render("markdown"))
+        return cls(result[number], number, detail, post(alone), post(alone, "markdown"))
 
     @property
     def tasks(self) -> dict[str, str] | None:

@@ -131,7 +131,7 @@ def _about_rounds(result: Benchmark, workunits: int) -> Iterator[str]:
             f"The budget ran out {when}.{least} " + advise(Action.LONGER_BUDGET) + " may settle it."
         )
     elif any(each.speedup for each in result):
-        yield f"Measured by crunchbench bench: {rounds} on {count(workunits, 'workunit')}."
+        yield f"Measured by crunchbench's benchmark: {rounds} on {count(workunits, 'workunit')}."
     yield MinorNote(
         "A warm-up round was not timed. Sides are compared within rounds, in random order "
         f"(seed {result.seed}), and the interval allows for a test after every round."

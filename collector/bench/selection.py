@@ -66,12 +66,8 @@ class Selection:
             fitting = _preferring(fitting, lambda each: self._queued[each.key] > 0)
             fitting = _preferring(fitting, lambda each: len(self.runnable(_app_of(each))) > 1)
         if len(set(map(_app_of, fitting))) > 1:
-            option = "--project" if typed else "--app"
-            raise CrunchbenchError(
-                f"It could be {_listed(fitting)}. "
-                + advise(Action.BENCH_CHOICE, option=option)
-                + "."
-            )
+            choose = advise(Action.BENCH_PROJECT if typed else Action.BENCH_APP)
+            raise CrunchbenchError(f"It could be {_listed(fitting)}. " + choose + ".")
         return _app_of(fitting[0])
 
     def _named(self, typed: str, versions: list[Version]) -> list[Version]:

@@ -189,10 +189,7 @@ def _about_named_host(db: Connection, host: str, owners: Owners) -> Iterator[str
             + " can be only one's name."
         )
     if one(db, "SELECT count(*) FROM job_log_keys") and not hosts_called(db, host):
-        yield (
-            f"{host} has no tasks. If they stand under another host: "
-            "crunchbench hosts --rename OLD NEW"
-        )
+        yield (f"{host} has no tasks. If they stand under another host: " + advise(Action.RENAME))
 
 
 def _about_wrong_clocks(db: Connection) -> Iterator[str]:

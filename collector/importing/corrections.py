@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from datetime import UTC, datetime
 
+from ...advice import Action, advise
 from ...errors import CrunchbenchError
 from ...util.words import count, listing
 from ..store.corrections.summary import ChangedValue, Correction
@@ -42,8 +43,8 @@ def report_on(stored: Stored, report: ImportReport) -> None:
     if copies := [each.file or "" for each in stored.superseded if each.reason == "copy"]:
         names = listing(copies) if len(copies) <= _FILES_NAMED else count(len(copies), "file")
         report.advice.append(
-            f"Not counted: {names}, as the same sheet was imported and superseded before. To count "
-            f"it: `crunchbench imports --restore {stored.number}`."
+            f"Not counted: {names}, as the same sheet was imported and superseded before. To "
+            "count it: " + advise(Action.RESTORE_IMPORT, number=stored.number) + "."
         )
 
 
@@ -58,7 +59,7 @@ def _messages(corrections: list[Correction], number: int | None) -> Iterator[str
     yield from map(_of_other_options, read_otherwise.values())
     # An undo would take both away, where one file of this import corrects another.
     if any(each.import_number != number for each in corrections):
-        yield f"If that is wrong, `crunchbench imports --undo {number}` puts it back."
+        yield ("If that is wrong, " + advise(Action.UNDO_IMPORT, number=number) + " puts it back.")
 
 
 def _of_an_edit(earlier: Correction, number: int | None) -> str:

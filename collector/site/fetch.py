@@ -106,7 +106,11 @@ def _fetch_versions(run: FetchRun, everything: bool) -> None:
         misses = 0 if held else misses + 1
         left = len(names) - run.report.asked
         if misses == _MAX_MISSES and left and not everything:
-            run.note(f"The {left:,} older tasks were not asked for; --all asks for them too.")
+            run.note(
+                f"The {left:,} older tasks were not asked for; "
+                + advise(Action.FETCH_ALL)
+                + " asks for them too."
+            )
             break
 
 

@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 
+from ...advice import Action, advise
 from ...util.words import count
 from ..observations import Task
 from . import stored
@@ -42,7 +43,8 @@ class ListFetch:
             if self._may_stop and page.next_url and self._can_stop_at(page, walk):
                 run.note(
                     "It stopped at a page of settled tasks that you have already; "
-                    "--all reads every page."
+                    + advise(Action.FETCH_ALL)
+                    + " reads every page."
                 )
                 break
         else:

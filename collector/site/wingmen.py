@@ -3,6 +3,7 @@
 from contextlib import suppress
 from dataclasses import replace
 
+from ...advice import Action, advise
 from ...util.words import count
 from . import stored
 from .fetch_run import FetchRun
@@ -30,7 +31,7 @@ class WingmenFetch:
             if misses == _MAX_MISSES and not self._everything:
                 run.note(
                     f"The site has deleted older workunits, so {len(wanted) - done:,} were not "
-                    "asked for; --all asks for them too."
+                    "asked for; " + advise(Action.FETCH_ALL) + " asks for them too."
                 )
                 break
             run.progress(f"Workunit {done + 1:,} of {len(wanted):,}")

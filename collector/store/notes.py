@@ -199,7 +199,9 @@ def _about_scope(row: dict[str, Any], rule: NoteRule, covers_tasks: bool) -> Ite
             yield f"Note {row['id']} names the {kind} {quoted(row[kind])}, which no task has yet."
     if not covers_tasks and not row["app"] and "concurrency" in row["facts"]:
         yield (
-            f"Note {row['id']} covers no task. Without --app, concurrency is about GPU tasks only."
+            f"Note {row['id']} covers no task. "
+            + advise(Action.NOTE_WITHOUT_APP)
+            + ", concurrency is about GPU tasks only."
         )
 
 

@@ -93,8 +93,9 @@ def _other_warnings(journal: Journal, config: AppConfig, found: TunedApp) -> Ite
         )
     if journal.current not in journal.settings:
         yield (
-            f"Your own setting, {journal.current} at a time, is not in --try, "
-            "so it won't be compared."
+            f"Your own setting, {journal.current} at a time, is "
+            + advise(Action.TUNE_SETTINGS)
+            + ", so it won't be compared."
         )
     if found.queued < 2 * max(journal.settings) * (found.cards or 1):
         yield (

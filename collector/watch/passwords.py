@@ -5,6 +5,7 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
+from ...advice import Action, advise
 from ...errors import CrunchbenchError
 
 _SERVICE = "crunchbench"
@@ -17,9 +18,11 @@ class KeyringError(CrunchbenchError):
 
     def __init__(self) -> None:
         super().__init__(
-            "This computer has no keyring that can be used, or it is locked. Put the password in "
-            "a file that only you can read, such as a copy of the client's gui_rpc_auth.cfg, and "
-            "name that as the password file (--password-file)."
+            "This computer has no keyring that can be used, or it is locked. Put the password "
+            "in a file that only you can read, such as a copy of the client's "
+            "gui_rpc_auth.cfg, and name that as the password file"
+            + advise(Action.PASSWORD_FILE)
+            + "."
         )
 
 

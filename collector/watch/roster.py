@@ -57,7 +57,7 @@ class Roster:
             if target.keep_password():
                 self._tell_once(tell, "Passwords that no file holds go to the system's keyring.")
         except KeyringError as error:
-            self._tell_once(tell, f"The password is not remembered. {error}")
+            self._tell_once(tell, "The password is not remembered. " + str(error))
         member = target.member
         known = self._farm.remembered().get(member.place)
         if known is None or (known, known.own_name) != (member, member.own_name):

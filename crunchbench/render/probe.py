@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from ..advice import Action, advise
 from ..analysis.render.document import Block, Facts, Paragraph
 from ..collector.hardware.links import PcieLink
 from ..collector.hardware.survey import Gpu, Survey
@@ -39,13 +40,12 @@ def notes(survey: Survey) -> Iterator[str]:
         yield "No GPU was found."
     if not survey.sees_every_make:
         yield (
-            "On this system only NVIDIA's cards can be probed. "
-            "`crunchbench import` learns of others."
+            "On this system only NVIDIA's cards can be probed. " + advise(Action.IMPORT_CARDS) + "."
         )
     if any(gpu.link_may_be_slowed for gpu in survey.gpus):
         yield (
-            "An idle card slows its link to save power, so 'at least' is a lower bound. "
-            "Probe again while a GPU task runs, or add --seconds 60 to wait for one."
+            "An idle card slows its link to save power, so 'at least' is a lower bound. Probe "
+            "again while a GPU task runs" + advise(Action.PROBE_AND_WAIT) + "."
         )
 
 

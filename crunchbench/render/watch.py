@@ -22,7 +22,7 @@ def _report(report: WatchReport) -> Iterator[Block]:
 
 def _clients(result: Clients) -> Iterator[Block]:
     if not result.clients:
-        yield Paragraph("No client is remembered. Name one: `crunchbench watch --client HOST`.")
+        yield Paragraph("No client is remembered. " + advise(Action.FIRST_CLIENT) + ".")
         return
     rows = [
         [each.address, each.host or "", each.password_file or each.password or "none kept"]

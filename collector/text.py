@@ -3,13 +3,19 @@
 import hashlib
 import logging
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
+from functools import lru_cache
+from typing import TypeVar
 
 from ..errors import UnreadableError
 from . import limits
 
+T = TypeVar("T")
+
+_TO_ZEROS = bytes.maketrans(b"123456789", b"000000000")
+_LONGEST_CACHED = 1000
 _long_lines: ContextVar[dict[int, str] | None] = ContextVar("long_lines", default=None)
 
 # Every file in a folder is decoded to see what it is, and the library would complain of pictures.
@@ -60,6 +66,24 @@ def numbered_lines(text: str) -> Iterator[tuple[int, str]]:
             skip_long_line(number)
             line = ""
         yield number, line
+
+
+def cached_ignoring_digits(function: Callable[[str], T]) -> Callable[[str], T]:
+    """Cache a function to which all digits are alike. It is given zeros in their place.
+
+    Most lines of a log differ from an earlier one only in their digits.
+    """
+
+    @lru_cache(maxsize=4096)
+    def cached(zeroed: bytes) -> T:
+        return function(zeroed.decode(errors="replace"))
+
+    def call(text: str) -> T:
+        if len(text) > _LONGEST_CACHED:
+            return function(text)
+        return cached(text.encode(errors="replace").translate(_TO_ZEROS))
+
+    return call
 
 
 def quoted(value: str, most: int = 60) -> str:

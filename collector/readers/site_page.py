@@ -3,6 +3,8 @@
 import re
 from collections.abc import Iterable
 
+import re2
+
 from ...errors import UnreadableError
 from ...util.files import read_bytes
 from .. import limits
@@ -17,13 +19,12 @@ _HTML_ROOTS = {
     "table", "thead", "tbody", "tr", "td", "th", "link", "script", "style", "form", "span", "a",
 }  # fmt: skip
 _MARKUP = re.compile(r"<!doctype html|<(?:html|head|title|table|tr|td)[\s>]", re.I)
-_MARKER = re.compile(
-    r"(?:result|results|workunit|show_host_detail|host_app_versions|rss_main|login_action)\.php|"
+_MARKER = re2.compile(
+    r"(?i)(?:result|results|workunit|show_host_detail|host_app_versions|rss_main|login_action)\.php|"
     r"pb_boinc"
     r"|/(?:task|host|workunit)/\d|task-(?:app|name)\b|@home</title>"
-    r"|>\s{0,40}(?:Time reported|Meldezeit|Server ?stat|Number of (?:processors|tasks completed)|"
-    r"Completed and valid)",
-    re.I,
+    r"|>[\s\pZ]{0,40}(?:Time reported|Meldezeit|Server ?stat|"
+    r"Number of (?:processors|tasks completed)|Completed and valid)"
 )
 
 

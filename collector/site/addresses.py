@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass, field
+from functools import lru_cache
 from urllib.parse import parse_qsl, urlencode, urlsplit
 
 _CLASSIC = {
@@ -107,6 +108,7 @@ def origin_of(url: str) -> str:
     return f"{parts.scheme}://{host}:{port}"
 
 
+@lru_cache(maxsize=4096)  # every page of a site has the same menus
 def address_of(url: str) -> SiteAddress:
     """Parse a URL or a relative link."""
     try:

@@ -12,6 +12,7 @@ _HOST_HEADING = re.compile(
     r"|^ *(?:computer|rechner)) (\d{1,18})(?= *+(?:$|\|))"
     r"|results\.php\?hostid=(\d{1,18})|/host/(\d{1,18})/tasks"
 )
+_HOST_WORD = re.compile("computer|host|rechner")  # far quicker to look for
 # A longer line is prose, which may mention any computer.
 _MAX_HEADING_CHARS = 100
 # In a paste, the site's name stands no further down than this.
@@ -53,7 +54,7 @@ def _own_address(page: Page) -> SiteAddress:
 def _project_address(page: Page, own: SiteAddress) -> str | None:
     """A page links to other sites too. Its feed, its logo and its tasks are surely its own."""
     home = [address_of(link.href) for link in page.links if _is_feed(link) or _is_brand(link)]
-    linked = [own, *(address_of(link.href) for link in page.links)]
+    linked = [own, *(address_of(link.href) for link in page.links if "//" in link.href)]
     known_pages = [address for address in linked if address.kind != "site"]
     return next((address.base for address in home + known_pages if address.base), None)
 
@@ -70,6 +71,7 @@ def _project_title(page: Page) -> str | None:
 
 def _host(page: Page, own: SiteAddress) -> str | None:
     headings = [line for line in page.lines if len(line) < _MAX_HEADING_CHARS]
+    headings = [line for line in headings if _HOST_WORD.search(line.lower())]
     if host := host_in_heading("\n".join([*headings, page.title])) or own.host:
         return host
     # The links that filter a list repeat its computer, in any language.

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from functools import cache
 
 from ...data import table
+from ..text import cached_ignoring_digits
 
 _MAX_LINES = 8
 
@@ -48,6 +49,7 @@ def _field_called(label: str) -> str | None:
     return _fields().get(" ".join(label.lower().replace("-", " ").split()))
 
 
+@cached_ignoring_digits
 def field_of(text: str) -> str | None:
     """The field whose label starts the text."""
     found = _leading().match(text)

@@ -4,27 +4,30 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import NamedTuple, cast
 
-from bs4 import BeautifulSoup, Tag
-from bs4.element import NavigableString
+from lxml import etree
+from lxml.etree import _Element
 
 from ...errors import UnreadableError
 from .. import limits
 
-# Old pages leave tags open, so they nest deeper than they look.
-NESTING = 4 * limits.NESTING
+# Old pages leave tags open, so they nest deeper than they look. lxml stops at the next level.
+NESTING = 255
 TAGS = 200_000
 
-_HIDDEN_TAGS = frozenset({"script", "style", "select", "textarea", "template", "svg", "button"})
+# What these hold is not text, even inside a link or <pre>.
+_NOT_TEXT = frozenset({"script", "style", "template", "rt", "rp"})
+_HIDDEN_TAGS = _NOT_TEXT | {"select", "textarea", "svg", "button"}
 _ENDS_LINE = frozenset({
     "br", "p", "div", "li", "ul", "ol", "dt", "dd", "center", "form", "hr", "nav",
     "h1", "h2", "h3", "h4",
 })  # fmt: skip
+_TOO_DEEP = etree.XPath(f"boolean({'/*' * (NESTING + 1)})")
 _INVISIBLE = dict.fromkeys(map(ord, "\u00ad\u200b\u200e\u200f\ufeff\0"))
 
 
-@dataclass(frozen=True)
-class PageLink:
+class PageLink(NamedTuple):
     """A link or a <link> element."""
 
     href: str
@@ -33,23 +36,20 @@ class PageLink:
     role: str = ""  # its class and rel
 
 
-@dataclass
+@dataclass(slots=True)
 class PageCell:
     """A table's cell, or a run of text outside any table."""
 
     pieces: list[str] = field(default_factory=list)
     links: list[PageLink] = field(default_factory=list)
     coloured: bool = False  # as sites mark a deadline
+    lines: list[str] = field(default_factory=list)  # the non-empty ones, with plain whitespace
+    text: str = ""  # the lines, joined by spaces
 
-    @cached_property
-    def lines(self) -> list[str]:
-        """The non-empty lines, with whitespace normalised."""
-        return [tidy for line in "".join(self.pieces).split("\0") if (tidy := _normalise(line))]
-
-    @cached_property
-    def text(self) -> str:
-        """The lines, joined by spaces."""
-        return " ".join(self.lines)
+    def finish(self) -> None:
+        """Make the lines and the text from the pieces."""
+        self.lines = list(filter(None, map(_normalise, "".join(self.pieces).split("\0"))))
+        self.text = " ".join(self.lines)
 
 
 @dataclass
@@ -85,14 +85,7 @@ class Page:
 
 
 def _normalise(text: str) -> str:
-    return " ".join(text.translate(_INVISIBLE).split())
-
-
-class _ShallowSoup(BeautifulSoup):
-    def pushTag(self, tag: Tag) -> None:
-        if len(self.tagStack) > NESTING:
-            raise UnreadableError(f"its tags nest deeper than the limit of {NESTING}")
-        super().pushTag(tag)
+    return " ".join((text if text.isascii() else text.translate(_INVISIBLE)).split())
 
 
 def parse(html: str) -> Page:
@@ -105,9 +98,13 @@ def parse(html: str) -> Page:
     opening = _missing_table_tags(html)
     # lxml can't take NULs, a declared encoding or lone surrogates.
     html = re.sub(r"^\s*<\?xml[^>]{0,200}>", "", html.replace("\0", ""))
-    html = html.encode(errors="replace").decode()
+    source = f"<html>{opening}{html}".encode(errors="replace")
+    root = etree.fromstring(source, etree.HTMLParser(encoding="utf-8"))
+    if _TOO_DEEP(root):
+        raise UnreadableError(f"its tags nest deeper than the limit of {NESTING}")
     walk = _PageBuilder(_lines_of_rows(html))
-    walk.visit(_ShallowSoup(f"<html>{opening}{html}", "lxml", multi_valued_attributes=None))
+    for element in (root, *root.itersiblings("*")):  # what follows </html> is a sibling
+        walk.visit(element)
     walk.end_row()
     if saved := re.search(r"<!-- saved from url=\(\d+\)(\S+)", html[:2000]):
         walk.page.links.insert(0, PageLink(saved[1], role="canonical"))
@@ -129,6 +126,19 @@ def _lines_of_rows(html: str) -> Iterator[int]:
         yield line
 
 
+def _is_element(node: _Element) -> bool:
+    """A comment is a node too, with a function for its tag."""
+    return isinstance(node.tag, str)
+
+
+def _texts(element: _Element) -> Iterator[str]:
+    yield element.text or ""
+    for child in element:
+        if _is_element(child) and child.tag not in _NOT_TEXT:
+            yield from _texts(child)
+        yield child.tail or ""
+
+
 class _PageBuilder:
     def __init__(self, lines_of_rows: Iterator[int]) -> None:
         self.page = Page()
@@ -137,6 +147,8 @@ class _PageBuilder:
         self._cell: PageCell | None = None
 
     def end_row(self) -> None:
+        for cell in self._row.cells:
+            cell.finish()
         if any(cell.lines for cell in self._row.cells):
             self.page.rows.append(self._row)
         self._row, self._cell = PageRow(), None
@@ -147,54 +159,56 @@ class _PageBuilder:
             self._row.cells.append(self._cell)
         return self._cell
 
-    def visit(self, parent: Tag) -> None:
-        for node in parent.contents:
-            if isinstance(node, Tag):
-                self._enter(node)
-            elif type(node) is NavigableString and (self._cell or not node.isspace()):
-                self._open_cell().pieces.append(node)
+    def visit(self, parent: _Element) -> None:
+        if text := parent.text:
+            self._add_text(text)
+        for child in parent:
+            self._enter(child)
+            if text := child.tail:
+                self._add_text(text)
 
-    def _enter(self, tag: Tag) -> None:
-        if tag.name in ("table", "tr"):
-            self.end_row()
-            self._row.line = next(self._lines_of_rows, None) if tag.name == "tr" else None
-            self.visit(tag)
-            self.end_row()
-        elif tag.name in ("td", "th"):
+    def _add_text(self, text: str) -> None:
+        if self._cell or not text.isspace():
+            self._open_cell().pieces.append(text)
+
+    def _enter(self, element: _Element) -> None:
+        tag = element.tag
+        if tag in ("td", "th"):
             self._cell = None
             self._open_cell()
-            self.visit(tag)
+            self.visit(element)
             self._cell = None
-        elif tag.name == "title":
-            self.page.title = self.page.title or _normalise(tag.get_text())
-        elif tag.name == "pre":
-            self.page.preformatted.append(tag.get_text())
-        elif tag.name in _ENDS_LINE:
+        elif tag in _ENDS_LINE:
             self._end_line()
-            self.visit(tag)
+            self.visit(element)
             self._end_line()
-        elif tag.name not in _HIDDEN_TAGS:
-            self._record_attributes(tag)
-            self.visit(tag)
+        elif tag in ("table", "tr"):
+            self.end_row()
+            self._row.line = next(self._lines_of_rows, None) if tag == "tr" else None
+            self.visit(element)
+            self.end_row()
+        elif tag == "title":
+            self.page.title = self.page.title or _normalise("".join(_texts(element)))
+        elif tag == "pre":
+            self.page.preformatted.append("".join(_texts(element)))
+        elif _is_element(element) and tag not in _HIDDEN_TAGS:
+            self._record_attributes(element)
+            self.visit(element)
 
     def _end_line(self) -> None:
         if self._cell:
             self._cell.pieces.append("\0")
 
-    def _record_attributes(self, tag: Tag) -> None:
-        href, title, style, rel, colour, kind = (
-            str(tag.get(name, "")) for name in ("href", "title", "class", "rel", "color", "type")
-        )
-        if href:
-            link = PageLink(
-                href.strip()[:2000],
-                _normalise(next(tag.stripped_strings, "")),
-                _normalise(title),
-                f"{style} {rel}",
-            )
+    def _record_attributes(self, element: _Element) -> None:
+        given = cast(dict[str, str], dict(element.items()))
+        style = given.get("class", "")
+        if href := given.get("href"):
+            text = next(filter(str.strip, _texts(element)), "")
+            title, role = given.get("title", ""), f"{style} {given.get('rel', '')}"
+            link = PageLink(href.strip()[:2000], _normalise(text), _normalise(title), role)
             self.page.links.append(link)
-            if tag.name == "a":
+            if element.tag == "a":
                 self._open_cell().links.append(link)
-        if self._cell and (colour or "on-time" in style or "past-due" in style):
+        if self._cell and (given.get("color") or "on-time" in style or "past-due" in style):
             self._cell.coloured = True
-        self.page.asks_password |= kind.lower() == "password"
+        self.page.asks_password |= given.get("type", "").lower() == "password"

@@ -41,9 +41,10 @@ def entries_in(page: Page) -> Iterator[TaskEntry | Problem]:
 def _read_row(row: PageRow, header: Columns) -> TaskEntry | Problem | None:
     """None for a row that is no task's, such as a menu."""
     fits_header = len(header) == len(row.cells)
-    columns = _guess_columns([cell.text for cell in row.cells])
-    if fits_header:
-        columns = _filled_in(header, columns)
+    columns = header
+    if not (fits_header and all(header)):
+        guesses = _guess_columns([cell.text for cell in row.cells])
+        columns = _filled_in(header, guesses) if fits_header else guesses
     cells = {name: cell for name, cell in zip(columns, row.cells, strict=False) if name}
     linked = row.line is not None and _linked(row.cells[0], "task")
     if cells and (linked or fits_header or _has_known_status(cells)):
@@ -119,8 +120,10 @@ def _count_of_numbers(after_status: list[str]) -> int:
 
 def _linked(cell: PageCell, kind: str) -> SiteAddress | None:
     """The cell's first link to this kind of page."""
-    addresses = (address_of(link.href) for link in cell.links)
-    return next((address for address in addresses if address.kind == kind), None)
+    for link in cell.links:
+        if (address := address_of(link.href)).kind == kind:
+            return address
+    return None
 
 
 def _entry(row: PageRow, cells: dict[str, PageCell]) -> TaskEntry:
@@ -141,7 +144,7 @@ def _entry(row: PageRow, cells: dict[str, PageCell]) -> TaskEntry:
 
 
 def _linked_beside_task(row: PageRow, kind: str) -> SiteAddress | None:
-    return next(filter(None, (_linked(cell, kind) for cell in row.cells[1:])), None)
+    return next(filter(None, (_linked(cell, kind) for cell in row.cells[1:] if cell.links)), None)
 
 
 def _site_id(cell: PageCell) -> str | None:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
+from ..text import cached_ignoring_digits
 from .log_messages import MessageKind, classify
 
 _CLOCK = r"\d\d?:\d\d:\d\d"
@@ -64,6 +65,13 @@ def entries(lines: Iterable[tuple[int, str]]) -> Iterator[LogEntry]:
         entry = _unwrapped(number, parts) if len(parts) > 1 else None
         if entry := entry or first:
             yield entry
+
+
+@cached_ignoring_digits
+def has_stamp(line: str) -> bool:
+    """Whether the line is a dated entry by itself, or has the journal's stamp."""
+    entry = _entry(0, line)
+    return bool((entry and entry.date) or _JOURNAL.match(line))
 
 
 def _paragraphs(

@@ -32,6 +32,8 @@ _CLIENT_MESSAGE = re.compile(
     r"Starting BOINC client version \d|\((?:driver|CAL) version |Computation for task "
     r"|\[(?:cpu_sched|coproc)\] |Output file \S+ for task "
 )
+# A word of each of those, which wrapping can't split.
+_CLIENT_WORDS = ("client", "(driver", "(CAL", "Computation", "[cpu_sched]", "[coproc]", "Output")
 _STDERR = re.compile(r"core_client_version|stderr_txt|called boinc_finish")
 # boinctasks-js and BoincTasks head a copy with their name for the computer.
 _HEADING = re.compile(r"\s*+(?:Computer: (.{1,80})|([\w.-]{1,80}))\n\s*+\d+\t")
@@ -45,10 +47,14 @@ def recognises(source: Source) -> bool:
     if source.root_tag in ("core_client_version", "stderr_txt"):
         return False
     filled = filter(str.strip, source.opening.split("\n"))
-    may_be_a_post = not (source.root_tag or source.options.task or _STDERR.search(source.opening))
+    may_be_a_post = any(word in source.opening for word in _CLIENT_WORDS) and not (
+        source.root_tag or source.options.task or _STDERR.search(source.opening)
+    )
     # Joining wrapped lines is slow, and people import stderr logs by the thousand.
     most = _LINES_OF_A_POST if may_be_a_post else _TOP_LINES + log_lines.MOST_WRAPPED_LINES
     lines = [line[:400] for line in islice(filled, most)]
+    if not (may_be_a_post or any(map(log_lines.has_stamp, lines))):
+        return False
     entries = list(log_lines.entries(enumerate(lines)))
     at_top = [entry for entry in entries if entry.date and entry.number < _TOP_LINES]
     projects = {(entry.project or "").lower() for entry in at_top}

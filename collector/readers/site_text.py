@@ -3,6 +3,8 @@
 import re
 from collections.abc import Iterable
 
+import re2
+
 from .. import limits
 from ..observations import Found
 from ..source import Source
@@ -11,10 +13,9 @@ from .tables.delimited import find_header
 
 KIND = "pasted page"
 
-_MARKER = re.compile(
-    r"\d{4},?(?: \|)? \d{1,2}:\d\d:\d\d|^[> \t]{0,20}(?:server ?stat|cpu.typ|(?:#|number of) "
-    r"tasks|anzahl der)",
-    re.I | re.M,
+_MARKER = re2.compile(
+    r"(?im)\pN{4},?(?: \|)? \pN{1,2}:\pN\pN:\pN\pN|^[> \t]{0,20}(?:server ?stat|cpu.typ|"
+    r"(?:#|number of) tasks|anzahl der)"
 )
 # An empty list, or an error page, is shorter than this.
 _SHORT_PAGE = 6000

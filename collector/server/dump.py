@@ -7,6 +7,8 @@ from dataclasses import dataclass, field
 from functools import cache
 from typing import IO
 
+import re2
+
 from .. import limits
 from ..source import Source
 from . import schema, tables
@@ -27,7 +29,7 @@ _DEFINITION = re.compile(
 _ANY = rb"(?:(?:_\w++ ?)?+%b|[^,()'\s]++)" % _STRING
 _TEXT = rb"(?:_\w++ ?)?+(%b|0x(?:[0-9A-Fa-f]{2})*+|NULL)" % _STRING
 _NUMBER = rb"'?+([-+.\deE]++|NULL)'?+"
-_SIGN = re.compile(
+_SIGN = re2.compile(
     r"(?m)^(?:-- (?:MySQL|MariaDB) dump|(?:INSERT(?: +IGNORE)? +INTO|REPLACE INTO|CREATE TABLE)"
     rf" [`\"]?(?:{'|'.join(schema.COLUMNS)})[`\" ])"
 )

@@ -8,6 +8,7 @@ from functools import cache
 
 import re2
 
+from ..text import cached_ignoring_digits
 from .prefilter import Keywords
 
 _MASK = "MASKED"
@@ -65,10 +66,11 @@ _CONTEXTS = (
     ),
 )
 # The patterns are slow, so lines with none of these skip them.
-_MARKERS = Keywords((
+_MARKER_WORDS = (
     "auth", "pass", "pw", "kennwort", "key", "tok", "secret", "credential", "session", "cookie",
     "bearer", "attach", "account", "acct_mgr", "proxy", "login", "mysql", "-u ", "-u=", "--user",
-))  # fmt: skip
+)  # fmt: skip
+_MARKERS = Keywords(_MARKER_WORDS)
 # A line, with the next if it ends in a tag, since a value can stand below its tag.
 _LOGICAL_LINE = re.compile(r".++(?:(?:(?<=>)|(?<=&gt;))\n++.++)*+")
 
@@ -101,6 +103,7 @@ _MAIL = re.compile(
 _SIGN_OF_ADDRESS = re.compile(r"\.\d{1,3}\.\d{1,3}\.\d{1,3}(?![\w.])")
 # Any IPv4 address but a loopback one.
 _ADDRESS = re.compile(r"(?<![\w.])(?!127\.)(?:(?:1?\d?\d|2[0-4]\d|25[0-5])\.){3}\d{1,3}(?![\w.])")
+_SIGN_OF_IPV6 = re2.compile(r"::|(?::[0-9a-f]{1,4}){7}")
 # A public or local one. Its first group tells it from a time, a PCI address or a name in C++.
 _IPV6_ADDRESS = re.compile(
     r"(?:2[0-9a-f]|f[cde])[0-9a-f]{2}(?<![\w:.].{4})"
@@ -115,17 +118,24 @@ def _without_secrets(text: str) -> str:
     text = _TOKEN_FORMATS.sub(_MASK.encode(), text.encode(errors="replace")).decode()
     if "@" in text:
         text = _BARE_LOGIN.sub("", without_logins(text))
-    if markers := _MARKERS.found_in(text.lower()):
-        marker = re.compile("|".join(sorted(markers)))
-        return _LOGICAL_LINE.sub(lambda found: _mask_passage(found[0], marker), text)
+    if _MARKERS.found_in(text.lower()):
+        return _LOGICAL_LINE.sub(_masked_passage, text)
     return text
 
 
-def _mask_passage(passage: str, marker: re.Pattern[str]) -> str:
-    if marker.search(passage.lower()):
+def _masked_passage(found: re.Match[str]) -> str:
+    passage = found[0]
+    if _holds_secret(passage):
         for pattern in _patterns():
             passage = pattern.sub(rf"\1{_MASK}", passage)
     return passage
+
+
+@cached_ignoring_digits
+def _holds_secret(passage: str) -> bool:
+    lower = passage.lower()
+    has_marker = any(word in lower for word in _MARKER_WORDS)
+    return has_marker and any(pattern.search(passage) for pattern in _patterns())
 
 
 @cache
@@ -146,7 +156,7 @@ def masked(text: str) -> str:
         text = _MAIL.sub("EMAIL", text)
     if _SIGN_OF_ADDRESS.search(text):
         text = "\n".join(map(_without_addresses, text.split("\n")))
-    return _IPV6_ADDRESS.sub("ADDRESS", text)
+    return _IPV6_ADDRESS.sub("ADDRESS", text) if _SIGN_OF_IPV6.search(text) else text
 
 
 def _without_addresses(line: str) -> str:

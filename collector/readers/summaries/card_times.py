@@ -14,6 +14,7 @@ from ....errors import BadValueError
 from ... import values
 from ...observations import Problem, SourceName, Summary
 from ...source import Source
+from ...text import cached_ignoring_digits
 from ..tables import delimited
 from ..tables.fields import FieldValues
 from . import markup, setups
@@ -32,12 +33,18 @@ _APP_FIELDS = ("app", "version", "plan_class")
 
 def holds_times(source: Source) -> bool:
     """Whether a line near the top gives a time for a card, in a text that is no table or log."""
-    top = markup.plain_lines(source.opening[:_CHARACTERS_LOOKED_AT])
-    if not any(_LABEL_AND_TIME.fullmatch(text.strip()[:200]) for _, text in top):
+    top = source.opening[:_CHARACTERS_LOOKED_AT]
+    if not any(map(_gives_a_time, top.split("\n"))):
         return False
     if _LOG_MARKER.search(source.opening) or delimited.find_header(source):
         return False
-    return any(isinstance(each, SummaryRow) for each in read(top))
+    return any(isinstance(each, SummaryRow) for each in read(markup.plain_lines(top)))
+
+
+@cached_ignoring_digits
+def _gives_a_time(line: str) -> bool:
+    [(_, text)] = markup.plain_lines(line)
+    return bool(_LABEL_AND_TIME.fullmatch(text.strip()[:200]))
 
 
 def read(lines: list[Line]) -> Iterator[SummaryRow | Problem]:

@@ -7,7 +7,7 @@ from ....errors import UnreadableError
 from ...source import Source
 from ..tables import delimited
 from . import markup, summary_headings
-from .grids import Grid, grids_in
+from .grids import Grid, grids_in, has_time_heading
 from .summary_headings import PLAIN_TIME, SETUP_COLUMNS, SPREAD_COLUMNS
 
 # Enough lines for a post's opening words, and for rows that show what a column holds.
@@ -21,9 +21,11 @@ PLUS_OR_MINUS = re.compile(r"±|\+/?-")
 
 def holds_summaries(source: Source) -> bool:
     """Whether the file starts with a table of summary rows."""
-    opening = "\n".join(source.opening.split("\n", _LINES_LOOKED_AT)[:_LINES_LOOKED_AT])
+    lines = source.opening.split("\n", _LINES_LOOKED_AT)[:_LINES_LOOKED_AT]
+    if not any(map(has_time_heading, lines)):
+        return False
     try:
-        grids = grids_in(markup.plain_lines(opening))
+        grids = grids_in(markup.plain_lines("\n".join(lines)))
     except UnreadableError:
         return False
     if not any(map(is_summary_table, grids)):

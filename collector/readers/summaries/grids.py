@@ -6,9 +6,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from itertools import groupby, pairwise
 
+from ... import limits
+from ...text import cached_ignoring_digits
 from ...values import SECONDS_IN
 from . import summary_headings
-from .markup import Line, is_rule
+from .markup import Line, is_rule, plain_lines
 from .summary_headings import PLAIN_TIME, Columns
 
 ALIGNED = "  "
@@ -16,6 +18,7 @@ _SEPARATORS = ("\t", "|", ";", ",", ALIGNED)
 _CORNER = "."
 _MAX_COLUMNS = 100
 _MAX_HEADER_CHARS = 2000
+_TIMES = {"mean", "median", "max", PLAIN_TIME}
 _UNDERLINE = re.compile("-{4}|={4}|_{4}")
 _SPACED_OUT = re.compile(r"\S+(?: \S+)*")
 # Every header has one of these words. Few other lines do, so few need a closer look.
@@ -49,6 +52,16 @@ class Grid:
     def cells(self, name: str) -> list[str]:
         """Every row's cell in the named column."""
         return [self.cell(row, name) for _, row in self.rows]
+
+
+@cached_ignoring_digits
+def has_time_heading(line: str) -> bool:
+    """Whether a cell of this line could head a table's times. Every grid has such a line."""
+    [(_, text)] = plain_lines(line[: limits.LINE_CHARS])
+    if len(text) > _MAX_HEADER_CHARS or not _HEADER_WORD.search(text):
+        return False
+    rows = (_split(text, separator) for separator in _SEPARATORS)
+    return any(len(row) > 1 and _TIMES & summary_headings.columns_in(row).keys() for row in rows)
 
 
 def grids_in(lines: list[Line]) -> list[Grid]:
@@ -132,7 +145,7 @@ def _grid_for_header(number: int, text: str, above: str) -> Grid | None:
         titles = _split(text, separator)
         if 1 < len(titles) <= _MAX_COLUMNS:
             columns = summary_headings.columns_in(titles, above if ":" not in above else "")
-            if len(columns) > 1 and columns.keys() & {"mean", "median", "max", PLAIN_TIME}:
+            if len(columns) > 1 and columns.keys() & _TIMES:
                 titles[0] = titles[0].removeprefix(_CORNER)
                 options.append(Grid(separator, number, titles, columns, []))
     return max(options, key=lambda grid: len(grid.columns), default=None)

@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 
 from ... import values
+from ...text import cached_ignoring_digits
 from ..tables import headings
 from ..tables.headings import Column
 
@@ -52,6 +53,8 @@ _OTHERS = {
 def columns_in(titles: Sequence[str], above: str = "") -> Columns:
     """The columns by name. `above` is the line over the headings, such as "Elapsed   CPU"."""
     columns: Columns = {}
+    if not above and not any(map(_is_known, titles)):
+        return columns
     texts = [title[:80].lower() for title in titles]
     has_max = any(re.search(r"\bmax", _words(text)) for text in texts)
     first, second = ("cpu_", "") if _names_cpu_first(above) else ("", "cpu_")
@@ -65,6 +68,13 @@ def columns_in(titles: Sequence[str], above: str = "") -> Columns:
     taken = {column.at for column in columns.values()}
     others = ["" if at in taken else title for at, title in enumerate(titles)]
     return headings.columns_in(others) | _with_units(columns)
+
+
+@cached_ignoring_digits
+def _is_known(title: str) -> bool:
+    text = title[:80].lower()
+    is_figure = _figure(text, has_max=False) or _figure(text, has_max=True)
+    return bool(is_figure or _other(text, "") or headings.columns_in([title]))
 
 
 def _words(text: str) -> str:

@@ -8,6 +8,7 @@ from itertools import zip_longest
 
 from ....errors import BadValueError
 from ... import values
+from ...text import cached_ignoring_digits
 from .headings import DATES, Column, columns_in
 
 Row = Sequence[str]
@@ -68,13 +69,24 @@ def merge_header_rows(above: Row, header: Row) -> list[str]:
     headings, top = [], ""
     for cell, heading in zip_longest(above[: len(header)], header, fillvalue=""):
         top = cell.strip() or top
-        is_a_measure = not columns_in([heading]).keys().isdisjoint(_MEASURES)
-        headings.append(f"{top} {heading}" if is_a_measure else heading)
+        headings.append(f"{top} {heading}" if _is_measure(heading) else heading)
     return headings
+
+
+@cached_ignoring_digits
+def _is_measure(heading: str) -> bool:
+    return not columns_in([heading]).keys().isdisjoint(_MEASURES)
+
+
+@cached_ignoring_digits
+def _names_version(heading: str) -> bool:
+    return _heading(0, heading) is not None
 
 
 def side_by_side(header: Row, next_row: Row) -> SideBySide | None:
     """The layout, if this header has a column of run times for each of several versions."""
+    if sum(map(_names_version, header)) < 2:
+        return None
     found = [heading for at, text in enumerate(header) if (heading := _heading(at, text))]
     times = [each for each in found if each.measure == "elapsed_s"]
     places: dict[tuple[str, str], dict[str, int]] = {(each.version, each.app): {} for each in times}

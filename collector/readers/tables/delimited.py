@@ -75,8 +75,9 @@ def _possible_headers(text: str, separator: str) -> Iterator[Header]:
 
 def top_rows(opening: str, separator: str) -> Iterator[Row]:
     """The rows that may be a header. The opening may end in the middle of a cell."""
-    with suppress(UnreadableError):
-        yield from islice(_rows(_lines(opening), separator), _TITLE_ROWS)
+    if separator in opening:
+        with suppress(UnreadableError):
+            yield from islice(_rows(_lines(opening), separator), _TITLE_ROWS)
 
 
 def body(source: Source, header: Header) -> Iterator[Row]:

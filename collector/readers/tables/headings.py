@@ -11,6 +11,7 @@ from ....data.names import known_apps
 from ... import values
 from ...observations import Task
 from ...site import phrases
+from ...text import cached_ignoring_digits
 
 DATES = ("finished_at", "finished_by", "started_at")
 # For each date, the column that may hold its time of day.
@@ -112,6 +113,7 @@ def _before_brackets(text: str) -> str:
     return _plain(re.sub(r"[(\[].*", "", text))
 
 
+@cached_ignoring_digits
 def _known(text: str) -> tuple[int, str] | None:
     """The heading is tried whole, then without its brackets, then without its unit."""
     bare = _before_brackets(text)
@@ -135,6 +137,7 @@ def _names_unit(column: Column) -> bool:
     return column.unit != 1 or not _UNITS.keys().isdisjoint(_plain(column.heading.lower()).split())
 
 
+@cached_ignoring_digits
 def _unit_heading(text: str) -> int | None:
     """A heading such as Hours or Minuten. A singular may be a part of a date, and Days an age."""
     word = _before_brackets(text)

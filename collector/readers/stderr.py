@@ -5,6 +5,8 @@ import re
 from collections.abc import Iterator
 from itertools import pairwise
 
+import re2
+
 from ... import data
 from ...advice import Action, advise
 from ...errors import UnreadableError
@@ -18,10 +20,9 @@ from ..text import fingerprint
 
 KIND = "stderr"
 
-_MARKER = re.compile(
-    r"(?:<|&lt;)(?:core_client_version|stderr_txt|message)(?:>|&gt;)|called boinc_finish"
-    r"|^(?:\d{4}-\d\d-\d\d )?\d\d:\d\d:\d\d(?:\.\d+)? \(\d+\)[: ]",
-    re.M,
+_MARKER = re2.compile(
+    r"(?m)(?:<|&lt;)(?:core_client_version|stderr_txt|message)(?:>|&gt;)|called boinc_finish"
+    r"|^(?:\d{4}-\d\d-\d\d )?\d\d:\d\d:\d\d(?:\.\d+)? \(\d+\)[: ]"
 )
 
 

@@ -2,20 +2,27 @@
 
     python benchmarks/project_calibration.py [PROJECTS [SCENARIO...]]
 
+A scenario's name may end in a form of export, as in "few hosts: sheet". It is then written to files
+and imported, with version numbers that differ by platform, and a CPU version. The others are fitted
+without an import, which is far quicker.
+
 Each project is disturbed in ways that the model does not assume: hosts drift and have bad days,
 some tasks take far longer, each family of cards has its own luck with each workunit, and the new
 work suits some families better.
 """
 
 import sys
+import tempfile
 from collections import Counter
 from dataclasses import replace
+from pathlib import Path
 
 import duckdb
 import numpy as np
 import pandas as pd
 from simulated_project import DAY, START, Design, simulate
 
+import crunchbench
 from crunchbench.analysis.cohorts.project import project_in
 from crunchbench.analysis.cohorts.selection import Selection
 from crunchbench.analysis.compare.project import compare_project
@@ -41,6 +48,15 @@ SCENARIOS = {
     "gains by family": (replace(GROWS, gains={"RDNA 2": -0.1, "Pascal": 0, "Ada": 0.3}), 0),
     "nothing changed": (replace(NO_GAIN, growth=0), 0),
 }
+SMALL = replace(GROWS, results=1_500, hosts=12, fast_first=True, card_changes=0.1)
+IMPORTED = {
+    "12 hosts": (SMALL, 0),
+    "12 hosts, no gain": (replace(SMALL, gain=0, gain_spread=0), 0),
+    "40 unreplicated": (replace(NO_GAIN, results=4_000, hosts=40, replicas=1), 0),
+    "300 hosts, a loss": (replace(GROWS, hosts=300, gain=-0.1, fast_first=True), 0),
+}
+FORMS = ("all columns", "few columns", "sheet")
+FEW = ["id", "workunitid", "hostid", "appid", "app_version_id", "outcome", "elapsed_time"]
 
 
 def disturbed(project, design, changing):
@@ -96,6 +112,27 @@ def answers(tasks, pool=("architecture",), selection=Selection()):  # noqa: B008
         return compare_project(project_in(db, selection), Question(pool=pool))
 
 
+def answers_from_files(project, tasks, form):
+    """Export the project, with these tasks' run times, import it and compare."""
+    result, versions = project.tables["result"].copy(), project.tables["app_version"].copy()
+    result.loc[result.outcome > 0, "elapsed_time"] = tasks.elapsed_s.to_numpy()
+    versions["version_num"] += versions.platformid - 1
+    with tempfile.TemporaryDirectory() as folder:
+        if form == "sheet":
+            good = tasks[(tasks.outcome == "success") & (tasks.resource != "cpu")]
+            sheet = good[["host", "workunit", "version", "gpu", "elapsed_s"]].sort_values("host")
+            numbers = sheet.workunit.str.rpartition("_")[2].astype(int) + 1
+            sheet.assign(workunit=numbers).to_csv(Path(folder, "runs.csv"), index=False)
+        else:
+            changed = {"result": result if form == "all columns" else result[FEW]}
+            tables = project.tables | changed | {"app_version": versions}
+            replace(project, tables=tables).write(Path(folder))
+        files = list(Path(folder).iterdir())
+        db = crunchbench.Database(Path(folder, "db.duckdb"))
+        db.import_files(*files, project="sim")
+        return db.compare()
+
+
 def score(comparisons, design):
     """Count verdicts. The truth is the gain that a family's hosts vary about."""
     counts = Counter()
@@ -113,21 +150,25 @@ def score(comparisons, design):
 
 def measure(name, projects, first_seed=1000):
     """The summed scores of this many projects of a scenario."""
-    design, changing = SCENARIOS[name]
+    name, _, form = name.partition(": ")
+    design, changing = (SCENARIOS | IMPORTED)[name]
     total = Counter()
     for seed in range(first_seed, first_seed + projects):
-        seeded = replace(design, seed=seed)
-        total.update(score(answers(disturbed(simulate(seeded), seeded, changing)), seeded))
+        seeded = replace(design, seed=seed, cpu_share=0.05 * bool(form))
+        project = simulate(seeded)
+        tasks = disturbed(project, seeded, changing)
+        found = answers_from_files(project, tasks, form) if form else answers(tasks)
+        total.update(score(found, seeded))
     return total
 
 
 def main(projects="20", *names):
-    print("scenario                 groups  wrong  settled  alarms  coverage    bias  half-width")
-    for name in names or SCENARIOS:
+    print(f"{'scenario':32} groups  wrong  settled  alarms  coverage    bias  half-width")
+    for name in names or [*SCENARIOS, *(f"{name}: {form}" for name in IMPORTED for form in FORMS)]:
         n = measure(name, int(projects))
         groups, intervals = n["groups"], n["intervals"] or np.nan
         print(
-            f"{name:24} {groups:6} {n['wrong']:6} {n['settled'] / groups:8.0%} {n['alarms']:7} "
+            f"{name:32} {groups:6} {n['wrong']:6} {n['settled'] / groups:8.0%} {n['alarms']:7} "
             f"{n['covered'] / intervals:9.1%} {n['error'] / intervals:+7.1%} "
             f"{n['width'] / intervals:11.1%}",
             flush=True,

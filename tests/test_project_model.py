@@ -30,6 +30,48 @@ def test_verdicts_are_right_and_intervals_cover():
     assert not total["alarms"]
 
 
+@pytest.mark.parametrize(
+    "name",
+    [
+        "12 hosts, no gain: all columns",
+        "12 hosts, no gain: sheet",
+        "40 unreplicated: few columns",
+        "40 unreplicated: sheet",
+    ],
+)
+def test_from_files_work_that_grows_is_no_slowdown(name):
+    total = measure(name, 1, first_seed=100)
+    assert total["intervals"] == total["groups"] > 2 and not total["wrong"]
+    assert abs(total["error"] / total["intervals"]) < 0.04
+
+
+def test_work_in_no_known_order_is_told_from_the_version_only_by_wingmen():
+    for replicas, verdicts in (1, {"confounded"}), (2, {"faster"}):
+        tasks = tasks_of(replace(GROWS, replicas=replicas, noise=0.15, work_spread=0.05))
+        unknown = tasks.sent_at.where(tasks.host < 0)
+        (found,) = answers(tasks.assign(sent_at=unknown, finished_at=unknown, os="Linux"), ("os",))
+        assert found.verdict in verdicts
+        assert replicas == 1 or found.low < 1.15 < found.high
+
+
+def test_a_platforms_own_version_number_is_no_change():
+    tasks = tasks_of(GROWS)
+    on_linux = tasks.version.map({"1.00": "1.01", "1.10": "1.11"})
+    found = answers(tasks.assign(version=tasks.version.mask(tasks.os == "Linux", on_linux)))
+    pairs = {(each.baseline.label, each.candidate.label) for each in found}
+    assert pairs == {("1.00", "1.10"), ("1.01", "1.11")}
+
+
+def test_a_column_that_counts_each_hosts_tasks_makes_no_project(db, write):
+    rows = "".join(
+        f"pc{host},{number},{1 + (number > 30)}.00,{(100 if number > 30 else 120) + number % 3}\n"
+        for host in range(4)
+        for number in range(1, 61)
+    )
+    db.import_files(write("runs.csv", f"Host,WU,Version,Run time\n{rows}"))
+    assert [(each.pool, each.verdict) for each in db.compare()] == [(None, "faster")] * 4
+
+
 def test_with_no_controls_growing_work_gives_no_verdict():
     design = replace(NO_GAIN, replicas=1, opt_in=1, opt_in_days=0)
     found = answers(tasks_of(design))

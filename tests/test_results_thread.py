@@ -11,7 +11,7 @@ from farm_files import Sheet
 from crunchbench import Database
 from crunchbench.collector.derive.identities.listed_hosts import name_key
 from crunchbench.collector.observations import ListedHost, Problem, Summary
-from crunchbench.collector.readers.tables import delimited
+from crunchbench.collector.readers.tables import delimited, headings
 
 LOG = "job_log_einstein.phys.uwm.edu.txt"
 HOSTS = """Host,Card,Link,Concurrency,Watts,Price
@@ -226,11 +226,39 @@ def test_a_sheet_keeps_the_workunits_that_were_run_again(
         assert result.speedup == pytest.approx(1.06, abs=0.002) and result.paired_workunits == 3
 
 
+@pytest.mark.slow
+@pytest.mark.parametrize("more", ["", "h1_0400_O3_17,1.10,91.5\n"])
+def test_a_sheet_whose_workunits_were_once_read_as_names_counts_once(db, write, monkeypatch, more):
+    text = "WU,Version,Run time\n" + "".join(
+        f"h1_0400_O3_{unit},{version},{unit * time}\n"
+        for version, time in (("1.00", 10.5), ("1.10", 9.5))
+        for unit in (17, 18, 19)
+    )
+    with monkeypatch.context() as as_released:
+        as_released.setattr(
+            headings, "_resolve_workunit_column", lambda columns, _: columns.pop("workunit")
+        )
+        db.import_files(write("runs.csv", text))
+    db.import_files(write("runs.csv", text + more))
+    assert len(db.tasks()) == 6 + bool(more) and db.tasks().workunit.nunique() == 3
+
+
+def test_a_quoted_cell_of_a_posted_row_may_have_several_lines(db, write, query):
+    text = (
+        'User,GPU,Version,"Number of\ntasks",Mean,SD,Notes\n'
+        'ann,"GTX 650\nTi",1.39,120,6:15:00,850,"a 5"" fan;\nsee 2,3"\n'
+        "bob,GTX 660,1.52,x,4:58:20,640,\n"
+    )
+    assert "post.csv:6:" in str(db.import_files(write("post.csv", text)))
+    assert query("SELECT gpu, mean_s FROM summaries") == [{"gpu": "GTX 650 Ti", "mean_s": 22_500}]
+
+
 @pytest.mark.parametrize(
     ("cells", "expected"),
     [
         (["PM0007_016D1_316_1", "PM0007_016D1_318_0"], ("PM0007_016D1_316_1", None, None)),
         (["refA", "refB"], ("refA", "refA", None)),
+        (["17", "4"], ("#", "17", None)),
         (["BRP6", "BRP6"], ("#", None, "BRP6")),
     ],
 )

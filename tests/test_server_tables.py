@@ -27,6 +27,9 @@ OLD_DUMP_ROW = (
     r"'it\'s (fine),(really);\n',0,0,1,0,10,0,1,105,1,0,1,0,'2026-02-28 17:50:00',{seconds},8e8,7)"
 )
 OLD_DUMP = f"INSERT INTO `result` VALUES {OLD_DUMP_ROW.format(id=1, seconds=600.5)},{OLD_DUMP_ROW.format(id=2, seconds=610.2)};\n"
+CPU_BESIDE_GPU = "id\thostid\toutcome\tapp_version_id\tapp_version_num\telapsed_time\n" + "".join(
+    f"{id}\t3\t1\t{1 + id % 2}\t105\t{600 + 9_000 * (id % 2)}\n" for id in range(1, 9)
+)
 GTX_1080 = "[BOINC|7.24.1][CUDA|NVIDIA GeForce GTX 1080|1|4095MB|47212|300]"
 
 
@@ -195,6 +198,14 @@ mcm1,2.25,2.5,101,shed,MCM1_0200001_0001_0,1,2026-03-01T10:00:00,1\n"""
     ]
 
 
+def test_files_may_be_named_in_the_plural(tmp_path):
+    for file in list(export(tmp_path / "tables", [(1, 1, 1, 0)]).iterdir()):
+        file.rename(file.with_stem(f"{file.stem}s"))
+    found = read(tmp_path / "tables")
+    assert fields(found.rows[Task], "version plan_class") == [("1.05", "cuda102")]
+    assert fields(found.rows[Card], "name") == [("NVIDIA GeForce GTX 1080",)]
+
+
 def test_a_persons_sheet_is_left_to_the_table_reader(write):
     in_words = write("result.tsv", HEADER + ROW.replace("_0\t1", "_0\tsuccess"))
     assert (
@@ -212,6 +223,8 @@ def test_a_persons_sheet_is_left_to_the_table_reader(write):
         ({"result.tsv": HEADER.replace("elapsed", "cpu") + ROW}, "has no column elapsed_time"),
         ({"result.tsv": HEADER}, "no result that was sent"),
         ({"result.tsv": HEADER.replace("_num", "_id") + ROW}, "app_version table is missing"),
+        ({"result.tsv": HEADER.replace("app_v", "v") + ROW}, ":1: it joins several tables"),
+        ({"result.tsv": CPU_BESIDE_GPU}, "as on a card and a CPU"),
         ({"app.tsv": "id\tname\n1\ta\n"}, "the result table is missing"),
         ({"result.tsv": HEADER + ROW, "host.tsv": "id\tmisc\n1\n"}, "host.tsv:2: the line has"),
         ({"a.sql": "\n" + OLD_DUMP[:-30]}, "a.sql:2: the dump is cut short"),

@@ -77,7 +77,7 @@ class Project:
 
 
 def read_project(db: Connection, selection: Selection, pooling: bool) -> Project | None:
-    """The tasks, if they are a server's or many hosts' that share workunits. Otherwise None."""
+    """The tasks, if they are a server's or look like a project's. Otherwise None."""
     ((hosts, has_workunits),) = db.execute(_HOSTS_IN_TABLES).fetchall()
     fewest = _MIN_HOSTS if pooling or has_workunits else _MIN_HOSTS_WITHOUT_WINGMEN
     return project_in(db, selection) if hosts >= fewest else None
@@ -97,20 +97,15 @@ def project_in(db: Connection, selection: Selection) -> Project | None:
 
     timed = _fetched(db, _TIMED.format(tasks=tasks), parameters)
     order = np.argsort(timed["workunit"])
-    keys = timed.pop("workunit")[order]
-    is_repeat = np.concatenate([[False], keys[1:] == keys[:-1]])
+    keys, ids, sent_at = (timed.pop(name)[order] for name in ("workunit", "id", "sent_at"))
+    workunit = np.cumsum(np.concatenate([[False], keys[1:] != keys[:-1]]))
     run = np.searchsorted(columns["run"], timed.pop("run"))[order]
     is_a_servers = 2 * columns["from_server"][is_chosen].sum() > columns["timed"][is_chosen].sum()
-    ids = timed["id"][order]
-    has_ids = 2 * np.count_nonzero(ids) > len(ids)
-    if not (
-        is_a_servers
-        or _has_wingmen(columns["host"][run], is_repeat, is_chosen[run])
-        or (has_ids and len(hosts) >= _MIN_HOSTS_WITHOUT_WINGMEN and _has_controls(columns))
+    if not is_a_servers and not _sheet_is_a_projects(
+        columns["host"][run], workunit, ids, is_chosen[run]
     ):
         return None
 
-    sent_at = timed["sent_at"][order]
     kinds: dict[str, int] = {}
     columns["kind"] = np.array([kinds.setdefault(each, len(kinds)) for each in columns["facts"]])
     columns["setup"] = np.unique(columns["setup"], return_inverse=True)[1]
@@ -118,9 +113,9 @@ def project_in(db: Connection, selection: Selection) -> Project | None:
         [dict(zip(_FACTS, json.loads(each), strict=True), labels={}) for each in kinds],
         Runs(**{column.name: columns[column.name] for column in fields(Runs)}),
         run,
-        np.cumsum(~is_repeat) - 1,
+        workunit,
         timed["elapsed_s"][order],
-        _in_order_of(ids, sent_at) if has_ids else sent_at,
+        _in_order_of(ids, sent_at) if _are_known(ids) else sent_at,
         {(row["project"], row["app"]): row["title"] for row in records(db, _TITLES)},
     )
 
@@ -140,17 +135,23 @@ def _in_order_of(ids: Codes, dates: Floats) -> Floats:
     return dates
 
 
-def _has_controls(runs: dict[str, NDArray[Any]]) -> bool:
-    """Whether several hosts never changed their version."""
-    _, first, versions = np.unique(runs["setup"], return_index=True, return_counts=True)
-    return len(np.setdiff1d(runs["host"], runs["host"][first[versions > 1]])) >= _MIN_HOSTS
+def _are_known(ids: Codes) -> bool:
+    return 2 * np.count_nonzero(ids) > len(ids)
 
 
-def _has_wingmen(host: Codes, is_repeat: Flags, is_chosen: Flags) -> bool:
-    """Whether workunits are shared between hosts. A host that repeats its own needs no controls."""
-    starts = np.flatnonzero(~is_repeat)
-    copies = np.diff(starts, append=len(host))
+def _sheet_is_a_projects(host: Codes, workunit: Codes, ids: Codes, is_chosen: Flags) -> bool:
+    """Whether hosts share workunits, or many take theirs from one numbered series."""
+    copies, hosts = np.bincount(workunit), len(np.unique(host))
+    if _are_known(ids):
+        if copies.max() >= hosts:  # a number that every host has only counts each one's tasks
+            return False
+        early, late = np.quantile(ids, [0.25, 0.75])
+        throughout = np.intersect1d(host[ids < early], host[ids > late])
+        if hosts >= _MIN_HOSTS_WITHOUT_WINGMEN and 2 * len(throughout) > hosts:
+            return True
+    starts = np.cumsum(copies) - copies
     is_shared = np.minimum.reduceat(host, starts) < np.maximum.reduceat(host, starts)
-    runs = np.sort(np.cumsum(~is_repeat) * (host.max() + 1) + host)
-    repeats_its_own = (runs[1:] == runs[:-1]).mean() > _MIN_SHARED
-    return not repeats_its_own and np.repeat(is_shared, copies)[is_chosen].mean() >= _MIN_SHARED
+    # A host that repeats its own workunits needs no controls.
+    pairs = np.sort(workunit * (host.max() + 1) + host)
+    repeats_its_own = (pairs[1:] == pairs[:-1]).mean() > _MIN_SHARED
+    return not repeats_its_own and is_shared[workunit][is_chosen].mean() >= _MIN_SHARED

@@ -96,6 +96,10 @@ def _table_with(names: list[str], source: Source) -> str | None:
 
 def open_delimited(source: Source, header: Header) -> Table:
     """Open `mysql -B` output, or a CSV file."""
+    versions = {"version_num", "app_version_num", "app_version_id"}.intersection(header.names)
+    if header.table == "result" and versions == {"version_num"}:
+        cause = "it joins several tables: export each to a file of its own"
+        raise TableError(source.shown_path, cause, header.lines_before + 1)
     copy = source.scratch.new_path()
     with copy.open("wb") as file:
         file.writelines(plain_chunks(source))

@@ -14,12 +14,24 @@ _BBCODE = re.compile(
 )
 _MARKDOWN = re.compile(r"^#{1,6} |^```.*|(?<!\\)\*\*")
 _ESCAPED = re.compile(r"\\([\\`*_\[\]~#!/])")
+# As CSV has it: the quotes enclose a whole cell. An inch sign or a quotation in prose does not.
+_QUOTED_CELL = r'(?<![^,;\t\n])"(?:[^"]|""){0,2000}+"(?![^,;\t\n])'
+_ROW_WITH_QUOTES = re.compile(rf'(?m)^(?!{_QUOTED_CELL}$)[^"\n]*+(?:{_QUOTED_CELL}[^"\n]*+)++$')
 _RULE = re.compile(r"[-=:+|\s]+")
 
 
 def plain_lines(text: str) -> list[Line]:
     """The numbered lines, without markup."""
-    return [(number, _plain(line)) for number, line in numbered_lines(text)]
+    return [(number, _plain(line)) for number, line in numbered_lines(_with_whole_cells(text))]
+
+
+def _with_whole_cells(text: str) -> str:
+    """Join the lines of each quoted cell. Blank lines after its row keep the others' numbers."""
+
+    def joined(row: re.Match[str]) -> str:
+        return re.sub(r"\s*\n\s*", " ", row[0]) + "\n" * row[0].count("\n")
+
+    return _ROW_WITH_QUOTES.sub(joined, text) if '"' in text else text
 
 
 def _plain(line: str) -> str:

@@ -1,4 +1,4 @@
--- For each new file, the earlier readings with other options that may be of the same file.
+-- For each new file, the earlier readings that may be of the same file, and were read in another way.
 WITH files AS (
     SELECT *, regexp_extract(options, '^--host ("[^"]*"|\S+)') AS host FROM imported_files
 ), new AS (
@@ -11,4 +11,6 @@ WITH files AS (
 )
 SELECT new.id, old.id, old.bytes, old.digest
 FROM pairs JOIN new ON new.id = new_id JOIN files old ON old.id = old_id
-WHERE old.import < new.import AND old.options != new.options AND old.bytes <= new.bytes AND old.restored_at IS NULL
+WHERE old.import < new.import AND old.bytes <= new.bytes AND old.restored_at IS NULL AND (old.options != new.options
+    -- An earlier release may have taken a column for another field.
+    OR (new.is_sheet AND old.digest = new.digest AND old.fields != [] AND NOT list_has_all(old.fields, new.fields)))

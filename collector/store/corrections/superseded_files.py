@@ -4,7 +4,7 @@
   of hosts;
 - copy: a sheet that is just like one which was superseded before;
 - asked: the user said so;
-- options: the same file read with other options.
+- options: the same file read with other options, or by a release that reads other fields from it.
 """
 
 import time

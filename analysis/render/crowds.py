@@ -1,9 +1,12 @@
 """What to say where there are too many hosts to answer for each."""
 
+from ...advice import Action, advise
 from ...util.words import count
 from ..summary.crowd import Crowd
 
-FOR_ALL = "`crunchbench compare` and `crunchbench explain` answer for all hosts together."
+FOR_ALL = (
+    advise(Action.COMPARE) + " and " + advise(Action.EXPLAIN) + " answer for all hosts together."
+)
 
 
 def only_own(crowd: Crowd, what: str) -> str:
@@ -18,6 +21,6 @@ def only_own(crowd: Crowd, what: str) -> str:
 def none_is_own(crowd: Crowd) -> str:
     """The answer to a question about the user's computers, if there are only a project's."""
     return (
-        f"This is about your own computers, and these {crowd.tasks:,} tasks are from a project's "
-        f"{count(crowd.hosts, 'host')}. {FOR_ALL}"
+        f"This is about your own computers, and these {crowd.tasks:,} tasks are from a "
+        f"project's {count(crowd.hosts, 'host')}. " + FOR_ALL
     )

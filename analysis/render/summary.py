@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 
+from ...advice import Action, advise
 from ...data.factors import Factor, as_watts
 from ...util.words import count, date_of, joined
 from ..summary.results import SetupFigures, Summary
@@ -38,8 +39,8 @@ _NOTES: dict[str, Callable[[SetupFigures], object]] = {
 }
 _ALWAYS_SHOWN = ("Version", "Tasks a day", "Failed")
 _OF_A_CROWD = (
-    "Hosts differ in their work and in how many tasks they run at a time, so don't compare these "
-    "times: `crunchbench compare` allows for that. --host NAME gives one host's setups."
+    "Hosts differ in their work and in how many tasks they run at a time, so don't compare "
+    "these times: " + advise(Action.COMPARE) + " allows for that. " + advise(Action.ONE_HOST) + "."
 )
 _MOST_ROWS_OF_A_CROWD = 24
 
@@ -55,7 +56,9 @@ def with_text(summary: Summary) -> Summary:
     notes = [note for note, holds in _NOTES.items() if any(map(holds, summary.setups))]
     if not summary.setups and not summary.undated_rows:
         notes = [
-            "There are no finished tasks to show. Run `crunchbench import`, or loosen the filters."
+            "There are no finished tasks to show. "
+            + advise(Action.IMPORT)
+            + ", or loosen the filters."
         ]
     notes += [*_about_limits(summary.setups), *_about_draws(summary.setups)]
     notes += published_notes.about_rows_left_out(summary.own_rows, summary.undated_rows)
@@ -92,7 +95,8 @@ def _about_limits(rows: list[SetupFigures]) -> Iterator[str]:
             yield (
                 f"{card} last ran with power {as_watts(row.setup['power_limit_w'])}: "
                 f"{amount(row.tasks_per_day or 0)} tasks a day{per_kwh}. "
-                "`crunchbench compare --by power` compares its limits."
+                + advise(Action.COMPARE_BY, factor="power")
+                + " compares its limits."
             )
 
 
@@ -127,7 +131,7 @@ def _of_a_crowd(rows: list[SetupFigures], most: int) -> Iterator[Block]:
     columns["Invalid"] = [f"{row.invalid:,}" if row.validated else "?" for row in shown]
     yield Table.of_columns(columns, words)
     if rest := len(rows) - len(shown):
-        yield Paragraph(f"`--details` shows {count(rest, 'more row')}.")
+        yield Paragraph(advise(Action.MORE_DETAILS) + f" {count(rest, 'more row')}.")
 
 
 def _short_form(summary: Summary, forum: bool) -> Iterator[Block]:

@@ -4,8 +4,10 @@ from collections.abc import Iterator
 from dataclasses import astuple, fields, replace
 from typing import TYPE_CHECKING, Any
 
+from ..advice import Action, advise
 from ..analysis.render.document import Block, Paragraph, Table
 from ..analysis.render.serialization import as_plain
+from ..collector.store.computer_upgrade import about_split
 from ..collector.store.hosts import Host
 from ..collector.store.imports import Import
 from ..collector.store.notes import Note
@@ -36,7 +38,11 @@ def import_contents(record: Import) -> str:
     names = ", ".join(record.files[:_FILES_NAMED])
     if more := len(record.files[_FILES_NAMED:]):
         names += f" and {more:,} more"
-    return f"{names} ({record.options})" if record.options else names
+    return (
+        f"{names} " + advise(Action.IMPORT_OPTIONS, options=record.options)
+        if record.options
+        else names
+    )
 
 
 def _when(record: Import) -> str:
@@ -56,12 +62,12 @@ def change_in_words(tasks: int) -> str:
 
 def import_title(record: Import) -> str:
     """Name an import by its number, date and contents."""
-    return f"import {record.number} of {_when(record)}, {import_contents(record)}"
+    return f"import {record.number} of {_when(record)}, " + import_contents(record)
 
 
 def _imports(result: Imports) -> Iterator[Block]:
     if not result.imports:
-        yield Paragraph("Nothing has been imported yet. Run `crunchbench import`.")
+        yield Paragraph("Nothing has been imported yet. " + advise(Action.IMPORT) + ".")
         return
     rows = [
         [str(each.number), _when(each), import_contents(each), f"{each.tasks:,}"]
@@ -73,12 +79,19 @@ def _imports(result: Imports) -> Iterator[Block]:
         return
     rows = [[*row, _superseded_by(each)] for row, each in zip(rows, result.imports, strict=True)]
     yield Table([*headings, "Superseded by"], rows, words=3)
-    yield Paragraph("`imports --restore N` counts what was superseded of import N again.")
+    yield Paragraph(
+        advise(Action.RESTORE_ANY_IMPORT) + " counts what was superseded of import N again."
+    )
+
+
+def _removed(removal: Removal) -> list[str]:
+    amounts = {"task": removal.tasks, "other fact": removal.other_facts, "note": removal.notes}
+    return [count(number, noun) for noun, number in amounts.items() if number]
 
 
 def _removal(removal: Removal) -> Iterator[Block]:
     opening, goes = ("Removed", "That took") if removal.done else ("This will remove", "It takes")
-    text = f"{opening} {removal.of}. {goes} away {listing(list(removal)) or 'no task'}"
+    text = f"{opening} " + removal.of + f". {goes} away {listing(_removed(removal)) or 'no task'}"
     text += f", and {'left' if removal.done else 'leaves'} {count(removal.tasks_left, 'task')}."
     if removal.restored:
         text += f" What it had corrected counts again: {count(removal.restored, 'row')}."
@@ -110,8 +123,8 @@ def _hosts_document(hosts: Hosts) -> Iterator[Block]:
     yield from _hosts_table(shown).document()
     if len(shown) < len(hosts):
         yield Paragraph(
-            f"These are the {len(shown)} of {len(hosts):,} hosts that have the most tasks. "
-            "`--format csv` lists them all."
+            f"These are the {len(shown)} of {len(hosts):,} hosts that have the most tasks."
+            + advise(Action.LIST_ALL_HOSTS)
         )
 
 
@@ -122,9 +135,14 @@ def busiest(hosts: list[Host]) -> list[Host]:
     return sorted(hosts, key=lambda each: -each.tasks)[:_BUSIEST_HOSTS]
 
 
+def split_notices(hosts: Hosts) -> list[str]:
+    """The upgrade's message for each computer that it split in two."""
+    return [about_split(*each) for each in hosts.splits]
+
+
 def _hosts_warnings(hosts: Hosts) -> list[str]:
-    return hosts.split_notices + [
-        f'{each.name} was merged into {each.into}. To undo that: hosts --unmerge "{each.name}"'
+    return split_notices(hosts) + [
+        f"{each.name} was merged into {each.into}. " + advise(Action.UNMERGE, host=each.name)
         for each in hosts.merges
     ]
 
@@ -151,6 +169,7 @@ VIEWS: dict[type, View[Any]] = {
     Removal: View[Removal](
         _removal,
         lambda removal: frame_of(Removal, [removal]),
+        phrases=_removed,
         rows=lambda removal: [as_plain(removal)],
     ),
     Hosts: View[Hosts](

@@ -3,6 +3,7 @@
 from dataclasses import replace
 from pathlib import Path
 
+from ..advice import Action, advise
 from ..analysis.cohorts.selected import Selected
 from ..analysis.render.crowds import FOR_ALL, only_own
 from ..analysis.render.timeline import worded
@@ -20,7 +21,7 @@ def timeline(path: Path, filters: CheckedFilters) -> Timeline:
     """Find the changes in speed among the selected tasks."""
     if crowd := crowd_of(path, filters):
         own = timeline(path, own_part(filters, crowd)) if crowd.own_hosts else Timeline([])
-        note = f"{only_own(crowd, 'steps are')} --host NAME chooses one. {FOR_ALL}"
+        note = f"{only_own(crowd, 'steps are')} " + advise(Action.CHOOSE_HOST) + ". " + FOR_ALL
         return replace(own, notes=[*own.notes, note])
     tasks = read_tasks(path, filters)
     return worded(changes_in(path, filters, tasks), tasks.app_titles)

@@ -1,5 +1,6 @@
 """Word the findings on many hosts: a rise in failures, and single hosts that are broken."""
 
+from ....advice import Action, advise
 from ....data.factors import Factor
 from ....data.names import UNKNOWN
 from ....util.words import count, date_of, joined, listing
@@ -138,7 +139,7 @@ def broken(found: BrokenHosts) -> Finding:
         "warning",
         message,
         evidence,
-        "`crunchbench explain --host NAME` gives one host's errors.",
+        advise(Action.EXPLAIN_HOST) + ".",
         lost,
         subjects=[Subject(name, outcome="failed") for name in names[:_MOST_NAMED]],
     )

@@ -3,7 +3,7 @@
 import json
 from dataclasses import replace
 
-from ...render.listings import busiest, import_contents
+from ...render.listings import busiest, import_contents, split_notices
 from ...render.notes import note_in_words
 from ...results.public import Hosts
 from ..messages import Params
@@ -23,7 +23,9 @@ def imports(params: Params) -> str:
 def hosts(params: Params) -> str:
     """The table of computers."""
     listed, in_all = _listed(params)
-    return render_template("parts/hosts", params, hosts=listed, in_all=in_all)
+    return render_template(
+        "parts/hosts", params, hosts=listed, in_all=in_all, notices=split_notices(listed)
+    )
 
 
 def _listed(params: Params) -> tuple[Hosts, int]:

@@ -14,6 +14,7 @@ from playwright.sync_api import expect
 from test_app_key_in_browsers import browser  # noqa: F401
 
 from crunchbench import Database
+from crunchbench.app.rendering import post
 
 pytestmark = pytest.mark.browser
 
@@ -102,7 +103,7 @@ def check(browser, app, fields):  # noqa: F811
     assert not page["dimmed"]
     text = " ".join(page["text"].split())
     assert all(each.headline in text for each in result), fields
-    assert (result.render("bbcode") in page["posts"]) if result else not page["posts"], fields
+    assert (post(result) in page["posts"]) if result else not page["posts"], fields
     if not any(each.pool for each in result):
         shown = sorted(float(cell) for cells in page["work"] for cell in cells)
         sides = [side for each in result for side in (each.baseline, each.candidate)]

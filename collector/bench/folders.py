@@ -6,18 +6,27 @@ import shlex
 import shutil
 import stat
 import sys
+from codecs import BOM_UTF16_BE, BOM_UTF16_LE
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
+from xml.sax.saxutils import unescape
 
 from ...data.names import STDOUT
 from ...errors import ArgumentError, CrunchbenchError
 from ...util.words import listing
+from ..client.rpc import PASSWORD_FILE
 from .job import Job, Launch, Program, Subject, Workunit
 from .runner import is_scratch
 
 # BOINC's stand-in for a link: a small file that holds the path of the real one.
-_SOFT_LINK = re.compile(rb"<soft_link>\s*(.*?)\s*</soft_link>\s*")
-_LONGEST_SOFT_LINK = 4096
+_SOFT_LINK = re.compile(r"<soft_link>\s*([^\0<]{0,4096}?)\s*</soft_link>")
+_MOST_LINKS = 8
+# init_data.xml, account files and the client's state have one, whatever they are now called.
+_ACCOUNT_KEY = re.compile(r"<(authenticator|weak_auth)>\s*[^\s<]", re.IGNORECASE)
+_XML_BYTES = 256 * 1024  # the key comes early in each
+# What a run may know of a real init_data.xml. The rest names the user, and BOINC's own folders.
+_TASK_FACT = re.compile(r"<(gpu_\w+|rsc_\w+|\w+_version|ncpus|app_name|plan_class)>[^<]*</\1>")
 _WINDOWS_PROGRAMS = (".exe", ".com", ".bat", ".cmd")
 
 
@@ -46,6 +55,7 @@ class FolderJob(Job):
         self.subject = Subject(app=paths[-1].name)
         self._outputs = {name: _inside(name) for name in outputs}
         self._left_out: list[str] = []
+        self._init_data: dict[Path, str] = {}  # what replaces each source that had a key
         roots = list(dict.fromkeys(map(_folder, folders)))
         # For each workunit, the source of each path in the copy. A folder comes before its files.
         self._contents: dict[str, dict[Path, Path]] = {}
@@ -73,11 +83,17 @@ class FolderJob(Job):
                 yield from self._walk(source, name, above | {source})
             elif not source.is_file():
                 self._left_out.append(f"{name} (it leads to no file)")
-            elif entry.name == "init_data.xml" and b"<authenticator>" in source.read_bytes():
-                self._left_out.append(f"{name} (it holds an account key)")
-            else:
-                source.open("rb").close()  # so that an unreadable file is refused now
+            elif entry.name.lower() == PASSWORD_FILE:
+                self._left_out.append(f"{name} (it holds a password)")
+            elif not _ACCOUNT_KEY.search(text := _xml_in(source)):
                 yield name, source
+            elif entry.name.lower() == "init_data.xml":
+                facts = "".join(f"{each[0]}\n" for each in _TASK_FACT.finditer(text))
+                self._init_data[source] = f"<app_init_data>\n{facts}</app_init_data>\n"
+                self._left_out.append(f"the account and the paths in {name}")
+                yield name, source
+            else:
+                self._left_out.append(f"{name} (it holds an account key)")
 
     def prepare(
         self, program: Program, workunit: Workunit, arguments: Sequence[str], folder: Path
@@ -87,6 +103,9 @@ class FolderJob(Job):
         for name, source in self._contents.get(workunit.name, {}).items():
             if source.is_dir():
                 (folder / name).mkdir()
+                continue
+            if source in self._init_data:
+                (folder / name).write_text(self._init_data[source], encoding="utf-8")
                 continue
             shutil.copy2(source, folder / name)
             (folder / name).chmod(source.stat().st_mode & 0o777 | stat.S_IWUSR)
@@ -102,17 +121,30 @@ class FolderJob(Job):
         )
 
 
+def _xml_in(file: Path) -> str:
+    """The start of a file that begins with a tag, in any encoding that an editor may have used."""
+    with file.open("rb") as opened:
+        start = opened.read(_XML_BYTES)
+    encoding = "utf-16" if start.startswith((BOM_UTF16_LE, BOM_UTF16_BE)) else "utf-8-sig"
+    text = start.decode(encoding, errors="replace").lstrip()
+    return text if text.startswith("<") else ""
+
+
 def _target(entry: Path) -> Path:
-    """Follow the system's links, and BOINC's."""
-    target = Path(os.path.realpath(entry))
-    is_small = target.is_file() and target.stat().st_size <= _LONGEST_SOFT_LINK
-    if is_small and (link := _SOFT_LINK.fullmatch(target.read_bytes())):
-        return Path(os.path.realpath(entry.parent / link[1].decode(errors="replace")))
-    return target
+    """Follow the system's links, and BOINC's. A loop leads to no file."""
+    for _ in range(_MOST_LINKS):
+        target = Path(os.path.realpath(entry))
+        if not (os.path.isfile(target) and (link := _SOFT_LINK.match(_xml_in(target)))):
+            return target
+        entry = entry.parent / unescape(link[1])
+    return Path(os.devnull)
 
 
 def _executable(given: Path) -> Path:
-    found = given if given.exists() else Path(shutil.which(str(given)) or given)
+    found = given if given.is_file() else Path(shutil.which(str(given)) or given)
+    with suppress(OSError):
+        if found.is_file() and _SOFT_LINK.match(_xml_in(found)):  # as in a slot
+            found = _target(found)
     if not found.is_file():
         raise CrunchbenchError(
             f"There is no program {given}. Name its file, and give any arguments with --args."

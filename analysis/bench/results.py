@@ -47,12 +47,15 @@ class Run:
     cpu_s: float | None = None
     energy_wh: float | None = None
     exit_code: int | None = None  # on POSIX, negative for a signal
-    missing: list[str] = field(default_factory=list)  # the outputs that it should have written
+    missing: list[str] = field(default_factory=list)  # outputs that are absent or cut short
     outputs: dict[str, str] = field(default_factory=dict, repr=False)  # the digest of each
     stderr: str = field(default="", repr=False)  # of a failure
     error: str | None = None  # why it failed, where its exit code does not say
     finished_at: float = field(default=0, repr=False)
     gpu: str | None = field(default=None, repr=False)
+    # The size and the first bytes of each output.
+    starts: dict[str, tuple[int, bytes]] = field(default_factory=dict, repr=False)
+    left_running: bool = field(default=False, repr=False)  # its background processes were ended
 
     @property
     def has_failed(self) -> bool:

@@ -23,6 +23,8 @@ _USUAL_ROUNDS, _ROUNDS_IN_A_BUDGET = 5, 8
 # A run is hung at this many times the longest good one, plus some seconds. A side's first run
 # gets more, since it may compile kernels.
 _HUNG_RATIO, _GRACE_S, _FIRST_GRACE_S = 10, 5, 60
+# Times and sizes below this share of another run's differ by more than scatter or rounding.
+_CLEARLY_LESS = 0.9
 
 Batch = list[Run]  # the copies that ran together
 
@@ -138,18 +140,45 @@ class Rounds:
             if run.elapsed_s > _HUNG_RATIO * max(each.elapsed_s for each in good) + 1:
                 return replace(run, outcome=RunOutcome.HUNG)
         elif run.outcome is RunOutcome.SUCCESS:
-            for other in good:
-                is_comparable = other.round != WARM_UP or run.round == WARM_UP
-                if is_comparable and _gave_up(run, other):
-                    missing = sorted(other.outputs.keys() - run.outputs.keys())
+            others = [each for each in good if each.round != WARM_UP or run.round == WARM_UP]
+            if run.left_running and _left_its_work(run, others):
+                error = "it exited while processes that it had started were still running"
+                return replace(run, outcome=RunOutcome.ERROR, error=error)
+            for other in others:
+                if missing := _unfinished(run, other):
                     return replace(run, outcome=RunOutcome.NO_OUTPUT, missing=missing)
         return run
 
 
-def _gave_up(run: Run, other: Run) -> bool:
-    """Whether a run wrote no file where another did, or only some outputs in half the time."""
-    files, other_files = (each.outputs.keys() - {STDOUT} for each in (run, other))
-    if other_files and not files:
-        return True
-    has_fewer = files < other_files if other_files else run.outputs.keys() < other.outputs.keys()
-    return has_fewer and run.elapsed_s < other.elapsed_s / 2
+def _results(run: Run) -> dict[str, str]:
+    """The digests of the files that a run wrote, or else that of its printed output."""
+    return {name: digest for name, digest in run.outputs.items() if name != STDOUT} or run.outputs
+
+
+def _left_its_work(run: Run, others: list[Run]) -> bool:
+    """Whether the background processes that were ended may have been doing the work."""
+    finished = [each for each in others if not each.left_running]
+    if not finished:
+        return not any(size for name, (size, _) in run.starts.items() if name != STDOUT)
+    is_quicker = run.elapsed_s < _CLEARLY_LESS * min(each.elapsed_s for each in finished)
+    return is_quicker and not (run.outputs and _results(run) in map(_results, finished))
+
+
+def _unfinished(run: Run, other: Run) -> list[str]:
+    """The outputs that a run left out or cut short, as another run shows."""
+    files, wanted = run.outputs.keys() - {STDOUT}, _results(other).keys()
+    absent, time_share = sorted(wanted - run.outputs.keys()), run.elapsed_s / other.elapsed_s
+    if not files and STDOUT not in wanted:
+        return absent
+    if run.round == WARM_UP:  # the other may have taken longer, and logged more, to fill a cache
+        return []
+    if absent and files <= wanted and time_share < 0.5:
+        return absent
+
+    def is_cut_short(name: str) -> bool:
+        (size, start), (full_size, full_start) = run.starts[name], other.starts[name]
+        # A time stamp can make their starts differ. The size of a few words shows nothing.
+        share = _CLEARLY_LESS if full_start.startswith(start) else 0.5 * (full_size > 1000)
+        return size < share * full_size and time_share < share
+
+    return sorted(filter(is_cut_short, wanted & run.starts.keys() & other.starts.keys()))

@@ -65,12 +65,14 @@ class Job(ABC):
     staging_bytes: int = 0  # the disk space that `session` takes
 
     @contextmanager
-    def session(self, staging: Path) -> Iterator[Callable[[], None]]:
+    def session(
+        self, staging: Path, stop_if_cancelled: Callable[[], None] = lambda: None
+    ) -> Iterator[Callable[[], None]]:
         """Get ready after consent: copy inputs to `staging`, pause BOINC. Undo that on leaving.
 
         It yields a function that is called about once a second, from the caller's thread, while
         programs run, and between runs. That may raise a `CrunchbenchError` to end the benchmark.
-        The caller deletes `staging`.
+        The caller deletes `staging`. `stop_if_cancelled` is called while getting ready.
         """
         yield lambda: None
 

@@ -42,11 +42,13 @@ def is_stopped(error: ClientError, data_directory: Path) -> bool:
 
 
 @contextmanager
-def gpu_work_paused(client: RpcClient, data_directory: Path) -> Iterator[Callable[[], None]]:
+def gpu_work_paused(
+    client: RpcClient, data_directory: Path, stop_if_cancelled: Callable[[], None] = lambda: None
+) -> Iterator[Callable[[], None]]:
     """Pause, and wait until the cards are free. Call the yielded function to keep the pause."""
     pause = _Pause(client, data_directory)
     try:
-        pause.begin()
+        pause.begin(stop_if_cancelled)
         yield pause.renew
     finally:
         with suppress(ClientError):  # then it expires
@@ -61,7 +63,8 @@ class _Pause:
         self._checked_at = self._confirmed_at = time.monotonic()
         self._users_mode, self._users_until = "auto", 0.0  # a temporary mode, such as a snooze
 
-    def begin(self) -> None:
+    def begin(self, stop_if_cancelled: Callable[[], None]) -> None:
+        stop_if_cancelled()
         try:
             status = self._status()
         except ClientError as error:
@@ -76,6 +79,7 @@ class _Pause:
                     f"BOINC's task {names[0]} has not left the card, so nothing was run."
                 )
             time.sleep(0.25)
+            stop_if_cancelled()
             self.renew()
 
     def renew(self) -> None:

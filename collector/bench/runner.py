@@ -54,6 +54,8 @@ class Ended:
     cpu_s: float | None = None
     stderr: str = ""  # with secrets masked
     outputs: dict[str, str] = field(default_factory=dict)  # the digest of each
+    starts: dict[str, tuple[int, bytes]] = field(default_factory=dict)  # each one's size and start
+    left_running: bool = False  # processes that it started had to be ended
     missing: list[str] = field(default_factory=list)  # required outputs
     error: str | None = None  # why it failed, where its status does not say
     energy_wh: float | None = None  # its share of the card's
@@ -250,18 +252,21 @@ def _ended(
         return name in written or (name not in before and (folder / path).is_file())
 
     outputs = {
-        name: _digest(folder / path)
+        name: _read_output(folder / path)
         for name, path in wanted.items()
         if report["status"] == 0 and name != STDOUT and was_written(path)
     }
-    if STDOUT in wanted and report["stdout"]:
-        outputs[STDOUT] = report["stdout"]
+    digest, size, start = report["stdout"]
+    if STDOUT in wanted and size:
+        outputs[STDOUT] = digest, (size, bytes.fromhex(start))
     return Ended(
         report["status"],
         report["elapsed_s"],
         report["cpu_s"],
         masked(stderr.replace("\r\n", "\n")),
-        outputs,
+        {name: digest for name, (digest, _) in outputs.items()},
+        {name: start for name, (_, start) in outputs.items()},
+        report["left_running"],
         [path.as_posix() for path in launch.required if not was_written(path)],
         launch.failure() if report["status"] == 0 else None,
         energy_wh,
@@ -269,9 +274,12 @@ def _ended(
     )
 
 
-def _digest(path: Path) -> str:
+def _read_output(path: Path) -> tuple[str, tuple[int, bytes]]:
+    """Return a file's digest, and its size and start."""
     with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
+        start = file.read(supervisor.START_BYTES)
+        file.seek(0)
+        return hashlib.file_digest(file, "sha256").hexdigest(), (path.stat().st_size, start)
 
 
 def _start_and_end(path: Path) -> str:

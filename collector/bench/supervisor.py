@@ -25,6 +25,9 @@ from typing import IO, Any
 
 # Of stderr, this much is kept from the start, and as much from the end.
 KEPT_BYTES = 32 * 1024
+START_BYTES = 4096  # of each output, to tell one that was cut short from one that differs
+# What a program leaves running has this long to end, and that time counts.
+_BACKGROUND_S = 1
 # Processes that were just killed, and virus scanners, hold files for a moment.
 _DELETE_PATIENCE_S = 15
 
@@ -35,13 +38,14 @@ class Capture(threading.Thread):
     def __init__(self, pipe: IO[bytes] | None) -> None:
         super().__init__(daemon=True)
         assert pipe
-        self._pipe, self.digest, self.kept = pipe, hashlib.sha256(), b""
+        self._pipe, self.digest, self.kept, self.size = pipe, hashlib.sha256(), b"", 0
         self.start()
 
     def run(self) -> None:
         while chunk := os.read(self._pipe.fileno(), 1 << 16):
             self.digest.update(chunk)
             self.kept += chunk
+            self.size += len(chunk)
             if len(self.kept) > 2 * KEPT_BYTES:
                 self.kept = self.kept[:KEPT_BYTES] + self.kept[-KEPT_BYTES:]
 
@@ -77,6 +81,10 @@ if sys.platform == "win32":
         def kill(self, child: "subprocess.Popen[bytes]") -> None:
             """End the run's main process."""
             child.kill()
+
+        def has_orphans(self) -> bool:
+            """Unknown, since the job also counts the console. They show by holding our pipes."""
+            return False
 
         def finish(self, child: "subprocess.Popen[bytes]") -> float | None:
             """Return the CPU seconds of all the run's processes. Wine does not count them."""
@@ -115,15 +123,21 @@ else:
             with suppress(OSError):
                 child.kill()
 
+        def has_orphans(self) -> bool:
+            """Whether a process that we adopted is still running."""
+            with suppress(ChildProcessError):  # none is left
+                while os.waitpid(-1, os.WNOHANG)[0]:
+                    pass
+                return True
+            return False
+
         def finish(self, child: "subprocess.Popen[bytes]") -> float | None:
             """End what the run left behind, and return the CPU seconds of all its processes."""
             import resource
 
             self.kill(child)
-            with suppress(ChildProcessError):  # none is left
-                while True:
-                    if not os.waitpid(-1, os.WNOHANG)[0]:
-                        _kill_descendants()
+            while self.has_orphans():
+                _kill_descendants()
             usage = resource.getrusage(resource.RUSAGE_CHILDREN)
             return usage.ru_utime + usage.ru_stime
 
@@ -168,15 +182,22 @@ def _run(order: dict[str, Any]) -> dict[str, Any]:
         threading.Thread(target=target, daemon=True).start()
     stdout, stderr = Capture(child.stdout), Capture(child.stderr)
     status = child.wait()
-    elapsed_s, was_killed = time.perf_counter() - began.value, stop.is_set()
-    cpu_s = tree.finish(child)
-    for capture in (stdout, stderr):
-        capture.join(1)  # on Windows a process that was left behind still holds the pipe
+    exited = ended = time.perf_counter()
+
+    def is_busy() -> bool:
+        for capture in (stdout, stderr):
+            capture.join(0.02)
+        return tree.has_orphans() or stdout.is_alive() or stderr.is_alive()
+
+    while (left_running := is_busy()) and ended - exited < _BACKGROUND_S and not stop.wait(0.005):
+        ended = time.perf_counter()
+    was_killed, cpu_s = stop.is_set(), tree.finish(child)
     return {
         "status": None if was_killed else status,
-        "elapsed_s": elapsed_s,
+        "elapsed_s": (exited if left_running else ended) - began.value,
+        "left_running": left_running,
         "cpu_s": cpu_s,
-        "stdout": stdout.digest.hexdigest() if stdout.kept else None,
+        "stdout": [stdout.digest.hexdigest(), stdout.size, stdout.kept[:START_BYTES].hex()],
         "stderr": stderr.kept.decode(errors="replace"),
     }
 

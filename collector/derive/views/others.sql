@@ -13,7 +13,7 @@ FROM (
     SELECT DISTINCT host FROM host_keys SEMI JOIN (
         SELECT host FROM observed_tasks UNION SELECT host FROM job_log_keys
         UNION SELECT host FROM card_history UNION SELECT host FROM resolved_computers
-        UNION SELECT host FROM resolved_credits
+        UNION SELECT host FROM resolved_credits UNION SELECT host FROM resolved_bench_runs
     ) USING (host)
 ) LEFT JOIN (
     SELECT host,

@@ -39,17 +39,20 @@ def lay_out(result: Comparisons, answers: list[Comparison]) -> Iterator[Block]:
     date = _date(answers[0], result)
     yield Brief(_few_headlines(answers, date))
     yield Details(_headlines(answers[:_MOST_HEADLINES], date))
-    yield Brief(_worst_rows(groups))
-    yield Details([_table(groups)])
+    if len(groups) > _MOST_ROWS:
+        yield Brief(_worst_rows(groups))
+        yield Details([_table(groups)])
+    else:
+        yield _table(groups)
     yield Bullets(list(_footnotes(groups)))
 
 
 def _worst_rows(groups: list[tuple[Comparison, Pool]]) -> Iterator[Block]:
     yield _table(groups[:_MOST_ROWS])
-    if rest := [pool for _, pool in groups[_MOST_ROWS:]]:
-        rose = sum(pool.failures_rose for pool in rest)
-        among = f"; failures rose in {rose} of them" if rose else ""
-        yield Paragraph(advise(Action.MORE_DETAILS) + f" {count(len(rest), 'more group')}{among}.")
+    rest = [pool for _, pool in groups[_MOST_ROWS:]]
+    rose = sum(pool.failures_rose for pool in rest)
+    among = f"; failures rose in {rose} of them" if rose else ""
+    yield Paragraph(advise(Action.MORE_DETAILS) + f" {count(len(rest), 'more group')}{among}.")
 
 
 def are_of_many_hosts(answers: Sequence[Comparison]) -> bool:

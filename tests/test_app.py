@@ -198,7 +198,7 @@ def test_with_no_record_it_contacts_no_client(tmp_path, db):
             app.when_idle()
             app.post("/clients/add", 400, address=client.address)
             app.post("/tune/plan", 400, app="gpuapp", tasks=[1, 2])
-            assert "--no-record" in app.live("clients") and not client.requests
+            assert "recording was switched off" in app.live("clients") and not client.requests
 
 
 def test_after_a_kill_no_child_stays_and_it_starts_again(tmp_path, app):

@@ -259,7 +259,7 @@ def restore_settings(
                 "when BOINC runs again."
             )
     except CrunchbenchError as failure:
-        raise CrunchbenchError(f"{failure} Your set-up is not yet put back.") from None
+        raise CrunchbenchError(str(failure) + " Your set-up is not yet put back.") from None
 
     done = "app_config.xml is as it was before the experiment."
     if editor.journal.edited:

@@ -4,12 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from ..collector.store.computer_upgrade import about_split
 from ..collector.store.hosts import Host, Merge
 from ..collector.store.imports import Import
 from ..collector.store.notes import Note
 from ..util.result import Result
-from ..util.words import count
 
 
 @dataclass(frozen=True)
@@ -19,11 +17,6 @@ class Hosts(Result[Host]):
     hosts: list[Host]
     merges: list[Merge] = field(default_factory=list)  # those that can be undone
     splits: list[tuple[str, str]] = field(default_factory=list)  # those that an upgrade made
-
-    @property
-    def split_notices(self) -> list[str]:
-        """The upgrade's message for each split."""
-        return [about_split(*each) for each in self.splits]
 
     def _items(self) -> list[Host]:
         return self.hosts
@@ -62,8 +55,7 @@ class Removal(Result[str]):
     restored: int  # rows that the import had corrected, and that count again
 
     def _items(self) -> list[str]:
-        amounts = {"task": self.tasks, "other fact": self.other_facts, "note": self.notes}
-        return [count(number, noun) for noun, number in amounts.items() if number]
+        return self._renderer.phrases(self)
 
 
 @dataclass(frozen=True)

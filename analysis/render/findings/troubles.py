@@ -2,6 +2,7 @@
 
 from typing import NamedTuple, assert_never
 
+from ....advice import Action, advise
 from ....util.words import count, date_of, day, joined
 from ...status.results import (
     CardId,
@@ -20,7 +21,6 @@ from ..setups import app_name
 from ..wingmen import about_change
 
 _MAKES = {"nvidia": "NVIDIA", "amd": "AMD", "intel": "Intel", "apple": "Apple"}
-SEE_EXPLAIN = " `crunchbench explain` says what the errors mean."
 
 
 class Description(NamedTuple):
@@ -71,7 +71,7 @@ def _silence(silence: Silence, at: float) -> Description:
     if silence.why is SilenceReason.NOT_IMPORTED:
         return Description(
             f"Its files have not been imported since {known_at}, and it was at work until then.",
-            "Import them again, or leave `crunchbench watch` running.",
+            "Import them again, or leave " + advise(Action.LEAVE_RUNNING) + ".",
         )
     if silence.sign is Sign.UNREACHABLE:
         return Description(
@@ -125,7 +125,8 @@ def _losses(losses: Losses, card: CardId, app: str | None) -> Description:
         advice = "Its other apps are sound, so look at the project's forum, or turn this app off."
     elif losses.state is Health.FAILING:
         suspect = "memory" if card.resource == "cpu" else "driver"
-        advice = f"Restart the computer, and check its cooling and its {suspect}.{SEE_EXPLAIN}"
+        advice = f"Restart the computer, and check its cooling and its {suspect}. "
+        advice += advise(Action.EXPLAIN_ERRORS)
     elif card.resource == "cpu":
         advice = "Undo any overclock, check the cooling, and test the memory."
     else:
@@ -186,5 +187,7 @@ def slower_app(app: SlowerApp, farm: FarmCheck) -> str:
     """Word what a slower new version costs."""
     return (
         f"The app is slower: {_app(app.app, farm)} does {percent(app.speed)} less work since "
-        f"its new version began, on {date_of(app.since)}. `crunchbench compare` gives the verdict."
+        f"its new version began, on {date_of(app.since)}. "
+        + advise(Action.COMPARE)
+        + " gives the verdict."
     )

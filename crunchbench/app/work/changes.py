@@ -2,9 +2,11 @@
 
 from collections.abc import Callable
 
+from ...advice.page import plain
 from ...errors import CrunchbenchError
 from ...render.listings import change_in_words
 from ...render.notes import note_in_words
+from ...render.wording import render_for_page
 from ...results.public import Merge, Removal
 from ...util.words import count, joined
 from ..messages import Params, Reply
@@ -21,6 +23,7 @@ def note(params: Params) -> Reply:
         f"Noted: {note_in_words(made.facts)}. It covers {count(made.tasks, 'task')} so far.",
         *made.warnings,
     )
+    message = plain(message)
     if not params.get("compare"):
         return Reply(message)
     about = {name: params.get(name) for name in ("host", "gpu", "app")}
@@ -56,7 +59,7 @@ def _confirmation(params: Params) -> Callable[[Removal], bool] | None:
 
 
 def _removal_reply(removal: Removal) -> Reply:
-    words = " ".join(removal.render().split())
+    words = " ".join(render_for_page(removal.document(), "text").split())
     return Reply(words) if removal.done else Reply(question=words)
 
 

@@ -107,8 +107,9 @@ def _about_failures(result: Benchmark) -> Iterator[str]:
         elif run.outcome is RunOutcome.HUNG:
             yield f"{name} hung, and was ended after {clock(run.elapsed_s)}."
         elif run.outcome is RunOutcome.NO_OUTPUT:
+            lacks = "wrote only a part of" if run.missing[0] in run.outputs else "did not write"
             yield (
-                f"{name} exited with status 0, but did not write {_names(run.missing)}."
+                f"{name} exited with status 0, but {lacks} {_names(run.missing)}."
                 + advise(Action.BENCH_OUTPUTS)
             )
         elif not run.stderr.strip():

@@ -276,7 +276,9 @@ class _BoincJob(Job):
         )
 
     @contextmanager
-    def session(self, staging: Path) -> Iterator[Callable[[], None]]:
+    def session(
+        self, staging: Path, stop_if_cancelled: Callable[[], None] = lambda: None
+    ) -> Iterator[Callable[[], None]]:
         """Copy the inputs and the programs, which BOINC may delete at any time, and pause it."""
         self._inputs = staging / "inputs"
         inputs = {file.name: file for task in self._tasks.values() for file in task.inputs}
@@ -285,7 +287,8 @@ class _BoincJob(Job):
         for number, (label, version) in enumerate(self._versions.items()):
             self._versions[label] = replace(version, folder=staging / f"version{number}")
             _copy_all(version.files, version.folder, self._versions[label].folder)
-        with pause.gpu_work_paused(self._client, self._state.folder) as self._keep_paused:
+        paused = pause.gpu_work_paused(self._client, self._state.folder, stop_if_cancelled)
+        with paused as self._keep_paused:
             yield self._keep_paused
 
     def prepare(

@@ -4,12 +4,14 @@ They are in a folder beside the database. Each copy is a folder with the version
 description. It is written under another name and then renamed, so it is whole or absent.
 """
 
+import filecmp
 import hashlib
 import json
 import logging
 import os
 import re
 import shutil
+import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
@@ -58,6 +60,12 @@ class Copy:
         facts = str(self.data_directory), self.version.key, files, self.downloaded_at
         return hashlib.sha256(ascii(facts).encode()).hexdigest()[:16]
 
+    @property
+    def sizes(self) -> dict[object, int]:
+        """The size of each file, by a key that is the same in the versions that share it."""
+        where = self.data_directory, self.version.project
+        return {(where, each.name, each.size): each.size or 0 for each in self.version.files}
+
 
 class ProgramStore:
     """The copies that belong to one database, and their disk limit."""
@@ -73,6 +81,16 @@ class ProgramStore:
             return int(json.loads(self._settings.read_bytes())["limit_bytes"])
         except (OSError, ValueError, KeyError, TypeError):
             return DEFAULT_LIMIT
+
+    @property
+    def size(self) -> int:
+        """The bytes that the copies take. A file that several of them share counts once."""
+        sizes = {}
+        for file in self.folder.glob(f"*/{_FILES}/*"):
+            with suppress(OSError):  # another process may be deleting it
+                status = file.stat()
+                sizes[status.st_ino or file] = status.st_size
+        return sum(sizes.values())
 
     def set_limit(self, limit: int) -> None:
         """Remember the limit, and delete the copies that no longer fit."""
@@ -112,7 +130,8 @@ class ProgramStore:
         offered = [_copy_of(each, state) for each in versions if each.is_complete]
         is_finished = len(offered) == len(versions)
         added: list[Copy] = []
-        if not offered or not self.limit:
+        # In BOINC's folder the copies would count against its own disk limit.
+        if not offered or not self.limit or _real(self.folder).is_relative_to(_real(state.folder)):
             return added, is_finished
         with self._locked(wait_s=0):
             kept = {(each.data_directory, each.version.key): each for each in self.copies()}
@@ -137,17 +156,26 @@ class ProgramStore:
                 with replacing(place / _DESCRIPTION, durable=False) as file:
                     file.write_bytes(description)
             return False
-        if shutil.disk_usage(self.folder).free < copy.version.size + _LEFT_FREE:
-            raise OSError("the disk is nearly full")
         try:
             (draft / _FILES).mkdir(parents=True)
             for each in {each.name: each for each in copy.version.files}.values():
-                copy_file(each, copy.version.folder, draft / _FILES / each.name, durable=True)
+                self._store_file(each, copy.version.folder, draft / _FILES / each.name)
             (draft / _DESCRIPTION).write_bytes(description)
             draft.rename(place)
         finally:
             shutil.rmtree(draft, ignore_errors=True)
         return True
+
+    def _store_file(self, file: FileRef, folder: Path, target: Path) -> None:
+        """Link to another version's copy of the same file, such as a library, or else copy it."""
+        for other in self.folder.iterdir():
+            with suppress(OSError):  # it has no such file, or the disk has no hard links
+                if filecmp.cmp(other / _FILES / file.name, folder / file.name, shallow=False):
+                    return os.link(other / _FILES / file.name, target)
+        room = min(self.limit - self.size, shutil.disk_usage(self.folder).free - _LEFT_FREE)
+        if room < (file.size or 0):
+            raise OSError("there is no room")
+        return copy_file(file, folder, target, durable=True)
 
     def _delete_all_but(self, copies: list[Copy]) -> None:
         names = {each.name for each in copies}
@@ -216,11 +244,12 @@ def _within(limit: int, copies: list[Copy]) -> list[Copy]:
             for other in copies
         )
 
-    chosen, room = [], limit
+    chosen: list[Copy] = []
+    sizes: dict[object, int] = {}
     for each in sorted(copies, key=lambda each: (-newer(each), -each.downloaded_at)):
-        if limit and newer(each) < _VERSIONS_KEPT and each.version.size <= room:
+        if limit and newer(each) < _VERSIONS_KEPT and sum((sizes | each.sizes).values()) <= limit:
             chosen.append(each)
-            room -= each.version.size
+            sizes |= each.sizes
     return chosen
 
 
@@ -242,6 +271,18 @@ class ProgramKeeper:
         self._versions: object = None  # as they were listed at the last try
         self._retry_at: float | None = None  # None unless the last try left something out
         self._retry_s: float = _FIRST_RETRY_S
+        self._thread: threading.Thread | None = None
+
+    def update_in_background(self) -> None:
+        """Start an update unless one is under way, so that a large copy delays no poll."""
+        if not (self._thread and self._thread.is_alive()):
+            self._thread = threading.Thread(target=self.update, name="kept programs")
+            self._thread.start()
+
+    def wait(self) -> None:
+        """Wait for an update in the background to end."""
+        if self._thread:
+            self._thread.join()
 
     def update(self) -> list[Copy]:
         """Copy any new versions, and return them."""

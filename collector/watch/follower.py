@@ -128,7 +128,7 @@ class Follower:
         if has_new or abs(self._clock() - self._kept_at) >= _SAVE_EVERY_S * self.client_count:
             self._save_state()
         if self._programs and self.is_connected:
-            self._programs.update()
+            self._programs.update_in_background()
         if self._refused_at:  # another watch may have the right password
             self._save_state()
             self._state_store.release()
@@ -141,6 +141,8 @@ class Follower:
         self._found += self._contacts.end()
         self._spool()
         self._save_state()
+        if self._programs:
+            self._programs.wait()
 
     def _spool(self) -> None:
         if self._found:

@@ -62,7 +62,7 @@ def test_every_other_example_uses_real_options():
             options = {
                 option
                 for each in cli.get_command(click.Context(cli), name).params
-                for option in each.opts
+                for option in (*each.opts, *each.secondary_opts)
             }
             assert {word for word in words if word.startswith("--")} <= options | {"--help"}, line
 

@@ -51,6 +51,10 @@ if kind == "orphan":
     subprocess.Popen([sys.executable, "-S", "app.py", "burn", sys.argv[2]], start_new_session=True)
     while not os.listdir(sys.argv[2]):
         time.sleep(0.05)
+if kind == "background":
+    import subprocess
+    subprocess.Popen(["sh", "-c", "sleep 0.3; echo 42 > out"])
+    sys.exit()
 if kind == "environment":
     print(sorted(os.environ), file=sys.stderr)
 time.sleep({"slow": 1, "hang": 600}.get(kind, 0))
@@ -138,6 +142,11 @@ def test_a_gain_is_found_stored_apart_from_tasks_and_can_be_undone(folder):
 
 def test_runs_follow_their_host_when_it_is_renamed_or_forgotten(folder):
     db, here = Database(folder.parent / "test.duckdb"), socket.gethostname()
+    bench(folder, "quick", "nothing")
+    assert [(each.host, each.tasks) for each in db.hosts()] == [(here, 0)]
+    db.forget_host(here)
+    assert not list(db.hosts()) and not db.query("FROM bench_runs").rows()
+
     log = folder.parent / "job_log_einstein.phys.uwm.edu.txt"
     log.write_text("1433178000 ue 17000 ct 1411 fe 5.9e14 nm PM0007_016D1_316_1 et 17640 es 0\n")
     db.import_files(log, host=here)
@@ -223,9 +232,39 @@ def test_ending_crunchbench_leaves_nothing_behind(folder, how):
 def test_a_process_that_is_left_behind_is_ended_and_its_cpu_time_counts(folder):
     ended = run_once(folder, "orphan")
     eventually(lambda: is_clear(folder))
-    assert ended.status == 0 and len(started(folder)) == 1
+    assert ended.status == 0 and len(started(folder)) == 1 and ended.left_running
     if sys.platform == "linux":  # Wine does not count a job's time
         assert ended.cpu_s >= 0.3
+
+
+@posix
+def test_work_that_soon_ends_in_the_background_is_timed(folder):
+    ended = run_once(folder, "background")
+    assert ended.elapsed_s >= 0.29 and ended.starts == {"out": (3, b"42\n")}
+
+
+@posix
+def test_a_copy_of_a_slot_has_no_key_and_no_way_back(folder):
+    real, key = folder.parent / "R&D", "<authenticator>0123abcd</authenticator>"
+    real.mkdir()
+    (real / "result").write_text("half done")
+    shutil.copy(shutil.which("true"), real / "app")
+    (folder / "app").write_text("<soft_link>../R&amp;D/app</soft_link>\n")
+    (folder / "out").write_text(f"\ufeff<soft_link>{real}/result</soft_link>\r\nmore")
+    (folder / "twice").write_text("<soft_link>out</soft_link>")
+    (folder / "loop").write_text("<soft_link>loop</soft_link>")
+    card = "<gpu_device_num>1</gpu_device_num>"
+    data = f"<app_init_data>\n{key}\n<project_dir>{real}</project_dir>\n{card}\n</app_init_data>"
+    (folder / "INIT_DATA.XML").write_text(data)
+    (folder / "init_data.xml.bak").write_text(data)
+    (folder / "account.txt").write_text(f"<account>{key}</account>", encoding="utf-16")
+    (folder / "gui_rpc_auth.cfg").write_text("0123abcd")
+
+    job, copy = FolderJob([folder / "app"], [folder], []), folder.parent / "pids"
+    assert job.prepare(job.programs[0], job.workunits[0], [], copy).command == [str(real / "app")]
+    assert set(os.listdir(copy)) == {"INIT_DATA.XML", "app", "app.py", "input", "out", "twice"}
+    assert (copy / "INIT_DATA.XML").read_text() == f"<app_init_data>\n{card}\n</app_init_data>\n"
+    assert (copy / "out").read_text() == (copy / "twice").read_text() == "half done"
 
 
 def test_the_next_start_clears_what_a_power_cut_left(folder):
@@ -267,7 +306,8 @@ def test_links_do_not_lead_out_of_the_copy(folder):
 
     job, copy = FolderJob([Path(sys.executable)], [folder], []), folder.parent / "pids"
     job.prepare(job.programs[0], job.workunits[0], [], copy)
-    assert sorted(os.listdir(copy)) == ["app.py", "input", "project", "soft"]
+    assert sorted(os.listdir(copy)) == ["app.py", "init_data.xml", "input", "project", "soft"]
+    assert "0123" not in (copy / "init_data.xml").read_text()
     assert (copy / "soft").read_text() == "data" and not (copy / "project").is_symlink()
 
 

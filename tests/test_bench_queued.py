@@ -250,6 +250,17 @@ def test_an_input_that_goes_while_the_plan_waits_pauses_nothing(client, job, tmp
     assert client.until == 0
 
 
+def test_stop_does_not_wait_for_a_task_that_keeps_the_card(client, job, tmp_path):
+    def stop_once_paused():
+        if client.mode == "never":
+            raise KeyboardInterrupt
+
+    client.polls_to_quit = 1000
+    with pytest.raises(KeyboardInterrupt), job().session(tmp_path / "staging", stop_once_paused):
+        pytest.fail("it went on")
+    assert client.polls_to_quit > 990 and client.delay < 1
+
+
 @pytest.fixture
 def paused(client, monkeypatch):
     monkeypatch.setattr(pause, "_CHECK_EVERY_S", 0)

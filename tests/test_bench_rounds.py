@@ -121,6 +121,58 @@ def test_a_quick_run_that_leaves_only_its_log_has_failed():
     assert "did not write out." in simulated(behave).notes[0]
 
 
+def wrote(**files):
+    starts = {name: (len(data), data[:4096]) for name, data in files.items()}
+    return {"outputs": {name: repr(data) for name, data in files.items()}, "starts": starts}
+
+
+ROWS = b"".join(b"%d\n" % row for row in range(3000))
+
+
+@pytest.mark.parametrize(
+    ("new_s", "output", "verdict"),
+    [
+        (80, b"", "unsure"),
+        (80, ROWS[:100], "unsure"),
+        (80, ROWS[:11000], "unsure"),
+        (30, b"12:00:01\n" + ROWS[:4000], "unsure"),
+        (30, ROWS[:-3], "faster"),
+        (80, ROWS.replace(b"\n", b"")[:8000], "faster"),
+        (100, ROWS[:100], "same"),
+    ],
+    ids=lambda value: str(value)[:20],
+)
+def test_an_early_exit_with_a_part_of_the_output_is_no_gain(new_s, output, verdict):
+    result = simulated(
+        lambda run: of_new(elapsed_s=new_s, **wrote(out=output))(run) or wrote(out=ROWS)
+    )
+    assert result[0].verdict == verdict and result.outputs_match is False
+    assert ("wrote only a part of out" in str(result)) == (verdict == "unsure")
+
+
+def test_a_first_run_that_logs_its_compiling_fails_no_other():
+    def behave(run):
+        if (run.round, run.side) == (0, "1.32"):
+            return {"elapsed_s": 400, **wrote(out=b"1", log=ROWS, kernels=b"1")}
+        return wrote(out=b"1", log=b"")
+
+    assert simulated(behave)[0].verdict == "same"
+
+
+@pytest.mark.parametrize(
+    ("output", "verdict"), [(b"42", "faster"), (b"started", "unsure"), (None, "unsure")]
+)
+def test_a_run_that_leaves_its_work_in_the_background_is_no_gain(output, verdict):
+    new = of_new(elapsed_s=1, left_running=True, **wrote(**{"out": output} if output else {}))
+    result = simulated(lambda run: new(run) or wrote(**{"out": b"42"} if output else {}))
+    assert result[0].verdict == verdict
+    assert ("were still running" in result.notes[0]) == (verdict == "unsure")
+
+
+def test_two_launchers_get_no_verdict():
+    assert simulated(lambda run: {"left_running": True, **wrote(out=b"")})[0].speedup is None
+
+
 @pytest.mark.parametrize(
     ("failing", "new_s", "verdict"),
     [

@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import threading
 
 import pytest
 from queued_client import QueuedClient, reference
@@ -84,6 +85,35 @@ def test_within_the_limit_the_version_that_boinc_will_delete_comes_first(client,
     client.version(134, program="c" * 1000)
     keep()
     assert kept(store) == ["1.33 (cuda)"]
+
+
+def test_a_library_that_versions_share_is_kept_and_counted_once(client, store, keep):
+    store.set_limit(1500)
+    client.file("fft", "l" * 1000)
+    for number in (131, 132, 133):
+        client.version(number, program="a" * 100, more=reference("fft"))
+        keep()
+    assert kept(store) == ["1.32 (cuda)", "1.33 (cuda)"] and store.size == 1200
+    assert (client.project / "fft").stat().st_nlink == 1
+
+
+def test_nothing_is_kept_in_boincs_own_folder(client):
+    client.version(132)
+    assert ProgramKeeper(client.folder / "test.duckdb", client.folder).update() == []
+    assert not list(client.folder.glob("test.duckdb*"))
+
+
+def test_a_slow_copy_does_not_hold_up_the_caller(client, store, tmp_path, monkeypatch):
+    client.version(132)
+    disk = threading.Event()
+    monkeypatch.setattr(os, "fsync", lambda _: disk.wait(30))
+    keeper = ProgramKeeper(tmp_path / "db" / "test.duckdb", client.folder)
+    keeper.update_in_background()
+    keeper.update_in_background()
+    assert kept(store) == []
+    disk.set()
+    keeper.wait()
+    assert kept(store) == ["1.32 (cuda)"]
 
 
 def test_a_damaged_copy_is_not_at_hand_and_is_made_again(client, store, keep):

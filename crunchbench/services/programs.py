@@ -23,7 +23,7 @@ def programs(path: Path, keep: object, limit: object) -> KeptPrograms:
         KeptProgram(each.project_title, each.app, each.version, each.plan_class or None, each.size)
         for each in (copy.version for copy in store.copies())
     ]
-    return KeptPrograms(kept, sum(p.size_bytes for p in kept), store.limit, str(store.folder))
+    return KeptPrograms(kept, store.size, store.limit, str(store.folder))
 
 
 def _bytes(limit: object) -> int:

@@ -47,7 +47,7 @@ _TIME_OF_DAY = re.compile(r"time(?: of day)?|(?:uhr)?zeit")
 _MODEL_NAME = re.compile(r"[A-Za-z]{3}.{0,80}\d")
 _TASK_NAME_OR_ROW_NUMBER = re.compile(r"_\d\d?$|^\d+$")
 _IS_AN_ID = re.compile(r"(?i)id\W*$")
-_COPY_OR_ROW_NUMBER = re.compile(r"_\d$|^\d{1,5}$")
+_COPY_NUMBER = re.compile(r"_\d$")
 # With fewer different names than this share of its run times, a table has reruns of workunits.
 _RERUNS = 0.75
 _BARE_NUMBER = re.compile(r"[\d.,]+")
@@ -257,7 +257,7 @@ def _resolve_workunit_column(columns: dict[str, Column], opening: FirstRows) -> 
         del columns["workunit"]
     elif len(names) < _RERUNS * len(timed):
         del columns["name"]
-    elif all(map(_COPY_OR_ROW_NUMBER.search, names)):
+    elif all(map(_COPY_NUMBER.search, names)):
         del columns["workunit"]  # a task's name gives its workunit
 
 

@@ -12,6 +12,7 @@ from ...data import names
 from ...data.factors import FACTORS, OPTIONAL
 from ...util.arrays import Floats
 from ...util.sql_files import sql_file
+from .by_host import by_host, other_than, records_by_host
 from .cohort import Basis, Cohort
 from .selection import Connection, Selection, records
 from .setup import EARLIER_VERSION, Setup
@@ -70,8 +71,8 @@ def load(db: Connection, selection: Selection, split: float | None) -> list[Coho
         TaskOutcome=TaskOutcome,
         names=names,
     )
-    parts = _parts(db, tasks, parameters)
-    timings = _timings(db, tasks, parameters, parts)
+    parts = _parts(db, tasks, parameters, selection.IS_HOST_BY_HOST)
+    timings = _timings(db, tasks, parameters, parts, selection.IS_HOST_BY_HOST)
     by_cohort = defaultdict(list)
     for part in parts:
         by_cohort[part["key"], part["outcome_code"] == TaskOutcome.TIMED].append(part)
@@ -92,36 +93,49 @@ def _period(split: float) -> str:
         WHEN {began} > {split} - 1 THEN 1 ELSE -1 END"""
 
 
-def _parts(db: Connection, tasks: str, parameters: object) -> list[Part]:
-    shared = ", ".join(f"any_value({name}) AS {name}" for name in _OF_A_PART)
+def _parts(db: Connection, tasks: str, parameters: object, are_apart: bool) -> list[Part]:
+    shared = ", ".join(f"any_value({name}) AS {name}" for name in _OF_A_PART if name != "host")
     counts = ", ".join(f"count({column}) AS has_{name}" for name, column in _COLUMNS.items())
-    order = ", ".join(_OF_A_PART)
-    query = sql_file(__file__, "parts", shared=shared, counts=counts, tasks=tasks, order=order)
-    return records(db, query, parameters)
+    query = sql_file(__file__, "parts", shared=shared, counts=counts, tasks=tasks)
+    parts = (records_by_host if are_apart else records)(db, query, parameters)
+    return sorted(parts, key=_in_order)
+
+
+def _in_order(part: Part) -> tuple[object, ...]:
+    return part["first_ended"], *((part[name] is None, part[name]) for name in _OF_A_PART)
 
 
 def _timings(
-    db: Connection, tasks: str, parameters: object, parts: list[Part]
+    db: Connection, tasks: str, parameters: object, parts: list[Part], are_apart: bool
 ) -> dict[int, Timings]:
     """Each part's tasks, by its hash."""
     present = [name for name in _COLUMNS if any(part[f"has_{name}"] for part in parts)]
-    modulus = _least_modulus([part["part"] for part in parts])
     columns = {name: _COLUMNS[name] for name in present}
     if "series" in columns and any(part["is_shared"] for part in parts):
         columns["series"] = _SERIES.format(name=SERIES_AS_SHARED)
     # BOINC gives no host two copies of a workunit, so one client's names need not be read.
     if len({part["host"] for part in parts}) > 1 or any(part["typed"] for part in parts):
         columns["workunit"] = _WORKUNIT
-    query = _query_for_tasks(tasks, columns, modulus, all(part["exact"] for part in parts))
-    everything = _by_part_and_time(db.execute(query, parameters).fetchnumpy())
+    are_exact = all(part["exact"] for part in parts)
 
-    found, start = {}, 0
-    for part in sorted(parts, key=lambda part: part["part"] % modulus):
-        own = everything[start : start + part["tasks"]]
-        outcome = constant(float(part["outcome_code"]), part["tasks"])
-        found[part["part"]] = replace(own, outcome=outcome, **_constant_columns(part, present))
-        start += part["tasks"]
-    return found
+    def read(kept: list[str]) -> dict[str, dict[int, Timings]]:
+        wanted = [part for part in parts if part["host"] not in kept]
+        modulus = _least_modulus([part["part"] for part in wanted])
+        query = _query_for_tasks(tasks, columns, modulus, are_exact)
+        result = db.execute(f"{query} WHERE {other_than(kept)}", parameters)
+        everything = _by_part_and_time(result.fetchnumpy())
+        found: dict[str, dict[int, Timings]] = defaultdict(dict)
+        start = 0
+        for part in sorted(wanted, key=lambda part: part["part"] % modulus):
+            own = everything[start : start + part["tasks"]]
+            found[part["host"]][part["part"]] = replace(own, **_constant_columns(part, present))
+            start += part["tasks"]
+        return found
+
+    key = tasks, parameters, columns, are_exact
+    hosts = by_host(db, key, read) if are_apart else read([])
+    timings = {part: own for of_host in hosts.values() for part, own in of_host.items()}
+    return _with_only_shared_workunits(timings) if "workunit" in columns else timings
 
 
 def _query_for_tasks(tasks: str, columns: dict[str, str], modulus: int, are_exact: bool) -> str:
@@ -135,8 +149,6 @@ def _query_for_tasks(tasks: str, columns: dict[str, str], modulus: int, are_exac
 
 def _by_part_and_time(columns: dict[str, Any]) -> Timings:
     """Sort the tasks. Each column is released once sorted, so only one is held twice."""
-    if "workunit" in columns and (shared := _only_shared(columns.pop("workunit"))) is not None:
-        columns["workunit"] = shared
     order = np.argsort(np.asarray(columns["at"]), kind="stable")
     order = order[np.argsort(np.asarray(columns.pop("place"))[order], kind="stable")]
     arrays = {column.name: constant(np.nan, len(order)) for column in fields(Timings)}
@@ -144,16 +156,25 @@ def _by_part_and_time(columns: dict[str, Any]) -> Timings:
     return Timings(**arrays)
 
 
-def _only_shared(workunits: Floats) -> Floats | None:
-    """Make unknown the workunits that only one task has. None if that is all of them."""
-    ordered = np.sort(workunits)
+def _with_only_shared_workunits(timings: dict[int, Timings]) -> dict[int, Timings]:
+    """Make unknown the workunits that only one task has."""
+    ordered = np.concatenate([own.workunit for own in timings.values()])
+    ordered.sort()
     shared = ordered[1:][ordered[1:] == ordered[:-1]]
-    return np.where(np.isin(workunits, shared), workunits, np.nan) if len(shared) else None
+
+    def only_shared(workunits: Floats) -> Floats:
+        if not len(shared):
+            return constant(np.nan, len(workunits))
+        nearest = shared[np.searchsorted(shared[:-1], workunits)]
+        return np.where(nearest == workunits, workunits, np.nan)
+
+    return {part: replace(own, workunit=only_shared(own.workunit)) for part, own in timings.items()}
 
 
 def _constant_columns(part: Part, present: list[str]) -> dict[str, Floats]:
     """These take no memory, however many the tasks."""
     values = {name: float(part[name]) for name in ("watched", "valid", "noted")}
+    values["outcome"] = float(part["outcome_code"])
     values |= {name: np.nan for name in present if not part[f"has_{name}"]}
     return {name: constant(value, part["tasks"]) for name, value in values.items()}
 

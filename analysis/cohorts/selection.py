@@ -1,7 +1,7 @@
 """The filters of a question, and the SQL condition that they give."""
 
 from dataclasses import dataclass
-from typing import Any, TypeAlias
+from typing import Any, ClassVar, TypeAlias
 
 from duckdb import DuckDBPyConnection
 
@@ -49,6 +49,9 @@ _ANY_HOST = """
 @dataclass(frozen=True)
 class Selection:
     """Task filters. Names are as the views spell them; None selects all. Times are Unix seconds."""
+
+    # Whether other hosts' tasks have no bearing on which tasks meet the condition of `where`.
+    IS_HOST_BY_HOST: ClassVar[bool] = True
 
     hosts: list[str] | None = None
     projects: list[str] | None = None

@@ -7,7 +7,9 @@ from itertools import islice
 from ...data.factors import OF_MACHINES, Factor
 from ...data.names import UNKNOWN
 from ...data.times import DAY
+from ...util import memo
 from ...util.words import day
+from ..cohorts.arrivals import Arrival
 from ..cohorts.cohort import Cohort, grouped, is_mostly_known, timed, untimed_of
 from ..cohorts.families import Family
 from ..cohorts.latest import ended
@@ -127,7 +129,11 @@ def _judged(tasks: Selected, pair: Pair, question: Question) -> Comparison:
     pair.history = tasks.by_family.get(family_key(pair.cohorts[0]), [])
     if any(map(is_published, pair.cohorts)):
         return published.judge(pair, question)
-    arrival = arrival_of_candidate(tasks, pair)
+    slot = question, pair.labels, [cohort.setup for cohort in pair.cohorts]
+    return memo.call(slot, _verdict, pair, question, arrival_of_candidate(tasks, pair))
+
+
+def _verdict(pair: Pair, question: Question, arrival: Arrival | None) -> Comparison:
     result = judge_inferred(pair, question, arrival) if is_inferred(pair) else judge(pair, question)
     return replace(result, arrival=arrival)
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ...data.times import DAY, HOUR
+from ...util import memo
 from ...util.arrays import known_values
 from ..cohorts.timings import TaskOutcome
 from .cards import CardTasks, cards_of
@@ -20,6 +21,7 @@ from .results import (
     RetiredCard,
     Silence,
     SilenceReason,
+    SlowerApp,
     Slowness,
     Trouble,
     state_of,
@@ -93,9 +95,8 @@ class _HostCheck:
         }
         for card in self._cards:
             if card.is_combined:
-                unreported = [
-                    each for each in self._losses(card.tasks) if each.state not in reported
-                ]
+                losses = _losses(card.tasks, self._host.apps)
+                unreported = [each for each in losses if each.state not in reported]
                 if unreported:
                     yield self._checked(card, list(unreported), speed=None)
 
@@ -110,21 +111,8 @@ class _HostCheck:
             troubles.append(
                 silence_of(card, schedule, self._host, self._times.last_news, self._imported_at)
             )
-        troubles += self._losses(card.tasks)
-        speed = Speed(card.tasks, self._host.apps, _current_apps(card.tasks))
-        slowness = speed.slowness() or drop_in_concurrency(card)
-        if slowness:
-            troubles.append(slowness)
-        checked = self._checked(card, troubles, slowness.speed if slowness else speed.lately())
-        return replace(checked, slower_app=speed.slower_app())
-
-    def _losses(self, tasks: TaskColumns) -> list[Losses]:
-        found = [
-            losses_in(outcomes, self._host.apps, _current_apps(tasks))
-            for outcomes in (errors_of(tasks), invalid_of(tasks))
-        ]
-        found_with_cause = [_with_its_cause(each, tasks) for each in found if each]
-        return sorted(found_with_cause, key=lambda each: -each.lost / each.tasks)
+        found, speed, slower_app = memo.call(card.identity, _from_its_tasks, card, self._host.apps)
+        return replace(self._checked(card, troubles + found, speed), slower_app=slower_app)
 
     def _checked(self, card: CardTasks, troubles: list[Trouble], speed: float | None) -> CardCheck:
         tasks = card.tasks
@@ -160,6 +148,26 @@ def _with_its_cause(losses: Losses, tasks: TaskColumns) -> Losses:
     return replace(
         losses, new_version=own.has_changed(own.version, place), were_late=are_late.mean() > 1 / 2
     )
+
+
+def _from_its_tasks(
+    card: CardTasks, apps: list[str]
+) -> tuple[list[Trouble], float | None, SlowerApp | None]:
+    """A card's troubles, speed and slower app, none of which depends on the time of asking."""
+    troubles: list[Trouble] = [*_losses(card.tasks, apps)]
+    speed = Speed(card.tasks, apps, _current_apps(card.tasks))
+    if slowness := speed.slowness() or drop_in_concurrency(card):
+        troubles.append(slowness)
+    return troubles, slowness.speed if slowness else speed.lately(), speed.slower_app()
+
+
+def _losses(tasks: TaskColumns, apps: list[str]) -> list[Losses]:
+    found = [
+        losses_in(outcomes, apps, _current_apps(tasks))
+        for outcomes in (errors_of(tasks), invalid_of(tasks))
+    ]
+    found_with_cause = [_with_its_cause(each, tasks) for each in found if each]
+    return sorted(found_with_cause, key=lambda each: -each.lost / each.tasks)
 
 
 def _current_apps(tasks: TaskColumns) -> list[int]:

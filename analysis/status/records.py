@@ -1,7 +1,9 @@
 """Read each host's last weeks of tasks for `status`, as numeric columns."""
 
+import math
 from collections import defaultdict
 from dataclasses import dataclass, fields, replace
+from functools import partial
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,6 +13,7 @@ from ...data.factors import FACTORS, Held
 from ...data.times import DAY
 from ...util.arrays import Floats, known_values
 from ...util.sql_files import sql_file
+from ..cohorts.by_host import by_host, other_than, records_by_host
 from ..cohorts.selection import Connection, Row, Selection, records
 from ..cohorts.timings import TaskOutcome, Timings, constant
 from ..stats.thresholds import TASKS_BESIDE_A_RECORD
@@ -21,6 +24,7 @@ _RECORD_S, _LEAST_TASKS, _LONGEST_RECORD_S = 42 * DAY, 200, 365 * DAY
 # Other people's shared tasks and a cluster's batch jobs are no part of the farm.
 _IS_OURS = "NOT is_shared AND scheduler IS NULL"
 _IS_ENDED = "coalesce(outcome NOT IN ('unfinished', 'aborted'), true)"
+_CONDITIONS = {"is_ours": _IS_OURS, "is_ended": _IS_ENDED}
 
 _SOURCES = """SELECT source, host, project, app, resource, gpu, gpu_index, pci_address,
     count(*) AS tasks FROM recent GROUP BY ALL ORDER BY source"""
@@ -108,31 +112,18 @@ class StatusRecords:
         """Read the selected tasks, leaving out all that happened after `latest`."""
         where, parameters = selection.where(db)
         until = {"latest": latest}
-        conditions = {"where": where, "is_ours": _IS_OURS, "is_ended": _IS_ENDED}
-        newest = records(
-            db,
-            sql_file(__file__, "newest", least_tasks=_LEAST_TASKS, **conditions),
-            parameters | until,
-        )
+        # Without the time of asking in the queries, what they gave can be used again.
+        newest = _newest(db, where, parameters | {"latest": math.inf})
+        has_later_tasks = any(row["last"] > latest for row in newest)
+        parameters |= until if has_later_tasks else {"latest": math.inf}
+        if has_later_tasks:
+            newest = _newest(db, where, parameters)
+        newest = [row for row in newest if row["of_any_task"] is not None]
         last_task_at = {row["host"]: row["of_any_task"] for row in newest}
         last_abort_at = {row["host"]: row["of_an_aborted_task"] for row in newest}
-        windows = [
-            {"host": row["host"], "since": _start_of_record(row["ends"])}
-            for row in newest
-            if row["ends"]
-        ]
-        earliest = min((window["since"] for window in windows), default=latest)
-        db.execute(
-            sql_file(
-                __file__,
-                "recent",
-                TaskOutcome=TaskOutcome,
-                names=names,
-                settings=_SETTINGS,
-                **conditions,
-            ),
-            parameters | until | {"windows": windows, "earliest": earliest},
-        )
+        starts = {row["host"]: _start_of_record(row["ends"]) for row in newest if row["ends"]}
+        read = partial(_recent, db, where, parameters, starts)
+        recent = by_host(db, (where, parameters), read, starts)
         signs = {
             host: ClientSigns(*times)
             for host, *times in db.execute(sql_file(__file__, "signs"), until).fetchall()
@@ -149,15 +140,40 @@ class StatusRecords:
                 last_abort_at[name],
                 signs.get(name, ClientSigns()),
             )
-            for name, (tasks, sources, apps) in _tasks_by_host(db).items()
+            for name, (tasks, sources, apps) in recent.items()
         ]
-        db.execute("DROP TABLE recent")
         return cls(hosts, max(last_task_at.values(), default=None), app_titles(db))
 
 
 def app_titles(db: Connection) -> dict[str, str]:
     """Map each app to its title in BOINC, unless two projects give that name different titles."""
     return dict(db.execute(_APP_TITLES).fetchall())
+
+
+def _newest(db: Connection, where: str, parameters: Row) -> list[Row]:
+    query = sql_file(__file__, "newest", least_tasks=_LEAST_TASKS, where=where, **_CONDITIONS)
+    return records_by_host(db, query, parameters)
+
+
+def _recent(
+    db: Connection, where: str, parameters: Row, starts: dict[str, float], left_out: list[str]
+) -> dict[str, tuple[TaskColumns, list[Row], list[str]]]:
+    windows = [{"host": host, "since": at} for host, at in starts.items() if host not in left_out]
+    if not windows:
+        return {}
+    query = sql_file(
+        __file__,
+        "recent",
+        TaskOutcome=TaskOutcome,
+        names=names,
+        settings=_SETTINGS,
+        where=f"{where} AND {other_than(left_out)}",
+        **_CONDITIONS,
+    )
+    db.execute(query, parameters | {"windows": windows, "earliest": min(starts.values())})
+    found = _tasks_by_host(db)
+    db.execute("DROP TABLE recent")
+    return found
 
 
 def _start_of_record(newest_ends: list[float]) -> float:
@@ -167,12 +183,12 @@ def _start_of_record(newest_ends: list[float]) -> float:
 
 def _tasks_by_host(db: Connection) -> dict[str, tuple[TaskColumns, list[Row], list[str]]]:
     sources = records(db, _SOURCES)
-    by_host = defaultdict(list)
+    of_host = defaultdict(list)
     for row in sources:
-        by_host[row["host"]].append(row)
+        of_host[row["host"]].append(row)
     columns = _columns(db)
     hashes = np.array([row["source"] for row in sources], dtype=np.float64)
-    hosts = sorted(by_host)
+    hosts = sorted(of_host)
     host_of = np.array([hosts.index(row["host"]) for row in sources], dtype=np.int64)
     host = host_of[np.searchsorted(hashes, columns["source"])]
     by_host_alone = np.argsort(host, kind="stable")
@@ -183,7 +199,7 @@ def _tasks_by_host(db: Connection) -> dict[str, tuple[TaskColumns, list[Row], li
         own = by_host_alone[first:end]
         # A hash breaks ties, so that tasks with one date are in an order that hides no trend.
         own = own[np.lexsort((columns["tie"][own], columns["at"][own]))]
-        found[name] = _one_host({key: each[own] for key, each in columns.items()}, by_host[name])
+        found[name] = _one_host({key: each[own] for key, each in columns.items()}, of_host[name])
     return found
 
 

@@ -6,6 +6,7 @@ from datetime import UTC, datetime
 
 import numpy as np
 
+from ...util import memo
 from ...util.arrays import Floats
 from ..cohorts.cohort import Cohort, facts_of, timed, timings_of, untimed_of
 from ..cohorts.families import Family
@@ -30,7 +31,11 @@ _LEAST_SHORTAGE = 8
 def build_timeline(families: list[Family]) -> Timeline:
     """Return the timeline of every card and app in these families of cohorts."""
     lines = [line for family in families for line in card_histories(family) if timed(line) >= 2]
-    return Timeline.of([_TrackBuilder(line).track() for line in lines])
+    return Timeline.of([memo.call(line[0].setup, _track, line) for line in lines])
+
+
+def _track(cohorts: list[Cohort]) -> Track:
+    return _TrackBuilder(cohorts).track()
 
 
 class _TrackBuilder:

@@ -12,6 +12,8 @@ _IS_WINGMAN = "host IN (FROM wingmen)"
 class _WithWingmen(Selection):
     """The filters choose among the user's tasks. Wingmen count whenever they ran the workunit."""
 
+    IS_HOST_BY_HOST = False
+
     def where(self, db: Connection) -> tuple[str, dict[str, object]]:
         chosen, parameters = super().where(db)
         theirs = f"SELECT workunit FROM tasks WHERE {_IS_WINGMAN}"

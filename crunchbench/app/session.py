@@ -33,7 +33,10 @@ class Session:
     def __init__(self, db: Database, records: bool, log: Path | None = None) -> None:
         self.db, self.log = db, log
         self.stop = threading.Event()
-        self.workers = Workers()
+        self._scratch = tempfile.TemporaryDirectory(
+            prefix="crunchbench-app-", ignore_cleanup_errors=True
+        )
+        self.workers = Workers(Path(self._scratch.name, "memo"))
         self.answers = AnswerCache(self.workers)
         self.jobs = Jobs()
         self.recorder = Recorder(db) if records else None
@@ -43,9 +46,6 @@ class Session:
         self.notifier = Notifier(db.path, self.workers, self._data_state)
         self.settings = JsonFile(db.path, "settings")
         self.boinc_not_read: JobOutcome | None = None  # why, at the last attempt
-        self._scratch = tempfile.TemporaryDirectory(
-            prefix="crunchbench-app-", ignore_cleanup_errors=True
-        )
         self._making_the_example = threading.Lock()
         self._named_directory = Path(f"{db.path}.app-boinc-folder")
 

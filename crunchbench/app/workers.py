@@ -8,7 +8,10 @@ import time
 from collections.abc import Callable
 from concurrent.futures import BrokenExecutor, Future, ProcessPoolExecutor
 from importlib import import_module
+from pathlib import Path
 from typing import Any
+
+from ..util import memo
 
 # A fork would copy the server's threads' locks, and Windows has none.
 SPAWN_CONTEXT = multiprocessing.get_context("spawn")
@@ -34,9 +37,10 @@ _KEPT_S = 10
 
 
 class Workers:
-    """A process pool that starts on demand."""
+    """A process pool that starts on demand. It keeps each host's results in `memo_folder`."""
 
-    def __init__(self) -> None:
+    def __init__(self, memo_folder: Path | None = None) -> None:
+        self._memo_folder = memo_folder
         self._lock = threading.Lock()
         self._pool: ProcessPoolExecutor | None = None
         self._unanswered: set[Future[Any]] = set()
@@ -57,7 +61,7 @@ class Workers:
     def _submit(self, function: str, arguments: tuple[object, ...]) -> Future[Any]:
         if not self._pool:
             self._pool = ProcessPoolExecutor(_MOST_WORKERS, SPAWN_CONTEXT, init_child)
-        return self._pool.submit(_call, function, arguments)
+        return self._pool.submit(_call, function, arguments, self._memo_folder)
 
     def _answered(self, future: Future[Any]) -> None:
         self._last_used = time.monotonic()
@@ -91,5 +95,6 @@ def resolve(function: str) -> Callable[..., Any]:
     return found
 
 
-def _call(function: str, arguments: tuple[object, ...]) -> Any:
-    return resolve(function)(*arguments)
+def _call(function: str, arguments: tuple[object, ...], memo_folder: Path | None) -> Any:
+    with memo.kept_in(memo_folder):
+        return resolve(function)(*arguments)

@@ -1,0 +1,118 @@
+"""Keep the results of slow steps in files, so that a question repeats only what a change affects.
+
+It is off unless a folder is set, as the app's workers do. They share the files, which outlast them.
+The folder must be private, and be used by one run of the app, since the files are pickles.
+
+A result is used again only for equal inputs. Its `slot` merely names the file, so that a newer
+result replaces it: two results in one slot cost time, and never give a wrong answer.
+"""
+
+import hashlib
+import io
+import os
+import pickle
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any, ParamSpec, TypeVar
+
+Arguments = ParamSpec("Arguments")
+Value = TypeVar("Value")
+
+# A million tasks take about 300 MB, once every page has been seen.
+_MOST_BYTES = 600_000_000
+
+_folder: Path | None = None
+
+
+@contextmanager
+def kept_in(folder: Path | None) -> Iterator[None]:
+    """Keep results in this folder during the block, in all threads."""
+    global _folder
+    before, _folder = _folder, folder
+    try:
+        yield
+    finally:
+        trim(_MOST_BYTES)
+        _folder = before
+
+
+def is_on() -> bool:
+    """Whether results are being kept."""
+    return _folder is not None
+
+
+def call(
+    slot: object,
+    function: Callable[Arguments, Value],
+    *args: Arguments.args,
+    **kwargs: Arguments.kwargs,
+) -> Value:
+    """Call a function that depends only on its arguments, and does not change them."""
+    if not is_on():
+        return function(*args, **kwargs)
+    slot, inputs = (function, slot), digest((function, args, kwargs))
+    with suppress(KeyError):
+        kept: Value = get(slot, inputs)
+        return kept
+    put(slot, inputs, value := function(*args, **kwargs))
+    return value
+
+
+def get(slot: object, inputs: str) -> Any:
+    """The result that was kept for these inputs. Raises KeyError if there is none."""
+    path = _path(slot)
+    with suppress(OSError), path.open("rb") as file:
+        if pickle.load(file) == inputs:
+            os.utime(path)
+            return pickle.load(file)
+    raise KeyError(inputs)
+
+
+def put(slot: object, inputs: str, value: object) -> None:
+    """Keep a result, unless the disk is full or another worker has the file open."""
+    path = _path(slot)
+    draft = path.with_suffix(f".{os.urandom(4).hex()}")
+    try:
+        path.parent.mkdir(exist_ok=True)
+        with draft.open("wb") as file:
+            pickle.dump(inputs, file)
+            _Pickler(file, protocol=5).dump(value)
+        draft.replace(path)
+    except OSError:
+        with suppress(OSError):
+            draft.unlink()
+
+
+def trim(most_bytes: int) -> None:
+    """Delete the results that were used longest ago, down to this size."""
+    with suppress(OSError):  # another worker is at it too
+        files = [(each.stat(), each.path) for each in os.scandir(_folder)] if _folder else []
+        for facts, path in sorted(files, key=lambda each: -each[0].st_mtime):
+            if (most_bytes := most_bytes - facts.st_size) < 0:
+                os.unlink(path)
+
+
+def digest(value: object) -> str:
+    """A hash of all that a value holds."""
+    total, pickled = hashlib.sha256(), io.BytesIO()
+    pickler = _Pickler(pickled, protocol=5, buffer_callback=lambda array: total.update(array.raw()))
+    pickler.fast = True  # or it would matter which equal strings are one object
+    pickler.dump(value)
+    total.update(pickled.getbuffer())
+    return total.hexdigest()
+
+
+def _path(slot: object) -> Path:
+    assert _folder
+    return _folder / digest(slot)[:32]
+
+
+class _Pickler(pickle.Pickler):
+    def reducer_override(self, value: Any) -> Any:
+        """An array that repeats one value takes no memory, and must not once it is loaded."""
+        if getattr(value, "strides", None) == (0,) and len(value):
+            import numpy as np
+
+            return np.broadcast_to, (value[0], value.shape)
+        return NotImplemented

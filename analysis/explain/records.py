@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from ...util.sql_files import sql_file
+from ..cohorts.by_host import by_host, other_than, records_by_host
 from ..cohorts.selection import Connection, Row, Selection, records
 from ..stats.outliers import HUNG_GAP, HUNG_TIMES, MAX_HUNG, MIN_SIMILAR_TASKS
 from ..status.records import app_titles
@@ -17,6 +18,9 @@ IDLE_LOAD = 5
 
 # An error in an event log is past once its host has worked on for this long without it.
 _PAST_DAYS = 7
+
+# These queries read nothing but each host's own tasks.
+_HOST_BY_HOST = ("survey", "tallies")
 
 
 class SensorWindow(NamedTuple):
@@ -57,11 +61,12 @@ class ExplainRecords:
 
         titles = app_titles(db)
 
-        def rows(name: str, parameters: object = None) -> list[Row]:
+        def rows(name: str) -> list[Row]:
             query = sql_file(
                 __file__, name, idle=IDLE_LOAD, stall=HUNG_TIMES, gaps=_GAPS, only="true"
             )
-            return [_with_title(row, titles) for row in records(db, query, parameters)]
+            read = records_by_host if name in _HOST_BY_HOST else records
+            return [_with_title(row, titles) for row in read(db, query)]
 
         survey = rows("survey")
 
@@ -70,13 +75,12 @@ class ExplainRecords:
 
         # Each of these queries reads every task, and a job log alone has nothing for them.
         has_logs = bool(records(db, "SELECT 1 FROM stderr LIMIT 1"))
+        logged = {row["kind"] for row in records(db, "SELECT DISTINCT kind FROM events")}
         may_have_losses = total("errors") or total("invalid") or total("may_have_stalls")
         lacking = {gap: tasks for gap in MissingFact if (tasks := total(f"lacks {gap.name}"))}
         jobs_s = total("jobs_elapsed_s")
         counts: Row = {column: total(column) for column in _COUNTED}
 
-        asked = {"windows": [window._asdict() for window in windows]}
-        sensors = rows("sensors", asked) if windows else []
         return cls(
             troubled_tasks=rows("troubled_tasks") if has_logs or total("errors") else [],
             tallies=rows("tallies") if may_have_losses else [],
@@ -84,20 +88,40 @@ class ExplainRecords:
             xids=rows("xids"),
             card_addresses=records(db, _CARD_ADDRESSES),
             temperatures=records(db, _TEMPERATURES),
-            missing_gpus=rows("missing_gpus"),
-            logged_errors=records(db, sql_file(__file__, "logged_errors", past_days=_PAST_DAYS)),
-            ran_on_cpu=rows("ran_on_cpu"),
+            missing_gpus=rows("missing_gpus")
+            if logged & {"no gpu", "gpu detection failed"}
+            else [],
+            logged_errors=records(db, sql_file(__file__, "logged_errors", past_days=_PAST_DAYS))
+            if logged & {"error", "warning"}
+            else [],
+            ran_on_cpu=rows("ran_on_cpu") if has_logs or total("jobs_with_gpu") else [],
             loads=(rows("task_loads") if total("with_load") else []) + rows("logged_loads"),
             narrow_links=records(db, _NARROW_LINKS),
-            sensors=dict(zip(windows, sensors, strict=True)),
+            sensors=_sensors(db, windows),
             outcomes=read_outcomes(db, selection) if total("errors") or total("invalid") else None,
             coverage=Coverage(
-                **rows("coverage")[0],
+                **records(db, sql_file(__file__, "coverage", has_logs=has_logs))[0],
                 **counts,
                 busy_cores=total("jobs_cpu_s") / jobs_s if jobs_s else None,
                 gaps=MissingFacts(total("successes"), lacking),
             ),
         )
+
+
+def _sensors(db: Connection, windows: list[SensorWindow]) -> dict[SensorWindow, Row]:
+    asked = {host: [each for each in windows if each.host == host] for host, *_ in windows}
+
+    def read(kept: list[str]) -> dict[str, list[Row]]:
+        wanted = [each for each in windows if each.host not in kept]
+        query = sql_file(__file__, "sensors", hosts=other_than(kept))
+        rows = records(db, query, {"windows": [w._asdict() for w in wanted]}) if wanted else []
+        found = defaultdict(list)
+        for window, row in zip(wanted, rows, strict=True):
+            found[window.host].append(row)
+        return found
+
+    means = by_host(db, "sensors", read, asked)
+    return {w: row for host in asked for w, row in zip(asked[host], means[host], strict=True)}
 
 
 def _with_title(row: Row, titles: dict[str, str]) -> Row:

@@ -8,6 +8,7 @@ from ..cohorts.selection import Connection, Selection
 # Sheets and shared files may be those of a farm or a forum thread, which are read host by host.
 _MOST_IN_FILES = 500
 
+_KNOWN = "SELECT count(*), EXISTS (FROM seen_tasks WHERE source = 'server') FROM hosts"
 _HOSTS = """SELECT count(*), coalesce(sum(tasks), 0), count(*) FILTER (from_server),
         coalesce(list(host ORDER BY host) FILTER (is_own), [])
     FROM (
@@ -27,7 +28,10 @@ class Crowd:
 
 def crowd_in(db: Connection, selection: Selection) -> Crowd | None:
     """The selection's size, if it has too many hosts. Hosts that are named are never too many."""
-    if selection.hosts or db.execute("SELECT count(*) FROM hosts").fetchall()[0][0] < MANY_HOSTS:
+    if selection.hosts:
+        return None
+    [(known, has_server)] = db.execute(_KNOWN).fetchall()
+    if known < MANY_HOSTS or (known <= _MOST_IN_FILES and not has_server):
         return None
     where, parameters = selection.where(db)
     hosts, tasks, from_server, own = db.execute(_HOSTS.format(where=where), parameters).fetchall()[

@@ -2,6 +2,7 @@
 -- worth running. A task with a scheduler is a batch job.
 SELECT host, app, count(*) AS tasks,
     count(*) FILTER (failures_seen IS NOT TRUE AND time_source = 'job log') AS only_in_a_job_log,
+    count(*) FILTER (requested_gpus > 0) AS jobs_with_gpu,
     count(*) FILTER (is_job AND requested_gpus > 0 AND resource IS NULL AND gpu IS NULL)
         AS jobs_with_gpu_unproven,
     count(*) FILTER (is_job AND contains(requested, 'ppn')) AS jobs_with_ppn,

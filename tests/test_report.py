@@ -47,7 +47,7 @@ def test_published_figures_stand_apart_from_the_farm(db, write, tmp_path):
 
 def test_an_empty_database_gives_a_page_that_says_so(db, tmp_path):
     db.report("empty.html")
-    assert "crunchbench import" in (tmp_path / "empty.html").read_text(encoding="utf-8")
+    assert "Add your files" in (tmp_path / "empty.html").read_text(encoding="utf-8")
 
 
 @pytest.fixture

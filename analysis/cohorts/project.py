@@ -31,11 +31,13 @@ _HOSTS_IN_TABLES = """SELECT count(DISTINCT hash(host, site_host)),
     bool_or(source = 'server' OR workunit IS NOT NULL)
     FROM seen_tasks WHERE source IN ('server', 'table')"""
 
+# `id` orders the tasks that have no sent time: it is the result's number, or else the workunit's.
 _TIMED = r"""SELECT run, elapsed_s,
     CASE WHEN workunit IS NULL THEN hash(run, name, elapsed_s) ELSE hash(project, app, workunit) END
         AS workunit,
     coalesce(epoch(sent_at), epoch(finished_at) - elapsed_s, 0) AS sent_at,
-    CASE WHEN sent_at IS NOT NULL THEN 0 ELSE coalesce(TRY_CAST(site_id AS BIGINT),
+    CASE WHEN sent_at IS NOT NULL THEN 0 ELSE coalesce(
+        CASE WHEN time_source = 'server' THEN TRY_CAST(site_id AS BIGINT) END,
         TRY_CAST(regexp_extract(workunit, '^#?(\d+)(?: \(sheet|$)', 1) AS BIGINT), 0) END AS id
     FROM ({tasks}) WHERE is_timed"""
 _TITLES = (

@@ -88,8 +88,8 @@ def table_with(header: list[str], file_name: str) -> str | None:
         is_named = re.search(rf"(?:^|_){table}_(?!version)", words)
         if table != "result":
             is_plural = words.startswith(f"{table}s_") and "id" in header and share > 0.8
-            is_named_so = is_named and ("id" in header or words.startswith(f"{table}_"))
-            if is_plural or (is_named_so and share > 0.5):
+            is_singular = is_named and ("id" in header or words.startswith(f"{table}_"))
+            if is_plural or (is_singular and share > 0.5):
                 return table
         elif _ONLY_IN_RESULT & set(header) and (
             share > 0.5 if is_named else share > 0.8 and "outcome" in header

@@ -182,3 +182,10 @@ def test_the_users_own_computer_is_still_examined(server, tmp_path):
     assert first.group == DRIVER and own
     assert {each.host for finding in own for each in finding.subjects} == {"study"}
     assert {step.setup["host"] for step in db.timeline()} == {"study"}
+
+
+def test_another_platforms_later_number_is_no_fix(quiet):
+    on_linux = quiet.version.replace({"1.00": "1.01", "1.10": "1.11"})
+    tasks = quiet.assign(version=quiet.version.mask(quiet.os == "Linux", on_linux))
+    (found,), _ = search(failing(tasks, tasks.version == "1.10", 0.3))
+    assert (found.baseline, found.versions, found.has_passed) == ("1.00", ["1.10"], False)

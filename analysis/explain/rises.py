@@ -121,15 +121,21 @@ class _App:
                 inside = found.kinds[self._kind]
                 if self._controls_rose(inside, before, after):
                     continue
-                rise = self._rise(found, before, after, inside & (self._version > new))
-                old = np.bincount(
-                    self._version[before], self._tasks[before] * (inside[before] + 1e-6)
-                )
-                last = new + 1 if rise.has_passed else len(self._versions)
-                self._open &= ~(inside & (self._version >= new) & (self._version < last))
-                yield replace(
-                    rise, baseline=self._versions[old.argmax()], versions=self._versions[new:last]
-                )
+                # Platforms may number their versions apart, so only the same cards show a fix.
+                is_same = np.isin(self._card, self._card[inside & after])
+                rise = self._rise(found, before, after, is_same & (self._version > new))
+                weights = self._tasks[before] * (is_same[before] + 1e-6)
+                old = np.bincount(self._version[before], weights).argmax()
+                bad = [
+                    each
+                    for each in range(new, len(self._versions))
+                    if 3 * self._tally(inside & (self._version == each)).rate
+                    >= rise.after.rate + 2 * rise.before.rate
+                    or each == new
+                ]
+                self._open &= ~(inside & np.isin(self._version, bad))
+                versions = [self._versions[each] for each in bad]
+                yield replace(rise, baseline=self._versions[old], versions=versions)
 
     def in_time(self) -> Iterator[FailureRise]:
         """Set the tasks since the date that fits best against the earlier ones."""

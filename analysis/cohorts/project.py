@@ -138,7 +138,7 @@ def _in_order_of(ids: Codes, dates: Floats) -> Floats:
 
 
 def _are_known(ids: Codes) -> bool:
-    return 2 * np.count_nonzero(ids) > len(ids)
+    return bool(2 * np.count_nonzero(ids) > len(ids))
 
 
 def _sheet_is_a_projects(host: Codes, workunit: Codes, ids: Codes, is_chosen: Flags) -> bool:

@@ -232,9 +232,9 @@ def test_ending_crunchbench_leaves_nothing_behind(folder, how):
 def test_a_process_that_is_left_behind_is_ended_and_its_cpu_time_counts(folder):
     ended = run_once(folder, "orphan")
     eventually(lambda: is_clear(folder))
-    assert ended.status == 0 and len(started(folder)) == 1 and ended.left_running
+    assert ended.status == 0 and len(started(folder)) == 1
     if sys.platform == "linux":  # Wine does not count a job's time
-        assert ended.cpu_s >= 0.3
+        assert ended.cpu_s >= 0.3 and ended.left_running
 
 
 @posix

@@ -9,7 +9,7 @@ from dataclasses import fields
 
 from ....util.sql_files import sql_file
 from ...observations import SourceName, Task
-from ...sql import Connection, has_table, one, rows
+from ...sql import Connection, column, has_table, one, rows
 from ..identities import tasks
 from ..identities.task_names import LOOKS_LIKE_BOINCS, with_name_facts
 from ..identities.tasks import with_computer
@@ -31,7 +31,7 @@ FIELDS = [field.name for field in fields(Task) if field.name not in _NOT_MERGED]
 
 _TO_MERGE = """SELECT * EXCLUDE (is_set_aside, family, name_series, name_project)
         RENAME (id AS row_id)
-    FROM stored_tasks WHERE id IN (FROM rows_to_merge)"""
+    FROM stored_tasks WHERE id IN (SELECT id FROM merge_parts WHERE part = ?)"""
 
 
 # With more of the rows changed than this, finding which others they touch saves nothing.
@@ -49,13 +49,17 @@ def update(db: Connection) -> None:
     _select_rows(db)
     if not has_table(db, "merge_results"):
         db.execute(sql_file(__file__, "merge_results", fields=", ".join(FIELDS)))
-    if one(db, "SELECT count(*) FROM rows_to_merge"):
-        _merge(db)
+    if count := one(db, "SELECT count(*) FROM rows_to_merge"):
+        parts = 1 + count // OBSERVATIONS_AT_A_TIME
+        db.execute(sql_file(__file__, "merge_parts", parts=parts))
+        for part in column(db, "SELECT DISTINCT part FROM merge_parts ORDER BY part"):
+            _merge(db, part)
+        db.execute("DROP TABLE merge_parts")
     db.execute("DROP TABLE rows_to_merge")
 
 
-def _merge(db: Connection) -> None:
-    db.execute(f"CREATE OR REPLACE TEMP TABLE observations AS {_TO_MERGE}")
+def _merge(db: Connection, part: int) -> None:
+    db.execute(f"CREATE OR REPLACE TEMP TABLE observations AS {_TO_MERGE}", [part])
     db.execute(
         sql_file(
             __file__,
@@ -68,11 +72,12 @@ def _merge(db: Connection) -> None:
     chosen = ", ".join(f"{sql} AS {name}" for name, sql in _choices(db).items())
     query = with_name_facts(
         f"""SELECT project, name, run, min(row_id) AS row_id, min(job_id) AS job_id, {chosen}
-        FROM merge_inputs WHERE hash(name) % $parts = $part GROUP BY project, name, run"""
+        FROM merge_inputs WHERE (hash(name) >> 32) % $groups = $group GROUP BY project, name, run"""
     )
-    parts = 1 + one(db, "SELECT count(*) FROM merge_inputs") // OBSERVATIONS_AT_A_TIME
-    for part in range(parts):
-        db.execute(f"INSERT INTO merge_results BY NAME {query}", {"parts": parts, "part": part})
+    # The part with the linked rows can be of any size.
+    groups = 1 + one(db, "SELECT count(*) FROM merge_inputs") // OBSERVATIONS_AT_A_TIME
+    for group in range(groups):
+        db.execute(f"INSERT INTO merge_results BY NAME {query}", {"groups": groups, "group": group})
     db.execute("DROP TABLE merge_inputs; DROP TABLE observations")
 
 

@@ -20,7 +20,8 @@ from .dates import Calendar
 from .text import decode
 
 OPENING_BYTES = 64 * 1024
-HOST_LINE = re.compile(r"\[---\] (?:Host|Computer) name: (.+)")  # in an event log
+_BLOCK_CHARS = 8 * limits.MB
+_HOST_LINE = re.compile(r"\[---\] (?:Host|Computer) name: (.+)")  # in an event log
 
 
 @dataclass(frozen=True)
@@ -119,9 +120,8 @@ class Folders:
         # part that has been rotated out, which people rename to attach it to a post.
         for name in ("stdoutdae.txt", "stdoutdae.old", "stdoutdae.old.txt"):
             with suppress(OSError, UnreadableError):
-                log = Source(folder / name).text if (folder / name).is_file() else ""
-                if found := HOST_LINE.search(log):
-                    return folder / name, found[1].strip()
+                if (folder / name).is_file() and (host := Source(folder / name).logged_host()):
+                    return folder / name, host
         return None
 
 
@@ -192,6 +192,30 @@ class Source:
             lines = iter(lambda: file.readline(limits.TABLE_LINE_CHARS + 1), "")
             yield next(lines, "").lstrip("\ufeff")
             yield from lines
+
+    def blocks(self) -> Iterator[str]:
+        """Yield the text in blocks of whole lines, so that memory stays flat."""
+        if self.path.stat().st_size <= _BLOCK_CHARS:
+            yield self.text
+            return
+        self.refuse_above(limits.FILE_BYTES, "a file")
+        # Latin-1 gives the bytes back unchanged, for `decode` to judge each block.
+        is_wide = self.encoding.startswith(("utf-16", "utf-32"))
+        encoding = self.encoding if is_wide else "latin-1"
+        with io.TextIOWrapper(open_to_read(self.path), encoding, "replace", "\n") as file:
+            while block := file.read(_BLOCK_CHARS) + file.readline():
+                text = block.lstrip("\ufeff") if is_wide else decode(block.encode(encoding))
+                yield _with_plain_line_ends(text)
+
+    def logged_host(self) -> str | None:
+        """The first name that an event log gives its computer."""
+        found = next(filter(None, map(_HOST_LINE.search, self.blocks())), None)
+        return found[1].strip() if found else None
+
+    def logged_ids(self) -> str:
+        """The lines of an event log that give its computer's number at a project."""
+        lines = (line for block in self.blocks() for line in block.split("\n"))
+        return "\n".join(line for line in lines if "; Computer ID" in line)
 
     @cached_property
     def root_tag(self) -> str | None:

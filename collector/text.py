@@ -58,9 +58,9 @@ def skip_long_line(number: int, most: int = limits.LINE_CHARS) -> None:
     passed[number] = too_long(most)
 
 
-def numbered_lines(text: str) -> Iterator[tuple[int, str]]:
+def numbered_lines(text: str, first: int = 1) -> Iterator[tuple[int, str]]:
     """Lines as an editor numbers them, without the NUL runs that a crash leaves in a log."""
-    for number, found in enumerate(re.finditer(r"^.*$", text, re.M), 1):
+    for number, found in enumerate(re.finditer(r"^.*$", text, re.M), first):
         line = found[0].replace("\0", "")
         if len(line) > limits.LINE_CHARS:
             skip_long_line(number)

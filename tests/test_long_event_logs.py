@@ -4,8 +4,9 @@ from datetime import datetime, timedelta
 
 import pytest
 
+from crunchbench.collector import source
 from crunchbench.collector.client import logged_runs
-from crunchbench.collector.observations import Task
+from crunchbench.collector.observations import Problem, Task
 from crunchbench.collector.readers import event_log
 from crunchbench.collector.source import Source
 
@@ -42,3 +43,17 @@ def test_parts_give_the_same_observations(write, monkeypatch, stamp):
     tasks = {each.name: each for each in in_parts if isinstance(each, Task)}
     assert len(tasks) == 101 and tasks["long_0_1"].elapsed_s == 101 * 3600
     assert tasks["short_98_1"].outcome == "error" and tasks["short_98_1"].host == "attic"
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize("line_end", ["\n", "\r\n", "\r\r\n"])
+def test_blocks_give_the_same_observations(tmp_path, monkeypatch, encoding, line_end):
+    text = manager_log("%Y-%m-%d %H:%M:%S").replace("short_50", "größe_50")
+    text += "2026-02-31 10:00:00 | | A line with an impossible date\n"
+    (path := tmp_path / "copy.txt").write_bytes(text.replace("\n", line_end).encode(encoding))
+    whole = list(event_log.read(Source(path)))
+    monkeypatch.setattr(source, "_BLOCK_CHARS", 500)
+
+    assert len(list(Source(path).blocks())) > 10
+    assert list(event_log.read(Source(path))) == whole
+    assert [each.line for each in whole if isinstance(each, Problem)][-1] == text.count("\n")

@@ -6,6 +6,8 @@ The wordings are those of BOINC 8.2, and of older clients where they differ.
 import re
 from enum import Enum, auto
 
+from ..text import cached_ignoring_digits
+
 _LONGEST_MESSAGE = 1000  # none that we read is longer, and a longer one would be slow to search
 
 
@@ -155,10 +157,16 @@ Details = dict[str, str]
 
 def classify(text: str) -> tuple[MessageKind, Details] | None:
     """A known message's kind, and those of its named groups that matched."""
-    found = _ANY.fullmatch(text, 0, _LONGEST_MESSAGE)
-    if not found:
+    text = text[:_LONGEST_MESSAGE]
+    if not (rule := _rule_for(text)):
         return None
-    pattern, means = _RULES[int(str(found.lastgroup)[1:])]
-    parts = pattern.fullmatch(found[0])
+    pattern, means = rule
+    parts = pattern.fullmatch(text)
     assert parts
     return means, {key: value.strip() for key, value in parts.groupdict().items() if value}
+
+
+@cached_ignoring_digits
+def _rule_for(text: str) -> tuple[re.Pattern[str], MessageKind] | None:
+    found = _ANY.fullmatch(text)
+    return _RULES[int(str(found.lastgroup)[1:])] if found else None

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from copy import copy
 from dataclasses import dataclass, field, replace
 
 from ...data.names import SINCE_RESTART
@@ -81,7 +82,8 @@ class RunTracker:
     def named(self, name: str, project: str | None) -> LoggedRun:
         """The run with this task name, created if it is new."""
         if name not in self._runs:
-            self._runs[name] = LoggedRun(replace(self._like, name=name))
+            self._runs[name] = LoggedRun(copy(self._like))
+            self._runs[name].task.name = name
         run = self._runs[name]
         run.task.project = project or run.task.project
         return run

@@ -15,7 +15,7 @@ from ..client.events import EventLog, Message, host_named
 from ..client.log_lines import LogEntry
 from ..client.log_messages import MessageKind, classify
 from ..observations import Download, Event, Found, Observation, Problem, Task
-from ..source import HOST_LINE, Source
+from ..source import Source
 from ..text import numbered_lines, skipping_long_lines
 from . import logged_errors
 
@@ -65,7 +65,7 @@ def recognises(source: Source) -> bool:
 
 def read(source: Source) -> Iterator[Found]:
     """Yield the log's tasks, cards, downloads and errors."""
-    lines, reading = numbered_lines(source.text), _Reading(source)
+    lines, reading = _numbered_lines(source), _Reading(source)
     problems: list[Problem] = []
     while True:
         with skipping_long_lines() as too_long:
@@ -84,6 +84,13 @@ def read(source: Source) -> Iterator[Found]:
         ]
     yield from reading.rest()
     yield from problems
+
+
+def _numbered_lines(source: Source) -> Iterator[tuple[int, str]]:
+    first = 1
+    for block in source.blocks():
+        yield from numbered_lines(block.removesuffix("\n"), first)
+        first += block.count("\n")
 
 
 class _Reading:
@@ -145,8 +152,9 @@ class _Reading:
     def _owner(self, messages: list[Message], entries: list[LogEntry]) -> tuple[str, bool]:
         source = self._source
         in_journal = next(filter(None, (entry.host for entry in entries)), None)
-        name = host_named(messages) or _host_further_on(source) or in_journal
-        return source.owner(name or _host_in_heading(source), told=source.text)
+        # A client names its computer only as it starts, which may be past the first part.
+        name = host_named(messages) or source.logged_host() or in_journal
+        return source.owner(name or _host_in_heading(source), told=source.logged_ids())
 
     def _usable(self, found: Iterable[Observation]) -> list[Observation]:
         """Cards and errors are useful without a sure date. Tasks and downloads need one."""
@@ -167,12 +175,6 @@ class _Reading:
 def _describes_card(entry: LogEntry) -> bool:
     meaning = classify(entry.text)
     return meaning is not None and meaning[0] is MessageKind.CARD
-
-
-def _host_further_on(source: Source) -> str | None:
-    """A client names its computer only as it starts, which may be past the first part."""
-    found = HOST_LINE.search(source.text)
-    return found[1].strip() if found else None
 
 
 def _host_in_heading(source: Source) -> str | None:

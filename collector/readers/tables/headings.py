@@ -250,15 +250,22 @@ def _timed_names(columns: dict[str, Column], opening: FirstRows) -> set[tuple[st
 
 def _resolve_workunit_column(columns: dict[str, Column], opening: FirstRows) -> None:
     """With no other name, WU can head a workunit that was run again, a task, or its app."""
-    timed = _timed_names(columns, opening)
-    names = {name for name, _ in timed}
+    names = {name for name, _ in _timed_names(columns, opening)}
     if names and all(name.lower() in known_apps() for name in names):
         columns.setdefault("app", columns.pop("name"))
         del columns["workunit"]
-    elif len(names) < _RERUNS * len(timed):
+    elif _has_reruns(columns, opening):
         del columns["name"]
     elif all(map(_COPY_NUMBER.search, names)):
         del columns["workunit"]  # a task's name gives its workunit
+
+
+def _has_reruns(columns: dict[str, Column], opening: FirstRows) -> bool:
+    """Whether computers repeat their own workunits. A wingman's name still matches its job log."""
+    name = columns["name"]
+    cells = (_cells(columns.get(each, name), opening) for each in ("host", "name", "elapsed_s"))
+    runs = {run for run in zip(*cells, strict=True) if all(run[1:])}
+    return len({run[:2] for run in runs}) < _RERUNS * len(runs)
 
 
 def _resolve_name_column(columns: dict[str, Column], opening: FirstRows) -> None:

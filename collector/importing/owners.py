@@ -130,7 +130,7 @@ class Owners(Folders):
     def _client_of(self, file: Path, name: str) -> ClientIds:
         if file not in self._clients:
             source = Source(file)
-            told = _state_in(source) if file.suffix == ".xml" else source.text
+            told = _state_in(source) if file.suffix == ".xml" else source.logged_ids()
             self._clients[file] = _client_in(source, name, told)
         return self._clients[file]
 

@@ -14,6 +14,7 @@ import pytest
 from crunchbench import CrunchbenchError
 from crunchbench.advice import Action, Text, advice_in, advise, page, terminal, without
 from crunchbench.analysis.render.document import MinorNote
+from crunchbench.results.public import Removal
 from crunchbench.util.words import joined
 
 ROOT = Path(__file__).parent.parent
@@ -141,3 +142,8 @@ def test_json_has_the_command_and_the_typed_action(db):
     assert result["notes"][0].endswith("Run `crunchbench import` first.")
     assert result["actions"] == [{"action": "import"}]
     assert "actions" not in db.notes().to_dict()
+
+
+def test_a_removals_items_are_words():
+    removal = Removal("import 1", True, tasks=3, tasks_left=0, other_facts=0, notes=1, restored=0)
+    assert list(removal) == ["3 tasks", "1 note"] and len(removal) == 2

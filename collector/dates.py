@@ -236,7 +236,7 @@ def _counted_back(text: str, now: datetime, zone: tzinfo | None) -> datetime | N
 def _parse(text: str, order: str | None) -> datetime:
     if len(text) > _LONGEST:
         raise ValueError(text)
-    if counted := _from_number(text):
+    if ":" not in text and (counted := _from_number(text)):
         return counted
     if not text.isascii() or ":" not in text:
         text = _plain(text)
@@ -289,9 +289,11 @@ def _from_number(text: str) -> datetime | None:
 
 
 def _at_time(day: datetime, hour: int, clock: re.Match[str]) -> datetime:
-    parts = clock.groupdict("0")
-    whole = day.replace(hour=hour, minute=int(parts["minute"]), second=int(parts["second"]))
-    return whole + timedelta(seconds=float(parts["fraction"].replace(",", ".")))
+    minute, second, fraction = clock.group("minute", "second", "fraction")
+    whole = datetime(
+        day.year, day.month, day.day, hour, int(minute), int(second or 0), 0, day.tzinfo
+    )
+    return whole + timedelta(seconds=float(fraction.replace(",", "."))) if fraction else whole
 
 
 @lru_cache(maxsize=4096)

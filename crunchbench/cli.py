@@ -1,5 +1,7 @@
 """The command line. Each command is a module in `commands` with a function named `command`."""
 
+import atexit
+import gc
 import io
 import os
 import sys
@@ -65,6 +67,10 @@ def main() -> None:
     # The second variable tells `bench` not to pass it on to the programs that it times.
     if (threads := "OPENBLAS_NUM_THREADS") not in os.environ:
         os.environ.update({threads: "1", "CRUNCHBENCH_OWN_VARIABLE": threads})
+    # Most objects are made by imports, and live to the end. Searching them for garbage, early on
+    # and again at exit, took a tenth of a short command's time.
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
     _set_up_streams()
     try:
         cli(prog_name="crunchbench")

@@ -7,6 +7,7 @@ import hashlib
 from functools import cache
 
 from ... import data
+from ..sql import Connection, setting
 
 # Raise this when the code derives anything different from the same evidence, or when a derived
 # table changes its name or columns. tests/test_derived_version.py notices most such changes.
@@ -20,3 +21,8 @@ def digest() -> str:
     lines = (line for file in tables for line in file.read_bytes().splitlines())
     facts = b"\n".join(line for line in lines if line and not line.startswith(b"#"))
     return f"{VERSION} {hashlib.sha256(facts).hexdigest()}"
+
+
+def is_current(db: Connection) -> bool:
+    """Whether the views were derived by today's rules."""
+    return setting(db, "derived_with") == digest()

@@ -7,11 +7,16 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from crunchbench import data
-from crunchbench.collector.stderr.prefilter import Keywords, Prefilter
+from crunchbench.collector.stderr.prefilter import Keywords, Prefilter, may_match
 
 PATTERNS = [
     *(rule["pattern"] for rule in data.rules("messages").values() if "pattern" in rule),
     *(app["recognise"] for app in data.rules("stderr_apps").values()),
+]
+FACTS = [
+    re.compile(rule if isinstance(rule, str) else rule["pattern"])
+    for app in data.rules("stderr_apps").values()
+    for rule in app.get("facts", ())
 ]
 FILTER = Prefilter(PATTERNS)
 
@@ -23,6 +28,21 @@ FILTER = Prefilter(PATTERNS)
 def test_a_text_that_matches_a_rule_makes_it_a_candidate(pattern, drawn):
     text = drawn.draw(st.from_regex(pattern, alphabet=st.characters(max_codepoint=0x17F)))
     assert re.search(pattern, text) and pattern in FILTER.candidates(text)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("pattern", FACTS, ids=lambda pattern: pattern.pattern[:30])
+@settings(max_examples=3)
+@given(st.data())
+def test_a_text_that_matches_a_fact_may_match(pattern, drawn):
+    text = drawn.draw(st.from_regex(pattern, alphabet=st.characters(max_codepoint=0x7F)))
+    assert may_match(pattern, text)
+
+
+def test_a_text_is_ruled_out_only_where_both_engines_agree():
+    assert not any(may_match(pattern, "-") for pattern in FACTS)
+    pattern = re.compile(r"card\s\d$", re.I)
+    assert all(may_match(pattern, text) for text in ("CARD 1\n", "card\v1", "card\xa0\u0663"))
 
 
 def test_rules_whose_words_are_missing_are_left_out():

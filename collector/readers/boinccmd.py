@@ -12,6 +12,7 @@ from ..client.outcomes import outcome_of_exit, outcome_of_state
 from ..observations import Card, Computer, Found, Problem, ProjectName, SourceName, Task
 from ..repeated_hour import with_passes_resolved
 from ..source import Source
+from ..stderr.prefilter import is_found
 from ..text import numbered_lines
 
 KIND = "boinccmd output"
@@ -43,7 +44,7 @@ class _Block:
 
 def recognises(source: Source) -> bool:
     """Whether the text has one of boinccmd's headings or labels."""
-    return bool(_MARKER.search(_plain_spaces(source.opening)))
+    return is_found(_MARKER, _plain_spaces(source.opening))
 
 
 def _plain_spaces(text: str) -> str:

@@ -11,6 +11,7 @@ from ..batch_jobs.job_ids import JobId, job_id, new_job
 from ..observations import Found, Problem, SourceName, Task
 from ..source import Source
 from ..stderr.facts import StderrFacts, examine
+from ..stderr.prefilter import is_found, may_match
 from ..text import fingerprint
 
 KIND = "batch job output"
@@ -29,8 +30,8 @@ def _plain(text: str) -> str:
 
 
 def _has_banner(text: str) -> bool:
-    found = banner.BANNER.search(text)
-    return bool((found and found["date"]) or banner.FOOTER.search(text))
+    found = may_match(banner.BANNER, text) and banner.BANNER.search(text)
+    return bool((found and found["date"]) or is_found(banner.FOOTER, text))
 
 
 def recognises(source: Source) -> bool:
@@ -40,7 +41,7 @@ def recognises(source: Source) -> bool:
     if job_file(source.path.name) and "\0" not in source.opening[:100]:
         return True
     text = _plain(source.opening)
-    return bool(_MARKER.search(text) or ("#" in text and _has_banner(text)))
+    return is_found(_MARKER, text) or ("#" in text and _has_banner(text))
 
 
 def read(source: Source) -> Iterator[Found]:

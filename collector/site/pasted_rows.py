@@ -9,6 +9,7 @@ import re
 from collections.abc import Iterator
 
 from ..observations import Problem
+from ..stderr.prefilter import may_match
 from . import labels, phrases
 from .identity import host_in_heading
 from .tasks import DATE, NO_NUMBER, OVER, TaskEntry, number_columns, number_in
@@ -55,6 +56,8 @@ _NUMBERS_RUN_TOGETHER = (
 
 def has_rows(text: str) -> bool:
     """True if the first row stands under a list's headings, or starts as a list's rows do."""
+    if not may_match(_DATES, text):
+        return False
     for dates in _DATES.finditer(text):
         if dates[1] != "---" and _after(text, dates):
             above = text[: dates.start()]

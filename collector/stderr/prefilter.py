@@ -2,6 +2,8 @@
 
 import re
 from collections.abc import Iterable
+from functools import cache
+from typing import Any
 
 import re2
 
@@ -18,7 +20,7 @@ class Prefilter:
         self._patterns = list(patterns)
         self._filter = re2.Filter()
         for pattern in self._patterns:
-            self._filter.Add(_COUNTED_REPEAT.sub(_uncounted, _LOOKAROUND.sub("", pattern)))
+            self._filter.Add(_loosened(pattern))
         self._filter.Compile()
 
     def candidates(self, text: str) -> set[str]:
@@ -38,6 +40,32 @@ class Keywords:
         """Return the words that are in the text."""
         words = (self._word_of[pattern] for pattern in self._filter.candidates(text))
         return [word for word in words if word in text]
+
+
+def may_match(pattern: re.Pattern[str], text: str) -> bool:
+    """False only if the pattern matches nowhere. RE2 finds that out many times as fast as `re`."""
+    # The two differ on whether these are letters, digits or spaces.
+    if not text.isascii() or any(control in text for control in "\v\x1c\x1d\x1e\x1f"):
+        return True
+    return bool(_in_re2(pattern).Match(text.encode()))
+
+
+def is_found(pattern: re.Pattern[str], text: str) -> bool:
+    """Whether the pattern matches in a long text, in which it seldom does."""
+    return may_match(pattern, text) and pattern.search(text) is not None
+
+
+@cache
+def _in_re2(pattern: re.Pattern[str]) -> Any:
+    flags = "m" + "i" * bool(pattern.flags & re.I) + "s" * bool(pattern.flags & re.S)
+    only = re2.Set.SearchSet()  # unlike `search`, it does not work out where the match is
+    only.Add(f"(?{flags}){_loosened(pattern.pattern)}")
+    only.Compile()
+    return only
+
+
+def _loosened(pattern: str) -> str:
+    return _COUNTED_REPEAT.sub(_uncounted, _LOOKAROUND.sub("", pattern))
 
 
 def _uncounted(repeat: re.Match[str]) -> str:

@@ -5,7 +5,7 @@ WITH windows AS (
     FROM (SELECT $windows::STRUCT(
         host VARCHAR, app VARCHAR, gpu VARCHAR, since DOUBLE, until DOUBLE)[] AS s)
 ), on_the_cpu AS (
-    SELECT DISTINCT host, app FROM tasks WHERE cpu_s > 0 AND host IN (SELECT host FROM windows)
+    SELECT DISTINCT host, app FROM tasks WHERE {hosts} AND cpu_s > 0 AND host IN (SELECT host FROM windows)
 ), means AS (
     SELECT number, avg(mean_clock_mhz) FILTER (is_own) AS clock,
         100 * avg(throttled) FILTER (is_own) AS throttled,
@@ -16,7 +16,7 @@ WITH windows AS (
     FROM (
         SELECT number, t.*, t.app != s.app AS is_of_another_app,
             t.app = s.app AND (s.gpu IS NULL OR t.gpu = s.gpu) AS is_own
-        FROM tasks t JOIN windows s
+        FROM (FROM tasks WHERE {hosts}) t JOIN windows s
             ON s.host = t.host AND epoch(finished_at) >= since AND epoch(finished_at) < until
     ) GROUP BY number
 )

@@ -16,7 +16,10 @@ from .style import ALARM, FAINT, INK, wrap
 _MOST_ROWS = 30
 _LABEL_WIDTH, _LINE_INCHES = 46, 0.15
 _LEAST_SCALE = 0.05  # or chance differences would look large
-_KEY = "Work: 95 % intervals; a triangle is no verdict. Rates: a ring before, a dot after, red for a rise."
+_KEY = (
+    "Work: 95 % intervals; a triangle is no verdict. "
+    "Rates: a ring before, a dot after, red for a rise."
+)
 
 
 def draw(comparisons: Sequence[Comparison], caption: str) -> Figure:

@@ -1,4 +1,7 @@
-"""Open the database, with its tables migrated and its views up to date."""
+"""Open the database, with its tables migrated and its views up to date.
+
+The modules that write are imported where they are used, since a question needs none of them.
+"""
 
 import secrets
 from collections.abc import Iterator
@@ -10,13 +13,11 @@ import duckdb
 from ...advice import Action, advise
 from ...errors import CrunchbenchError
 from ...util.files import PRIVATE_FOLDER
-from ..derive import steps
+from ..derive import rules
 from ..sql import Connection, has_table, one, remember, setting
-from . import computer_upgrade, computers, evidence, spool
-from .backups import back_up, copy_in, draft_of
+from . import spool
 from .connections import connect, in_memory, log_of, room_for_the_log, turn
 from .faults import database_errors_explained
-from .ingest import store_spooled, update_views
 from .migrations import STEPS
 
 SCHEMA_VERSION = len(STEPS)
@@ -43,7 +44,7 @@ def _reader(path: Path, as_stored: bool) -> Connection:
             return _empty_database()
         with ExitStack() as unless_current:
             db = unless_current.enter_context(_connect_to_read(path))
-            if _version(db, path) == SCHEMA_VERSION and steps.is_current(db):
+            if _version(db, path) == SCHEMA_VERSION and rules.is_current(db):
                 unless_current.pop_all()
                 return db
     with writing(path):
@@ -58,6 +59,8 @@ def _connect_to_read(path: Path) -> Connection:
 
 def _empty_database() -> Connection:
     """Return an empty in-memory database, so that a query leaves no file behind."""
+    from .ingest import update_views
+
     db = in_memory()
     _migrate(db, 0)
     update_views(db)
@@ -91,8 +94,12 @@ def _writer(path: Path, is_new: bool) -> Iterator[Connection]:
 
 
 def _catch_up(db: Connection, path: Path, will_derive: bool) -> None:
+    from ..derive import steps
+    from . import computers
+    from .ingest import store_spooled
+
     if spool.waiting(path) or not (
-        steps.is_current(db) or (will_derive and not steps.have_run(db))
+        rules.is_current(db) or (will_derive and not steps.have_run(db))
     ):
         with spool.taken(path) as spooled, transaction(db):
             store_spooled(db, computers.with_their_hosts(db, spooled))
@@ -120,6 +127,8 @@ def _create(path: Path) -> bool:
 
     It is built in a draft file, so that a killed command never leaves half a database.
     """
+    from .backups import draft_of
+
     path.parent.mkdir(PRIVATE_FOLDER, parents=True, exist_ok=True)
     with _alone_at(path):
         if _exists(path):
@@ -132,6 +141,8 @@ def _create(path: Path) -> bool:
 
 def _upgrade(path: Path) -> None:
     """Back the file up, migrate a copy, and replace the file only when that is complete."""
+    from .backups import back_up, copy_in, draft_of
+
     with _alone_at(path):
         version = _version_of(path)
         if version == SCHEMA_VERSION:  # another command has just done it
@@ -183,6 +194,8 @@ def _version(db: Connection, path: Path) -> int:
 
 
 def _migrate(db: Connection, version: int) -> None:
+    from . import computer_upgrade, evidence
+
     lacks_clients = version and not has_table(db, "clients")
     for number, step in enumerate(STEPS[version:], version + 1):
         db.execute(step.read_text(encoding="utf-8"))

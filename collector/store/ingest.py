@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from itertools import groupby
 
-from ..derive import steps
+from ..derive import rules, steps
 from ..sql import Connection, column, one
 from . import downsampling, evidence, imports, job_logs
 from .batch import Batch
@@ -94,7 +94,7 @@ def update_views(db: Connection, first_file: int | None = None, afresh: bool = F
         evidence.track_changes(db)
     if afresh:
         first_file = None
-    if not steps.is_current(db):
+    if not rules.is_current(db):
         if steps.have_run(db):  # otherwise every name was read just now, under these rules
             evidence.apply_name_rules(db)
         steps.start_afresh(db)

@@ -1,8 +1,9 @@
 """Render the forms that set the selection."""
 
+from ...util.sql_files import sql_file
 from ..messages import Params
 from ..rendering import render_template
-from .queries import from_file
+from .queries import records
 
 # A longer menu is of no use. The field then takes a typed name, and suggests the latest ones.
 MOST_CHOICES = 100
@@ -19,5 +20,8 @@ def question(params: Params) -> str:
 
 
 def _form(template: str, params: Params) -> str:
-    rows = from_file(params.only({}), "choices", MOST_CHOICES)
+    # Even with no rows, the view `summaries` searches every task for the user's own posts.
+    has_summaries = bool(params.db.rows("FROM seen_summaries LIMIT 1")[1])
+    query = sql_file(__file__, "choices", has_summaries=has_summaries)
+    rows = records(params.only({}), query, MOST_CHOICES)
     return render_template(template, params, choices={row["field"]: row for row in rows})

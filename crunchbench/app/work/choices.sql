@@ -3,7 +3,7 @@ WITH setups AS (
     SELECT host, CASE WHEN resource = 'cpu' THEN 'cpu' ELSE gpu END AS gpu, project, app, labels,
         max(finished_at) AS latest
     FROM tasks WHERE host NOT IN (FROM wingmen) GROUP BY ALL
-    UNION ALL SELECT host, gpu, project, app, labels, NULL FROM summaries
+    UNION ALL SELECT host, gpu, project, app, labels, NULL FROM summaries WHERE {has_summaries}
 ), named AS (
     UNPIVOT (SELECT * EXCLUDE (labels) FROM setups) ON host, gpu, project, app
     INTO NAME field VALUE name

@@ -125,11 +125,6 @@ def run(db: Connection) -> None:
         step.run(db)
 
 
-def is_current(db: Connection) -> bool:
-    """Whether the views were derived by today's rules."""
-    return setting(db, "derived_with") == rules.digest()
-
-
 def have_run(db: Connection) -> bool:
     """Return whether the views have ever been derived."""
     return setting(db, "derived_with") is not None

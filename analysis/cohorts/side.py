@@ -2,6 +2,7 @@
 
 import math
 from collections import Counter
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -10,6 +11,7 @@ from ...data.times import DAY, HOUR
 from ...util.arrays import Floats, known_values, median
 from .cohort import Cohort, timings_of, untimed_of
 from .lost_time import LostTime, lost_time
+from .setup import Setup
 from .timings import LEFT_OUT, NO_TIMINGS, UNTIMED_SUCCESSES, TaskOutcome, Timings
 
 
@@ -42,6 +44,17 @@ class Spread:
 
 
 @dataclass(frozen=True)
+class LostTasks:
+    """One cohort's failed tasks, or its invalid ones, and when they ended."""
+
+    setup: Setup
+    are_invalid: bool
+    number: int
+    since: int  # Unix seconds; a task with no date is at 0
+    until: int
+
+
+@dataclass(frozen=True)
 class Side:
     """The figures for a group of tasks."""
 
@@ -70,6 +83,7 @@ class Side:
     validated: int = field(default=0, repr=False)  # the tasks whose validation is settled
     lost: LostTime = field(default=LostTime(), repr=False, compare=False)
     outcomes: Counter[TaskOutcome] = field(default_factory=Counter, repr=False, compare=False)
+    lost_tasks: tuple[LostTasks, ...] = field(default=(), repr=False, compare=False)
 
     @property
     def bad(self) -> int:
@@ -129,7 +143,21 @@ def side_of(label: str, cohorts: list[Cohort]) -> Side:
         validated=validated,
         lost=lost,
         outcomes=outcomes,
+        lost_tasks=tuple(_lost_tasks(cohorts)),
     )
+
+
+def _lost_tasks(cohorts: list[Cohort]) -> Iterator[LostTasks]:
+    for cohort in (each for each in cohorts if len(each.untimed)):
+        for outcome in (TaskOutcome.FAILED, TaskOutcome.INVALID):
+            if len(at := cohort.untimed.at[cohort.untimed.has_outcome(outcome)]):
+                since, until = int(at.min()) - 1, int(at.max()) + 1  # `at` is within a second
+                yield LostTasks(cohort.setup, outcome is TaskOutcome.INVALID, len(at), since, until)
+
+
+def lost_tasks_of(sides: Iterable[Side]) -> tuple[LostTasks, ...]:
+    """The failed and invalid tasks of all these sides."""
+    return tuple(each for side in sides for each in side.lost_tasks)
 
 
 def _validated(timings: Timings, untimed: Timings) -> int:

@@ -18,7 +18,7 @@ _TOLERANCE = 1e-12
 
 def normal_cdf(z: Floats) -> Floats:
     """The probability that a standard normal variable is below each value."""
-    return np.fromiter(map(math.erfc, (z / -math.sqrt(2)).tolist()), float, len(z)) / 2
+    return np.array([math.erfc(each) / 2 for each in (z / -math.sqrt(2)).tolist()])
 
 
 def binomial_tail(least: int, trials: int, probability: float) -> float:

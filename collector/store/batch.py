@@ -5,7 +5,7 @@ import json
 import tempfile
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import IO, Any
 
@@ -26,7 +26,7 @@ class _Waiting:
     lines: IO[bytes]
     count: int = 0
     count_before_this_file: int = 0
-    has_stderr: bool = False
+    fields: set[str] = field(default_factory=set)  # that any row has
 
 
 class Batch(ExitStack):
@@ -71,9 +71,9 @@ class Batch(ExitStack):
         if table not in self._waiting:
             self._waiting[table] = _Waiting(self.enter_context((self.folder / table).open("wb")))
         rows = self._waiting[table]
+        rows.fields.update(fields)
         if table == Task.TABLE:
             self.files[-1].fields.update(fields)
-            rows.has_stderr |= "stderr" in fields
         whence = {
             "number": rows.count,
             "read_file": len(self.files) - 1,
@@ -94,15 +94,18 @@ class Batch(ExitStack):
 
 def _insert_waiting(db: Connection, table: str, waiting: _Waiting, first_file: int) -> None:
     waiting.lines.flush()
-    types = evidence.observed_columns(db, table) | dict.fromkeys(
-        ("number", "read_file", "place"), "BIGINT"
-    )
+    # Each column makes every later statement slower to plan.
+    columns = evidence.observed_columns(db, table)
+    types = {name: kind for name, kind in columns.items() if name in waiting.fields}
+    types |= dict.fromkeys(("number", "read_file", "place"), "BIGINT")
     types.pop("sheet", None)  # the store fills it
     lines = f"""read_json($1, format = 'newline_delimited', columns = $2,
         maximum_object_size = {_LARGEST_ROW_BYTES})"""
     parameters = glob.escape(waiting.lines.name), types
     replaced = f"{first_file} + read_file AS read_file"
-    if waiting.has_stderr:  # a stderr is kept once, and its tasks hold its digest
+    if (
+        table == evidence.TASKS and "stderr" in types
+    ):  # a stderr is kept once, and its tasks hold its digest
         replaced += ", md5(stderr) AS stderr"
         db.execute(
             f"""INSERT INTO stderr_texts SELECT DISTINCT md5(stderr), stderr FROM {lines}

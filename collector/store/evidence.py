@@ -99,8 +99,16 @@ def add(db: Connection, table: str, rows: str, may_come_twice: bool = True) -> N
     )
     first_id = next_id(db, table)
     new_rows = "FROM incoming"
-    if (first_id or may_come_twice) and _find_repeats(db, table, first_id, may_come_twice):
+    repeats = (first_id or may_come_twice) and _find_repeats(db, table, first_id, may_come_twice)
+    if repeats:
         new_rows += " ANTI JOIN repeats USING (number)"
+    if not repeats or repeats < one(db, "SELECT count(*) FROM incoming"):
+        _insert(db, table, new_rows, first_id)
+    db.execute(sql_file(__file__, "file_rows", table=table, first_id=first_id, new_rows=new_rows))
+    db.execute("DROP VIEW incoming; DROP TABLE repeats")
+
+
+def _insert(db: Connection, table: str, new_rows: str, first_id: int) -> None:
     contents = f"""SELECT {first_id} + number AS id, false AS is_set_aside,
         * EXCLUDE (number, read_file, place) {new_rows}"""
     if table == TASKS:
@@ -108,8 +116,6 @@ def add(db: Connection, table: str, rows: str, may_come_twice: bool = True) -> N
     # To keep the order of a wide table's rows, DuckDB would use one core. Their ids keep it anyway.
     db.execute(f"SET preserve_insertion_order = {table != TASKS}")
     db.execute(f"INSERT INTO {table} BY NAME {contents}; RESET preserve_insertion_order")
-    db.execute(sql_file(__file__, "file_rows", table=table, first_id=first_id, new_rows=new_rows))
-    db.execute("DROP VIEW incoming; DROP TABLE repeats")
 
 
 def _with_their_sheets(db: Connection, rows: str) -> str:
@@ -128,8 +134,8 @@ def _with_their_sheets(db: Connection, rows: str) -> str:
             WHERE makes_up_names) f ON f.id = read_file"""
 
 
-def _find_repeats(db: Connection, table: str, first_id: int, may_come_twice: bool) -> bool:
-    """Fill `repeats` with the incoming rows that are stored already, or that come twice."""
+def _find_repeats(db: Connection, table: str, first_id: int, may_come_twice: bool) -> int:
+    """Fill `repeats` with the incoming rows that are stored already or come twice; count them."""
     columns, given = observed_columns(db, table), column_types(db, "incoming")
     as_given = (f"{name if name in given else 'NULL'}::{kind}" for name, kind in columns.items())
     query = sql_file(
@@ -142,7 +148,7 @@ def _find_repeats(db: Connection, table: str, first_id: int, may_come_twice: boo
         may_be_alike=_may_be_alike(table, given) if first_id else "false",
         may_come_twice=may_come_twice,
     )
-    return bool(one(db, query))
+    return int(one(db, query))
 
 
 def _may_be_alike(table: str, given: dict[str, str]) -> str:

@@ -9,7 +9,7 @@ from ...data.factors import Factor
 from ...util.result import MultiChartResult
 from ..cohorts.arrivals import Arrival
 from ..cohorts.cohort import Cohort
-from ..cohorts.side import Side
+from ..cohorts.side import LostTasks, Side
 from ..cohorts.work import WorkFacts
 from ..stats.change import Change, Variance, Verdict
 from ..stats.thresholds import MARGIN
@@ -91,6 +91,7 @@ class Pool:
     levels: dict[str, str] = field(default_factory=dict, repr=False)  # `group`, for each of `by`
     failing_tasks: int = field(default=0, repr=False)  # those of `failing_hosts`
     began_at: float | None = field(default=None, repr=False)  # a project's first candidate task
+    lost_tasks: tuple[LostTasks, ...] = field(default=(), repr=False, compare=False)
 
 
 @dataclass(frozen=True)
@@ -217,6 +218,7 @@ class Rank:
     tasks_per_price: float | None = None  # tasks a day for each unit of money
     paired_workunits: int = 0  # its figures are for the work of the card that it shares these with
     ranked_by: str = "work"
+    lost_tasks: tuple[LostTasks, ...] = field(default=(), repr=False, compare=False)
 
     @property
     def figure(self) -> float | None:

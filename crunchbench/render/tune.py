@@ -30,7 +30,7 @@ VIEWS: dict[type, View[Any]] = {
     Experiment: View[Experiment](
         experiments.laid_out,
         lambda result: frame_of(Setting, result),
-        warnings=lambda result: [f"Error: {result.trouble}"] if result.trouble else [],
+        warnings=lambda result: ["Error: " + result.trouble] if result.trouble else [],
         chart=_experiment_chart,
     ),
 }

@@ -24,7 +24,7 @@ def test_t_with_too_few_degrees_of_freedom():
 
 def test_the_normal_distribution():
     z = np.array([-np.inf, *np.linspace(-30, 30, 301), np.inf])
-    assert normal_cdf(z) == pytest.approx(stats.norm.cdf(z), rel=1e-9, abs=0)
+    assert normal_cdf(z.tolist()) == pytest.approx(stats.norm.cdf(z), rel=1e-9, abs=0)
 
 
 @pytest.mark.parametrize("trials", [1, 2, 30, 1000, 50_000])

@@ -1,24 +1,22 @@
 """The normal, t and binomial distributions, which most questions need a few values of.
 
 Importing `scipy.special` takes longer than such a question. A test holds these to its values.
+The app's server imports this module, so it must not load NumPy.
 """
 
 import math
 from functools import lru_cache
 from statistics import NormalDist
 
-import numpy as np
-
-from ...util.arrays import Floats
-
 # From here on, the series for t's quantile is exact to ten digits.
 _MANY_DEGREES = 1000
 _TOLERANCE = 1e-12
 
 
-def normal_cdf(z: Floats) -> Floats:
+def normal_cdf(values: list[float]) -> list[float]:
     """The probability that a standard normal variable is below each value."""
-    return np.array([math.erfc(each) / 2 for each in (z / -math.sqrt(2)).tolist()])
+    scale = -math.sqrt(0.5)
+    return [math.erfc(z * scale) / 2 for z in values]
 
 
 def binomial_tail(least: int, trials: int, probability: float) -> float:

@@ -165,7 +165,7 @@ def _quantiles(sizes: Floats, variances: Floats, weights: Floats) -> tuple[float
 
     @cache
     def below(point: float) -> float:
-        return float(normal_cdf((point - sizes) / sds) @ weights)
+        return float(weights @ normal_cdf(((point - sizes) / sds).tolist()))
 
     def quantile(share: float) -> float:
         after = bisect(points, share, 1, len(points) - 1, key=below)

@@ -35,6 +35,7 @@ QUESTIONS = {
     "explain": "explain",
     "status": "status --at 2015-06-25",
     "costs": "costs",
+    "projects": "projects",
     "hosts": "hosts",
     "sql": 'sql "SELECT host, version, count(*) AS n FROM tasks GROUP BY ALL ORDER BY ALL"',
 }

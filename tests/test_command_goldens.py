@@ -7,6 +7,7 @@ import json
 import re
 import shlex
 import shutil
+import sys
 from datetime import UTC, datetime
 from pathlib import Path
 from types import SimpleNamespace
@@ -146,6 +147,18 @@ def test_watch(check, run):
     with FakeClient() as client:
         client.queue("a")
         check("watch.txt", run("watch", "--client", client.address, "--for", "0.2s").stdout)
+
+
+def test_programs(check, run):
+    check("programs.txt", run("programs").stdout)
+
+
+def test_the_plan_of_a_benchmark(check, run, write):
+    write("input/data.txt", "1 2 3")
+    sides = ("--program", sys.executable, "--args", "old.py", "--args", "new.py")
+    plan = run("bench", *sides, "--folder", "input", "--dry-run").words
+    plan = plan.replace(sys.executable, "python").replace(Path(sys.executable).name, "python")
+    check("bench.txt", plan + "\n")
 
 
 def test_every_command_has_a_golden_result():

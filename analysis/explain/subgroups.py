@@ -92,9 +92,9 @@ class _Search:
         by_kind = csr_array(
             (counts.weight, (counts.kind, np.arange(entries))), (groups.kinds.shape[1], entries)
         )
-        self._scores = by_kind @ _log_likelihood_ratios(counts.before, counts.after)
+        self._scores = np.asarray(by_kind @ _log_likelihood_ratios(counts.before, counts.after))
         sides = [_rate_and_vote(side) for side in (counts.before, counts.after)]
-        self._rates = by_kind @ np.hstack([*sides, np.ones((entries, 1))])
+        self._rates = np.asarray(by_kind @ np.hstack([*sides, np.ones((entries, 1))]))
         self._usual = self._rates[:, 0].sum() / self._rates[:, 1].sum()
 
     def kinds_of(self, group: int) -> Flags:
@@ -106,9 +106,9 @@ class _Search:
     def best_within(self, kinds: Flags) -> int | None:
         """The group that differs most from the rest of these kinds, if that is beyond chance."""
         scores, rates = self._scores * kinds[:, None], self._rates * kinds[:, None]
-        inside, total = self._groups.kinds @ scores, scores.sum(axis=0)
+        inside, total = np.asarray(self._groups.kinds @ scores), scores.sum(axis=0)
         gain = inside.max(axis=1) + (total - inside).max(axis=1).clip(0) - max(total.max(), 0)
-        own = self._groups.kinds @ rates
+        own = np.asarray(self._groups.kinds @ rates)
         before, after = self._means(own)
         others_before, others_after = self._means(rates.sum(axis=0) - own)
         stands_out = after - before > _CONTRAST * (others_after - others_before)

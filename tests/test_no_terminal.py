@@ -172,7 +172,15 @@ def test_an_ambiguous_file_links_to_the_field_that_settles_it(visit, db, text, f
     assert f"/data#{field}" in visitor.add({"mine.csv": text})
     assert f"/data#{field}" not in visitor.add({"mine.csv": text}, **{field: answer})
     assert visitor.session.jobs.outcome.is_complete
+    assert f"mine.csv ({field.replace('_', ' ')} " in visitor.page("/data").text
     visitor.add({"mine.csv": text})  # which says that the earlier answer was used
+
+
+def test_a_file_read_again_with_other_answers_names_the_earlier_ones(visit, db):
+    visitor, files = visit(db), {"mine.csv": "date,elapsed,version\n01/02/2026,100,1.5\n"}
+    visitor.add(files, date_order="dmy", host="my pc")
+    visitor.add(files, date_order="mdy", host="my pc")
+    assert 'with computer "my pc", date order dmy, and' in visitor.page("/data").text
 
 
 def test_files_that_cannot_be_read(visit, db):

@@ -108,5 +108,10 @@ def _of_other_options(files: list[Correction]) -> str:
         names = count(len(files), "file")
     return (
         f"Corrected: {what}. Import {earlier.import_number} had read {names} with "
-        f"{earlier.options or 'no options'}, and this reading replaces that one."
+        + (
+            advise(Action.IMPORT_OPTIONS, options=earlier.options)
+            if earlier.options
+            else "no options"
+        )
+        + ", and this reading replaces that one."
     )

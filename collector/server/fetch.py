@@ -47,7 +47,8 @@ def fetch(
             try:
                 found = converter.convert()
             except TableError as error:
-                raise CrunchbenchError(f"In {address}, {error}. Nothing was stored.") from None
+                cause = f"In {address}, " + str(error)
+                raise CrunchbenchError(cause + ". Nothing was stored.") from None
         report = FetchReport(notes=converter.notes, is_of_database=True)
         if not found["result"]:
             return report

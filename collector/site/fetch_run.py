@@ -102,7 +102,7 @@ class FetchRun:
         observations = (each for each in found if isinstance(each, Observation))
         spool.append(self.database, observations, self.period)
         for problem in (each for each in found if isinstance(each, Problem)):
-            self.note(f"A task could not be read: {problem.cause}.")
+            self.note("A task could not be read: " + problem.cause + ".")
         return [each for each in found if isinstance(each, Task)]
 
     def note(self, text: str) -> None:

@@ -272,7 +272,7 @@ def restore_settings(
     if client_error:
         return done, (
             "But BOINC remembers the experiment's setting until it is told otherwise. "
-            f"{client_error}"
+            + str(client_error)
         )
     journals.finish(editor.data_directory, database)
     return done, None

@@ -1,5 +1,6 @@
 """Each action as the app and the saved report word it, with the control that it links to."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -53,6 +54,7 @@ def _worded(advice: Advice, starts_sentence: bool) -> list[str | Link]:
         words = words[:first].upper() + words[first:]
     # The wording is split before the arguments go in, since they may be anyone's text.
     arguments = defaultdict(str, advice.arguments)
+    arguments["options"] = _OPTION.sub(_option_in_words, arguments["options"])
     texts = [each.format_map(arguments) for each in words.replace("]", "[").split("[")]
     if not target:
         return list(texts)
@@ -62,6 +64,19 @@ def _worded(advice: Advice, starts_sentence: bool) -> list[str | Link]:
     filled = {name: value.format_map(arguments) for name, value in fields}
     return [before, Link(label, address.path, address.fragment, filled), after]
 
+
+def _option_in_words(typed: re.Match[str]) -> str:
+    name, value, is_followed = typed.groups()
+    return f"{_OPTION_NAMES.get(name, name)} {value}{',' * (is_followed is not None)}"
+
+
+# An import's options are stored as they are typed. A value with a space is in quotation marks.
+_OPTION = re.compile(r'-{2}([a-z-]+) ("(?:\\.|[^"\\])*"|\S+)(?=( -)?)')
+_OPTION_NAMES = {
+    "host": "computer",
+    "tz": "time zone",
+    "date-order": "date order",
+}
 
 WORDING = {
     Action.IMPORT: Wording("[add your files]", "/data#adding"),
@@ -98,9 +113,9 @@ WORDING = {
     Action.UNDO_IMPORT: Wording("[undoing import {number}]", "data#imports"),
     Action.RESTORE_IMPORT: Wording("[restore import {number}]", "data#imports"),
     Action.RESTORE_ANY_IMPORT: Wording("[restoring import N]", "data#imports"),
-    Action.IMPORT_OPTIONS: Wording("(with your answers)"),
+    Action.IMPORT_OPTIONS: Wording("{options}"),
     Action.IMPORT_CARDS: Wording("[BOINC's files] name the others", "/data#this-computer"),
-    Action.EARLIER_OPTIONS: Wording("used the answers that were given"),
+    Action.EARLIER_OPTIONS: Wording("used {options}, as given"),
     Action.FETCH_CREDIT: Wording("[read the project's site] for it", "/data#site"),
     Action.FETCH_APP_CREDIT: Wording("[read the project's site] for that", "/data#site"),
     Action.FETCH_INVALID: Wording("[read the site] to see them", "/data#site"),

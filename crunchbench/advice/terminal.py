@@ -36,7 +36,7 @@ WORDING = {
     Action.UNDO_IMPORT: "`crunchbench imports --undo {number}`",
     Action.RESTORE_IMPORT: "`crunchbench imports --restore {number}`",
     Action.RESTORE_ANY_IMPORT: "`imports --restore N`",
-    Action.IMPORT_OPTIONS: "({options})",
+    Action.IMPORT_OPTIONS: "{options}",
     Action.IMPORT_CARDS: "`crunchbench import` learns of others",
     Action.EARLIER_OPTIONS: "Used {options}, as given",
     Action.FETCH_CREDIT: "`crunchbench fetch` reads it from the project's site",

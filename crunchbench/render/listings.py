@@ -39,7 +39,7 @@ def import_contents(record: Import) -> str:
     if more := len(record.files[_FILES_NAMED:]):
         names += f" and {more:,} more"
     return (
-        f"{names} " + advise(Action.IMPORT_OPTIONS, options=record.options)
+        f"{names} (" + advise(Action.IMPORT_OPTIONS, options=record.options) + ")"
         if record.options
         else names
     )

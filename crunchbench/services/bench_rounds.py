@@ -211,4 +211,4 @@ def _explained(runs: list[Run]) -> Iterator[Finding]:
         }
         for finding in of_one_task(troubles([task])):
             if finding.severity != "info":
-                yield replace(finding, message=f"{run.side}: {finding.message}")
+                yield replace(finding, message=f"{run.side}: " + finding.message)

@@ -3,6 +3,7 @@
 import json
 import random
 from contextlib import ExitStack
+from dataclasses import replace
 from functools import cache
 from urllib.parse import parse_qsl, urlsplit
 
@@ -10,10 +11,13 @@ import pytest
 import selection_farm
 from app_runner import App, eventually
 from boinc_lab.fake import FakeClient
+from bs4 import BeautifulSoup
 from playwright.sync_api import expect
 from test_app_key_in_browsers import browser  # noqa: F401
+from test_running import WithProgress
 
 from crunchbench import Database
+from crunchbench.app.pages import CATALOG
 from crunchbench.app.rendering import post
 
 pytestmark = pytest.mark.browser
@@ -52,8 +56,8 @@ READ = """(() => {
     text: document.querySelector(".results").textContent,
     posts: all(".buttons > [data-copy]", (button) => button.dataset.copy),
     links: all(".results a[download], .top nav a", (link) => link.href),
-    work: all(".results details tr", (row) => [...row.cells].map((cell) => cell.textContent.trim()))
-      .filter((cells) => cells[0] === "Tasks a day").map((cells) => cells.slice(1, 3)),
+    tables: all(".results details table", (table) =>
+      [...table.rows].map((row) => [...row.cells].map((cell) => cell.textContent))),
   });
 })()"""
 
@@ -90,6 +94,10 @@ def answer(database, fields):
     return Database(database).compare(**options)
 
 
+def cells(row):
+    return [" ".join(cell.split()) for cell in row]
+
+
 def check(browser, app, fields):  # noqa: F811
     def page_at_that_address():
         page = json.loads(browser.evaluate(READ) or "null")
@@ -104,10 +112,19 @@ def check(browser, app, fields):  # noqa: F811
     text = " ".join(page["text"].split())
     assert all(each.headline in text for each in result), fields
     assert (post(result) in page["posts"]) if result else not page["posts"], fields
+    tables = [list(map(cells, rows)) for rows in page["tables"]]
     if not any(each.pool for each in result):
-        shown = sorted(float(cell) for cells in page["work"] for cell in cells)
+        work = [row[1:3] for rows in tables for row in rows if row[0] == "Tasks a day"]
+        shown = sorted(float(cell) for both in work for cell in both)
         sides = [side for each in result for side in (each.baseline, each.candidate)]
         assert shown == pytest.approx(sorted(side.tasks_per_day for side in sides), abs=0.06)
+    for each in result:
+        alone = replace(result, comparisons=[each], ranking=[], notes=[])
+        expected = BeautifulSoup(alone.render("html", details=True), "lxml").select("table")
+        assert expected, fields
+        for table in expected:
+            rows = [[cell.text for cell in row.select("th, td")] for row in table.select("tr")]
+            assert list(map(cells, rows)) in tables, fields
     for link in page["links"]:
         assert set(fields) <= set(parse_qsl(urlsplit(link).query)), link
     return len(result)
@@ -159,6 +176,50 @@ def test_the_charts_scale_shows_the_change(page, app):
     assert 850 < low < 900 and 1019 < high < 1070
     low, high = page.evaluate(scale, [usual, [500, 505, 510]])  # a new version's first tasks
     assert 400 < low < 500 and high < 1100
+
+
+# Whatever reaches beyond the screen, or has to be scrolled sideways. A log may be.
+CUT_OFF = """() => {
+  for (const each of document.querySelectorAll("details")) each.open = true;
+  return [...document.querySelectorAll("body *:not(.unseen, .skip)")]
+    .filter((each) => each.getBoundingClientRect().right > innerWidth + 0.5
+      || (each.matches(".scroll, td") && each.scrollWidth > each.clientWidth + 1))
+    .map((each) => each.outerHTML.slice(0, 200));
+}"""
+
+
+def assert_fits_a_phone(page):
+    page.set_viewport_size({"width": 375, "height": 700})
+    expect(page.locator("header.top")).to_be_visible()
+    expect(page.locator("[aria-busy]")).to_have_count(0)
+    expect(page.get_by_role("button", name="Try again")).to_have_count(0)
+    assert page.evaluate(CUT_OFF) == [], page.url
+
+
+def test_every_page_fits_a_phone(page, app):
+    fields = {"card": "host=twins&gpu=GTX+660&", "task": "host=twins&task=t122_of_1&"}
+    page.route("**/file/*.png*", lambda route: route.abort())  # they scale, and are slow to draw
+    for name in (*CATALOG.pages, "example/projects"):  # only that has "at least" so much credit
+        page.goto(f"{app.root}/{name}?{fields.get(name, '')}key={app.key}")
+        assert_fits_a_phone(page)
+
+
+def test_the_running_tasks_follow_the_client(page, tmp_path):
+    with WithProgress(tmp_path / "boinc") as client, ExitStack() as stack:
+        database = Database(tmp_path / "db" / "test.duckdb")
+        database.watch([client.address], data_dirs=[client.folder], duration=0.1)  # names its port
+        client.queue(name := "h1_0681.20_O3aC01Cl1In0__O3AS1a_681.50Hz_1_1")
+        client.progress[name] = lambda elapsed: elapsed / 1000
+        client.start(name, 0)
+        client.now += 100
+        app = stack.enter_context(App(tmp_path, boinc=client.folder))
+        page.goto(f"{app.root}/running?key={app.key}")
+        expect(page.locator("table.running")).to_contain_text("10.0 %")
+        assert_fits_a_phone(page)
+        page.evaluate("window.wasNotReloaded = true")
+        client.now += 400  # no task ends, so nothing is stored
+        expect(page.locator("table.running")).to_contain_text("50.0 %")
+        assert page.evaluate("window.wasNotReloaded")
 
 
 def test_a_cards_page_left_open_while_recording(page, tmp_path):

@@ -156,11 +156,6 @@ def test_what_went_wrong_links_to_each_task_and_to_their_list(farm):
     listed = following(farm, finding.select_one("a[href^='/tasks?']"))
     assert listed.fields == (("host", "twins"), ("app", "BRP6"), ("outcome", "error"))
 
-    counts = soup(verdicts.comparisons(about(farm, gpu="GTX 660:1"))).select("td a")
-    assert [(each.text, following(farm, each).get("outcome")) for each in counts] == [
-        ("3", "error")
-    ]
-
 
 @slow
 def test_an_undated_task_opens_and_is_not_said_to_lack_the_log_that_it_shows(db, write):

@@ -195,4 +195,4 @@ def test_the_overview_gives_every_failing_card_s_reason_and_count(db):
     sheet.add(1, 26 * 3600, host="g").into(db)
     html = status_page.status(Params(db.path, EXAMPLE))
     assert len(re.findall(r"12 of 1\d tasks failed", words_of(html))) == 6
-    assert len(re.findall(r'/tasks\?host=\w&amp;outcome=failed&amp;since=[^"]+">12<', html)) == 6
+    assert len(re.findall(r'/tasks\?host=\w&amp;outcome=error&amp;since=[^"]+">12<', html)) == 6

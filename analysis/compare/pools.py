@@ -17,7 +17,7 @@ from ..cohorts.cohort import Cohort, grouped, timed
 from ..cohorts.families import Family, fuller_driver
 from ..cohorts.latest import ended
 from ..cohorts.setup import sole
-from ..cohorts.side import Side
+from ..cohorts.side import Side, lost_tasks_of
 from ..stats import thresholds
 from ..stats.change import Change, Variance
 from ..stats.losses import rate_rose
@@ -280,6 +280,7 @@ def _row(everyone: list[Comparison], result: Comparison, levels: dict[str, str])
         hosts=len(hosts),
         failing_hosts=working.count([]),
         failing_tasks=sum(each.candidate.bad for each in everyone if each.only_fails),
+        lost_tasks=lost_tasks_of(each.candidate for each in everyone),
         metered_hosts=sum(any(map(_energy_ratio, own)) for own in used),
     )
 
@@ -416,4 +417,5 @@ def _side(hosts: list[list[Side]]) -> Side:
         hosts=len(hosts),
         failures_seen=all(side.failures_seen for side in sides),
         outcomes=sum((side.outcomes for side in sides), Counter()),
+        lost_tasks=lost_tasks_of(sides),
     )

@@ -24,7 +24,7 @@ from ..cohorts.published import figures_of, is_published, is_the_users, log_cost
 from ..cohorts.reported_rate import with_reported_concurrency
 from ..cohorts.selection import Row
 from ..cohorts.setup import EARLIER_VERSION, sole
-from ..cohorts.side import Side
+from ..cohorts.side import Side, lost_tasks_of
 from ..cohorts.ticks import with_rounding
 from ..cohorts.timings import TaskOutcome
 from ..stats import thresholds
@@ -211,6 +211,7 @@ def _rank(lineup: Lineup, model: str, is_one_host: bool) -> Rank:
         project=cohorts[0].setup.project,
         failed=sum(host.failed for host in hosts),
         invalid=sum(host.invalid for host in hosts),
+        lost_tasks=lost_tasks_of(hosts),
         failures_seen=all(host.failures_seen or not host.n for host in hosts),
         concurrency=sole(known(cohorts, Factor.CONCURRENCY)),
         power_limit_w=watts_in(limit),

@@ -18,7 +18,7 @@ from .figures import UNKNOWN, interval, signed
 from .headlines import SETTLED
 from .setups import app_of
 from .short_form import by_change
-from .side_tables import has_one_wattage
+from .side_tables import counting, has_one_wattage
 
 # More sentences than these would push the table out of sight, in the short and the full form.
 _FEW_HEADLINES, _MOST_HEADLINES = 3, 6
@@ -179,9 +179,7 @@ def _table(groups: list[tuple[Comparison, Pool]]) -> Table:
         ]
         return Table.of_columns(columns, words)
     columns["Errors"] = [_errors(pool) for _, pool in groups]
-    columns["Invalid"] = [
-        _share(pool.invalid, pool.validated) if pool.validated else UNKNOWN for _, pool in groups
-    ]
+    columns["Invalid"] = [_invalid(pool) for _, pool in groups]
     return Table.of_columns(columns, words)
 
 
@@ -204,7 +202,13 @@ def _rates(*rates: float | None) -> str:
 
 
 def _errors(pool: Pool) -> str:
-    return _share(pool.failed, pool.tasks) if pool.failed or pool.failures_seen else "not seen"
+    cell = _share(pool.failed, pool.tasks) if pool.failed or pool.failures_seen else "not seen"
+    return counting(cell, pool, errors=True, invalid=False)
+
+
+def _invalid(pool: Pool) -> str:
+    cell = _share(pool.invalid, pool.validated) if pool.validated else UNKNOWN
+    return counting(cell, pool, errors=False, invalid=True)
 
 
 def _share(part: int, whole: int) -> str:

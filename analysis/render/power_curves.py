@@ -62,5 +62,5 @@ def _row(point: Point) -> list[str]:
         amount(point.tasks_per_kwh),
         energy,
         f"{side.n:,}",
-        side_tables.lost(side.bad, side.failures_seen),
+        side_tables.failed_or_invalid(side),
     ]

@@ -61,9 +61,7 @@ def table(ranks: list[Rank]) -> Table:
     columns["Hosts"] = lambda rank: f"{rank.hosts:,}"
     columns["Tasks"] = lambda rank: f"{rank.n:,}"
     if any(rank.failed or rank.invalid for rank in ranks):
-        columns["Lost"] = lambda rank: side_tables.lost(
-            rank.failed + rank.invalid, rank.failures_seen
-        )
+        columns["Lost"] = side_tables.failed_or_invalid
     columns["Tasks a day"] = lambda rank: amount(rank.tasks_per_day)
     if by_price:
         columns["Price"] = lambda rank: f"{rank.price:,.0f}" if rank.price else UNKNOWN

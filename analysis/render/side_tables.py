@@ -3,16 +3,36 @@
 import math
 from collections.abc import Callable, Iterator, Sequence
 
-from ..cohorts.side import Side
-from ..compare.results import Comparison
+from ..cohorts.side import LostTasks, Side
+from ..compare.results import Comparison, Pool, Rank
 from ..stats.change import Change
 from .document import Table
 from .figures import UNKNOWN, amount, clock, interval, signed
 
 
+class LostCount(str):
+    """A cell that counts failed or invalid tasks. A page links it to the list of `tasks`."""
+
+    tasks: list[LostTasks]
+
+
+def counting(cell: str, group: Side | Pool | Rank, *, errors: bool, invalid: bool) -> str:
+    """Attach the tasks that a cell counts, if all are known. Published figures have none."""
+    counted = LostCount(cell)
+    counted.tasks = [each for each in group.lost_tasks if (invalid if each.are_invalid else errors)]
+    number = errors * group.failed + invalid * group.invalid
+    return counted if 0 < number == sum(each.number for each in counted.tasks) else cell
+
+
 def failed(side: Side) -> str:
     """Format a side's number of failures."""
-    return lost(side.failed, side.failures_seen)
+    return counting(lost(side.failed, side.failures_seen), side, errors=True, invalid=False)
+
+
+def failed_or_invalid(group: Side | Rank) -> str:
+    """Format the number of failed and invalid tasks together."""
+    cell = lost(group.failed + group.invalid, group.failures_seen)
+    return counting(cell, group, errors=True, invalid=True)
 
 
 def lost(tasks: int, failures_seen: bool) -> str:
@@ -26,7 +46,8 @@ def invalid(side: Side) -> str:
     """Format a side's number and share of invalid results."""
     if side.invalid_rate is None:
         return UNKNOWN
-    return f"{side.invalid:,} ({side.invalid_rate * 100:.0f} %)"
+    cell = f"{side.invalid:,} ({side.invalid_rate * 100:.0f} %)"
+    return counting(cell, side, errors=False, invalid=True)
 
 
 def spreads(sides: Sequence[Side]) -> Table:

@@ -149,5 +149,5 @@ def _interval(each: Comparison, of_run_time: bool) -> str:
 def _failures(each: Comparison) -> str:
     new = each.candidate
     if new.bad and (new.n or new.bad == new.ended):
-        return f"{new.bad:,} of {new.ended:,}"
-    return side_tables.lost(new.bad, new.failures_seen)
+        return side_tables.counting(f"{new.bad:,} of {new.ended:,}", new, errors=True, invalid=True)
+    return side_tables.failed_or_invalid(new)

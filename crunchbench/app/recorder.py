@@ -3,6 +3,7 @@
 import logging
 import threading
 from collections import deque
+from datetime import UTC, datetime
 from typing import TYPE_CHECKING
 
 from ..api import Database
@@ -24,6 +25,7 @@ class Recorder:
         self.clients: list[Watched] = []
         self.trouble: str | None = None
         self.messages: deque[str] = deque(maxlen=_MESSAGES_KEPT)
+        self.since = datetime.now(UTC)  # the clients' counts are from then
         self._db = db
         self._is_closing = False
         self._cancel = threading.Event()
@@ -57,6 +59,7 @@ class Recorder:
             self._cancel.clear()
             if self._is_closing:
                 return
+            self.since = datetime.now(UTC)
             try:
                 self._db.watch(wait=True, seen=self._see, progress=self._tell, cancel=self._cancel)
             except CrunchbenchError as error:

@@ -15,6 +15,7 @@ from ..render import wording
 from ..render.notes import NOTE_KEYS, note_in_words
 from ..render.wording import FACTORS, amount, clock, money, percent, roughly, short_app_name
 from ..util.words import count, printable
+from . import counted
 from .messages import Params
 from .selection import CPU, UNKNOWN_CARD, Selection, applies
 
@@ -123,6 +124,7 @@ def _templates() -> Environment:
         change=_change,
         clock=clock,
         counted=count,
+        counted_tasks=counted.address_fields,
         result_html=_with_params(_result_html),
         local_time=local_time,
         money=money,

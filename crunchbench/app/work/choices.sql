@@ -1,8 +1,9 @@
 -- For each field of the forms: its latest $1 values, and how many it has in all.
 WITH setups AS (
-    SELECT host, CASE WHEN resource = 'cpu' THEN 'cpu' ELSE gpu END AS gpu, project, app, labels,
-        max(finished_at) AS latest
-    FROM tasks WHERE host NOT IN (FROM wingmen) GROUP BY ALL
+    SELECT host, if(resource = 'cpu', 'cpu', coalesce(gpu, model)) AS gpu, project, app, labels, latest
+    FROM (SELECT host, resource, gpu, project, app, labels, max(finished_at) AS latest
+        FROM tasks WHERE host NOT IN (FROM wingmen) GROUP BY ALL)
+    LEFT JOIN only_models USING (host, resource)
     UNION ALL SELECT host, gpu, project, app, labels, NULL FROM summaries WHERE {has_summaries}
 ), named AS (
     UNPIVOT (SELECT * EXCLUDE (labels) FROM setups) ON host, gpu, project, app

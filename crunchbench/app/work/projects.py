@@ -7,6 +7,7 @@ from ...render.wording import series
 from ...results.public import Projects
 from ..messages import Params
 from ..rendering import render_template
+from .queries import records
 
 
 class _Day(NamedTuple):
@@ -30,7 +31,13 @@ def projects(params: Params) -> str:
 
 def costs(params: Params) -> str:
     """The table of costs."""
-    return render_template("parts/costs", params, costs=params.db.costs(**params.filters))
+    models = records(params, "FROM only_models")
+    return render_template(
+        "parts/costs",
+        params,
+        costs=params.db.costs(**params.filters),
+        assumed={(each["host"], each["resource"]): each["model"] for each in models},
+    )
 
 
 def _render(template: str, params: Params, result: Projects) -> str:

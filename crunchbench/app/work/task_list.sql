@@ -2,7 +2,9 @@
 WITH matching AS NOT MATERIALIZED (
     SELECT host, project, name, app, version, gpu, gpu_index, resource, finished_at, elapsed_s,
         outcome, validation, exit_code
-    FROM chosen WHERE ({outcome}) AND ($1 = '' OR contains(lower(name), lower($1)))
+    FROM chosen WHERE {where} AND ($1 = '' OR contains(lower(name), lower($1)))
 )
-SELECT *, (SELECT count(*) FROM matching) AS in_all
-FROM matching ORDER BY {order} NULLS LAST, name, project LIMIT $2 OFFSET $3
+SELECT page.*, model AS assumed_gpu, (SELECT count(*) FROM matching) AS in_all
+FROM (FROM matching ORDER BY {order} NULLS LAST, name, project LIMIT $2 OFFSET $3) page
+LEFT JOIN only_models USING (host, resource)
+ORDER BY {order} NULLS LAST, name, project

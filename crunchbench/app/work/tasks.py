@@ -2,6 +2,7 @@
 
 from ...errors import CrunchbenchError
 from ...util.sql_files import sql_file
+from .. import counted
 from ..messages import Params
 from ..rendering import render_template
 from .queries import Row, records
@@ -28,17 +29,22 @@ _WHICH = "host = $1 AND name = $2 AND project = coalesce($3::VARCHAR, project)"
 
 
 def task_list(params: Params) -> str:
-    """A page of the selected tasks, by the fields `outcome`, `search`, `sort` and `page`."""
+    """A page of the selected tasks, by `outcome`, `counted`, `search`, `sort` and `page`."""
     outcome, order, page = params.text("outcome"), params.text("sort"), params.get("page") or "1"
     is_a_page = page.isascii() and page.isdigit() and len(page) < 9 and int(page) > 0
     if outcome not in _OUTCOMES or order not in _ORDERS or not is_a_page:
         raise CrunchbenchError("There is no such list of tasks. Choose Tasks at the top.")
-    query = sql_file(__file__, "task_list", outcome=_OUTCOMES[outcome][1], order=_ORDERS[order][1])
     skipped = (int(page) - 1) * PAGE_LENGTH
+    where = f"({_OUTCOMES[outcome][1]})"
+    parameters: list[object] = [params.text("search").strip(), PAGE_LENGTH, skipped]
+    if field := params.get("counted"):
+        where += f" AND {counted.CONDITION}"
+        parameters.append(counted.parse(field))
+    query = sql_file(__file__, "task_list", where=where, order=_ORDERS[order][1])
     return render_template(
         "parts/task_list",
         params,
-        tasks=records(params, query, params.text("search").strip(), PAGE_LENGTH, skipped),
+        tasks=records(params, query, *parameters),
         page=int(page),
         skipped=skipped,
         outcomes=[(name, words) for name, (words, _) in _OUTCOMES.items()],

@@ -39,14 +39,6 @@ class RenderedComparison:
         ]
         return cls(result[number], number, detail, post(alone), post(alone, "markdown"))
 
-    @property
-    def tasks(self) -> dict[str, str] | None:
-        """The filters for the list of its tasks. Published figures have none."""
-        if self.comparison.published:
-            return None
-        setup = self.comparison.setup
-        return {name: setup[name] for name in ("host", "app") if setup.get(name)}
-
     def task_links(self, params: Params) -> dict[str, str]:
         """The address of each task that its text may name."""
         return {

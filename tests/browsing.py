@@ -7,6 +7,17 @@ import pytest
 from app_runner import PATIENCE_S
 
 
+def cut_off(page):
+    """Whatever reaches beyond the window, or has to be scrolled sideways. A log may be."""
+    return page.evaluate("""() => {
+      for (const each of document.querySelectorAll("details:not([id^=picture])")) each.open = true;
+      return [...document.querySelectorAll("body *:not(.unseen, .skip)")]
+        .filter((each) => each.getBoundingClientRect().right > innerWidth + 0.5
+          || (each.matches(".scroll, td") && each.scrollWidth > each.clientWidth + 1))
+        .map((each) => each.outerHTML.slice(0, 200));
+    }""")
+
+
 @pytest.fixture
 def page():
     if not (program := shutil.which("chromium")):

@@ -5,6 +5,7 @@ import re
 import pytest
 from app_runner import App, eventually
 from boinc_lab import APP, Lab
+from browsing import cut_off
 from farm_files import Sheet
 from playwright.sync_api import expect
 from test_tune_real_client import set_up
@@ -121,12 +122,11 @@ def test_every_page_fits_a_narrow_window_and_names_its_controls(page, study):
     page.set_viewport_size({"width": 360, "height": 740})
     page.emulate_media(color_scheme="dark")
     page.goto(study.url)
-    for path in ("", *pages._PAGES, "card?host=study&gpu=GTX+660", "example/compare?by=gpu"):
+    others = "card?host=study&gpu=GTX+660", "example/compare?by=gpu", "example/projects"
+    for path in (*pages.CATALOG.pages, *others):
         page.goto(f"{study.root}/{path}")
         expect(page.locator("[aria-busy]")).to_have_count(0)
-        page.evaluate(
-            "document.querySelectorAll('details:not([id^=picture])').forEach(d => d.open = true)"
-        )
+        assert cut_off(page) == [], path
         assert page.evaluate("document.documentElement.scrollWidth") <= 360, path
         assert not page.get_by_role("button", name="Try again").count(), path
         assert page.evaluate(

@@ -11,13 +11,13 @@ import pytest
 import selection_farm
 from app_runner import App, eventually
 from boinc_lab.fake import FakeClient
+from browsing import cut_off
 from bs4 import BeautifulSoup
 from playwright.sync_api import expect
 from test_app_key_in_browsers import browser  # noqa: F401
 from test_running import WithProgress
 
 from crunchbench import Database
-from crunchbench.app.pages import CATALOG
 from crunchbench.app.rendering import post
 
 pytestmark = pytest.mark.browser
@@ -178,32 +178,6 @@ def test_the_charts_scale_shows_the_change(page, app):
     assert 400 < low < 500 and high < 1100
 
 
-# Whatever reaches beyond the screen, or has to be scrolled sideways. A log may be.
-CUT_OFF = """() => {
-  for (const each of document.querySelectorAll("details")) each.open = true;
-  return [...document.querySelectorAll("body *:not(.unseen, .skip)")]
-    .filter((each) => each.getBoundingClientRect().right > innerWidth + 0.5
-      || (each.matches(".scroll, td") && each.scrollWidth > each.clientWidth + 1))
-    .map((each) => each.outerHTML.slice(0, 200));
-}"""
-
-
-def assert_fits_a_phone(page):
-    page.set_viewport_size({"width": 375, "height": 700})
-    expect(page.locator("header.top")).to_be_visible()
-    expect(page.locator("[aria-busy]")).to_have_count(0)
-    expect(page.get_by_role("button", name="Try again")).to_have_count(0)
-    assert page.evaluate(CUT_OFF) == [], page.url
-
-
-def test_every_page_fits_a_phone(page, app):
-    fields = {"card": "host=twins&gpu=GTX+660&", "task": "host=twins&task=t122_of_1&"}
-    page.route("**/file/*.png*", lambda route: route.abort())  # they scale, and are slow to draw
-    for name in (*CATALOG.pages, "example/projects"):  # only that has "at least" so much credit
-        page.goto(f"{app.root}/{name}?{fields.get(name, '')}key={app.key}")
-        assert_fits_a_phone(page)
-
-
 def test_the_running_tasks_follow_the_client(page, tmp_path):
     with WithProgress(tmp_path / "boinc") as client, ExitStack() as stack:
         database = Database(tmp_path / "db" / "test.duckdb")
@@ -215,7 +189,8 @@ def test_the_running_tasks_follow_the_client(page, tmp_path):
         app = stack.enter_context(App(tmp_path, boinc=client.folder))
         page.goto(f"{app.root}/running?key={app.key}")
         expect(page.locator("table.running")).to_contain_text("10.0 %")
-        assert_fits_a_phone(page)
+        page.set_viewport_size({"width": 360, "height": 740})
+        assert cut_off(page) == []
         page.evaluate("window.wasNotReloaded = true")
         client.now += 400  # no task ends, so nothing is stored
         expect(page.locator("table.running")).to_contain_text("50.0 %")

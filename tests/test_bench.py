@@ -217,7 +217,10 @@ def test_stop_ends_grandchildren(folder):
 @pytest.mark.parametrize("how", ["kill"] + ["SIGINT", "SIGHUP"] * (sys.platform != "win32"))
 def test_ending_crunchbench_leaves_nothing_behind(folder, how):
     whole = [sys.executable, "-m", "crunchbench", *command(folder, "family", "quick"), "--yes"]
-    with subprocess.Popen(whole, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
+    options = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+    if how == "SIGHUP":  # if the tests run under nohup, the command would ignore it too
+        options["preexec_fn"] = lambda: signal.signal(signal.SIGHUP, signal.SIG_DFL)
+    with subprocess.Popen(whole, **options) as process:
         eventually(lambda: len(started(folder)) == 2 or process.poll() is not None)
         assert process.poll() is None, process.stderr.read()
         assert all(map(psutil.pid_exists, started(folder)))

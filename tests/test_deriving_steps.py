@@ -6,6 +6,7 @@ import shutil
 import duckdb
 import pytest
 from default_client import App, Client, Release
+from simulated_project import Design, simulate
 
 from crunchbench.collector.derive import steps
 from crunchbench.collector.observations import TABLES, Reading
@@ -59,11 +60,13 @@ def checksums(db):
 
 @pytest.fixture
 def only_evidence(example, db, tmp_path):
-    """With notes, sensor readings, a download and raw counts, so that every step has work to do."""
+    """With notes, readings, a download, raw counts and a server's tables, so that every step has work."""
     db.path.parent.mkdir()
     shutil.copy(example.path, db.path)
     releases = [Release("1.52"), Release("1.57", 5, 1.1)]
     db.import_files(Client([App(releases=releases)], days=10).write(tmp_path / "boinc"))
+    simulate(Design(results=200, hosts=5)).write(tmp_path / "server")
+    db.import_files(tmp_path / "server", project="Sim")
     reading = Reading(source="watch", host="shed", seen_at=1433200000, seconds=40_000, load=90)
     spool.append(db.path, [reading])
     db.note({"power": "9W"}, host="shed", project="Einstein@Home", app="BRP6", since="2015-06-20")

@@ -61,7 +61,7 @@ STEPS = (
         facts.name_tasks,
         needs="""task_kinds merged_tasks single_row_tasks project_keys host_keys site_hosts
             job_log_kinds app_keys families app_resources""",
-        makes="task_keys job_log_keys named_tasks unmatched_rows",
+        makes="task_keys job_log_keys named_tasks unmatched_rows workunit_keys",
     ),
     DeriveStep(exported_counts.update, needs="named_tasks", makes="exported_counts"),
     DeriveStep(

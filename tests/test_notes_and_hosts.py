@@ -104,7 +104,9 @@ def test_a_path_through_the_parent_folder_belongs_to_its_own_host(
 
 def test_computers_that_an_import_makes_one_are_pointed_out(write, run):
     for number, host in enumerate(("attic", "shed")):
-        write(f"logs/{host}/{EINSTEIN_LOG}", job_log((3, 900, 1, f"PM000{number}"))[0])
+        # Logs from the same days would show that there are two computers.
+        log, _ = job_log((3, 900, 1, f"PM000{number}"), start=START + number * 90 * 86_400)
+        write(f"logs/{host}/{EINSTEIN_LOG}", log)
         write(f"copies/{host}/client_state.xml", state_file(host=host))
     assert "Job logs from several folders name no host" in run("import", "logs").words
     assert "The files name 2 computers" in run("import", "copies", "--host", "farm").words

@@ -41,7 +41,8 @@ def test_published_figures_stand_apart_from_the_farm(db, write, tmp_path):
     )
     db.report("report.html")
     own, published = (tmp_path / "report.html").read_text(encoding="utf-8").split('id="published"')
-    assert "GTX 980" in published and "GTX 980" not in own
+    assert "GTX 980" in published and "forum-" not in own
+    assert "the GTX 980 (published) does most" in own  # the ranking is the same as compare's
     assert "8 timed tasks on 1 host" in own
 
 

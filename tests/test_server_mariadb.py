@@ -20,7 +20,7 @@ from test_server_tables import Card, Task, read
 from crunchbench.collector.server import schema
 from crunchbench.errors import CancelledError
 
-pytestmark = pytest.mark.slow
+pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("mariadb")]
 
 PASSWORD = "p@ss:wörd/1"
 MANUAL = Path(__file__).parent.parent / "docs" / "servers.md"
@@ -66,7 +66,9 @@ class Server:
 
     def tool(self, name, *arguments):
         login = ["--no-defaults", "-h127.0.0.1", f"-P{self.port}", "-uroot"]
-        return subprocess.run([name, *login, *arguments], capture_output=True, check=True).stdout
+        ran = subprocess.run([name, *login, *arguments], capture_output=True)
+        assert ran.returncode == 0, ran.stderr
+        return ran.stdout
 
     def load(self):
         """Fill the database, and make the account with the manual's own statements."""
@@ -100,6 +102,7 @@ def started(tmp_path_factory):
         pytest.skip("MariaDB's server is not installed: apt install mariadb-server")
     folder, server = tmp_path_factory.mktemp("mariadb"), Server(free_port())
     options = ["--no-defaults", f"--datadir={folder}/data", f"--user={getpass.getuser()}"]
+    options += [f"--tmpdir={folder}"]  # a server that starts deletes any other's temporary tables
     options += ["--innodb-log-file-size=8M", "--innodb-buffer-pool-size=16M"]
     install = ["mariadb-install-db", *options, "--auth-root-authentication-method=normal"]
     subprocess.run([*install, "--skip-test-db"], capture_output=True, check=True)

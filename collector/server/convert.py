@@ -20,6 +20,9 @@ from ..sql import Connection, column, file_literal, literal, one, put, rows
 from . import schema, stderr_logs
 from .tables import Table, TableError
 
+# Joining ten million results to their workunits fails within the usual limit, and so do long logs.
+_MEMORY_LIMIT = "3GB"
+
 # Only World Community Grid's API has these. It lists the member's own results.
 _OF_WCG = {"app_name": schema.TEXT, "host_name": schema.TEXT}
 _GIVEN_BY = {
@@ -74,6 +77,9 @@ class Converter:
             # Otherwise tasks may get a project from their names, and no longer match their hosts.
             self.project = names.UNKNOWN if self._parts("host") else None
         self.db.execute("SET preserve_insertion_order = false")  # so that memory stays flat
+        # DuckDB can't count a file's rows, and would hold all the results in order to join them.
+        self.db.execute("SET disabled_optimizers = 'join_order, build_side_probe_side'")
+        self.db.execute(f"SET memory_limit = '{_MEMORY_LIMIT}'")
         self.db.execute("CREATE TEMP TABLE last_reports (id BIGINT, reported_at DOUBLE)")
         found = {"result": list(self._tasks())} if self._parts("result") else {}
         if self._parts("host"):
@@ -171,7 +177,7 @@ class Converter:
         path, has_logs = self.scratch.new_path(), "stderr_out" in columns
         if has_logs:
             # Each thread holds a few copies of 2,048 rows, and a log may have 64 KB.
-            self.db.execute("SET threads = 2; SET memory_limit = '3GB'")
+            self.db.execute("SET threads = 2")
             statement = _to_parquet(query, path, rows_at_once=2048)
         else:
             statement = _to_parquet(self._only_given(query, "stderr"), path)

@@ -6,6 +6,7 @@ has any, and otherwise against the hosts that ran the same batches.
 """
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -87,7 +88,8 @@ class _Equations:
         from scipy.sparse.linalg import LinearOperator, cg
 
         scale = self.diagonal**-0.5
-        matrix = LinearOperator(
+        operator: Any = LinearOperator  # mypy misses the constructor that takes a function
+        matrix = operator(
             (len(scale), len(scale)), lambda x: scale * self._times(scale * x), dtype=np.float64
         )
         return np.asarray(scale * cg(matrix, scale * right, rtol=tolerance, maxiter=500)[0])

@@ -103,9 +103,8 @@ def _insert_waiting(db: Connection, table: str, waiting: _Waiting, first_file: i
         maximum_object_size = {_LARGEST_ROW_BYTES})"""
     parameters = glob.escape(waiting.lines.name), types
     replaced = f"{first_file} + read_file AS read_file"
-    if (
-        table == evidence.TASKS and "stderr" in types
-    ):  # a stderr is kept once, and its tasks hold its digest
+    # A stderr is kept once, and its tasks hold its digest.
+    if table == evidence.TASKS and "stderr" in types:
         replaced += ", md5(stderr) AS stderr"
         db.execute(
             f"""INSERT INTO stderr_texts SELECT DISTINCT md5(stderr), stderr FROM {lines}

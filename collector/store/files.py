@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from ...util.files import open_to_read
+from ..client.ids import digest_of
 from ..source import ImportOptions, Source
 
 # Two logs differ well within this, since every line has its time.
@@ -58,7 +59,7 @@ class ReadFile:
 
 def path_digest(path: Path) -> str:
     """What is kept of a file's path."""
-    return hashlib.sha256(os.fsencode(os.path.normcase(os.path.abspath(path)))).hexdigest()
+    return digest_of(os.path.abspath(path))
 
 
 def as_typed(options: ImportOptions) -> str:

@@ -85,6 +85,11 @@ class WatchedRun:
         vars(run).update(vars(self), seconds_on={}, others={})
         return run
 
+    @property
+    def gpu_index(self) -> int | None:
+        """The device's number, if the task uses just one."""
+        return self.devices[0] if len(self.devices) == 1 else None
+
     def task(self, like: Task) -> Task:
         """`like`, with what is known as soon as the task runs."""
         return replace(
@@ -94,7 +99,7 @@ class WatchedRun:
             version=self.version,
             plan_class=self.plan_class,
             resource=self.resource,
-            gpu_index=self.devices[0] if len(self.devices) == 1 else None,
+            gpu_index=self.gpu_index,
             started_at=self.started_at,
         )
 

@@ -39,7 +39,7 @@ def question(
         baseline=check.text("baseline", baseline),
         margin=check.number("The margin", margin, 0, _WIDEST_MARGIN, as_a_fraction),
         all_tasks=check.flag("all_tasks", all_tasks),
-        rank=check.one_of("rank", rank or None, RANKINGS) or "work",
+        rank=rank_measure(rank),
     )
     if asked.rank != "work" and asked.by != Factor.GPU:
         raise ArgumentError("--rank orders cards, so it needs --by gpu.")
@@ -58,6 +58,11 @@ def question(
             f"Use --by {asked.by} alone, or with --pool architecture."
         )
     return asked
+
+
+def rank_measure(rank: object) -> str:
+    """Validate what cards are to be ranked by."""
+    return check.one_of("rank", rank or None, RANKINGS) or "work"
 
 
 def _pool_keys(pool: object) -> tuple[str, ...]:

@@ -3,13 +3,12 @@
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from .. import arguments as check
 from ..analysis.cohorts.published import NO_ROWS
 from ..analysis.cohorts.selected import Selected
 from ..analysis.cohorts.setup import factors_of
 from ..analysis.compare.comparisons import compare
 from ..analysis.compare.project import DEFAULT_POOL
-from ..analysis.compare.results import RANKINGS, Comparisons, Question
+from ..analysis.compare.results import Comparisons, Question
 from ..analysis.costs import totals
 from ..analysis.render import comparison_text, report, summary
 from ..analysis.render import timeline as steps
@@ -24,6 +23,7 @@ from ..util.progress import Progress
 from . import cards
 from .cohorts import summary_rows
 from .compare import compare as compare_tasks
+from .compare import rank_measure
 from .costs import remembered_price
 from .crowds import crowd_of
 from .explain import diagnose_with, many_hosts
@@ -41,7 +41,7 @@ def write(
     asked: Comparisons | None = None,
 ) -> None:
     """Write the report to `output`. `asked` comes first, in place of its factor's usual answer."""
-    ranked_by = check.one_of("rank", rank or None, RANKINGS) or "work"
+    ranked_by = rank_measure(rank)
     if crowd := crowd_of(path, filters):
         page = _project_page(path, filters, progress, crowd, asked)
     else:

@@ -61,7 +61,7 @@ def _started(run: WatchedRun, state: WatchState) -> StartedTask:
         app=run.app,
         version=run.version,
         resource=run.resource,
-        gpu_index=run.devices[0] if len(run.devices) == 1 else None,
+        gpu_index=run.gpu_index,
         is_running=run.running,
         elapsed_s=run.elapsed_s,
         fraction_done=run.fraction_done,

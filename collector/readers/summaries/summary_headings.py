@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from ... import values
 from ...text import cached_ignoring_digits
 from ..tables import headings
-from ..tables.headings import Column
+from ..tables.headings import Column, plain_words
 
 Columns = dict[str, Column]
 
@@ -56,7 +56,7 @@ def columns_in(titles: Sequence[str], above: str = "") -> Columns:
     if not above and not any(map(_is_known, titles)):
         return columns
     texts = [title[:80].lower() for title in titles]
-    has_max = any(re.search(r"\bmax", _words(text)) for text in texts)
+    has_max = any(re.search(r"\bmax", plain_words(text)) for text in texts)
     first, second = ("cpu_", "") if _names_cpu_first(above) else ("", "cpu_")
     for at, text in enumerate(texts):
         name, unit = _figure(text, has_max) or (_other(text, above), 0)
@@ -77,10 +77,6 @@ def _is_known(title: str) -> bool:
     return bool(is_figure or _other(text, "") or headings.columns_in([title]))
 
 
-def _words(text: str) -> str:
-    return " ".join(re.sub(r"[\W_]+", " ", text).split())
-
-
 def _names_cpu_first(above: str) -> bool:
     return re.search(rf"\bcpu\b.*\b(?:{_ELAPSED})\b", above[:400].lower()) is not None
 
@@ -90,7 +86,7 @@ def _figure(text: str, has_max: bool) -> tuple[str, float] | None:
     text = re.sub(r"h+:mm(?::ss)?", "", text)
     if re.fullmatch(r"\W*(?:±|\+/?-)\W*", text):
         return "sd", 0
-    rest = _words(re.sub(r"(?:±|\+/?-) ?\w*", "", text))
+    rest = plain_words(re.sub(r"(?:±|\+/?-) ?\w*", "", text))
     statistic = None
     for name, spellings in _STATISTICS.items():
         # "Elapsed min" is in minutes, unless "Elapsed max" stands beside it.
@@ -111,7 +107,7 @@ def _figure(text: str, has_max: bool) -> tuple[str, float] | None:
 
 
 def _other(text: str, above: str) -> str | None:
-    words = _words(text.replace("#", " number "))
+    words = plain_words(text.replace("#", " number "))
     if words == "size" and "sample" in above.lower():
         return "tasks"
     if "%" in text or text.strip() == "#":
@@ -133,7 +129,7 @@ def _with_units(columns: Columns) -> Columns:
 def mentions_time(columns: Columns) -> bool:
     """Whether the headings name a time. A bare "Mean" could be of credit, or anything."""
     figures = [columns[name] for name in (*_STATISTICS, PLAIN_TIME) if name in columns]
-    words = _words(" ".join(column.heading.lower() for column in figures))
+    words = plain_words(" ".join(column.heading.lower() for column in figures))
     units = "|".join(word for word in values.SECONDS_IN if word != "min")
     has_word = re.search(rf"\b(?:{_ELAPSED}|{_TIME}|{units})\b", words) is not None
     return has_word or any(column.unit != 1 for column in figures)

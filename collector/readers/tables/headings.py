@@ -65,7 +65,8 @@ class Column:
     unit: float = 1  # seconds for each unit of a bare number; 0 if unknown
 
 
-def _plain(heading: str) -> str:
+def plain_words(heading: str) -> str:
+    """Return a heading's words, without punctuation and with single spaces."""
     return " ".join(re.sub(r"[\W_]+", " ", heading).split())
 
 
@@ -83,7 +84,7 @@ def _headings() -> dict[str, tuple[int, str]]:
         for row in table("columns")
         for rank, heading in enumerate(row["headings"].split("|"), 1)
     }
-    return known | {_plain(name): (0, name) for name in own}
+    return known | {plain_words(name): (0, name) for name in own}
 
 
 def columns_in(header: Sequence[str]) -> dict[str, Column]:
@@ -110,14 +111,14 @@ def columns_in(header: Sequence[str]) -> dict[str, Column]:
 
 
 def _before_brackets(text: str) -> str:
-    return _plain(re.sub(r"[(\[].*", "", text))
+    return plain_words(re.sub(r"[(\[].*", "", text))
 
 
 @cached_ignoring_digits
 def _known(text: str) -> tuple[int, str] | None:
     """The heading is tried whole, then without its brackets, then without its unit."""
     bare = _before_brackets(text)
-    for spelling in (_plain(text), bare, _UNIT_AT_END.sub("", bare)):
+    for spelling in (plain_words(text), bare, _UNIT_AT_END.sub("", bare)):
         if known := _headings().get(spelling):
             # "CPU %" is a load, and "GPU (°C)" a temperature.
             # A power limit in per cent is of a figure that we don't know.
@@ -129,12 +130,14 @@ def _known(text: str) -> tuple[int, str] | None:
 def _unit(text: str) -> float:
     if ":" in text.rstrip(": "):  # h:mm:ss is a format
         return 1
-    after_first_word = _plain(text).split()[1:]
+    after_first_word = plain_words(text).split()[1:]
     return next((_UNITS[word] for word in reversed(after_first_word) if word in _UNITS), 1)
 
 
 def _names_unit(column: Column) -> bool:
-    return column.unit != 1 or not _UNITS.keys().isdisjoint(_plain(column.heading.lower()).split())
+    return column.unit != 1 or not _UNITS.keys().isdisjoint(
+        plain_words(column.heading.lower()).split()
+    )
 
 
 @cached_ignoring_digits

@@ -73,6 +73,25 @@ def test_from_the_verdict_down_to_a_task_and_across_a_note(page, study):
     assert "by=period" in page.url
 
 
+def test_no_form_can_be_sent_before_the_scripts_have_loaded(page, tmp_path):
+    with App(tmp_path, "--no-record") as app:
+        page.goto(app.url)
+        settings = page.get_by_role("link", name="Settings")
+        expect(page.locator("body")).to_have_attribute("data-ready", "")
+        held = []
+        page.route("**/forms.js", lambda route: held.append(route))
+        with page.expect_request("**/forms.js"):
+            settings.click()
+        button = page.locator("[action='/quit'] button")
+        expect(button).to_be_attached()
+        expect(button).to_be_hidden()
+        while not held:
+            page.wait_for_timeout(50)
+        held[0].continue_()
+        button.click()
+        expect(page.get_by_role("alert")).to_contain_text("crunchbench is not running")
+
+
 def test_dropping_pasting_and_undoing_with_names_full_of_markup(page, tmp_path):
     sheet = (
         Sheet(host=MARKUP, gpu=MARKUP).add(30, 1000, version="1.39").add(30, 800, version=MARKUP)

@@ -5,6 +5,7 @@ import random
 import re
 import shutil
 import time
+from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime
 
 import numpy as np
@@ -40,6 +41,15 @@ def test_a_call_is_repeated_only_for_other_arguments(tmp_path, monkeypatch):
 
 def _with_a_random_number(value):
     return value, random.random()
+
+
+def test_a_block_that_ends_in_another_thread_changes_nothing_here(tmp_path):
+    other_block = memo.kept_in(None)
+    with ThreadPoolExecutor(1) as other:
+        other.submit(other_block.__enter__).result()
+        with memo.kept_in(tmp_path):
+            other.submit(other_block.__exit__, None, None, None).result()
+            assert memo.is_on()
 
 
 def test_a_constant_column_stays_small(tmp_path):

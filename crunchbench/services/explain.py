@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from contextvars import copy_context
 from dataclasses import replace
 from datetime import tzinfo
 from pathlib import Path
@@ -88,7 +89,7 @@ def _diagnose(path: Path, filters: CheckedFilters, progress: Progress) -> Diagno
     tasks = read_tasks(path, filters)
     # The statistics use one core, so DuckDB runs the status's queries on another.
     with ThreadPoolExecutor(max_workers=1) as pool:
-        farm = pool.submit(check_cards, path, filters)
+        farm = pool.submit(copy_context().run, check_cards, path, filters)
         tracks = changes_in(path, filters, tasks).tracks
     progress.stop_if_cancelled()
     return diagnose_with(path, filters, tracks, farm.result())

@@ -1,6 +1,7 @@
 """`report`: ask every question about the same tasks, and write the answers as one page."""
 
 from concurrent.futures import ThreadPoolExecutor
+from contextvars import copy_context
 from pathlib import Path
 
 from ..analysis.cohorts.published import NO_ROWS
@@ -78,10 +79,12 @@ def _contents(
         work, price = totals.CostInputs.read(db, selection, tasks), remembered_price(db)
     # The statistics use one core, so DuckDB runs the remaining queries on another.
     with ThreadPoolExecutor(max_workers=1) as pool:
-        farm = pool.submit(check_cards, path, filters)
+        farm = pool.submit(copy_context().run, check_cards, path, filters)
         timeline = steps.worded(changes_in(path, filters, tasks), tasks.app_titles)
         progress.stop_if_cancelled()
-        problems = pool.submit(lambda: diagnose_with(path, filters, timeline.tracks, farm.result()))
+        problems = pool.submit(
+            copy_context().run, lambda: diagnose_with(path, filters, timeline.tracks, farm.result())
+        )
         for factor in factors_of(cohort.setup for cohort in tasks.cohorts):
             if factor == first:
                 continue

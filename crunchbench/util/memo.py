@@ -13,6 +13,7 @@ import os
 import pickle
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from contextvars import ContextVar
 from pathlib import Path
 from typing import Any, ParamSpec, TypeVar
 
@@ -22,24 +23,23 @@ Value = TypeVar("Value")
 # A million tasks take about 300 MB, once every page has been seen.
 _MOST_BYTES = 600_000_000
 
-_folder: Path | None = None
+_folder: ContextVar[Path | None] = ContextVar("folder", default=None)
 
 
 @contextmanager
 def kept_in(folder: Path | None) -> Iterator[None]:
-    """Keep results in this folder during the block, in all threads."""
-    global _folder
-    before, _folder = _folder, folder
+    """Keep results in this folder during the block, and in threads that copy its context."""
+    before = _folder.set(folder)
     try:
         yield
     finally:
         trim(_MOST_BYTES)
-        _folder = before
+        _folder.reset(before)
 
 
 def is_on() -> bool:
     """Whether results are being kept."""
-    return _folder is not None
+    return _folder.get() is not None
 
 
 def call(
@@ -87,7 +87,8 @@ def put(slot: object, inputs: str, value: object) -> None:
 def trim(most_bytes: int) -> None:
     """Delete the results that were used longest ago, down to this size."""
     with suppress(OSError):  # another worker is at it too
-        files = [(each.stat(), each.path) for each in os.scandir(_folder)] if _folder else []
+        folder = _folder.get()
+        files = [(each.stat(), each.path) for each in os.scandir(folder)] if folder else []
         for facts, path in sorted(files, key=lambda each: -each[0].st_mtime):
             if (most_bytes := most_bytes - facts.st_size) < 0:
                 os.unlink(path)
@@ -104,8 +105,9 @@ def digest(value: object) -> str:
 
 
 def _path(slot: object) -> Path:
-    assert _folder
-    return _folder / digest(slot)[:32]
+    folder = _folder.get()
+    assert folder
+    return folder / digest(slot)[:32]
 
 
 class _Pickler(pickle.Pickler):

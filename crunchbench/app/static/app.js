@@ -56,4 +56,5 @@ if (colours) {
 }
 sayWhatWasDone();
 announce(document.body);
+document.body.dataset.ready = "";
 keepCurrent();

@@ -107,7 +107,7 @@ def prepared(db: Connection) -> Connection:
 def define_views(db: Connection, name: str, statements: str) -> None:
     """Run the statements, unless they are those that were last run under this name.
 
-    Defining a view is slow, since DuckDB checks it through every view below it.
+    Write views `WITH (defer_binding)`, or DuckDB checks each through every view below it.
     """
     digest = hashlib.sha256(statements.encode(errors="replace")).hexdigest()
     if setting(db, f"views of {name}") != digest:

@@ -86,7 +86,6 @@ class Database:
         Without `list_repeats`, an import that brings nothing new gets no number of its own.
         """
         from .collector.importing.importer import import_files
-        from .services.imports import hide_if_repeat
 
         options = _import_options(
             host, project, tz, task, date_order, decimal, columns, replaces, copies
@@ -95,6 +94,8 @@ class Database:
         list_repeats = check.flag("list_repeats", list_repeats)
         report = import_files(self.path, sources, options, check.progress(progress, cancel))
         if not list_repeats:
+            from .services.imports import hide_if_repeat
+
             hide_if_repeat(self.path, report)
         return report
 

@@ -69,7 +69,7 @@ def main() -> None:
         os.environ.update({threads: "1", "CRUNCHBENCH_OWN_VARIABLE": threads})
     # Most objects are made by imports, and live to the end. Searching them for garbage, early on
     # and again at exit, took a tenth of a short command's time.
-    gc.set_threshold(50_000)
+    gc.set_threshold(150_000)
     atexit.register(gc.freeze)
     _set_up_streams()
     try:

@@ -76,16 +76,16 @@ class Selection:
 
         `only_models` has the model that is assumed for a host and resource.
         """
-        db.execute(f"CREATE OR REPLACE TEMP VIEW only_models AS {_ONLY_MODELS}")
+        db.execute(f"CREATE OR REPLACE TEMP VIEW only_models WITH (defer_binding) AS {_ONLY_MODELS}")
         where, parameters = self.where(db)
         # A view takes no parameters, but it can read variables.
         for name, value in (parameters | {"hosts": self.hosts}).items():
             db.execute(f"SET VARIABLE chosen_{name} = ?", [value])
             where = where.replace(f"${name}", f"getvariable('chosen_{name}')")
-        db.execute(f"CREATE OR REPLACE TEMP VIEW chosen AS FROM tasks WHERE {where}")
+        db.execute(f"CREATE OR REPLACE TEMP VIEW chosen WITH (defer_binding) AS FROM tasks WHERE {where}")
         only_names_hosts = self == Selection(self.hosts)
         hosts = _ANY_HOST if only_names_hosts else "SELECT DISTINCT host FROM chosen"
-        db.execute(f"CREATE OR REPLACE TEMP VIEW chosen_hosts AS {hosts}")
+        db.execute(f"CREATE OR REPLACE TEMP VIEW chosen_hosts WITH (defer_binding) AS {hosts}")
 
     def has_version(self, version: str | None, plan_class: str | None) -> bool:
         """Whether this version is selected, by its number or by "number (plan class)"."""

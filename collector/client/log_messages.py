@@ -5,6 +5,7 @@ The wordings are those of BOINC 8.2, and of older clients where they differ.
 
 import re
 from enum import Enum, auto
+from functools import cache
 
 from ..text import cached_ignoring_digits
 
@@ -145,12 +146,6 @@ _PATTERNS = {
     rf"task {_NAME} (?P<reason>aborted by user)": MessageKind.ABORTED,
     rf"Task {_NAME} is (?P<reason>[\d.]+ days overdue); aborting it\.": MessageKind.ABORTED,
 }
-_RULES = [(re.compile(wording), means) for wording, means in _PATTERNS.items()]
-# One pass picks the rule, since most lines of a log match none.
-_WITHOUT_NAMES = [re.sub(r"[(][?]P<[a-z_]+>", "(?:", wording) for wording in _PATTERNS]
-_ANY = re.compile(
-    "|".join(f"(?:{wording})(?P<r{at}>)" for at, wording in enumerate(_WITHOUT_NAMES))
-)
 
 Details = dict[str, str]
 
@@ -168,5 +163,14 @@ def classify(text: str) -> tuple[MessageKind, Details] | None:
 
 @cached_ignoring_digits
 def _rule_for(text: str) -> tuple[re.Pattern[str], MessageKind] | None:
-    found = _ANY.fullmatch(text)
-    return _RULES[int(str(found.lastgroup)[1:])] if found else None
+    if not (found := _any_rule().fullmatch(text)):
+        return None
+    wording, means = list(_PATTERNS.items())[int(str(found.lastgroup)[1:])]
+    return re.compile(wording), means
+
+
+@cache
+def _any_rule() -> re.Pattern[str]:
+    """One pass picks the rule, since most lines of a log match none."""
+    unnamed = (re.sub(r"[(][?]P<[a-z_]+>", "(?:", wording) for wording in _PATTERNS)
+    return re.compile("|".join(f"(?:{wording})(?P<r{at}>)" for at, wording in enumerate(unnamed)))

@@ -21,6 +21,7 @@ from .faults import database_errors_explained
 from .migrations import STEPS
 
 SCHEMA_VERSION = len(STEPS)
+_MOVING_ROWS = duckdb.StatementType.INSERT, duckdb.StatementType.UPDATE
 
 
 @contextmanager
@@ -197,9 +198,11 @@ def _migrate(db: Connection, version: int) -> None:
     from . import computer_upgrade, evidence
 
     lacks_clients = version and not has_table(db, "clients")
-    for number, step in enumerate(STEPS[version:], version + 1):
-        db.execute(step.read_text(encoding="utf-8"))
-        remember(db, "schema_version", str(number))
+    for step in STEPS[version:]:
+        for statement in db.extract_statements(step.read_text(encoding="utf-8")):
+            if version or statement.type not in _MOVING_ROWS:
+                db.execute(statement)
+    remember(db, "schema_version", str(SCHEMA_VERSION))
     evidence.define_views(db)
     if lacks_clients:
         computer_upgrade.identify_computers(db)

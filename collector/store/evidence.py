@@ -93,7 +93,7 @@ def add(db: Connection, table: str, rows: str, may_come_twice: bool = True) -> N
     """
     if table == TASKS:
         rows = _with_their_sheets(db, rows)
-    db.execute(f"CREATE OR REPLACE TEMP VIEW incoming AS {rows}")
+    db.execute(f"CREATE OR REPLACE TEMP VIEW incoming WITH (defer_binding) AS {rows}")
     db.execute(
         "CREATE TEMP TABLE repeats (number BIGINT, read_file BIGINT, place BIGINT, id BIGINT)"
     )
@@ -113,6 +113,9 @@ def _insert(db: Connection, table: str, new_rows: str, first_id: int) -> None:
         * EXCLUDE (number, read_file, place) {new_rows}"""
     if table == TASKS:
         contents = with_name_facts(contents)
+    elif table == LINES:
+        contents = f"""SELECT * EXCLUDE (name_project) RENAME (name_series AS series)
+            FROM ({with_name_facts(contents)})"""
     # To keep the order of a wide table's rows, DuckDB would use one core. Their ids keep it anyway.
     db.execute(f"SET preserve_insertion_order = {table != TASKS}")
     db.execute(f"INSERT INTO {table} BY NAME {contents}; RESET preserve_insertion_order")

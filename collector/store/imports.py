@@ -134,11 +134,14 @@ def count_tasks(db: Connection, number: int) -> int:
 def tasks_by_host(db: Connection, number: int) -> dict[str, int]:
     """How many of the tasks that an import read each computer has, the most first."""
     files = files_of(number)
-    ids = f"SELECT id FROM ({held_by(files, LINES)})"
-    if _hold_tasks(db, files):
-        ids = f"{_tasks_of_rows(files)} UNION ALL {ids}"
-    query = f"""SELECT host, count(*) AS tasks FROM task_facts WHERE id IN ({ids})
-        GROUP BY host ORDER BY tasks DESC, host"""
+    counts = facts.COUNTS
+    if one(db, "SELECT EXISTS (FROM imported_files WHERE import != ?)", number):
+        ids = f"SELECT id FROM ({held_by(files, LINES)})"
+        if _hold_tasks(db, files):
+            ids = f"{_tasks_of_rows(files)} UNION ALL {ids}"
+        counts = f"SELECT host, 1 AS tasks FROM task_facts WHERE id IN ({ids})"
+    query = f"""SELECT host, sum(tasks) AS n FROM ({counts}) WHERE tasks > 0
+        GROUP BY host ORDER BY n DESC, host"""
     return dict(rows(db, query)) or dict.fromkeys(_hosts_of_facts(db, files), 0)
 
 

@@ -148,14 +148,15 @@ def insert(db: Connection, staged: StagedLog, file: int) -> None:
             [staged.continues, file],
         )
     log = staged.log
-    project = literal(log.project) if log.project else "name_project"
+    lines, project = f"SELECT rowid AS number, * FROM {staged.table}", literal(log.project)
+    if not log.project:
+        lines, project = with_name_facts(lines), "name_project"
     evidence.add(
         db,
         evidence.LINES,
         f"""SELECT number, {file} AS read_file, number AS place, {literal(log.host)} AS host,
             {log.host_assumed} AS host_assumed, {project} AS project, name, finished_at, elapsed_s,
-            cpu_s, flops_estimate, exit_code, family, name_series AS series
-        FROM ({with_name_facts(f"SELECT rowid AS number, * FROM {staged.table}")})""",
+            cpu_s, flops_estimate, exit_code FROM ({lines})""",
         may_come_twice=False,  # of lines with one name, all but one are superseded anyway
     )
     db.execute(f"DROP TABLE {staged.table}")

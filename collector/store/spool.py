@@ -18,13 +18,14 @@ from dataclasses import dataclass, field
 from datetime import date
 from enum import StrEnum
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from ...advice import Action, advise
 from ...util.files import PRIVATE_FILE, PRIVATE_FOLDER, cannot_write, replacing
 from .. import limits
-from ..observations import TABLES, Observation
-from .records import fields_of, masked_fields
+
+if TYPE_CHECKING:  # every question asks what is waiting, and most need no more
+    from ..observations import Observation
 
 _HEADING = "period"
 # Weeks may pass before a question is asked. Packed, the lines take a twentieth of the room.
@@ -101,9 +102,11 @@ def _files(database: Path, stem: str) -> list[Path]:
 
 
 def append(
-    database: Path, observations: Iterable[Observation], period: SpoolPeriod | None = None
+    database: Path, observations: Iterable["Observation"], period: SpoolPeriod | None = None
 ) -> None:
     """Append observations durably. With no period, they belong to this day of watching."""
+    from .records import fields_of
+
     lines = [json.dumps([each.TABLE, fields_of(each)]) for each in observations]
     if not lines:
         return
@@ -157,6 +160,9 @@ def taken(database: Path) -> Iterator[Iterator[Spooled]]:
 
 
 def _records(path: Path) -> Iterator[Spooled]:
+    from ..observations import TABLES
+    from .records import masked_fields
+
     period = _BEFORE_HEADINGS
     with gzip.open(path) if path.suffix == ".gz" else path.open("rb") as file:
         for line in _lines(file):

@@ -1,13 +1,11 @@
 """Read the selected tasks and summary rows as cohorts, which most questions start from."""
 
-from datetime import datetime
 from pathlib import Path
 
 from ..analysis.cohorts import published
 from ..analysis.cohorts.selected import Selected
 from ..analysis.cohorts.selection import Selection
 from ..arguments import CheckedFilters
-from ..collector.observations import Summary
 from ..collector.sql import Connection, one
 from .selection import selected
 
@@ -18,21 +16,11 @@ def read_tasks(path: Path, filters: CheckedFilters) -> Selected:
         return Selected.read(db, selection)
 
 
-def read_tasks_and_rows(
-    path: Path, filters: CheckedFilters, split: datetime | None = None
-) -> tuple[Selected, published.Published]:
-    """Read the selected tasks and summary rows, and close the database."""
-    at = split.timestamp() if split else None
-    with selected(path, filters) as (db, selection):
-        rows = summary_rows(db, selection, at)
-        return Selected.read(db, selection, at), rows
-
-
 def summary_rows(
     db: Connection, selection: Selection, split: float | None = None
 ) -> published.Published:
     """Read the selected summary rows."""
     # The table is quicker than the view, which searches every task for the user's own posts.
-    if not one(db, f"SELECT count(*) FROM {Summary.TABLE}"):
+    if not one(db, "SELECT count(*) FROM seen_summaries"):
         return published.NO_ROWS
     return published.read(db, selection, split)

@@ -6,16 +6,16 @@ from pathlib import Path
 
 from .. import arguments as check
 from ..analysis.cohorts.project import read_project
+from ..analysis.cohorts.selected import Selected
 from ..analysis.compare import comparisons, hung, pools
 from ..analysis.compare.project import DEFAULT_POOL, compare_project
 from ..analysis.compare.results import RANKINGS, Comparisons, Question
 from ..analysis.render import comparison_text
+from ..analysis.summary.crowd import crowd_in
 from ..arguments import CheckedFilters
 from ..data.factors import OF_MACHINES, Factor, noun
 from ..errors import ArgumentError
-from . import cards
-from .cohorts import read_tasks_and_rows
-from .crowds import crowd_of
+from .cohorts import summary_rows
 from .selection import selected
 
 _WIDEST_MARGIN = 0.5
@@ -75,14 +75,17 @@ def _pool_keys(pool: object) -> tuple[str, ...]:
 
 def compare(path: Path, filters: CheckedFilters, question: Question) -> Comparisons:
     """Answer the question. The database is closed while the statistics run."""
-    if question.by == Factor.VERSION and not question.split:
-        with selected(path, filters) as (db, selection):
-            project = read_project(db, selection, pooling=bool(question.pool))
-        if project:
-            return comparison_text.with_text(compare_project(project, question))
-    if question.by == Factor.VERSION and not question.pool and crowd_of(path, filters):
-        question = replace(question, pool=DEFAULT_POOL)
-    tasks, rows = read_tasks_and_rows(path, filters, question.split)
+    is_of_versions = question.by == Factor.VERSION
+    split = question.split.timestamp() if question.split else None
+    with selected(path, filters) as (db, selection):
+        may_be_a_project = is_of_versions and not question.split
+        project = read_project(db, selection, bool(question.pool)) if may_be_a_project else None
+        if not project:
+            if is_of_versions and not question.pool and crowd_in(db, selection):
+                question = replace(question, pool=DEFAULT_POOL)
+            tasks, rows = Selected.read(db, selection, split), summary_rows(db, selection, split)
+    if project:
+        return comparison_text.with_text(compare_project(project, question))
     result = comparisons.compare(tasks, question, rows)
     if any(each.hung_tasks for each in result.comparisons):
         with selected(path, filters) as (db, _):
@@ -92,4 +95,8 @@ def compare(path: Path, filters: CheckedFilters, question: Question) -> Comparis
 
         result = with_offers(path, result)
     result = comparison_text.with_text(result)
-    return cards.completed(path, filters, result) if question.by == Factor.GPU else result
+    if question.by == Factor.GPU:
+        from .cards import completed
+
+        result = completed(path, filters, result)
+    return result

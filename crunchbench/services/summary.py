@@ -2,12 +2,13 @@
 
 from pathlib import Path
 
+from ..analysis.cohorts.selected import Selected
 from ..analysis.render.summary import with_text
 from ..analysis.summary.crowd import crowd_in
 from ..analysis.summary.results import Summary
 from ..analysis.summary.setups import summarise, summarise_crowd
 from ..arguments import CheckedFilters
-from .cohorts import read_tasks_and_rows
+from .cohorts import summary_rows
 from .selection import selected
 
 
@@ -16,4 +17,5 @@ def summary(path: Path, filters: CheckedFilters) -> Summary:
     with selected(path, filters) as (db, selection):
         if crowd := crowd_in(db, selection):
             return with_text(summarise_crowd(db, selection, crowd))
-    return with_text(summarise(*read_tasks_and_rows(path, filters)))
+        tasks, rows = Selected.read(db, selection), summary_rows(db, selection)
+    return with_text(summarise(tasks, rows))

@@ -30,7 +30,9 @@ def codes_of(values: Floats | Codes) -> Codes:
 
 def running_sum(values: NDArray[np.generic]) -> Floats:
     """Return cumulative sums: element i is the sum of the first i values."""
-    return np.concatenate([[0.0], np.cumsum(values, dtype=np.float64)])
+    sums = np.zeros(len(values) + 1)
+    np.cumsum(values, dtype=np.float64, out=sums[1:])
+    return sums
 
 
 def moving_mean(values: Floats | Flags, width: int) -> Floats:
@@ -70,13 +72,20 @@ def _medians_of_nine(padded: Floats) -> Floats:
     )
 
 
-def median(values: Floats) -> float:
-    """Return the median, or NaN. NumPy's partitions at several places, which is much slower."""
+def quantile(values: Floats, share: float) -> float:
+    """Return a quantile, or NaN. NumPy's partitions at several places, which is much slower."""
     if not len(values) or np.isnan(values).any():
         return np.nan
-    half = len(values) // 2
-    parted = np.partition(values, half)
-    return float(parted[half] if len(values) % 2 else (parted[:half].max() + parted[half]) / 2)
+    place, rest = divmod(share * (len(values) - 1), 1)
+    parted = np.partition(values, below := int(place))
+    if not rest:
+        return float(parted[below])
+    return float((1 - rest) * parted[below] + rest * parted[below + 1 :].min())
+
+
+def median(values: Floats) -> float:
+    """Return the median, or NaN."""
+    return quantile(values, 1 / 2)
 
 
 def robust_sd(values: Floats, lag: int = 1) -> float:

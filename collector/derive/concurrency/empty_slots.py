@@ -40,11 +40,10 @@ def is_untypical(app_runs: AppRuns, lack: Floats) -> Flags:
     empty, crowded = np.maximum(lack, 0), np.maximum(-lack, 0)
     # When the faster of two unlike cards stops, those that are left are slower than the usual mix.
     kept_going = np.where(app_runs.refilled, empty, 0)
-    return (
-        (_follows(quicker, empty, scatter) & ~_only_seem_empty(logs, empty, scatter))
-        | _follows(slower, crowded, scatter)
-        | _follows_over_many(slower, kept_going)
-    )
+    is_quicker = _follows(quicker, empty, scatter)
+    if is_quicker.any():
+        is_quicker &= ~_only_seem_empty(logs, empty, scatter)
+    return is_quicker | _follows(slower, crowded, scatter) | _follows_over_many(slower, kept_going)
 
 
 def _only_seem_empty(logs: Floats, empty: Floats, scatter: float) -> Flags:
@@ -78,15 +77,18 @@ def _follows(change: Floats, cause: Floats, scatter: float) -> Flags:
 
 def _follows_over_many(change: Floats, cause: Floats) -> Flags:
     """A moving score test of the slope, with a sandwich estimate of its variance."""
-    if not cause.any():
-        return np.zeros(len(cause), dtype=bool)
-    score = window_sum(change * cause, thresholds.EMPTY_SLOT_WINDOW)
-    variance = window_sum(np.square(change * cause), thresholds.EMPTY_SLOT_WINDOW)
-    is_sure = score > thresholds.BEYOND_CHANCE * np.sqrt(np.abs(variance))
-    matters = score > thresholds.LEAST_MEAN_SAVING * window_sum(
-        np.square(cause), thresholds.EMPTY_SLOT_WINDOW
+    follows = cause > 0
+    places = np.flatnonzero(follows)  # the other tasks add nothing to the sums
+    first = np.searchsorted(places, places - thresholds.EMPTY_SLOT_WINDOW)
+    end = np.searchsorted(places, places + thresholds.EMPTY_SLOT_WINDOW, "right")
+    terms = change[places] * cause[places]
+    score, variance, squares = (
+        sums[end] - sums[first]
+        for sums in map(running_sum, (terms, np.square(terms), np.square(cause[places])))
     )
-    return (cause > 0) & is_sure & matters
+    is_sure = score > thresholds.BEYOND_CHANCE * np.sqrt(np.abs(variance))
+    follows[places] = is_sure & (score > thresholds.LEAST_MEAN_SAVING * squares)
+    return follows
 
 
 def unlogged_beside(app_runs: AppRuns, slots: int, lack: Floats, took_over: Flags) -> Floats:

@@ -109,10 +109,12 @@ def _estimate(db: Connection, chunks: list[_Chunk]) -> None:
                 found[name].append(column)
     db.register("estimates", {name: np.concatenate(parts) for name, parts in found.items()})
     db.execute(
-        """INSERT INTO task_overlaps
+        """SET preserve_insertion_order = false;
+        INSERT INTO task_overlaps
         SELECT id, chunk, nullif(on_host, 0), nullif(on_card, 0),
             nullif(other_apps, 0) * 0.01, nullif(unlogged, -1) * 0.01, is_untypical
-        FROM estimates"""
+        FROM estimates;
+        RESET preserve_insertion_order"""
     )
     db.unregister("estimates")
 

@@ -28,16 +28,15 @@ class Runs:
 
     def mean_count_during(self, others: "Runs") -> Floats:
         """Return, for each of `others`, the time-weighted mean number of these running."""
-        origin = others.start.min()
-        starts, finishes = np.sort(self.start, kind="stable") - origin, self.finish - origin
-
-        def run_seconds_until(moments: Floats) -> Floats:
-            return _seconds_since(starts, moments) - _seconds_since(finishes, moments)
-
-        during = run_seconds_until(others.finish - origin) - run_seconds_until(
-            others.start - origin
+        moments = np.concatenate([self.start, self.finish])
+        order = np.argsort(moments, kind="stable")
+        moments = moments[order]
+        running = np.cumsum(np.where(order < len(self.start), 1, -1))
+        run_seconds = running_sum(running[:-1] * np.diff(moments))
+        at_start, at_finish = (
+            np.interp(ends, moments, run_seconds) for ends in (others.start, others.finish)
         )
-        return np.round(during / (others.finish - others.start), 3)
+        return np.round((at_finish - at_start) / (others.finish - others.start), 3)
 
     def count_near_end(self) -> Ints:
         """Count the runs in progress near each one's end, where a pause hides fewest."""
@@ -64,16 +63,17 @@ class Runs:
         return np.asarray(self.start - np.concatenate([[np.nan], self.finish[:-1]]))
 
 
-def _seconds_since(events: Floats, moments: Floats) -> Floats:
-    """For each moment, the sum of the ages of all earlier events."""
-    passed = np.searchsorted(events, moments)
-    return np.asarray(passed * moments - running_sum(events)[passed])
-
-
 def window_sum(values: NDArray[np.generic], half_width: int) -> Floats:
     """The sum over each value and its neighbours on either side."""
-    sums = np.pad(running_sum(values), half_width, mode="edge")
+    sums = running_sum(values)
+    sums = np.concatenate([np.zeros(half_width), sums, np.full(half_width, sums[-1])])
     return sums[2 * half_width + 1 :] - sums[: len(values)]
+
+
+def next_marked(marked: Flags) -> Ints:
+    """For each position, which of the marked ones is the first from there on, or else the last."""
+    passed = np.cumsum(marked)
+    return np.asarray(np.minimum(passed - marked, passed[-1] - 1))
 
 
 def groups_of(keys: NDArray[np.generic]) -> list[Ints]:

@@ -8,7 +8,7 @@ import numpy as np
 
 from ....util.arrays import Flags, Floats
 from . import empty_slots, thresholds
-from .overlaps import Ints, Runs, groups_of, window_sum
+from .overlaps import Ints, Runs, groups_of, next_marked, window_sum
 from .pools import pools_of
 from .slots import AppRuns, periods_of, seen_at_least, slots_of
 
@@ -97,7 +97,8 @@ def _within(host: HostRuns, group: Ints, wanted: Flags) -> SlotEstimates:
         took_over, idle_s = runs.predecessors() >= 0, runs.idle_before()
         for of_app in groups_of(host.app[members]):
             chosen = of_app[wanted[members[of_app]]]
-            own = chosen[~host.ended_early[members[chosen]]]
+            is_success = ~host.ended_early[members[chosen]]
+            own = chosen[is_success]
             if not len(own):
                 continue
             elapsed = runs.finish[own] - runs.start[own]
@@ -113,8 +114,7 @@ def _within(host: HostRuns, group: Ints, wanted: Flags) -> SlotEstimates:
                 found.unlogged[~host.is_logged[members[own]]] = np.nan
                 sharing.fill(members[own], found)
                 # A failure ran at the setting of the next success.
-                following = np.minimum(np.searchsorted(own, chosen), len(own) - 1)
-                sharing.slots[members[chosen]] = found.slots[following]
+                sharing.slots[members[chosen]] = found.slots[next_marked(is_success)]
     return sharing
 
 

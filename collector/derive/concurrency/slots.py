@@ -10,9 +10,9 @@ from itertools import pairwise
 
 import numpy as np
 
-from ....util.arrays import Flags, Floats, codes_of, running_sum
+from ....util.arrays import Flags, Floats, codes_of, quantile, running_sum
 from . import thresholds
-from .overlaps import Ints, window_sum
+from .overlaps import Ints, next_marked, window_sum
 
 
 @dataclass(frozen=True)
@@ -41,7 +41,7 @@ def neighbour_sd(logs: Floats) -> float:
         return 0
     # The upper quartile, not the median, so that it sees two unlike cards taking turns.
     upper_quartile_in_sds = 1.15 * np.sqrt(2)
-    return float(np.quantile(np.abs(np.diff(logs)), 0.75) / upper_quartile_in_sds)
+    return float(quantile(np.abs(np.diff(logs)), 0.75) / upper_quartile_in_sds)
 
 
 def size_adjusted_logs(app_runs: AppRuns, is_full: Flags) -> Floats:
@@ -53,12 +53,11 @@ def size_adjusted_logs(app_runs: AppRuns, is_full: Flags) -> Floats:
     kind = codes_of(app_runs.work)
     tasks = np.bincount(kind, weights=is_full)
     sizes = np.bincount(kind, weights=logs * is_full) / np.maximum(tasks, 1)
-    sized = np.flatnonzero(tasks[kind] >= thresholds.LEAST_TASKS_FOR_A_SIZE)
-    if not len(sized):
+    is_sized = tasks[kind] >= thresholds.LEAST_TASKS_FOR_A_SIZE
+    if len(tasks) == 1 or not is_sized.any():
         return logs
     # A kind that is too rare to be sized is taken to be like the next that is not.
-    following = sized[np.minimum(np.searchsorted(sized, np.arange(len(logs))), len(sized) - 1)]
-    adjusted: Floats = logs - sizes[kind[following]]
+    adjusted: Floats = logs - sizes[kind[is_sized][next_marked(is_sized)]]
     scatter_left = neighbour_sd(adjusted[is_full])
     if scatter_left < thresholds.SIZES_MATTER * neighbour_sd(logs[is_full]):
         return adjusted
@@ -96,7 +95,8 @@ def _often_seen(app_runs: AppRuns, slots: int) -> int:
     seen = app_runs.seen[app_runs.refilled]
     if len(seen) < thresholds.LASTING_TASKS:
         return slots
-    return min(slots, int(np.quantile(seen, 1 - thresholds.OFTEN_SEEN, method="higher")))
+    place = np.ceil((1 - thresholds.OFTEN_SEEN) * (len(seen) - 1))
+    return min(slots, int(np.searchsorted(np.cumsum(np.bincount(seen)), place, "right")))
 
 
 def _with_gaps_filled(app_runs: AppRuns, reached: Flags, level: int) -> Flags:

@@ -1,5 +1,5 @@
 -- A table's observations, with their project and host under the names that the views use.
-CREATE OR REPLACE VIEW resolved_{kind} AS
+CREATE OR REPLACE VIEW resolved_{kind} WITH (defer_binding) AS
 SELECT o.* REPLACE (coalesce(h.host, s.host) AS host, coalesce(k.project, '{unknown}') AS project)
 FROM seen_{kind} o
 LEFT JOIN project_keys k ON k.alias = o.project

@@ -8,6 +8,7 @@ This runs on millions of names, so it cuts words out, which is far quicker than 
 """
 
 import re
+from collections import defaultdict
 
 from ....data import table
 from ...sql import literal
@@ -30,25 +31,33 @@ LOOKS_LIKE_BOINCS = f"""(regexp_matches(name, '{_ENDS_IN_A_NUMBER}')
 
 def with_name_facts(rows: str) -> str:
     """The query `rows`, with family, name_series and name_project beside its name column."""
-    rules = table("task_names")
-    family = series = project = ""
-    for number, rule in enumerate(rules):
-        family += f" WHEN {number} THEN {_filled_in(rule['app'], rule['pattern'])}"
-        project += f" WHEN {number} THEN nullif({literal(rule['project'])}, '')"
-        series += f" WHEN {number} THEN {_filled_in(rule['series'], rule['pattern'])}"
-    which = _which_rule([rule["pattern"] for rule in rules])
+    which = _which_rule([rule["pattern"] for rule in table("task_names")])
     return f"""
-        SELECT * EXCLUDE (name_rule), CASE name_rule {project} END AS name_project,
-            CASE name_rule {family} ELSE {_FAMILY} END AS family,
-            CASE name_rule {series} ELSE {_SERIES} END AS name_series
+        SELECT * EXCLUDE (name_rule), {_by_rule("project", "NULL")} AS name_project,
+            {_by_rule("app", _FAMILY)} AS family, {_by_rule("series", _SERIES)} AS name_series
         FROM (SELECT *, {which} AS name_rule FROM ({rows}))"""
+
+
+def _by_rule(column: str, without_a_rule: str) -> str:
+    """SQL for what a name's rule gives in this column. Few cases are quicker to plan and to run."""
+    texts: list[str] = []
+    computed = defaultdict(list)
+    for number, rule in enumerate(table("task_names"), 1):
+        texts.append(literal(rule[column] or None))
+        if re.search(r"[{\\]", rule[column]):
+            computed[_filled_in(rule[column], rule["pattern"])].append(str(number))
+    cases = "".join(
+        f" WHEN name_rule IN ({', '.join(numbers)}) THEN {sql}" for sql, numbers in computed.items()
+    )
+    return f"""CASE WHEN name_rule IS NULL THEN {without_a_rule}{cases}
+        ELSE [{", ".join(texts)}][name_rule] END"""
 
 
 def _which_rule(patterns: list[str]) -> str:
     """Return SQL for the first pattern that matches. Prefixes are tested first, for speed."""
     cases = [
         f"WHEN starts_with(name, {literal(_prefix(pattern))}) AND {_matches(pattern)} THEN {number}"
-        for number, pattern in enumerate(patterns)
+        for number, pattern in enumerate(patterns, 1)
     ]
     if without_prefix := [pattern for pattern in patterns if not _prefix(pattern)]:
         # One search spares most names all the rules that no prefix can rule out.
@@ -97,4 +106,4 @@ def _filled_in(template: str, pattern: str) -> str:
             parts.append(f"regexp_extract(name, {literal('^' + pattern)}, {group})")
         else:
             parts.append(literal(text))
-    return " || ".join(parts) or "NULL"
+    return " || ".join(parts)

@@ -7,6 +7,9 @@ from .. import clock_faults
 from ..identities.task_names import number_in_name
 from . import workunits
 
+# Counts of tasks, some for each host. It is far quicker than counting the view's rows.
+COUNTS = "SELECT host, tasks FROM job_log_keys UNION ALL SELECT host, unlogged FROM task_keys"
+
 # A nameless row has no family.
 _MAY_BE_UNMATCHED = f"""SELECT count(*) FROM task_keys SEMI JOIN job_log_keys USING (host, app)
     WHERE family = '{UNKNOWN}'"""
@@ -40,9 +43,5 @@ def _numbers_in_names() -> dict[str, str]:
 
 def count(db: Connection) -> int:
     """How many tasks there are."""
-    tasks: int = one(
-        db,
-        """SELECT coalesce(sum(tasks), 0) FROM (
-            SELECT tasks FROM job_log_keys UNION ALL SELECT unlogged FROM task_keys)""",
-    )
+    tasks: int = one(db, f"SELECT coalesce(sum(tasks), 0) FROM ({COUNTS})")
     return tasks

@@ -1,5 +1,5 @@
 -- Needs task_keys and workunit_keys. The tasks that any source but a job log knows, under their final names.
-CREATE OR REPLACE VIEW named_tasks AS
+CREATE OR REPLACE VIEW named_tasks WITH (defer_binding) AS
 SELECT t.* EXCLUDE (kind, job_id, family, name_series, name_project, app_spellings, app_from_client, host_assumed, source,
         site_workunit)
     REPLACE (

@@ -1,5 +1,5 @@
 -- Needs named_tasks, unmatched_rows and exported_counts.
-CREATE OR REPLACE VIEW observed_tasks AS
+CREATE OR REPLACE VIEW observed_tasks WITH (defer_binding) AS
 SELECT t.* REPLACE (
     -- A job log has every success, so these repeat its tasks, and did not run beside them.
     CASE WHEN u.id IS NULL THEN finished_at END AS finished_at,
@@ -9,7 +9,7 @@ SELECT t.* REPLACE (
     coalesce(t.left_out, c.left_out) AS left_out)
 FROM named_tasks t LEFT JOIN unmatched_rows u ON u.id = t.id LEFT JOIN exported_counts c ON c.id = t.id;
 
-CREATE OR REPLACE VIEW task_facts AS
+CREATE OR REPLACE VIEW task_facts WITH (defer_binding) AS
 SELECT {without_wrong_dates} FROM (
 FROM observed_tasks
 UNION ALL BY NAME

@@ -1,17 +1,17 @@
 -- The public views beside `tasks`. Tables keep Unix seconds, and views show them as UTC times.
 
-CREATE OR REPLACE VIEW gpus AS
+CREATE OR REPLACE VIEW gpus WITH (defer_binding) AS
 SELECT host, name, pci_address, driver, pcie_gen, pcie_width,
     * EXCLUDE (host, name, pci_address, driver, pcie_gen, pcie_width, since, until),
     epoch_ms((since * 1000)::BIGINT) AS since, epoch_ms((until * 1000)::BIGINT) AS until
 FROM card_history ORDER BY host, card_history.since, vendor, gpu_index, pci_address, name;
 
 -- Every host of which anything is known, with the latest value of each of its facts.
-CREATE OR REPLACE VIEW hosts AS
+CREATE OR REPLACE VIEW hosts WITH (defer_binding) AS
 SELECT *, host IN (SELECT host FROM host_periods WHERE is_shared) AS is_shared
 FROM (
     SELECT DISTINCT host FROM host_keys SEMI JOIN (
-        SELECT host FROM observed_tasks UNION SELECT host FROM job_log_keys
+        SELECT host FROM task_keys UNION SELECT host FROM job_log_keys
         UNION SELECT host FROM card_history UNION SELECT host FROM resolved_computers
         UNION SELECT host FROM resolved_credits UNION SELECT host FROM resolved_bench_runs
     ) USING (host)
@@ -26,7 +26,7 @@ FROM (
 ) USING (host);
 
 -- Each source's latest record of each version.
-CREATE OR REPLACE VIEW app_versions AS
+CREATE OR REPLACE VIEW app_versions WITH (defer_binding) AS
 SELECT o.host, o.project, a.app, o.* EXCLUDE (host, project, app, site_host, seen_at),
     epoch_ms((seen_at * 1000)::BIGINT) AS seen_at,
     epoch_ms((downloaded_at * 1000)::BIGINT) AS downloaded_at, download_source
@@ -38,33 +38,33 @@ QUALIFY row_number() OVER (
     PARTITION BY o.host, o.project, a.app, o.version, o.plan_class, source
     ORDER BY o.seen_at DESC, gpu_usage, title) = 1;
 
-CREATE OR REPLACE VIEW newest_versions AS
+CREATE OR REPLACE VIEW newest_versions WITH (defer_binding) AS
 SELECT * REPLACE (
     epoch_ms((seen_at * 1000)::BIGINT) AS seen_at, epoch_ms((arrived_at * 1000)::BIGINT) AS arrived_at,
     epoch_ms((withdrawn_at * 1000)::BIGINT) AS withdrawn_at)
 FROM version_arrivals;
 
-CREATE OR REPLACE VIEW readings AS
+CREATE OR REPLACE VIEW readings WITH (defer_binding) AS
 SELECT * EXCLUDE (project, site_host) REPLACE (epoch_ms((seen_at * 1000)::BIGINT) AS seen_at)
 FROM resolved_readings;
 
 -- A day's total grows until the day is over, so its highest is its last.
-CREATE OR REPLACE VIEW credit AS
+CREATE OR REPLACE VIEW credit WITH (defer_binding) AS
 SELECT host, project, epoch_ms((day * 1000)::BIGINT)::DATE AS day, max(total) AS total_credit,
     arg_max(average, (total, -average)) AS average_credit
 FROM resolved_credits GROUP BY ALL;
 
-CREATE OR REPLACE VIEW events AS
+CREATE OR REPLACE VIEW events WITH (defer_binding) AS
 SELECT * EXCLUDE (project, site_host, position)
     REPLACE (epoch_ms((seen_at * 1000)::BIGINT) AS seen_at)
 FROM resolved_events;
 
-CREATE OR REPLACE VIEW stderr AS
+CREATE OR REPLACE VIEW stderr WITH (defer_binding) AS
 SELECT host, project, name, f.* EXCLUDE (digest, left_out), text
 FROM observed_tasks JOIN stderr_facts f ON f.digest = stderr JOIN stderr_texts t ON t.digest = stderr;
 
 -- Figures that were published for many tasks at once. They are no part of `tasks`.
-CREATE OR REPLACE VIEW summaries AS
+CREATE OR REPLACE VIEW summaries WITH (defer_binding) AS
 WITH projects_of_apps AS (
     -- A post names its app, and not its project.
     SELECT lower(alias) AS alias, min(project) AS project, min(app) AS app FROM app_keys

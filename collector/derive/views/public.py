@@ -55,7 +55,7 @@ def define_others(db: Connection) -> None:
 
 def define_bench_runs(db: Connection) -> None:
     """Define the view of what `bench` ran."""
-    view = """CREATE OR REPLACE VIEW bench_runs AS
+    view = """CREATE OR REPLACE VIEW bench_runs WITH (defer_binding) AS
         SELECT * EXCLUDE (source, site_host, seen_at),
             epoch_ms((seen_at * 1000)::BIGINT) AS finished_at
         FROM resolved_bench_runs"""

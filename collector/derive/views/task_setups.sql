@@ -1,5 +1,5 @@
 -- Each task with its card and its estimated concurrency, before any note.
-CREATE OR REPLACE VIEW task_setups AS
+CREATE OR REPLACE VIEW task_setups WITH (defer_binding) AS
 WITH timed AS (
     SELECT *, coalesce(finished_at, finished_by) AS finish, finished_at IS NOT NULL AS finish_exact,
         coalesce(least(started_at, finished_at - elapsed_s), finished_by - elapsed_s, finish) AS start,

@@ -1,5 +1,5 @@
 -- Notes of the card come first, since other notes may be about one card.
-CREATE OR REPLACE VIEW tasks_with_card AS
+CREATE OR REPLACE VIEW tasks_with_card WITH (defer_binding) AS
 SELECT * REPLACE (
         coalesce(stated_gpu, noted_gpu, gpu) AS gpu,
         coalesce(nullif(resource, 'gpu'), {noted_vendor}, resource) AS resource),
@@ -7,10 +7,10 @@ SELECT * REPLACE (
 FROM ({with_noted_gpu});
 
 -- Each task with what the notes say of it, and for each key the number of the note that says it.
-CREATE OR REPLACE VIEW noted_tasks AS {with_notes};
+CREATE OR REPLACE VIEW noted_tasks WITH (defer_binding) AS {with_notes};
 
 -- What a file says of a task beats a note, and a note beats what is inferred or estimated.
-CREATE OR REPLACE VIEW tasks AS
+CREATE OR REPLACE VIEW tasks WITH (defer_binding) AS
 WITH dated AS (
     SELECT t.*, p.version AS period_version, p.plan_class AS period_class,
         coalesce(t.version, noted_version) IS NULL AND finish_exact AND p.since IS NOT NULL

@@ -281,4 +281,6 @@ class Source:
 
 
 def _with_plain_line_ends(text: str) -> str:
+    if "\r" not in text:
+        return text
     return text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n")

@@ -104,10 +104,10 @@ STEPS = (
     DeriveStep(public.define_bench_runs, needs="resolved_bench_runs", makes="bench_runs"),
     DeriveStep(
         public.define_others,
-        needs="""observed_tasks task_keys job_log_keys host_keys app_keys card_history version_downloads
-            stderr_facts resolved_computers resolved_apps resolved_readings resolved_credits
-            resolved_events resolved_summaries host_periods version_arrivals tasks other_hosts
-            listed_setups resolved_bench_runs""",
+        needs="""observed_tasks task_keys job_log_keys host_keys app_keys card_history
+            version_downloads stderr_facts resolved_computers resolved_apps resolved_readings
+            resolved_credits resolved_events resolved_summaries host_periods version_arrivals tasks
+            other_hosts listed_setups resolved_bench_runs""",
         makes="""gpus hosts app_versions newest_versions readings events stderr summaries credit
             wingmen card_prices""",
     ),

@@ -26,7 +26,8 @@ def top_lines(source: Source) -> list[str]:
 
 @lru_cache(maxsize=1)  # a dozen readers ask about each file in turn
 def _top_lines(opening: str) -> list[str]:
-    filled = (line for line in opening.replace("\0", "").split("\n") if line.strip(" \t,;"))
+    every = (found[0] for found in re.finditer(".+", opening.replace("\0", "")))
+    filled = (line for line in every if line.strip(" \t,;"))
     lines = [line[: limits.LINE_CHARS].strip() for line in islice(filled, _TOP_LINES)]
     is_of_a_job = any(re.match(r"#\s+Job ID:|<stderr_txt>|<core_client", line) for line in lines)
     return [] if is_of_a_job else lines
@@ -34,7 +35,18 @@ def _top_lines(opening: str) -> list[str]:
 
 def begins_with(source: Source, pattern: str) -> bool:
     """Whether one of the first lines matches the pattern."""
-    return any(re.match(pattern, line[:400]) for line in top_lines(source))
+    matches = re.compile(pattern).match
+    return any(matches(line[:400]) for line in top_lines(source))
+
+
+def top_rows(source: Source) -> list[tuple[str, list[str]]]:
+    """Each of the first lines, with its cells."""
+    return _top_rows(source.opening)
+
+
+@lru_cache(maxsize=1)
+def _top_rows(opening: str) -> list[tuple[str, list[str]]]:
+    return [(line, cells_of(line, separator_in(line))) for line in _top_lines(opening)]
 
 
 def has_run_times(headings: list[str]) -> bool:

@@ -22,6 +22,7 @@ from ..hardware.tool_output import (
     named_cells,
     separator_in,
     top_lines,
+    top_rows,
 )
 from ..observations import Found, Problem, SourceName
 from ..source import Source
@@ -70,10 +71,10 @@ def read(source: Source) -> Iterator[Found]:
 
 
 def _csv_header(source: Source) -> str | None:
-    for line, below in pairwise([*top_lines(source), ""]):
-        cells, values = (cells_of(text, separator_in(line)) for text in (line, below))
+    for (line, cells), (below, _) in pairwise([*top_rows(source), ("", [])]):
         keys = [cell.lower() for cell in cells]
         if _is_header(cells) and any(map(_OWN_HEADING.fullmatch, keys)):
+            values = cells_of(below, separator_in(line))
             # A user's own table of tasks may have such columns too.
             names_a_model = "".join(values[keys.index("gpu") :][:1])[:1].isalpha()
             return None if names_a_model or has_run_times(cells) else line

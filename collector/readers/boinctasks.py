@@ -31,9 +31,9 @@ _BOINC_CODES = range(101, 256)
 
 def recognises(source: Source) -> bool:
     """Whether the file has the history's title, rows or JSON keys."""
-    return _is_json(source) or bool(
-        _TITLE.search(source.opening, 0, 1000) or _ROW.search(source.opening, 0, 8000)
-    )
+    start = source.opening[:8000]
+    has_a_row = _FILLER in start and _ROW.search(start)
+    return _is_json(source) or bool(has_a_row or _TITLE.search(start, 0, 1000))
 
 
 def _is_json(source: Source) -> bool:

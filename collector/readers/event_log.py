@@ -46,7 +46,7 @@ def recognises(source: Source) -> bool:
     """
     if source.root_tag in ("core_client_version", "stderr_txt"):
         return False
-    filled = filter(str.strip, source.opening.split("\n"))
+    filled = filter(str.strip, (found[0] for found in re.finditer(".+", source.opening)))
     may_be_a_post = any(word in source.opening for word in _CLIENT_WORDS) and not (
         source.root_tag or source.options.task or _STDERR.search(source.opening)
     )

@@ -8,7 +8,7 @@ from ..hardware.logs.layout import STATE, CardColumns, Fields, LogFormat, LogLay
 from ..hardware.logs.readings import observations
 from ..hardware.logs.rows import read_log
 from ..hardware.samples import CardSample
-from ..hardware.tool_output import cells_of, celsius, figure, separator_in, top_lines
+from ..hardware.tool_output import celsius, figure, separator_in, top_rows
 from ..observations import Found, SourceName
 from ..source import Source
 
@@ -72,9 +72,7 @@ def _layout(mark: str | None, cells: list[str]) -> LogLayout | None:
 
 
 def _header(source: Source) -> str | None:
-    return next(
-        (line for line in top_lines(source) if _is_header(cells_of(line, separator_in(line)))), None
-    )
+    return next((line for line, cells in top_rows(source) if _is_header(cells)), None)
 
 
 def _is_header(cells: list[str]) -> bool:

@@ -35,8 +35,8 @@ def recognises(source: Source) -> bool:
 
 
 def _header(source: Source) -> Header | None:
-    for separator in ",;\t|":
-        for line, titles in delimited.top_rows(source.opening, separator):
+    for separator, rows in delimited.top_rows(source.opening).items():
+        for line, titles in rows:
             if not 1 < len(titles) <= limits.TABLE_COLUMNS:
                 continue
             columns = summary_headings.columns_in(titles)

@@ -18,7 +18,7 @@ def recognises(source: Source) -> bool:
         return True
     # Without its NULs, UTF-16 matches too. A scheduler request can quote job log lines.
     start = source.head.replace(b"\0", b"")[:2000]
-    return bool(_LINE.search(start)) and b"</" not in start
+    return b"</" not in start and b"ue" in start and bool(_LINE.search(start))
 
 
 def read(source: Source) -> Iterator[Found]:

@@ -13,7 +13,7 @@ from ..hardware.logs.rows import read_log
 from ..hardware.logs.series import Series
 from ..hardware.nvidia_fields import SENSOR_FIELDS, STATE_FIELDS, TOOL, sample_of
 from ..hardware.samples import CardSample
-from ..hardware.tool_output import cells_of, separator_in, top_lines
+from ..hardware.tool_output import cells_of, separator_in, top_rows
 from ..observations import Found, Problem
 from ..source import Source
 
@@ -104,7 +104,7 @@ def _format(source: Source, cards: _Cards) -> LogFormat:
 
 def _first_row(source: Source) -> str | None:
     """The header, or else the first row of values."""
-    table = [(line, cells_of(line, separator_in(line))) for line in top_lines(source)]
+    table = top_rows(source)
     for line, cells in table:
         if _is_header(cells):
             return line

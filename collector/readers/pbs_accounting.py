@@ -10,6 +10,7 @@ from ..batch_jobs import record
 from ..batch_jobs.job_ids import JobId, job_id, new_job
 from ..observations import Found, Problem, SourceName, Task
 from ..source import Source
+from ..stderr.prefilter import is_found
 from ..text import quoted
 
 KIND = "PBS accounting log"
@@ -25,7 +26,7 @@ _KEY = re.compile(r'(?:^| )([A-Za-z][\w.-]{0,80})=(?:"[^"]{0,4000}")?')
 
 def recognises(source: Source) -> bool:
     """Whether the file starts with an accounting record."""
-    return bool(_RECORD.search(source.opening[:4000]))
+    return is_found(_RECORD, source.opening[:4000])
 
 
 def read(source: Source) -> Iterator[Found]:

@@ -12,6 +12,7 @@ from ..batch_jobs import record
 from ..batch_jobs.job_ids import job_id, new_job
 from ..observations import Found, Problem, SourceName, Task
 from ..source import Source
+from ..stderr.prefilter import is_found
 
 KIND = "qstat output"
 
@@ -34,7 +35,7 @@ def _is_json(source: Source) -> bool:
 
 def recognises(source: Source) -> bool:
     """Whether the file starts with a job's record."""
-    return _is_json(source) or bool(_MARKER.search(source.opening[:4000]))
+    return _is_json(source) or is_found(_MARKER, source.opening[:4000])
 
 
 def read(source: Source) -> Iterator[Found]:

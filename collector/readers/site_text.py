@@ -8,6 +8,7 @@ import re2
 from .. import limits
 from ..observations import Found
 from ..source import Source
+from ..stderr.prefilter import is_found
 from ..text import numbered_lines
 from .tables.delimited import find_header
 
@@ -50,7 +51,7 @@ def _has_labels_of_a_page(text: str) -> bool:
     from ..site import labels
 
     def starts_a_line(field: str) -> bool:
-        return re.search(rf"(?m)^[> \t]{{0,20}}{labels.pattern(field)}", text) is not None
+        return is_found(re.compile(rf"(?m)^[> \t]{{0,20}}{labels.pattern(field)}"), text)
 
     return any(all(map(starts_a_line, fields)) for fields in _LABELS_OF_PAGES)
 

@@ -69,5 +69,7 @@ def _task(source: Source, log: str) -> Task:
     if typed.isdecimal():
         task.site_id = typed
     else:
-        task.name = typed or "#stderr-" + fingerprint("".join(log.split()))
+        # Removing the commonest white space first leaves little to split.
+        words = log.encode().translate(None, b" \n").decode().split()
+        task.name = typed or "#stderr-" + fingerprint("".join(words))
     return task

@@ -82,6 +82,8 @@ def lacks(table: str, columns: set[str]) -> str | None:
 
 def table_with(header: list[str], file_name: str) -> str | None:
     """Return the table that a file with these columns holds, if it is a server's."""
+    if not any(name in columns for columns in COLUMNS.values() for name in header):
+        return None
     words = re.sub(r"[^a-z]+", "_", file_name.lower())
     for table, columns in COLUMNS.items():
         share = sum(name in columns for name in header) / max(len(header), 1)

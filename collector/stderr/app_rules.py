@@ -9,7 +9,7 @@ from typing import Any
 from ... import data
 from ...data import gpus
 from .. import values
-from .prefilter import Prefilter, may_match
+from .prefilter import Prefilter, matches
 
 Rules = dict[str, Any]
 
@@ -93,9 +93,7 @@ def _matches(text: str, app: Rules) -> Iterator[tuple[int, dict[str, Any], dict[
         constants: dict[str, Any] = {"pattern": rule} if isinstance(rule, str) else dict(rule)
         pattern = compiled(constants.pop("pattern"))
         first_device = constants.pop("first_device", app.get("first_device", 0))
-        if not may_match(pattern, text):
-            continue
-        for match in pattern.finditer(text):
+        for match in matches(pattern, text):
             groups: dict[str, Any] = {
                 name: value.strip() for name, value in match.groupdict().items() if value
             }

@@ -4,7 +4,7 @@ import re
 from bisect import bisect_right
 from dataclasses import dataclass
 
-from .timestamps import Timestamp
+from .timestamps import Timestamps
 
 _EVENT = re.compile(
     r"\] (?:(?P<start>Starting data processing)"
@@ -37,18 +37,17 @@ class Bundle:
     cut: bool = False
 
 
-def bundle_in(text: str, stamps: list[Timestamp]) -> Bundle:
+def bundle_in(text: str, stamps: Timestamps) -> Bundle:
     """Find a log's passes and, if the log is whole, how many the task had."""
-    if not stamps:
+    if not stamps.places:
         return Bundle([])
     tracker = _PassTracker(stamps)
-    places = [stamp.at for stamp in stamps]
     for event in _EVENT.finditer(text):
-        stamp_before = stamps[max(0, bisect_right(places, event.start()) - 1)]
-        tracker.take(event, stamp_before)
+        before = max(0, bisect_right(stamps.places, event.start()) - 1)
+        tracker.take(event, stamps.processes[before], stamps.seconds[before])
     tracker.end_process()
 
-    restarted = len({stamp.process for stamp in stamps}) > 1
+    restarted = len(set(stamps.processes)) > 1
     if tracker.seen_from_start and tracker.done and (restarted or len(text) < _SURELY_UNCUT):
         tracker.bundle.size = tracker.done
     return tracker.bundle
@@ -57,18 +56,18 @@ def bundle_in(text: str, stamps: list[Timestamp]) -> Bundle:
 class _PassTracker:
     """Follows the events in their order. Each restart of the task is a new process."""
 
-    def __init__(self, stamps: list[Timestamp]) -> None:
+    def __init__(self, stamps: Timestamps) -> None:
         self.bundle = Bundle([])
         # A process that is seen from its start skips every finished pass, so it counts them all.
         self.seen_from_start = False
         self.done = 0  # the passes that this process has skipped or finished
         self._process: str | None = None
         self._working_since: int | None = None
-        self._last_stamp_of = {stamp.process: stamp.seconds for stamp in stamps}
+        self._last_stamp_of = dict(zip(stamps.processes, stamps.seconds, strict=True))
 
-    def take(self, event: re.Match[str], stamp: Timestamp) -> None:
-        if stamp.process != self._process:
-            self._begin_process(event, stamp.process)
+    def take(self, event: re.Match[str], process: str, seconds: int) -> None:
+        if process != self._process:
+            self._begin_process(event, process)
         if event["skip"]:
             self.done += 1
             self.bundle.skipped += 1
@@ -79,14 +78,14 @@ class _PassTracker:
             passes.append(Pass(0 if event["start"] else None))
 
         if event["start"]:
-            self._stop_clock(stamp.seconds)
-            self._working_since = stamp.seconds
+            self._stop_clock(seconds)
+            self._working_since = seconds
         elif event["template"]:
             self._resume(int(event["template"]), is_new)
         elif event["dirty"]:
             passes[-1].dirty_pages = int(event["dirty"])
         else:
-            self._stop_clock(stamp.seconds)
+            self._stop_clock(seconds)
             passes[-1].finished = True
             self.done += 1
 

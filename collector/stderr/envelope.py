@@ -12,11 +12,12 @@ _NEAR_THE_CAP = range(_CAP - 512, _CAP + 4096 + 1)
 
 # The client's words for a task that it stopped, and the exit code that goes with them.
 _STOPPED = {
-    "exceeded elapsed time limit|Maximum elapsed time exceeded": 197,
-    "finish file present too long|Process still present 5 min": 194,
-    "[Dd]isk usage (?:limit )?exceeded": 196,
-    "working set size >|Maximum memory exceeded": 198,
-    "aborted by user": 203,
+    ("exceeded elapsed time limit", "Maximum elapsed time exceeded"): 197,
+    ("finish file present too long", "Process still present 5 min"): 194,
+    ("disk usage limit exceeded", "Disk usage limit exceeded"): 196,
+    ("disk usage exceeded", "Disk usage exceeded"): 196,
+    ("working set size >", "Maximum memory exceeded"): 198,
+    ("aborted by user",): 203,
 }
 
 
@@ -81,7 +82,7 @@ def _read_client_message(envelope: Envelope, words: str) -> None:
         envelope.signal = int(found[1])
         envelope.exit_code = None
     else:
-        for sign, code in _STOPPED.items():
-            if re.search(sign, words):
+        for signs, code in _STOPPED.items():
+            if any(sign in words for sign in signs):
                 envelope.exit_code = code
                 break

@@ -8,7 +8,7 @@ from ..text import line_number
 from . import app_rules, brp, messages
 from .envelope import Envelope, envelope_of
 from .severity import Severity
-from .timestamps import Timestamp, timestamps_in
+from .timestamps import Timestamps, timestamps_in
 
 _MAX_PROCESSES = 100
 
@@ -79,16 +79,16 @@ def _set_stated(facts: StderrFacts, stated: dict[str, Any]) -> None:
 
 
 def _set_starts(
-    facts: StderrFacts, text: str, app: app_rules.Rules, stamps: list[Timestamp]
+    facts: StderrFacts, text: str, app: app_rules.Rules, stamps: Timestamps
 ) -> None:
     # Banners and timestamps can both be missing, so the highest count of restarts is right.
     restarts_shown = []
-    if stamps:
-        processes = list(dict.fromkeys(stamp.process for stamp in stamps))[:_MAX_PROCESSES]
+    if stamps.processes:
+        processes = list(dict.fromkeys(stamps.processes))[:_MAX_PROCESSES]
         facts.details["processes"] = processes
         restarts_shown.append(0 if app.get("child_processes") else len(processes) - 1)
-    if len(stamps) > 1:
-        facts.span_s = stamps[-1].seconds - stamps[0].seconds
+    if len(stamps.seconds) > 1:
+        facts.span_s = stamps.seconds[-1] - stamps.seconds[0]
     if starts := _count(app.get("start"), text):
         restarts_shown.append(starts - 1)
     if resumes := _count(app.get("resume"), text):

@@ -9,4 +9,4 @@ def cleaned(text: str) -> str:
     is_quoted = all(line.startswith(">") for line in lines if line.strip())
     if is_quoted:
         lines = [line[1:].removeprefix(" ") for line in lines]
-    return "\n".join(line.rstrip() for line in lines).rstrip()
+    return "\n".join(map(str.rstrip, lines)).rstrip()

@@ -1,7 +1,7 @@
 """Find in one pass which of many patterns a log may match, so that the others need not be tried."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from functools import cache
 from typing import Any
 
@@ -53,6 +53,18 @@ def may_match(pattern: re.Pattern[str], text: str) -> bool:
 def is_found(pattern: re.Pattern[str], text: str) -> bool:
     """Whether the pattern matches in a long text, in which it seldom does."""
     return may_match(pattern, text) and pattern.search(text) is not None
+
+
+def matches(pattern: re.Pattern[str], text: str) -> Iterator[re.Match[str]]:
+    """As `finditer`, for a pattern that matches seldom, or only near the text's start."""
+    is_slow = pattern.pattern.startswith("(")  # `re` is quick to find a literal start
+    if is_slow and not may_match(pattern, text):
+        return
+    for count, match in enumerate(pattern.finditer(text), 1):
+        yield match
+        # Only after match 1, 2, 4 and so on, so that many matches cost few more passes.
+        if is_slow and count.bit_count() == 1 and not may_match(pattern, text[match.end() - 1 :]):
+            return
 
 
 @cache

@@ -117,7 +117,8 @@ def _without_secrets(text: str) -> str:
         text = _PRIVATE_KEY.sub(lambda key: re.sub(r"\S+", _MASK, key[0]), text)
     text = _TOKEN_FORMATS.sub(_MASK.encode(), text.encode(errors="replace")).decode()
     if "@" in text:
-        text = _BARE_LOGIN.sub("", without_logins(text))
+        lines = without_logins(text).split("\n")
+        text = "\n".join(_BARE_LOGIN.sub("", line) if "@" in line else line for line in lines)
     if _MARKERS.found_in(text.lower()):
         return _LOGICAL_LINE.sub(_masked_passage, text)
     return text

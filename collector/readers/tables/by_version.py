@@ -79,13 +79,14 @@ def _is_measure(heading: str) -> bool:
 
 
 @cached_ignoring_digits
-def _names_version(heading: str) -> bool:
+def names_version(heading: str) -> bool:
+    """Whether this could head one version's column."""
     return _heading(0, heading) is not None
 
 
 def side_by_side(header: Row, next_row: Row) -> SideBySide | None:
     """The layout, if this header has a column of run times for each of several versions."""
-    if sum(map(_names_version, header)) < 2:
+    if sum(map(names_version, header)) < 2:
         return None
     found = [heading for at, text in enumerate(header) if (heading := _heading(at, text))]
     times = [each for each in found if each.measure == "elapsed_s"]

@@ -6,15 +6,15 @@ from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import partial
-from itertools import chain, islice, pairwise
+from functools import lru_cache, partial
+from itertools import islice, pairwise
 
 from ....errors import UnreadableError
 from ... import limits, values
 from ...dates import Calendar, order_shown
 from ...observations import Bulk, Problem, Task, UnusedColumns
 from ...source import Source
-from ...text import quoted
+from ...text import cached_ignoring_digits, quoted
 from . import by_version, headings, totals
 from .by_version import SideBySide
 from .headings import Column, FirstRows
@@ -51,7 +51,9 @@ class Header:
 def find_header(source: Source) -> Header | None:
     """Find the row and separator that name the most known columns."""
     found = (
-        header for separator in ",;\t|" for header in _possible_headers(source.opening, separator)
+        header
+        for separator, rows in top_rows(source.opening).items()
+        for header in _possible_headers(rows, separator)
     )
     return max(found, key=_columns_used, default=None)
 
@@ -60,10 +62,10 @@ def _columns_used(header: Header) -> int:
     return len(header.side_by_side.used if header.side_by_side else header.columns)
 
 
-def _possible_headers(text: str, separator: str) -> Iterator[Header]:
+def _possible_headers(rows: list[Row], separator: str) -> Iterator[Header]:
     above: Sequence[str] = []
-    for (line, row), (_, below) in pairwise(chain(top_rows(text, separator), [(0, [])])):
-        if 1 < len(row) <= limits.TABLE_COLUMNS:
+    for (line, row), (_, below) in pairwise([*rows, (0, [])]):
+        if 1 < len(row) <= limits.TABLE_COLUMNS and any(map(_may_be_a_heading, row)):
             columns = headings.columns_in(row)
             if headings.is_header(columns):
                 yield Header(separator, line, row, columns)
@@ -73,11 +75,20 @@ def _possible_headers(text: str, separator: str) -> Iterator[Header]:
         above = row[: limits.TABLE_COLUMNS]
 
 
-def top_rows(opening: str, separator: str) -> Iterator[Row]:
-    """The rows that may be a header. The opening may end in the middle of a cell."""
-    if separator in opening:
-        with suppress(UnreadableError):
-            yield from islice(_rows(_lines(opening), separator), _TITLE_ROWS)
+@cached_ignoring_digits
+def _may_be_a_heading(cell: str) -> bool:
+    """A quick test, since every file of a folder is searched for a header."""
+    return bool(headings.columns_in([cell])) or by_version.names_version(cell)
+
+
+@lru_cache(maxsize=1)  # several readers ask about each file in turn
+def top_rows(opening: str) -> dict[str, list[Row]]:
+    """For each separator, the rows that may be a header."""
+    found: dict[str, list[Row]] = {each: [] for each in ",;\t|" if each in opening}
+    for separator, rows in found.items():
+        with suppress(UnreadableError):  # the opening may end in the middle of a cell
+            rows.extend(islice(_rows(_lines(opening), separator), _TITLE_ROWS))
+    return found
 
 
 def body(source: Source, header: Header) -> Iterator[Row]:

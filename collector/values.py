@@ -15,6 +15,7 @@ MISSING = frozenset(
 )
 
 _GROUPING = re.compile(r"(?<=\d)[ '’\u00a0\u202f\u2009](?=\d{3})")
+_TO_ONES = str.maketrans("23456789", "11111111")
 _THOUSANDS_MARK = {".": ",", ",": "."}  # by the decimal mark
 _EITHER_WAY = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
 _WRITTEN_WITH = {
@@ -82,9 +83,10 @@ def moment(text: str | None) -> float | None:
 def decimal_mark(cells: Iterable[str]) -> str | None:
     """The decimal mark that these numbers show, or None if they don't show it or disagree."""
     shown = set()
-    for cell in cells:
-        text = _GROUPING.sub("", cell.strip()[:40])
-        fits = [mark for mark, form in _WRITTEN_WITH.items() if form.fullmatch(text)]
+    # Only a leading zero matters among the digits, so most cells have the form of another.
+    for form in {cell.strip()[:40].translate(_TO_ONES) for cell in cells}:
+        text = _GROUPING.sub("", form)
+        fits = [mark for mark, written in _WRITTEN_WITH.items() if written.fullmatch(text)]
         if len(fits) == 1:
             shown.add(fits[0])
     return shown.pop() if len(shown) == 1 else None
@@ -122,6 +124,11 @@ def duration(cell: str, mark: str | None = ".", unit: float = 1) -> float:
         raise BadValueError(f"{quoted(cell)} is not a duration: write seconds, or h:mm:ss")
     else:
         total = number(cell, mark) * unit
+    return possible_duration(total, cell)
+
+
+def possible_duration(total: float, cell: str) -> float:
+    """These seconds, if a task could last that long."""
     if not 0 <= total <= limits.SECONDS:
         raise BadValueError(f"{quoted(cell)} is not a possible duration")
     return total

@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass, field
 from functools import lru_cache
-from urllib.parse import parse_qsl, urlencode, urlsplit
+from urllib.parse import urlencode, urlsplit
 
 _CLASSIC = {
     "results.php": "list",
@@ -12,6 +12,7 @@ _CLASSIC = {
     "result.php": "task",
     "workunit.php": "workunit",
 }
+_NUMBER_IN_QUERY = re.compile(r"(?<![^&])([a-z]+)=([1-9][0-9]{0,17})(?![^&])")
 _DRUPAL = re.compile(
     r"(?:^|/)(?:(?P<kind>host|task|workunit)/(?P<number>\d{1,18})|account(?=/tasks))"
     r"(?:/(?P<part>apps|tasks)(?P<view>(?:/[\w-]{1,12}){0,2}))?/?$"
@@ -143,9 +144,7 @@ def _classic_address(origin: str, path: str, query: str) -> SiteAddress:
     folder, _, script = path.rpartition("/")
     if script and "." not in script:  # the project's folder, without its closing slash
         folder = path
-    numbers = {
-        name: value for name, value in parse_qsl(query) if re.fullmatch(r"[1-9][0-9]{0,17}", value)
-    }
+    numbers = dict(_NUMBER_IN_QUERY.findall(query))
     return SiteAddress(
         origin and f"{origin}{folder}/",
         _CLASSIC.get(script, "site"),

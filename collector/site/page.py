@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import NamedTuple, cast
 
 from lxml import etree
@@ -48,7 +48,8 @@ class PageCell:
 
     def finish(self) -> None:
         """Make the lines and the text from the pieces."""
-        self.lines = list(filter(None, map(_normalise, "".join(self.pieces).split("\0"))))
+        parts = "".join(self.pieces).split("\0")
+        self.lines = [line for part in parts if part and (line := _normalise(part))]
         self.text = " ".join(self.lines)
 
 
@@ -97,7 +98,9 @@ def parse(html: str) -> Page:
         )
     opening = _missing_table_tags(html)
     # lxml can't take NULs, a declared encoding or lone surrogates.
-    html = re.sub(r"^\s*<\?xml[^>]{0,200}>", "", html.replace("\0", ""))
+    html = html.replace("\0", "")
+    if declaration := re.match(r"\s*<\?xml[^>]{0,200}>", html):
+        html = html[declaration.end() :]
     source = f"<html>{opening}{html}".encode(errors="replace")
     root = etree.fromstring(source, etree.HTMLParser(encoding="utf-8"))
     if _TOO_DEEP(root):
@@ -139,6 +142,11 @@ def _texts(element: _Element) -> Iterator[str]:
         yield child.tail or ""
 
 
+@lru_cache(maxsize=1024)  # every page of a site has the same menus
+def _link(href: str, text: str, title: str, style: str, rel: str) -> PageLink:
+    return PageLink(href.strip()[:2000], _normalise(text), _normalise(title), f"{style} {rel}")
+
+
 class _PageBuilder:
     def __init__(self, lines_of_rows: Iterator[int]) -> None:
         self.page = Page()
@@ -162,13 +170,17 @@ class _PageBuilder:
     def visit(self, parent: _Element) -> None:
         if text := parent.text:
             self._add_text(text)
+        if not len(parent):  # starting an iteration is slow, and most elements have no children
+            return
         for child in parent:
             self._enter(child)
             if text := child.tail:
                 self._add_text(text)
 
     def _add_text(self, text: str) -> None:
-        if self._cell or not text.isspace():
+        if self._cell:
+            self._cell.pieces.append(text)
+        elif not text.isspace():
             self._open_cell().pieces.append(text)
 
     def _enter(self, element: _Element) -> None:
@@ -191,7 +203,7 @@ class _PageBuilder:
             self.page.title = self.page.title or _normalise("".join(_texts(element)))
         elif tag == "pre":
             self.page.preformatted.append("".join(_texts(element)))
-        elif _is_element(element) and tag not in _HIDDEN_TAGS:
+        elif isinstance(tag, str) and tag not in _HIDDEN_TAGS:
             self._record_attributes(element)
             self.visit(element)
 
@@ -203,12 +215,12 @@ class _PageBuilder:
         given = cast(dict[str, str], dict(element.items()))
         style = given.get("class", "")
         if href := given.get("href"):
-            text = next(filter(str.strip, _texts(element)), "")
-            title, role = given.get("title", ""), f"{style} {given.get('rel', '')}"
-            link = PageLink(href.strip()[:2000], _normalise(text), _normalise(title), role)
+            text = next(filter(str.strip, _texts(element)), "") if len(element) else element.text
+            link = _link(href, text or "", given.get("title", ""), style, given.get("rel", ""))
             self.page.links.append(link)
             if element.tag == "a":
                 self._open_cell().links.append(link)
         if self._cell and (given.get("color") or "on-time" in style or "past-due" in style):
             self._cell.coloured = True
-        self.page.asks_password |= given.get("type", "").lower() == "password"
+        if "type" in given:
+            self.page.asks_password |= given["type"].lower() == "password"

@@ -23,6 +23,8 @@ def header_of(row: PageRow) -> Columns | None:
     """The columns, if this row holds a task list's headings."""
     if not _NARROWEST <= len(row.cells) <= _WIDEST:
         return None
+    if row.cells[0].text.isdecimal():  # as in most rows, and in no heading
+        return None
     columns = [labels.field_of(cell.text) for cell in row.cells]
     is_header = all(names.intersection(columns) for names in _REQUIRED_COLUMNS)
     return columns if is_header else None

@@ -22,6 +22,9 @@ OVER = r"(?i:over|abgeschlossen)\s+"
 # Far above any project's award: a larger number is a damaged cell.
 MAX_CREDIT = 1e12
 
+_NO_NUMBER = re.compile(NO_NUMBER)
+_ID = re.compile(r"(?:ID:? ?|#)?([1-9][0-9]{0,17})(?: .*)?")
+_HAS_UNITS = re.compile(r"[^\W\d]|:")
 _NUMBERS = ("elapsed_s", "cpu_s", "credit")
 # Unix time 0, which sites print for "never", in the zones on either side of UTC.
 _NEVER = ("1 Jan 1970", "31 Dec 1969")
@@ -45,7 +48,7 @@ def number_columns(count: int, old: bool) -> list[str]:
 
 def number_in(text: str | None) -> str | None:
     """The id that a cell holds, if it holds one."""
-    found = re.fullmatch(r"(?:ID:? ?|#)?([1-9][0-9]{0,17})(?: .*)?", text or "")
+    found = _ID.fullmatch(text or "")
     return found[1] if found else None
 
 
@@ -131,8 +134,8 @@ def _set_exit_code(task: Task, text: str) -> None:
 
 def _status_words(texts: dict[str, str]) -> str:
     """Lists have one status. Task pages and the oldest lists spread it over up to four fields."""
-    spread = " ".join(texts.get(name, "") for name in ("server_state", "outcome", "client_state"))
-    words = (texts.get("status") or spread).strip()
+    spread = (texts.get(name, "") for name in ("server_state", "outcome", "client_state"))
+    words = (texts.get("status") or " ".join(spread)).strip()
     if not (over := re.match(OVER, words)):
         return words
     first = words[over.end() :].split()[0]
@@ -160,7 +163,7 @@ def _set_credit(task: Task, text: str, mark: str | None) -> None:
 
 
 def _is_blank(text: str | None) -> bool:
-    return not text or re.fullmatch(NO_NUMBER, text) is not None
+    return not text or _NO_NUMBER.fullmatch(text) is not None
 
 
 def _number(text: str, mark: str | None) -> float:
@@ -173,4 +176,6 @@ def _number(text: str, mark: str | None) -> float:
 def _seconds(text: str | None, mark: str | None) -> float | None:
     if text is None or _is_blank(text):
         return None
-    return values.duration(text if re.search(r"[^\W\d]|:", text) else f"{_number(text, mark):f}")
+    if _HAS_UNITS.search(text):
+        return values.duration(text)
+    return values.possible_duration(round(_number(text, mark), 6), text)

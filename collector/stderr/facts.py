@@ -78,9 +78,7 @@ def _set_stated(facts: StderrFacts, stated: dict[str, Any]) -> None:
             facts.details[name] = value
 
 
-def _set_starts(
-    facts: StderrFacts, text: str, app: app_rules.Rules, stamps: Timestamps
-) -> None:
+def _set_starts(facts: StderrFacts, text: str, app: app_rules.Rules, stamps: Timestamps) -> None:
     # Banners and timestamps can both be missing, so the highest count of restarts is right.
     restarts_shown = []
     if stamps.processes:

@@ -51,10 +51,15 @@ class Database:
     def __repr__(self) -> str:
         return f"Database({str(self.path)!r})"
 
-    def revision(self) -> str:
-        """A text that changes whenever anything is stored or recorded. It opens no file."""
+    def revision(self, *, store: bool = False) -> str:
+        """A text that changes whenever anything is stored or recorded.
+
+        It opens no file, unless `store` asks that what was recorded be stored first.
+        """
         from .collector.store import spool
 
+        if check.flag("store", store) and spool.waiting(self.path):
+            self.rows("SELECT 1")
         try:
             file = self.path.stat()
         except OSError:

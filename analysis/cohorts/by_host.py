@@ -4,13 +4,13 @@ The connection's variable `host_digests` then says what each host's tasks are ma
 """
 
 import json
-from collections import defaultdict
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from typing import TypeVar
 
+from duckdb import DuckDBPyConnection
+
 from ...util import memo
-from .selection import Connection, Row, records
 
 Value = TypeVar("Value")
 
@@ -19,7 +19,7 @@ _VARIABLES = "SELECT name, value FROM duckdb_variables() ORDER BY name"
 
 
 def by_host(
-    db: Connection,
+    db: DuckDBPyConnection,
     key: object,
     read: Callable[[list[str]], dict[str, Value]],
     own_keys: Mapping[str, object] | None = None,
@@ -49,19 +49,5 @@ def by_host(
 def other_than(hosts: list[str]) -> str:
     """An SQL condition that leaves these hosts out."""
     names = ", ".join("'" + host.replace("'", "''") + "'" for host in hosts)
-    return f"host NOT IN ({names})" if hosts else "true"
-
-
-def records_by_host(db: Connection, query: str, parameters: object = None) -> list[Row]:
-    """The rows of a query that treats each host's tasks apart, and reads nothing else.
-
-    They are in order of host, and then in the query's order.
-    """
-
-    def read(kept: list[str]) -> dict[str, list[Row]]:
-        found = defaultdict(list)
-        for row in records(db, f"FROM ({query}\n) WHERE {other_than(kept)}", parameters):
-            found[row["host"]].append(row)
-        return found
-
-    return [row for rows in by_host(db, (query, parameters), read).values() for row in rows]
+    # DuckDB would make a join of NOT IN, and apply it only after the view's own joins.
+    return f"NOT list_contains([{names}], host)" if hosts else "true"

@@ -9,6 +9,7 @@ from itertools import pairwise
 import numpy as np
 
 from ...data.factors import Factor
+from ...util import memo
 from ...util.arrays import Codes
 from ..stats import thresholds
 from ..stats.change import Effect
@@ -69,7 +70,10 @@ def latest_level(tasks: Timings, least: float = 0.1) -> SpeedLevel | None:
     """The current speed of dated tasks, or None if it never moved by `least`, a logarithm."""
     if len(tasks) < 2 * thresholds.MIN_TASKS_AT_A_LEVEL:
         return None
-    tasks = tasks[-thresholds.TASKS_SCANNED_SINGLY :]
+    return memo.call(tasks.at[:1], _latest_level, tasks[-thresholds.TASKS_SCANNED_SINGLY :], least)
+
+
+def _latest_level(tasks: Timings, least: float) -> SpeedLevel | None:
     return level_among(steps_of(tasks), tasks, least)
 
 

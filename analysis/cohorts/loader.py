@@ -12,9 +12,9 @@ from ...data import names
 from ...data.factors import FACTORS, OPTIONAL
 from ...util.arrays import Floats
 from ...util.sql_files import sql_file
-from .by_host import by_host, other_than, records_by_host
+from .by_host import by_host, other_than
 from .cohort import Basis, Cohort
-from .selection import Connection, Selection, records
+from .selection import Connection, Selection, records, records_by_host
 from .setup import EARLIER_VERSION, Setup
 from .timings import TaskOutcome, Timings, constant
 

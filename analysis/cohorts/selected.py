@@ -58,6 +58,11 @@ class Selected:
         """The cohorts of all families."""
         return [cohort for family in self.families for cohort in family]
 
+    @property
+    def has_others(self) -> bool:
+        """Whether the database has other people's hosts, selected or not."""
+        return any(facts["is_shared"] for facts in self.hosts.values())
+
     def has_unlike_cards(self, cohort: Cohort) -> bool:
         """Whether the cohort's host has had more than one model of this make."""
         return (cohort.setup.host, cohort.setup.resource) in self.with_unlike_cards

@@ -1,5 +1,8 @@
 """The filters of a question, and the SQL condition that they give."""
 
+import json
+from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, ClassVar, TypeAlias
 
@@ -7,24 +10,14 @@ from duckdb import DuckDBPyConnection
 
 from ...data import gpus
 from ...data.names import UNKNOWN
+from .by_host import by_host, other_than
 
 Connection: TypeAlias = DuckDBPyConnection
 Row = dict[str, Any]
 
-# Where a host has had only one model of a make, its tasks that name no card are assumed to have
-# run on that model. A default client names none for the time before its last start.
-_ONLY_MODELS = """
-    SELECT host, resource, min(model) AS model
-    FROM (SELECT host, resource AS make, gpu AS model FROM tasks
-        UNION SELECT host, vendor, name FROM gpus), unnest([make, 'gpu']) AS makes(resource)
-    GROUP BY ALL HAVING count(DISTINCT model) = 1"""
 _HOST_AND_MAKE = "concat(host, chr(9), resource)"
-
-# The cards that tasks name, and for those that name none, the card that they are assumed to be of.
-_CARDS = f"""
-    SELECT DISTINCT coalesce(gpu, model, '{UNKNOWN}'), coalesce(gpu, {_HOST_AND_MAKE})
-    FROM (SELECT DISTINCT host, resource, gpu FROM tasks WHERE resource IS DISTINCT FROM 'cpu')
-    LEFT JOIN ({_ONLY_MODELS}) USING (host, resource)"""
+_CARDS_OF_TASKS = "SELECT DISTINCT host, resource, gpu FROM tasks"
+_LISTED_CARDS = "SELECT DISTINCT host, vendor AS resource, name AS gpu FROM gpus"
 
 _CONDITIONS = {
     "hosts": "list_contains($hosts::VARCHAR[], host)",
@@ -72,17 +65,15 @@ class Selection:
         return " AND ".join(conditions) or "true", parameters
 
     def define_views(self, db: Connection) -> None:
-        """For this connection, `chosen` is the selected tasks and `chosen_hosts` their hosts.
-
-        `only_models` has the model that is assumed for a host and resource.
-        """
-        db.execute(f"CREATE OR REPLACE TEMP VIEW only_models WITH (defer_binding) AS {_ONLY_MODELS}")
+        """For this connection, `chosen` is the selected tasks and `chosen_hosts` their hosts."""
         where, parameters = self.where(db)
         # A view takes no parameters, but it can read variables.
         for name, value in (parameters | {"hosts": self.hosts}).items():
             db.execute(f"SET VARIABLE chosen_{name} = ?", [value])
             where = where.replace(f"${name}", f"getvariable('chosen_{name}')")
-        db.execute(f"CREATE OR REPLACE TEMP VIEW chosen WITH (defer_binding) AS FROM tasks WHERE {where}")
+        db.execute(
+            f"CREATE OR REPLACE TEMP VIEW chosen WITH (defer_binding) AS FROM tasks WHERE {where}"
+        )
         only_names_hosts = self == Selection(self.hosts)
         hosts = _ANY_HOST if only_names_hosts else "SELECT DISTINCT host FROM chosen"
         db.execute(f"CREATE OR REPLACE TEMP VIEW chosen_hosts WITH (defer_binding) AS {hosts}")
@@ -106,11 +97,46 @@ def _gpu_names(db: Connection, typed: str) -> list[str]:
     name, _, number = typed.rpartition(":")
     if name and gpus.device(number):
         return [f"{model}:{int(number)}" for model in _gpu_names(db, name)]
-    cards = [(card.lower(), key) for card, key in db.execute(_CARDS).fetchall()]
+    cards = sorted({(card.lower(), key) for card, key in _cards(db)})
     spellings = {gpus.model_name(typed).lower(), typed.lower()}
     return [key for card, key in cards if card in spellings] or [
         key for card, key in cards if card != UNKNOWN and any(each in card for each in spellings)
     ]
+
+
+def _cards(db: Connection) -> Iterator[tuple[str, str]]:
+    """The card that each task names or is assumed to be of, and what the condition knows it by."""
+    of_tasks = records_by_host(db, _CARDS_OF_TASKS)
+    models = _only_models(db, of_tasks)
+    for row in of_tasks:
+        host, resource, gpu = row.values()
+        if resource != "cpu":
+            assumed = (resource and models.get((host, resource))) or UNKNOWN
+            yield (assumed, f"{host}\t{resource or ''}") if gpu is None else (gpu, gpu)
+
+
+def _only_models(db: Connection, of_tasks: list[Row]) -> dict[tuple[str, str | None], str]:
+    """Where a host has had only one model of a make, its tasks that name no card ran on that.
+
+    A default client names none for the time before its last start.
+    """
+    models = defaultdict(set)
+    for row in (*of_tasks, *records(db, _LISTED_CARDS)):
+        if row["gpu"] is not None:
+            models[row["host"], row["resource"]].add(row["gpu"])
+            models[row["host"], "gpu"].add(row["gpu"])
+    return {key: min(found) for key, found in models.items() if len(found) == 1}
+
+
+def define_only_models(db: Connection) -> None:
+    """For this connection, `only_models` has the model that is assumed for a host and resource."""
+    models = _only_models(db, records_by_host(db, _CARDS_OF_TASKS))
+    db.execute(
+        """CREATE OR REPLACE TEMP TABLE only_models AS
+        SELECT row[1] AS host, row[2] AS resource, row[3] AS model
+        FROM unnest(?::JSON::VARCHAR[][]) AS each(row)""",
+        [json.dumps([[*key, model] for key, model in models.items()])],
+    )
 
 
 def records(db: Connection, query: str, parameters: object = None) -> list[Row]:
@@ -118,3 +144,18 @@ def records(db: Connection, query: str, parameters: object = None) -> list[Row]:
     result = db.execute(query, parameters)
     names = [column[0] for column in result.description]
     return [dict(zip(names, row, strict=True)) for row in result.fetchall()]
+
+
+def records_by_host(db: Connection, query: str, parameters: object = None) -> list[Row]:
+    """The rows of a query that treats each host's tasks apart, and reads nothing else.
+
+    They are in order of host, and then in the query's order.
+    """
+
+    def read(kept: list[str]) -> dict[str, list[Row]]:
+        found = defaultdict(list)
+        for row in records(db, f"FROM ({query}\n) WHERE {other_than(kept)}", parameters):
+            found[row["host"]].append(row)
+        return found
+
+    return [row for rows in by_host(db, (query, parameters), read).values() for row in rows]

@@ -12,6 +12,7 @@ import numpy as np
 
 from ...data.factors import MEASUREMENTS
 from ...data.times import DAY, HOUR
+from ...util import memo
 from ..cohorts.selected import Selected
 from ..cohorts.selection import Connection, Selection
 from ..status.schedule import WorkSchedule
@@ -147,7 +148,10 @@ class HostWork:
     @cached_property
     def rows(self) -> Rows:
         """What each card earns and draws on each app."""
-        rows = {each: earnings_of(each, self.last, self.is_shared) for each in self.card_apps}
+        rows = {
+            each: memo.call(each.setup, earnings_of, each, self.last, self.is_shared)
+            for each in self.card_apps
+        }
         # The client's credit is for all tasks, so it would overpay those of a partial record.
         is_busy = self.idle_share is not None and self.idle_share < _MOST_UNEXPLAINED
         for card_app, row in rows.items() if self.is_logged or is_busy else ():
@@ -187,7 +191,7 @@ def hosts_of(farm: CostInputs, price: Price, zone: tzinfo | None) -> Iterator[Ho
         host = HostWork(name, card_apps, farm, price.amount, last, name in shared)
         # A shared file blurs its times, and may hold any part of its host's work.
         if last and not host.is_shared:
-            due_at = _due_at(card_apps)
+            due_at = _due_at(card_apps, last)
             # While others work on, its silence is real. If none does, the files may only be old.
             is_current = due_at > min(farm_last, now)
             period = day_range(first, last if is_current else farm_last, farm.asked, zone)
@@ -219,12 +223,11 @@ def compute_costs(farm: CostInputs, price: Price, zone: tzinfo | None) -> Costs:
     )
 
 
-def _due_at(card_apps: list[CardApp]) -> float:
+def _due_at(card_apps: list[CardApp], last: float) -> float:
     """Return when a host's next task was due, by the same schedule as in `status`."""
-    tasks = all_tasks(
-        [cohort for card_app in card_apps for cohort in card_app.cohorts]
-    ).with_dates()
-    return WorkSchedule(tasks.between(tasks.at[-1] - _SCHEDULE_S, math.inf)).due_at
+    since = max(1, last - _SCHEDULE_S)
+    cohorts = [cohort for card_app in card_apps for cohort in card_app.cohorts]
+    return WorkSchedule(all_tasks([each.between(since, math.inf) for each in cohorts])).due_at
 
 
 def _first_and_last(card_apps: list[CardApp]) -> tuple[float, float]:

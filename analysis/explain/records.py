@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from ...util.sql_files import sql_file
-from ..cohorts.by_host import by_host, other_than, records_by_host
-from ..cohorts.selection import Connection, Row, Selection, records
+from ..cohorts.by_host import by_host, other_than
+from ..cohorts.selection import Connection, Row, Selection, records, records_by_host
 from ..stats.outliers import HUNG_GAP, HUNG_TIMES, MAX_HUNG, MIN_SIMILAR_TASKS
 from ..status.records import app_titles
 from .outcomes import Outcomes, read_outcomes
@@ -100,7 +100,8 @@ class ExplainRecords:
             sensors=_sensors(db, windows),
             outcomes=read_outcomes(db, selection) if total("errors") or total("invalid") else None,
             coverage=Coverage(
-                **records(db, sql_file(__file__, "coverage", has_logs=has_logs))[0],
+                **(records(db, sql_file(__file__, "coverage"))[0] if has_logs else _NO_LOGS),
+                has_hardware=bool(records(db, _HAS_HARDWARE)),
                 **counts,
                 busy_cores=total("jobs_cpu_s") / jobs_s if jobs_s else None,
                 gaps=MissingFacts(total("successes"), lacking),
@@ -148,6 +149,9 @@ _COUNTED = (
     "jobs_with_ppn",
     "jobs_with_ppn_untimed",
 )
+_NO_LOGS: Row = {"blank_texts": [], "truncated_logs": 0}
+_HAS_HARDWARE = """SELECT 1 WHERE EXISTS (FROM gpus) OR EXISTS (FROM readings)
+    OR EXISTS (FROM events WHERE source IS DISTINCT FROM 'watch')"""
 _CARD_ADDRESSES = """SELECT host, name, min(pci_address) AS pci_address FROM gpus
     GROUP BY ALL HAVING count(DISTINCT pci_address) = 1"""
 _TEMPERATURES = """SELECT host, card, max(temperature_c) AS hottest FROM readings

@@ -13,8 +13,8 @@ from ...data.factors import FACTORS, Held
 from ...data.times import DAY
 from ...util.arrays import Floats, known_values
 from ...util.sql_files import sql_file
-from ..cohorts.by_host import by_host, other_than, records_by_host
-from ..cohorts.selection import Connection, Row, Selection, records
+from ..cohorts.by_host import by_host, other_than
+from ..cohorts.selection import Connection, Row, Selection, records, records_by_host
 from ..cohorts.timings import TaskOutcome, Timings, constant
 from ..stats.thresholds import TASKS_BESIDE_A_RECORD
 

@@ -1,5 +1,6 @@
 """The pool of child processes that run queries. It is shut down when idle, to free memory."""
 
+import gc
 import multiprocessing
 import os
 import signal
@@ -19,6 +20,7 @@ SPAWN_CONTEXT = multiprocessing.get_context("spawn")
 
 def init_child() -> None:
     """Make a child process ignore Ctrl-C, and exit when the app does."""
+    gc.set_threshold(50_000)  # kept results are many small objects, and none of them garbage
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=_end_with_the_app, daemon=True).start()
 

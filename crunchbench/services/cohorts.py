@@ -1,19 +1,8 @@
-"""Read the selected tasks and summary rows as cohorts, which most questions start from."""
-
-from pathlib import Path
+"""Read the selected summary rows as cohorts."""
 
 from ..analysis.cohorts import published
-from ..analysis.cohorts.selected import Selected
 from ..analysis.cohorts.selection import Selection
-from ..arguments import CheckedFilters
 from ..collector.sql import Connection, one
-from .selection import selected
-
-
-def read_tasks(path: Path, filters: CheckedFilters) -> Selected:
-    """Read the selected tasks, and close the database."""
-    with selected(path, filters) as (db, selection):
-        return Selected.read(db, selection)
 
 
 def summary_rows(

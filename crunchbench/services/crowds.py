@@ -3,6 +3,7 @@
 from dataclasses import replace
 from pathlib import Path
 
+from ..analysis.cohorts.selected import Selected
 from ..analysis.render.crowds import none_is_own
 from ..analysis.summary.crowd import Crowd, crowd_in
 from ..arguments import CheckedFilters
@@ -13,6 +14,12 @@ def crowd_of(path: Path, filters: CheckedFilters) -> Crowd | None:
     """The size of the selection, if it has too many hosts to answer for each."""
     with selected(path, filters) as (db, selection):
         return crowd_in(db, selection)
+
+
+def tasks_or_crowd(path: Path, filters: CheckedFilters) -> Selected | Crowd:
+    """The selected tasks, or only their number if they have too many hosts."""
+    with selected(path, filters) as (db, selection):
+        return crowd_in(db, selection) or Selected.read(db, selection)
 
 
 def own_part(filters: CheckedFilters, crowd: Crowd) -> CheckedFilters:

@@ -8,6 +8,7 @@ from datetime import tzinfo
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from ..analysis.cohorts.selected import Selected
 from ..analysis.explain.diagnosis import diagnose
 from ..analysis.explain.logs import troubles
 from ..analysis.explain.outcomes import read_outcomes
@@ -30,8 +31,7 @@ from ..collector.store.faults import scratch_errors_explained
 from ..errors import CrunchbenchError
 from ..render.import_files import with_unread_files
 from ..util.progress import Progress
-from .cohorts import read_tasks
-from .crowds import crowd_of, own_part
+from .crowds import own_part, tasks_or_crowd
 from .selection import selected
 from .status import check_cards
 from .timeline import changes_in
@@ -41,9 +41,10 @@ def stored_tasks(
     path: Path, filters: CheckedFilters, progress: Progress, locate: Locate = nowhere
 ) -> Findings:
     """Diagnose the selected tasks and their cards."""
-    if crowd := crowd_of(path, filters):
-        return many_hosts(path, filters, crowd, progress)
-    return worded(_diagnose(path, filters, progress), locate)
+    tasks = tasks_or_crowd(path, filters)
+    if isinstance(tasks, Crowd):
+        return many_hosts(path, filters, tasks, progress)
+    return worded(_diagnose(path, filters, tasks, progress), locate)
 
 
 def many_hosts(path: Path, filters: CheckedFilters, crowd: Crowd, progress: Progress) -> Findings:
@@ -85,8 +86,9 @@ def files(
     return replace(result, notes=with_unread_files(result.notes, report))
 
 
-def _diagnose(path: Path, filters: CheckedFilters, progress: Progress) -> Diagnosis:
-    tasks = read_tasks(path, filters)
+def _diagnose(
+    path: Path, filters: CheckedFilters, tasks: Selected, progress: Progress
+) -> Diagnosis:
     # The statistics use one core, so DuckDB runs the status's queries on another.
     with ThreadPoolExecutor(max_workers=1) as pool:
         farm = pool.submit(copy_context().run, check_cards, path, filters)

@@ -40,14 +40,15 @@ def _digests(db: Connection, path: Path) -> str:
     """The hosts' digests as JSON. They are taken once for each state of the file."""
     files = [file.stat() for file in (path, log_of(path)) if file.exists()]
     state = str([(each.st_ino, each.st_size, each.st_mtime_ns) for each in files])
-    with suppress(KeyError):
-        return json.dumps(memo.get(path, state))
-    digests = host_digests(db)
-    with suppress(KeyError):  # nothing of a forgotten host may stay
-        if memo.get((path, "hosts"), "") - set(digests or ()):
-            memo.trim(0)
-    memo.put((path, "hosts"), "", set(digests or ()))
-    memo.put(path, state, digests)
+    with memo.alone(path):  # a page's parts all ask at once
+        with suppress(KeyError):
+            return json.dumps(memo.get(path, state))
+        digests = host_digests(db)
+        with suppress(KeyError):  # nothing of a forgotten host may stay
+            if memo.get((path, "hosts"), "") - set(digests or ()):
+                memo.trim(0)
+        memo.put((path, "hosts"), "", set(digests or ()))
+        memo.put(path, state, digests)
     return json.dumps(digests)
 
 

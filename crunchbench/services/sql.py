@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 import duckdb
 
 from .. import arguments as check
+from ..analysis.cohorts.selection import define_only_models
 from ..arguments import CheckedFilters
 from ..collector.sql import Connection
 from ..collector.store.database import reading
@@ -32,7 +33,7 @@ def queried(
         raise check.refusal("parameters", parameters, "a list")
     if not query.strip(" ;\n"):
         raise CrunchbenchError('The query is empty. Try: crunchbench sql "FROM tasks LIMIT 5"')
-    with _with_chosen(path, filters) if filters else reading(path) as db:
+    with _with_chosen(path, filters, query) if filters else reading(path) as db:
         try:
             yield db.execute(query, parameters)
         except duckdb.Error as error:
@@ -43,8 +44,10 @@ def queried(
 
 
 @contextmanager
-def _with_chosen(path: Path, filters: CheckedFilters) -> Iterator[Connection]:
+def _with_chosen(path: Path, filters: CheckedFilters, query: str) -> Iterator[Connection]:
     with selected(path, filters) as (db, selection):
+        if "only_models" in query:  # it takes a pass over the tasks
+            define_only_models(db)
         selection.define_views(db)
         yield db
 

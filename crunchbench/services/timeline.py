@@ -7,30 +7,30 @@ from ..advice import Action, advise
 from ..analysis.cohorts.selected import Selected
 from ..analysis.render.crowds import FOR_ALL, only_own
 from ..analysis.render.timeline import worded
+from ..analysis.summary.crowd import Crowd
 from ..analysis.timeline.results import Timeline
 from ..analysis.timeline.tracks import build_timeline
 from ..analysis.wingmen.slowdowns import in_timeline
 from ..analysis.wingmen.tasks import Wingmen
 from ..arguments import CheckedFilters
-from .cohorts import read_tasks
-from .crowds import crowd_of, own_part
+from .crowds import own_part, tasks_or_crowd
 from .selection import selected
 
 
 def timeline(path: Path, filters: CheckedFilters) -> Timeline:
     """Find the changes in speed among the selected tasks."""
-    if crowd := crowd_of(path, filters):
-        own = timeline(path, own_part(filters, crowd)) if crowd.own_hosts else Timeline([])
-        note = f"{only_own(crowd, 'steps are')} " + advise(Action.CHOOSE_HOST) + ". " + FOR_ALL
+    tasks = tasks_or_crowd(path, filters)
+    if isinstance(tasks, Crowd):
+        own = timeline(path, own_part(filters, tasks)) if tasks.own_hosts else Timeline([])
+        note = f"{only_own(tasks, 'steps are')} " + advise(Action.CHOOSE_HOST) + ". " + FOR_ALL
         return replace(own, notes=[*own.notes, note])
-    tasks = read_tasks(path, filters)
     return worded(changes_in(path, filters, tasks), tasks.app_titles)
 
 
 def changes_in(path: Path, filters: CheckedFilters, tasks: Selected) -> Timeline:
     """The timeline of these tasks. Wingmen are read only if there is a change to attribute."""
     found = build_timeline(tasks.families)
-    if not (found.changes or found.drifts):
+    if not (tasks.has_others and (found.changes or found.drifts)):
         return found
     with selected(path, filters) as (db, selection):
         wingmen = Wingmen.read(db, selection)

@@ -12,7 +12,7 @@ import io
 import os
 import pickle
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from contextvars import ContextVar
 from pathlib import Path
 from typing import Any, ParamSpec, TypeVar
@@ -22,6 +22,8 @@ Value = TypeVar("Value")
 
 # A million tasks take about 300 MB, once every page has been seen.
 _MOST_BYTES = 600_000_000
+# The digests of ten million tasks take less.
+_LONGEST_WAIT_S = 10
 
 _folder: ContextVar[Path | None] = ContextVar("folder", default=None)
 
@@ -94,14 +96,25 @@ def trim(most_bytes: int) -> None:
                 os.unlink(path)
 
 
+@contextmanager
+def alone(slot: object) -> Iterator[None]:
+    """Wait while another worker is in this block, so that its result can be used."""
+    from filelock import FileLock
+
+    with ExitStack() as held:
+        if (path := _path(slot).with_suffix(".lock")).parent.exists():
+            with suppress(OSError):  # the work is then only done twice
+                held.enter_context(FileLock(path, _LONGEST_WAIT_S).acquire(poll_interval=0.01))
+        yield
+
+
 def digest(value: object) -> str:
     """A hash of all that a value holds."""
-    total, pickled = hashlib.sha256(), io.BytesIO()
-    pickler = _Pickler(pickled, protocol=5, buffer_callback=lambda array: total.update(array.raw()))
+    pickled = io.BytesIO()
+    pickler = _Hasher(pickled, protocol=5)
     pickler.fast = True  # or it would matter which equal strings are one object
     pickler.dump(value)
-    total.update(pickled.getbuffer())
-    return total.hexdigest()
+    return hashlib.sha256(pickled.getbuffer()).hexdigest()
 
 
 def _path(slot: object) -> Path:
@@ -110,11 +123,28 @@ def _path(slot: object) -> Path:
     return folder / digest(slot)[:32]
 
 
+def _is_constant(value: Any) -> bool:
+    return getattr(value, "strides", None) == (0,) and len(value) > 0
+
+
 class _Pickler(pickle.Pickler):
     def reducer_override(self, value: Any) -> Any:
         """An array that repeats one value takes no memory, and must not once it is loaded."""
-        if getattr(value, "strides", None) == (0,) and len(value):
-            import numpy as np
+        if not _is_constant(value):
+            return NotImplemented
+        return type(value), (value.shape, value.dtype, value[:1].tobytes(), 0, value.strides)
 
-            return np.broadcast_to, (value[0], value.shape)
-        return NotImplemented
+
+class _Hasher(pickle.Pickler):
+    def __init__(self, file: io.BytesIO, protocol: int) -> None:
+        super().__init__(file, protocol)
+        self._hashed: dict[int, tuple[object, str]] = {}  # holding an array keeps its id its own
+
+    def reducer_override(self, value: Any) -> Any:
+        """An array of numbers stands as its hash, which is taken once however often it occurs."""
+        if type(value).__name__ != "ndarray" or value.dtype.hasobject:
+            return NotImplemented
+        if id(value) not in self._hashed:
+            content = hashlib.sha256((value[:1] if _is_constant(value) else value).tobytes())
+            self._hashed[id(value)] = value, f"{value.dtype.str}{value.shape}{content.hexdigest()}"
+        return str, (self._hashed[id(value)][1],)

@@ -67,8 +67,9 @@ def update(db: Connection) -> None:
             unlogged DECIMAL(4, 2), is_untypical BOOLEAN)"""
     )
     chunks = list(_chunks(_periods(db)))
-    put(db, "overlap_inputs", "chunk BIGINT", [(chunk.key,) for chunk in chunks])
-    db.execute("DELETE FROM task_overlaps WHERE chunk NOT IN (FROM overlap_inputs)")
+    keys = [(chunk.key, chunk.own[0].host_key) for chunk in chunks]
+    put(db, "overlap_inputs", "chunk BIGINT, host_key UBIGINT", keys)
+    db.execute("DELETE FROM task_overlaps WHERE chunk NOT IN (SELECT chunk FROM overlap_inputs)")
     done = {key for (key,) in db.execute("SELECT DISTINCT chunk FROM task_overlaps").fetchall()}
     batch: list[_Chunk] = []
     runs = 0

@@ -13,13 +13,22 @@ from ...sql import Connection, column, one, rows
 _OF_A_HOST = ("card_periods", "host_periods", "job_log_keys", "task_keys", "version_periods")
 # A row of these bears on one task, which has this id.
 _OF_A_TASK = {
-    **dict.fromkeys(("stored_lines", "misdated_lines", "task_overlaps", "sensor_means"), "id"),
+    **dict.fromkeys(("misdated_lines", "sensor_means"), "id"),
     **dict.fromkeys(("exported_counts", "unmatched_rows", "workunit_keys"), "id"),
     "stored_tasks": "-1 - id",
     "merged_rows": "-1 - id",
     "merge_results": "coalesce(job_id, -1 - row_id)",
 }
 _ROW = "hash(hash(*COLUMNS(*)))"
+# These are too large to join with the tasks. A chunk's key is a digest of what it was made from.
+_OF_MANY_TASKS = {
+    "stored_lines": f"""SELECT host, hash(digest) FROM (
+            SELECT host AS log_host, sum({_ROW}) AS digest
+            FROM (FROM job_log ANTI JOIN merge_results ON job_id = id) GROUP BY log_host
+        ) JOIN (SELECT DISTINCT log_host, host FROM job_log_keys) USING (log_host)""",
+    "task_overlaps": """SELECT host, hash(chunk)
+        FROM overlap_inputs JOIN (SELECT DISTINCT host FROM host_keys) ON hash(host) = host_key""",
+}
 
 # More hosts than this are a project's, which is not judged host by host.
 _MOST_HOSTS = 500
@@ -41,7 +50,7 @@ def host_digests(db: Connection) -> dict[str, str | None] | None:
     tables = names_under("tasks", views) & set(column(db, "SELECT table_name FROM duckdb_tables()"))
     of_all = [
         one(db, f"SELECT sum({_ROW}) FROM {table}")
-        for table in sorted(tables - {*_OF_A_HOST, *_OF_A_TASK})
+        for table in sorted(tables - {*_OF_A_HOST, *_OF_A_TASK, *_OF_MANY_TASKS})
     ]
     shared = hashlib.sha256(ascii((rows(db, _DEFINITIONS), of_all)).encode()).hexdigest()
     own = dict(rows(db, _own_digests()))
@@ -66,4 +75,4 @@ def _own_digests() -> str:
     )
     return f"""SELECT host, sum(digest) FROM (
         SELECT host, digest FROM ({of_tasks}) JOIN (SELECT id, host FROM task_facts) USING (id)
-        UNION ALL {of_hosts}) GROUP BY host"""
+        UNION ALL {of_hosts} UNION ALL {" UNION ALL ".join(_OF_MANY_TASKS.values())}) GROUP BY host"""

@@ -28,7 +28,6 @@ def has_tasks(params: Params) -> bool:
 def answer(function: str, params: Params) -> Answer:
     """Call a worker function, and return its output with the database's revision."""
     db = params.db
-    db.rows("SELECT 1")  # any query stores the spool, which changes the revision
-    revision = db.revision()
+    revision = db.revision(store=True)  # or the first query would do so, and change the revision
     content = resolve(function)(params)
     return Answer(content.encode() if isinstance(content, str) else content, revision)

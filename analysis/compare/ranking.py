@@ -154,7 +154,10 @@ def log_cost_over_hosts(cohorts: list[Cohort]) -> Effect:
 
     A host on which every task failed counts too, and brings no work.
     """
-    hosts = sides_by_host(cohorts)
+    return _log_cost_of(sides_by_host(cohorts))
+
+
+def _log_cost_of(hosts: list[Side]) -> Effect:
     working = [host for host in hosts if host.tasks_per_day]
     costs = [_log_cost_of_a_host(host, is_alone=len(working) == 1) for host in working]
     pooled = pool([cost.size for cost in costs], [cost.variance for cost in costs])
@@ -198,7 +201,8 @@ def _rank(lineup: Lineup, model: str, is_one_host: bool) -> Rank:
     hosts = sides_by_host(cohorts)
     own = list(filter(is_the_users, cohorts))
     limit = sole(known(cohorts, Factor.POWER)) if is_mostly_known(cohorts, Factor.POWER) else None
-    a_day = _tasks_a_day(cohorts)
+    a_day = _tasks_a_day(cohorts, hosts)
+    own_a_day = a_day if own == cohorts else _tasks_a_day(own, sides_by_host(own))
     return Rank(
         app=cohorts[0].setup.app,
         gpu=model,
@@ -218,7 +222,7 @@ def _rank(lineup: Lineup, model: str, is_one_host: bool) -> Rank:
         work_per=sole((host.work_per for host in hosts if host.tasks_per_day), "running task"),
         shared=any(cohort.shared for cohort in cohorts),
         own_hosts=len({cohort.setup.host for cohort in own}),
-        own_tasks_per_day=(a_day if own == cohorts else _tasks_a_day(own)) if own else None,
+        own_tasks_per_day=own_a_day if own else None,
         common_version=lineup.version,
         at_todays_settings=all(_is_as_today(card, version) for card in lineup.cards[model]),
         hosts_on_other_versions=len(lineup.cards[model]) - len(hosts),
@@ -237,8 +241,8 @@ def _at_its_speed_since(cohorts: list[Cohort]) -> datetime | None:
     return datetime.fromtimestamp(max(starts) // 1, UTC) if starts else None
 
 
-def _tasks_a_day(cohorts: list[Cohort]) -> float:
-    return DAY / math.exp(log_cost_over_hosts(cohorts).size) if timed(cohorts) else 0
+def _tasks_a_day(cohorts: list[Cohort], hosts: list[Side]) -> float:
+    return DAY / math.exp(_log_cost_of(hosts).size) if timed(cohorts) else 0
 
 
 def _is_as_today(card: CardHistory, version: str | None) -> bool:

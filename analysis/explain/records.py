@@ -85,7 +85,7 @@ class ExplainRecords:
             troubled_tasks=rows("troubled_tasks") if has_logs or total("errors") else [],
             tallies=rows("tallies") if may_have_losses else [],
             hung=_hung_tasks(db, titles) if total("may_have_stalls") else [],
-            xids=rows("xids"),
+            xids=rows("xids") if "xid" in logged else [],
             card_addresses=records(db, _CARD_ADDRESSES),
             temperatures=records(db, _TEMPERATURES),
             missing_gpus=rows("missing_gpus")
@@ -95,7 +95,8 @@ class ExplainRecords:
             if logged & {"error", "warning"}
             else [],
             ran_on_cpu=rows("ran_on_cpu") if has_logs or total("jobs_with_gpu") else [],
-            loads=(rows("task_loads") if total("with_load") else []) + rows("logged_loads"),
+            loads=(rows("task_loads") if total("with_load") else [])
+            + (rows("logged_loads") if records(db, "FROM readings LIMIT 1") else []),
             narrow_links=records(db, _NARROW_LINKS),
             sensors=_sensors(db, windows),
             outcomes=read_outcomes(db, selection) if total("errors") or total("invalid") else None,

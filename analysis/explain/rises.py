@@ -6,7 +6,6 @@ from dataclasses import replace
 from itertools import product
 
 import numpy as np
-from scipy.sparse import csr_array
 
 from ...data.factors import Factor, natural_order
 from ...data.names import UNKNOWN
@@ -70,6 +69,8 @@ def _groups(kinds: list[Row]) -> tuple[Groups, list[dict[str, str]]]:
             members.append(found[name])
             # Each choice of keys gets a like share of the significance level; simple ones, more.
             penalties.append(np.log(len(choices) * len(found)) + len(keys) - 2)
+    from scipy.sparse import csr_array  # it is slow to load, and most questions never come here
+
     starts = np.cumsum([0, *map(len, members)])
     places = np.array([kind for own in members for kind in own], dtype=np.int64)
     matrix = csr_array((np.ones(len(places)), places, starts), (len(names), len(kinds)))

@@ -6,11 +6,14 @@ group, which bounds the evidence that one host can give.
 """
 
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import numpy as np
-from scipy.sparse import csr_array
 
 from ...util.arrays import Codes, Flags, Floats
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
 
 # The rates that a host can have, evenly spaced in their standard errors.
 _RATES = np.sin((np.arange(32) + 0.5) * np.pi / 64) ** 2
@@ -48,7 +51,7 @@ class Counts:
 class Groups:
     """The groups to search."""
 
-    kinds: csr_array  # a row for each group, with 1 for each kind in it
+    kinds: "csr_array"  # a row for each group, with 1 for each kind in it
     penalty: Floats  # minus the log of its share of the significance level
 
 
@@ -87,6 +90,8 @@ class _Search:
     """Sums for each kind of host, from which any group is scored."""
 
     def __init__(self, counts: Counts, groups: Groups, threshold: float) -> None:
+        from scipy.sparse import csr_array
+
         self._groups, self._threshold = groups, threshold
         entries = len(counts.kind)
         by_kind = csr_array(

@@ -53,5 +53,7 @@ def _cell(name: str, kind: str, format: str) -> str:
     if kind == "TIMESTAMP":
         return f"replace(replace({name}::VARCHAR, ' ', 'T') || 'Z', '.000Z', 'Z')"
     if kind == "VARCHAR":
-        return rf"regexp_replace({name}, $formula, '''\1')"
+        # The pattern is slow, and no formula starts with a letter or a digit.
+        return rf"""CASE WHEN {name} >= 'A' OR {name} BETWEEN '0' AND '9' THEN {name}
+            ELSE regexp_replace({name}, $formula, '''\1') END"""
     return name

@@ -21,6 +21,7 @@ def fit_for_the_public(tasks: str) -> str:
         __file__,
         "shared",
         tasks=tasks,
+        secret="($salt || chr(0))",
         format=SHARE_FORMAT,
         series=SERIES_AS_SHARED,
         blurred={column: _blurred(column) for column in _BLURRED},

@@ -97,17 +97,18 @@ class _Search:
         width = 4
         while (width := 2 * width) < 2 * count:
             places = np.arange(LEAST_TASKS, count - LEAST_TASKS + 1, max(1, width // 32))
-            spans = np.array([(places - width).clip(0), places, (places + width).clip(max=count)])
+            low, high = np.maximum(places - width, 0), np.minimum(places + width, count)
             # Most differences are too small to matter, and need not be scored.
-            spans = spans[:, _difference(self.sums, *spans) > 0.8 * self.least]
-            if not spans.size:
+            large = np.flatnonzero(_difference(self.sums, low, places, high) > 0.8 * self.least)
+            if not len(large):
                 continue
-            places, score = spans[1], self.test.z_score(self.sums, *spans)
+            places = places[large]
+            score = self.test.z_score(self.sums, low[large], places, high[large])
             covered = np.zeros(count + 1, dtype=bool)
             for step in found:
                 covered[max(0, step - width + 1) : step + width] = True
-            high = np.flatnonzero((score > self.bar - 0.5) & ~covered[places])
-            for step in places[high[np.argsort(-score[high])]].tolist():
+            peaks = np.flatnonzero((score > self.bar - 0.5) & ~covered[places])
+            for step in places[peaks[np.argsort(-score[peaks])]].tolist():
                 if not covered[step]:
                     found.append(step)
                     covered[max(0, step - width + 1) : step + width] = True
@@ -145,7 +146,8 @@ class _Search:
 
 
 def _difference(sums: Floats, low: Any, at: Any, high: Any) -> Any:
-    return np.abs((sums[high] - sums[at]) / (high - at) - (sums[at] - sums[low]) / (at - low))
+    middle = sums[at]
+    return abs((sums[high] - middle) / (high - at) - (middle - sums[low]) / (at - low))
 
 
 def _best_split(sums: Floats, low: int, high: int) -> int:

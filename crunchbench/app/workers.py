@@ -98,5 +98,8 @@ def resolve(function: str) -> Callable[..., Any]:
 
 
 def _call(function: str, arguments: tuple[object, ...], memo_folder: Path | None) -> Any:
-    with memo.kept_in(memo_folder):
-        return resolve(function)(*arguments)
+    try:
+        with memo.kept_in(memo_folder):
+            return resolve(function)(*arguments)
+    finally:
+        gc.collect(1)  # a few cycles can hold all the tasks

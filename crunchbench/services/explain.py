@@ -23,10 +23,8 @@ from ..analysis.status.results import FarmCheck
 from ..analysis.summary.crowd import Crowd
 from ..analysis.timeline.results import Track
 from ..arguments import CheckedFilters
-from ..collector.importing.importer import import_files
-from ..collector.importing.origins import Origins
+from ..collector.derive.merging import facts
 from ..collector.importing.report import Skipped
-from ..collector.source import ImportOptions
 from ..collector.store.faults import scratch_errors_explained
 from ..errors import CrunchbenchError
 from ..render.import_files import with_unread_files
@@ -35,6 +33,9 @@ from .crowds import own_part, tasks_or_crowd
 from .selection import selected
 from .status import check_cards
 from .timeline import changes_in
+
+# Planning a query of the view takes as long as copying this many tasks, and there are up to ten.
+_MOST_TASKS_COPIED = 20_000
 
 
 def stored_tasks(
@@ -72,6 +73,10 @@ def files(
     progress: Progress,
 ) -> Findings:
     """Diagnose files through a scratch database. Text that no reader knows is read as a stderr."""
+    from ..collector.importing.importer import import_files  # a tenth of `explain`'s start-up
+    from ..collector.importing.origins import Origins
+    from ..collector.source import ImportOptions
+
     origins = Origins()
     with scratch_errors_explained(), TemporaryDirectory(prefix="crunchbench-") as folder:
         scratch = Path(folder, "scratch.duckdb")
@@ -106,5 +111,7 @@ def diagnose_with(
     """
     stretches = sensor_windows(tracks)
     with selected(path, filters) as (db, selection):
+        if facts.count(db) <= _MOST_TASKS_COPIED:
+            db.execute("CREATE TEMP TABLE tasks AS FROM tasks")
         records = ExplainRecords.read(db, selection, stretches)
     return diagnose(records, tracks, farm)

@@ -24,6 +24,9 @@ def selected(
     with reading(path, as_stored) as db:
         if memo.is_on() and not as_stored:
             db.execute("SET VARIABLE host_digests = ?", [_digests(db, path)])
+        if not filters.hosts:
+            # DuckDB takes the tasks for far fewer than they are, and would hold them all to join.
+            db.execute("SET disabled_optimizers = 'build_side_probe_side'")
         selection = Selection(
             hosts=_stored_names(db, hosts_called, filters.hosts),
             projects=_stored_names(db, projects_called, filters.projects),

@@ -80,6 +80,7 @@ def put(slot: object, inputs: str, value: object) -> None:
         with draft.open("wb") as file:
             pickle.dump(inputs, file)
             _Pickler(file, protocol=5).dump(value)
+        path.unlink(missing_ok=True)  # or ext4 would write the draft to the disk first
         draft.replace(path)
     except OSError:
         with suppress(OSError):

@@ -127,7 +127,8 @@ def show_as_clock(axis: Axis, ticks: int = 5) -> None:
 def as_png(figure: Figure) -> bytes:
     """Render a figure as PNG."""
     with styled():
-        figure.savefig(out := io.BytesIO(), format="png", dpi=140)
+        quickly = {"compress_level": 3}  # the default takes half as long again, to save 7 %
+        figure.savefig(out := io.BytesIO(), format="png", dpi=140, pil_kwargs=quickly)
     return out.getvalue()
 
 

@@ -68,6 +68,19 @@ def first_import(runs):
         3 * runs,
         target=4,
     )
+    apart(_write_example)
+    import_beside(
+        "the demo's `study`, which also has an event log, a scheduler request and a sensor log",
+        "example/study",
+        START_UP,
+        3 * runs,
+    )
+
+
+def _write_example():
+    from crunchbench.data import example
+
+    example.write_farm(Path("example"))
 
 
 def job_log(runs):

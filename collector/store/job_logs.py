@@ -13,6 +13,7 @@ from typing import IO
 
 import duckdb
 
+from ...util.arrays import count_line_ends
 from ...util.files import open_to_read
 from ...util.sql_files import sql_file
 from .. import limits
@@ -106,7 +107,7 @@ def _scan(file: IO[bytes], size: int, mark: LogPosition, earlier: LogPosition | 
             if cut := chunk.rfind(b"\n") + 1:
                 digest.update(unended)
                 digest.update(memoryview(chunk)[:cut])
-                mark.lines += chunk.count(b"\n")
+                mark.lines += count_line_ends(chunk)
                 mark.bytes = file.tell() - len(chunk) + cut
                 unended = b""
             if len(unended) < _CHUNK:  # a longer line is refused later, and need not be held

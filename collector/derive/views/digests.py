@@ -73,6 +73,7 @@ def _own_digests() -> str:
     of_hosts = " UNION ALL ".join(
         f"SELECT host, hash('{table}', {_ROW}) FROM {table}" for table in _OF_A_HOST
     )
+    of_many = " UNION ALL ".join(_OF_MANY_TASKS.values())
     return f"""SELECT host, sum(digest) FROM (
         SELECT host, digest FROM ({of_tasks}) JOIN (SELECT id, host FROM task_facts) USING (id)
-        UNION ALL {of_hosts} UNION ALL {" UNION ALL ".join(_OF_MANY_TASKS.values())}) GROUP BY host"""
+        UNION ALL {of_hosts} UNION ALL {of_many}) GROUP BY host"""

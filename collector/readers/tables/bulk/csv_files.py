@@ -8,6 +8,7 @@ from pathlib import Path
 
 import duckdb
 
+from .....util.arrays import count_line_ends
 from .....util.files import open_to_read
 from .... import limits
 from ....observations import Bulk, Problem
@@ -19,7 +20,7 @@ from .table import CELL_END, CellSql, TableSql, sandbox_database
 
 Rows = Iterable[tuple[int, Sequence[str]]]
 
-_CHUNK = 4 * limits.MB
+_CHUNK = limits.MB
 _CANNOT_SPLIT = (duckdb.InvalidInputException, duckdb.ConversionException, UnicodeError)
 
 
@@ -61,7 +62,7 @@ def _lines_if_clean(path: Path, separator: str) -> int | None:
             is_odd = b"\0" in chunk or CELL_END.encode() in chunk
             if is_odd or (b'"' in chunk and _has_space_before_a_quote(chunk, separator)):
                 return None
-            lines, last = lines + chunk.count(b"\n"), chunk
+            lines, last = lines + count_line_ends(chunk), chunk
             if lines > 2 * limits.TABLE_ROWS + 100:  # even with an empty line after every row
                 raise too_many_rows()
     return lines + 1 - last[len(last.rstrip(b"\r\n")) :].count(b"\n")

@@ -98,3 +98,5 @@ def test_each_step_needs_and_makes_what_it_says(only_evidence):
         read = set(re.findall(r"(?:FROM|JOIN)\s+(\w+)", "\n".join(recording.sql))) & derived
         assert read - makes == needs - makes, step
     assert checksums(db) == evidence_before
+    for name in relations(db):  # DuckDB does not check a view as it is defined
+        assert db.execute(f"DESCRIBE {name}").fetchall(), name

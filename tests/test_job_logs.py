@@ -100,6 +100,22 @@ def test_a_rotated_truncated_or_doubled_log_loses_and_doubles_nothing(db, write,
     assert sorted(elapsed(query).values()) == [901, 902, 903]
 
 
+def test_logs_imported_together_give_what_they_give_one_by_one(db, write, tmp_path):
+    lines = job_log((60, 1000, 2))[0].splitlines(keepends=True)
+    other = job_log((40, 700, 1, "PM0008"), seed=2)[0]
+    logs = [
+        write(f"logs/a/{EINSTEIN_LOG}", "".join(lines[:40] + lines[30:50])),
+        write("logs/a/job_log_www.primegrid.com.txt", other),
+        write(f"logs/b/{EINSTEIN_LOG}", "".join(lines[20:])),
+        write("logs/b/unnamed.txt", other),
+    ]
+    assert db.import_files(tmp_path / "logs").total_tasks == 100
+    apart = type(db)(tmp_path / "apart.duckdb")
+    for log in logs:
+        apart.import_files(log)
+    assert db.tasks().equals(apart.tasks())
+
+
 def test_an_edit_inside_the_part_already_read_is_noticed(db, write, query):
     db.import_files(write(EINSTEIN_LOG, GOOD[0] + GOOD[1]))
     db.import_files(write(EINSTEIN_LOG, GOOD[0] + GOOD[2]))

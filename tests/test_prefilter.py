@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from crunchbench import data
-from crunchbench.collector.stderr.prefilter import Keywords, Prefilter, may_match
+from crunchbench.collector.stderr.prefilter import Keywords, Prefilter, matches, may_match
 
 PATTERNS = [
     *(rule["pattern"] for rule in data.rules("messages").values() if "pattern" in rule),
@@ -43,6 +43,14 @@ def test_a_text_is_ruled_out_only_where_both_engines_agree():
     assert not any(may_match(pattern, "-") for pattern in FACTS)
     pattern = re.compile(r"card\s\d$", re.I)
     assert all(may_match(pattern, text) for text in ("CARD 1\n", "card\v1", "card\xa0\u0663"))
+
+
+@given(st.lists(st.sampled_from(["Using GPU 1", "using gpu 22", "gpu", " ", "\n", "x", "é"])))
+def test_stopping_early_loses_no_match(pieces):
+    text = "".join(pieces)
+    for pattern in map(re.compile, (r"(?i)\busing gpu (\d)\b", r"(?m)(?<!x)gpu$", r"Using GPU")):
+        found = [match.span() for match in matches(pattern, text)]
+        assert found == [match.span() for match in pattern.finditer(text)]
 
 
 def test_rules_whose_words_are_missing_are_left_out():

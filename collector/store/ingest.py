@@ -48,8 +48,7 @@ def store(
         return Stored()
     number = imports.begin(db, activity)
     first_file = imports.add_files(db, batch.files, [number] * len(batch.files))
-    for place, log in (logs or {}).items():
-        job_logs.insert(db, log, first_file + place)
+    job_logs.insert(db, {first_file + place: log for place, log in (logs or {}).items()})
     batch.insert(db, first_file)
     superseded_files.record_rereadings(db, batch.files, first_file)
     superseded_files.find(db, number)

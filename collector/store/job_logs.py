@@ -6,6 +6,7 @@ Of a log that has only grown since the last import, only the new lines are read.
 
 import glob
 import hashlib
+from collections.abc import Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import astuple, dataclass, field
 from pathlib import Path
@@ -25,6 +26,8 @@ from . import evidence
 
 _CHUNK = 1024 * 1024
 _FIRST_LINE_BYTES = 200  # enough to tell one log from another
+# Each statement searches the stored lines, so logs are stored together. More are slow to plan.
+_LOGS_AT_ONCE = 200
 
 _CANNOT_SPLIT = (
     duckdb.InvalidInputException,
@@ -52,6 +55,7 @@ class StagedLog:
     log: JobLog
     table: str
     mark: LogPosition
+    new_lines: int  # those in the table
     continues: int | None = None  # the reading after which the log has only grown
     problems: list[Problem] = field(default_factory=list)
 
@@ -71,15 +75,18 @@ def stage(db: Connection, log: JobLog, options: str | None, table: str, scratch:
             scan.result()
         if mark.bytes == size and good_lines == mark.lines:
             mark.tasks = mark.lines
-            return StagedLog(log, table, mark)
+            return StagedLog(log, table, mark, mark.lines)
 
         start = earlier if earlier and has_only_grown else LogPosition(mark.log)
         file.seek(start.bytes)
         with (scratch / table).open("wb") as clean:
             problems = rewrite(file, size - start.bytes, start.lines + 1, clean)
     name = f"replace(nm, chr({SPACE[0]}), ' ')"
-    mark.tasks = start.tasks + _read(db, scratch / table, table, name, is_rewritten=True)
-    return StagedLog(log, table, mark, earlier_file if has_only_grown else None, problems)
+    new_lines = _read(db, scratch / table, table, name, is_rewritten=True)
+    mark.tasks = start.tasks + new_lines
+    return StagedLog(
+        log, table, mark, new_lines, earlier_file if has_only_grown else None, problems
+    )
 
 
 def _marks(
@@ -140,25 +147,53 @@ def _read(db: Connection, path: Path, table: str, name: str, is_rewritten: bool)
     return count
 
 
-def insert(db: Connection, staged: StagedLog, file: int) -> None:
-    """Store a staged log's lines. `file` is the id of this reading of the log."""
+def insert(db: Connection, logs: Mapping[int, StagedLog]) -> None:
+    """Store the staged logs' lines. Their keys are the ids of these readings of the logs."""
+    for files in _unrelated_runs(logs):
+        queries, first = [], 0
+        for file in files:
+            _record_reading(db, logs[file], file)
+            queries.append(_lines(logs[file], file, first))
+            first += logs[file].new_lines
+        rows = " UNION ALL ".join(queries)
+        if len(files) > 1:  # DuckDB would store a union on one core
+            db.execute(f"CREATE TEMP TABLE staged_together AS {rows}")
+            rows = "FROM staged_together"
+        # Of one log's lines with one name, all but one are superseded anyway.
+        evidence.add(db, evidence.LINES, rows, may_come_twice=False)
+        tables = "staged_together", *(logs[file].table for file in files)
+        db.execute(";".join(f"DROP TABLE IF EXISTS {table}" for table in tables))
+
+
+def _unrelated_runs(logs: Mapping[int, StagedLog]) -> Iterator[list[int]]:
+    """Cut the logs into runs that share no line, since they differ in host or project."""
+    run: dict[tuple[str | None, str | None], int] = {}
+    for file, staged in logs.items():
+        owner = staged.log.host, staged.log.project
+        may_repeat = owner in run or any(project is None for _, project in (owner, *run))
+        if run and (may_repeat or len(run) >= _LOGS_AT_ONCE):
+            yield list(run.values())
+            run = {}
+        run[owner] = file
+    if run:
+        yield list(run.values())
+
+
+def _record_reading(db: Connection, staged: StagedLog, file: int) -> None:
     if staged.continues is not None:
         db.execute(
             """UPDATE imported_files SET series = (SELECT series FROM imported_files WHERE id = ?)
             WHERE id = ?""",
             [staged.continues, file],
         )
+    db.execute("INSERT INTO job_log_marks VALUES (?, ?, ?, ?, ?, ?)", [*astuple(staged.mark), file])
+
+
+def _lines(staged: StagedLog, file: int, first: int) -> str:
     log = staged.log
-    lines, project = f"SELECT rowid AS number, * FROM {staged.table}", literal(log.project)
+    lines, project = f"SELECT rowid AS place, * FROM {staged.table}", literal(log.project)
     if not log.project:
         lines, project = with_name_facts(lines), "name_project"
-    evidence.add(
-        db,
-        evidence.LINES,
-        f"""SELECT number, {file} AS read_file, number AS place, {literal(log.host)} AS host,
-            {log.host_assumed} AS host_assumed, {project} AS project, name, finished_at, elapsed_s,
-            cpu_s, flops_estimate, exit_code FROM ({lines})""",
-        may_come_twice=False,  # of lines with one name, all but one are superseded anyway
-    )
-    db.execute(f"DROP TABLE {staged.table}")
-    db.execute("INSERT INTO job_log_marks VALUES (?, ?, ?, ?, ?, ?)", [*astuple(staged.mark), file])
+    return f"""SELECT {first} + place AS number, {file} AS read_file, place,
+        {literal(log.host)} AS host, {log.host_assumed} AS host_assumed, {project} AS project, name,
+        finished_at, elapsed_s, cpu_s, flops_estimate, exit_code FROM ({lines})"""

@@ -107,7 +107,7 @@ def test_logs_imported_together_give_what_they_give_one_by_one(db, write, tmp_pa
         write(f"logs/a/{EINSTEIN_LOG}", "".join(lines[:40] + lines[30:50])),
         write("logs/a/job_log_www.primegrid.com.txt", other),
         write(f"logs/b/{EINSTEIN_LOG}", "".join(lines[20:])),
-        write("logs/b/unnamed.txt", other),
+        write("logs/b/unnamed.txt", "".join(lines[:30])),
     ]
     assert db.import_files(tmp_path / "logs").total_tasks == 100
     apart = type(db)(tmp_path / "apart.duckdb")

@@ -27,6 +27,7 @@ WITH_TARGETS = {
     "sheets": "imports",
 }
 OTHERS = {
+    "farm": "imports",
     "sensor_log": "imports",
     "server": "imports",
     "small": "commands",

@@ -83,7 +83,7 @@ def moment(text: str | None) -> float | None:
 def decimal_mark(cells: Iterable[str]) -> str | None:
     """The decimal mark that these numbers show, or None if they don't show it or disagree."""
     shown = set()
-    # Only a leading zero matters among the digits, so most cells have the form of another.
+    # Digits other than 0 are all alike here, so few different texts are left to test.
     for form in {cell.strip()[:40].translate(_TO_ONES) for cell in cells}:
         text = _GROUPING.sub("", form)
         fits = [mark for mark, written in _WRITTEN_WITH.items() if written.fullmatch(text)]

@@ -52,6 +52,22 @@ def test_a_block_that_ends_in_another_thread_changes_nothing_here(tmp_path):
             assert memo.is_on()
 
 
+def test_a_file_that_is_open_does_not_keep_the_others(tmp_path, monkeypatch):
+    def as_on_windows(path):
+        if path.endswith(".lock"):
+            raise PermissionError
+        os.remove(path)
+
+    with memo.kept_in(tmp_path):
+        memo.put("old", "", 1)
+        os.utime(next(tmp_path.iterdir()), (1, 1))
+        (tmp_path / "held.lock").write_text("1")
+        with monkeypatch.context() as patched:
+            patched.setattr(os, "unlink", as_on_windows)
+            memo.trim(0)
+    assert os.listdir(tmp_path) == ["held.lock"]
+
+
 def test_a_constant_column_stays_small(tmp_path):
     with memo.kept_in(tmp_path):
         memo.put("slot", "inputs", constant(2.5, 10**9))

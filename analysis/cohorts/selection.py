@@ -105,7 +105,7 @@ def _gpu_names(db: Connection, typed: str) -> list[str]:
 
 
 def _cards(db: Connection) -> Iterator[tuple[str, str]]:
-    """The card that each task names or is assumed to be of, and what the condition knows it by."""
+    """Each card that tasks name or are assumed to be of, with its key in the `gpus` condition."""
     of_tasks = records_by_host(db, _CARDS_OF_TASKS)
     models = _only_models(db, of_tasks)
     for row in of_tasks:

@@ -194,12 +194,9 @@ def constant(value: Floats | float, count: int) -> Floats:
 
 def end_to_end(pieces: Iterable[Floats]) -> Floats:
     """Concatenate columns. A constant result takes no memory."""
-    first, *rest = pieces = list(pieces)
-    is_one_value = all(map(_is_constant, pieces)) and all(
-        np.array_equal(piece[:1], first[:1], equal_nan=True) for piece in rest
-    )
-    if is_one_value:
-        return constant(first, sum(map(len, pieces)))
+    pieces = list(pieces)
+    if all(map(_is_constant, pieces)) and len({piece[:1].tobytes() for piece in pieces}) == 1:
+        return constant(pieces[0], sum(map(len, pieces)))
     return np.concatenate(pieces)
 
 

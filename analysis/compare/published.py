@@ -22,7 +22,7 @@ from ..stats.change import Change, Effect
 from .confounders import confounders_of_figures
 from .pair import Pair
 from .pairing import within_host
-from .ranking import log_cost_over_hosts
+from .ranking import log_cost_over_hosts, sides_by_host
 from .results import Comparison, Confounder, Question, VerdictDetails
 from .verdict import with_unseen_losses, with_verdict
 from .window import Window
@@ -139,7 +139,7 @@ def _per_task(side: Side) -> Side:
 
 
 def _over_hosts(result: Comparison, pair: Pair) -> Comparison:
-    old, new = map(log_cost_over_hosts, pair.sides)
+    old, new = map(log_cost_over_hosts, map(sides_by_host, pair.sides))
     effect = new + -old
     result = replace(
         result,

@@ -149,15 +149,11 @@ def across_machines(lineup: Lineup, factor: str, baseline: str | None) -> Iterat
                 yield Pair(factor, old, lineup.entry(level, version), (first, level))
 
 
-def log_cost_over_hosts(cohorts: list[Cohort]) -> Effect:
+def log_cost_over_hosts(hosts: list[Side]) -> Effect:
     """The log of the card's seconds for one good task, with each host counting once.
 
     A host on which every task failed counts too, and brings no work.
     """
-    return _log_cost_of(sides_by_host(cohorts))
-
-
-def _log_cost_of(hosts: list[Side]) -> Effect:
     working = [host for host in hosts if host.tasks_per_day]
     costs = [_log_cost_of_a_host(host, is_alone=len(working) == 1) for host in working]
     pooled = pool([cost.size for cost in costs], [cost.variance for cost in costs])
@@ -242,7 +238,7 @@ def _at_its_speed_since(cohorts: list[Cohort]) -> datetime | None:
 
 
 def _tasks_a_day(cohorts: list[Cohort], hosts: list[Side]) -> float:
-    return DAY / math.exp(_log_cost_of(hosts).size) if timed(cohorts) else 0
+    return DAY / math.exp(log_cost_over_hosts(hosts).size) if timed(cohorts) else 0
 
 
 def _is_as_today(card: CardHistory, version: str | None) -> bool:

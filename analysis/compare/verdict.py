@@ -9,7 +9,7 @@ import numpy as np
 from ...data.factors import Factor
 from ...data.times import DAY
 from ...util.arrays import Floats
-from ..cohorts.cohort import Cohort, facts_of, known, timings_of
+from ..cohorts.cohort import facts_of, known, timings_of
 from ..cohorts.lost_time import unseen_losses
 from ..cohorts.setup import sole
 from ..cohorts.side import Side, side_of
@@ -204,13 +204,14 @@ def _one_at_a_time(side: Side) -> Side:
 
 
 def _over_hosts(result: Comparison, pair: Pair) -> Comparison:
-    old, new = map(log_cost_over_hosts, pair.sides)
+    old_hosts, new_hosts = map(sides_by_host, pair.sides)
+    old, new = log_cost_over_hosts(old_hosts), log_cost_over_hosts(new_hosts)
     effect = new + -old
     elapsed = (result.candidate.elapsed_s or 1) / (result.baseline.elapsed_s or 1)
     result = replace(
         result,
-        baseline=_weighted_by_host(result.baseline, pair.baseline, old),
-        candidate=_weighted_by_host(result.candidate, pair.candidate, new),
+        baseline=_weighted_by_host(result.baseline, old_hosts, old),
+        candidate=_weighted_by_host(result.candidate, new_hosts, new),
     )
     result = replace(
         result,
@@ -221,9 +222,9 @@ def _over_hosts(result: Comparison, pair: Pair) -> Comparison:
     return with_verdict(result, effect.speedup)
 
 
-def _weighted_by_host(side: Side, cohorts: list[Cohort], cost: Effect) -> Side:
+def _weighted_by_host(side: Side, hosts: list[Side], cost: Effect) -> Side:
     """The side's figures with each host counting once, as in the ranking."""
-    per_kwh = tasks_per_kwh(sides_by_host(cohorts))
+    per_kwh = tasks_per_kwh(hosts)
     return replace(side, tasks_per_day=DAY / math.exp(cost.size), tasks_per_kwh=per_kwh)
 
 

@@ -2,7 +2,7 @@
 -- database. Projects, apps and series are public, so their digests have no key, and match between
 -- files.
 WITH own AS NOT MATERIALIZED (
-    SELECT *, hash(project, app, workunit) AS work, hash(host, finished_at, name) AS task,
+    SELECT *, hash(project, app, workunit) AS work, hash(host, project, name, finished_at) AS task,
         nullif(regexp_extract(labels ->> 'power', '^(\d{{1,4}}(?:\.\d+)?) ?[wW]$', 1), '') || 'W'
             AS noted_limit,
         -- Watts are no setting, and a limit in watts has its own name. The rest is the user's words.

@@ -17,7 +17,7 @@ from .measure import (
     snapshot,
     timed,
 )
-from .setups import JOB_LOG_LOAD, START_UP
+from .setups import HOSTS, JOB_LOG_LOAD, START_UP
 from .stderr_logs import write_logs
 
 READ_CELLS = """
@@ -90,6 +90,12 @@ def job_log(runs):
     )
     write_log(Path(LOG), MILLION, MILLION + 100, MILLION)
     show("then 100 more lines", timed(crunchbench("import", LOG)), baseline)
+
+
+def farm(runs):
+    write_farm(Path("farm"), HOSTS, MILLION // HOSTS)
+    write_log(Path(LOG), 0, MILLION, MILLION)
+    import_beside("`import` as many lines from 50 hosts' folders", "farm", JOB_LOG_LOAD, runs)
 
 
 def table(runs):
@@ -194,8 +200,8 @@ def server(runs, sizes=(10_000, MILLION)):
             "--project",
             "Sim",
         )
-        for question in ("compare", "explain"):
-            show(f"then `{question}`", timed(crunchbench(question), runs=runs), baseline)
+        for question in ("compare", "explain", *["compare --by gpu"] * (results <= MILLION)):
+            show(f"then `{question}`", timed(crunchbench(*question.split()), runs=runs), baseline)
 
 
 def ten_million(runs):

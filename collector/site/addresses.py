@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass, field
 from functools import lru_cache
-from urllib.parse import urlencode, urlsplit
+from urllib.parse import unquote, urlencode, urlsplit
 
 _CLASSIC = {
     "results.php": "list",
@@ -144,7 +144,7 @@ def _classic_address(origin: str, path: str, query: str) -> SiteAddress:
     folder, _, script = path.rpartition("/")
     if script and "." not in script:  # the project's folder, without its closing slash
         folder = path
-    numbers = dict(_NUMBER_IN_QUERY.findall(query))
+    numbers = dict(_NUMBER_IN_QUERY.findall(unquote(query)))
     return SiteAddress(
         origin and f"{origin}{folder}/",
         _CLASSIC.get(script, "site"),

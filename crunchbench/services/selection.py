@@ -25,7 +25,8 @@ def selected(
         if memo.is_on() and not as_stored:
             db.execute("SET VARIABLE host_digests = ?", [_digests(db, path)])
         if not filters.hosts:
-            # DuckDB takes the tasks for far fewer than they are, and would hold them all to join.
+            # DuckDB underestimates the number of tasks, and would hold them all in memory for a
+            # join. The setting lasts until this process has closed the file.
             db.execute("SET disabled_optimizers = 'build_side_probe_side'")
         selection = Selection(
             hosts=_stored_names(db, hosts_called, filters.hosts),

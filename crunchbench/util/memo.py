@@ -22,7 +22,7 @@ Value = TypeVar("Value")
 
 # A million tasks take about 300 MB, once every page has been seen.
 _MOST_BYTES = 600_000_000
-# The digests of ten million tasks take less.
+# Long enough for another worker to digest ten million tasks.
 _LONGEST_WAIT_S = 10
 
 _folder: ContextVar[Path | None] = ContextVar("folder", default=None)
@@ -94,12 +94,13 @@ def trim(most_bytes: int) -> None:
         files = [(each.stat(), each.path) for each in os.scandir(folder)] if folder else []
         for facts, path in sorted(files, key=lambda each: -each[0].st_mtime):
             if (most_bytes := most_bytes - facts.st_size) < 0:
-                os.unlink(path)
+                with suppress(OSError):  # Windows deletes no file that is open
+                    os.unlink(path)
 
 
 @contextmanager
 def alone(slot: object) -> Iterator[None]:
-    """Wait while another worker is in this block, so that its result can be used."""
+    """Wait a while for another worker that is in this block, so that its result can be used."""
     from filelock import FileLock
 
     with ExitStack() as held:
@@ -139,7 +140,7 @@ class _Pickler(pickle.Pickler):
 class _Hasher(pickle.Pickler):
     def __init__(self, file: io.BytesIO, protocol: int) -> None:
         super().__init__(file, protocol)
-        self._hashed: dict[int, tuple[object, str]] = {}  # holding an array keeps its id its own
+        self._hashed: dict[int, tuple[object, str]] = {}  # a freed array's id could be used again
 
     def reducer_override(self, value: Any) -> Any:
         """An array of numbers stands as its hash, which is taken once however often it occurs."""

@@ -71,7 +71,7 @@ def window_sum(values: NDArray[np.generic], half_width: int) -> Floats:
 
 
 def next_marked(marked: Flags) -> Ints:
-    """For each position, which of the marked ones is the first from there on, or else the last."""
+    """For each position, the index among the marked ones of the next. At the end, of the last."""
     passed = np.cumsum(marked)
     return np.asarray(np.minimum(passed - marked, passed[-1] - 1))
 

@@ -7,7 +7,7 @@ from .. import clock_faults
 from ..identities.task_names import number_in_name
 from . import workunits
 
-# Counts of tasks, some for each host. It is far quicker than counting the view's rows.
+# A host's rows add up to its number of tasks. It is far quicker than counting them in the view.
 COUNTS = "SELECT host, tasks FROM job_log_keys UNION ALL SELECT host, unlogged FROM task_keys"
 
 # A nameless row has no family.

@@ -28,6 +28,6 @@ def has_tasks(params: Params) -> bool:
 def answer(function: str, params: Params) -> Answer:
     """Call a worker function, and return its output with the database's revision."""
     db = params.db
-    revision = db.revision(store=True)  # or the first query would do so, and change the revision
+    revision = db.revision(store=True)  # storing the spool later would change the revision
     content = resolve(function)(params)
     return Answer(content.encode() if isinstance(content, str) else content, revision)

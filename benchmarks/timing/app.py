@@ -2,6 +2,7 @@
 
 import time
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 
 import psutil
@@ -13,7 +14,7 @@ from crunchbench import Database
 from crunchbench.app import catalog
 
 from .inputs import MILLION, SEARCHES, add_task, date, days_of
-from .measure import DATABASE, Timing, empty, heading, median, run, show, timed
+from .measure import DATABASE, Timing, beside, empty, heading, run, show
 from .setups import HOSTS, START_UP, import_farm, job_log_baseline, note_versions
 
 _ASKED_FOR = {
@@ -70,31 +71,33 @@ def _pages(hosts, tasks, baseline, runs, target=None):
     farm = import_farm(hosts, tasks)
     note_versions(tasks)
 
-    def after_a_new_task(address):
+    def new_task():
         run("import", add_task(farm, "rig-01"))
-        return timed_load(app, address)
+
+    def slowest(pairs):
+        return max(pairs, key=lambda pair: pair[0].seconds / pair[1].seconds)
 
     with App(Path.cwd(), "--no-record") as app:
         app.when_idle()
-        show("the overview, at the app's start", timed_load(app, "/"), baseline)
+        show("the overview, at the app's start", *beside(baseline, lambda: timed_load(app, "/"), 1))
         timings, unchanged = [], []
         for address in addresses(tasks):
             load(app, address)
-            timings.append(median(after_a_new_task(address) for _ in range(runs)))
-            unchanged.append(timed_load(app, address))
-            show(f"`{address.partition('?host')[0]}`, after one new task", timings[-1], baseline)
-    show("the slowest page, after one new task", max(timings), baseline, target)
-    show("the slowest page, with nothing changed", max(unchanged), baseline)
+            timings.append(beside(baseline, partial(timed_load, app, address), runs, new_task))
+            unchanged.append((timed_load(app, address), timings[-1][1]))
+            show(f"`{address.partition('?host')[0]}`, after one new task", *timings[-1])
+    show("the slowest page, after one new task", *slowest(timings), target)
+    show("the slowest page, with nothing changed", *slowest(unchanged))
 
 
 def app(runs):
     heading("The app, on 50 hosts with 1,000,000 tasks, against the job log's bare load")
-    _pages(HOSTS, MILLION // HOSTS, job_log_baseline(3), runs, target=1)
+    _pages(HOSTS, MILLION // HOSTS, job_log_baseline(), runs, target=1)
 
 
 def small_app(runs):
     heading("The app, on one host with 500 tasks, against Python importing duckdb and numpy")
-    _pages(1, 500, timed(START_UP, runs=5), runs)
+    _pages(1, 500, START_UP, runs)
 
 
 def idle_app(runs):

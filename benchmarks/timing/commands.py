@@ -8,11 +8,11 @@ from pathlib import Path
 from .inputs import MILLION, add_task, date, days_of
 from .measure import (
     DATABASE,
+    beside,
     crunchbench,
     empty,
     heading,
     in_turn,
-    median,
     python,
     run,
     show,
@@ -60,12 +60,12 @@ def demo(runs):
 
 def small(runs):
     heading("One host with 500 tasks, against Python importing duckdb and numpy")
-    _on_a_farm(1, 500, timed(START_UP, runs=5), runs)
+    _on_a_farm(1, 500, START_UP, runs)
 
 
 def large(runs):
     heading("50 hosts with 1,000,000 tasks, against the job log's bare load")
-    _on_a_farm(HOSTS, MILLION // HOSTS, job_log_baseline(3), runs)
+    _on_a_farm(HOSTS, MILLION // HOSTS, job_log_baseline(), runs)
 
 
 def _on_a_farm(hosts, tasks, baseline, runs):
@@ -74,12 +74,9 @@ def _on_a_farm(hosts, tasks, baseline, runs):
     restore = snapshot()
     for line in QUESTIONS + CHANGES:
         command = crunchbench(*shlex.split(line.format(middle=date(days_of(tasks) / 2))))
-        show(f"`{line.format(middle='DATE')}`", timed(command, restore, runs), baseline)
-    show(
-        "`import` one new task",
-        timed(crunchbench("import", add_task(farm, "rig-01")), restore, runs),
-        baseline,
-    )
+        show(f"`{line.format(middle='DATE')}`", *in_turn(command, baseline, runs, restore))
+    command = crunchbench("import", add_task(farm, "rig-01"))
+    show("`import` one new task", *in_turn(command, baseline, runs, restore))
     _methods(baseline, runs, restore)
 
 
@@ -99,11 +96,8 @@ def _methods(baseline, runs, restore):
         "import_frame": partial(db.import_frame, frame),
     }
     for name, call in calls.items():
-        timings = []
-        for _ in range(runs):
-            restore()
-            timings.append(timed_call(call))
-        show(f"`Database.{name}`, in a running program", median(timings), baseline)
+        timings = beside(baseline, partial(timed_call, call), runs, restore)
+        show(f"`Database.{name}`, in a running program", *timings)
 
 
 def clients(runs):

@@ -13,6 +13,7 @@ from typing import NamedTuple
 
 CRUNCHBENCH = [sys.executable, "-m", "crunchbench"]
 DATABASE = Path("db", "test.duckdb")
+BARE_DATABASE = DATABASE.with_name("bare")
 HEADINGS = "| Work | Time | CPU time | Baseline | Ratio | Ratio of CPU time | Target | Memory |\n|---|--:|--:|--:|--:|--:|--:|--:|"
 
 
@@ -56,9 +57,18 @@ def timed_call(function):
 
 def in_turn(command, baseline, runs, before=lambda: None):
     """Time a baseline and a command alternately, so that other load falls on both alike."""
-    pairs = [(timed(baseline, before), timed(command, before)) for _ in range(runs)]
-    theirs, ours = map(median, zip(*pairs, strict=True))
-    return ours, theirs
+    return beside(baseline, lambda: timed(command), runs, before)
+
+
+def beside(baseline, measure, runs, before=lambda: None):
+    """As `in_turn`, for a function that returns a Timing."""
+    pairs = []
+    for _ in range(runs):
+        BARE_DATABASE.unlink(missing_ok=True)
+        theirs = timed(baseline)
+        before()
+        pairs.append((measure(), theirs))
+    return tuple(map(median, zip(*pairs, strict=True)))
 
 
 def show(work, timing, baseline=None, target=None):
@@ -96,7 +106,7 @@ def bare_load(relation):
     """The command with which DuckDB alone loads a relation into a file."""
     load = f"CREATE TABLE t AS FROM {relation}"
     return python(
-        f"import duckdb; db = duckdb.connect('{DATABASE.with_name('bare')}'); db.execute({load!r}); db.close()"
+        f"import duckdb; db = duckdb.connect('{BARE_DATABASE}'); db.execute({load!r}); db.close()"
     )
 
 

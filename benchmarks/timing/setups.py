@@ -3,17 +3,17 @@
 from pathlib import Path
 
 from .inputs import LOG, MILLION, date, days_of, write_farm, write_log
-from .measure import bare_load, empty, python, run, timed
+from .measure import bare_load, empty, python, run
 
 HOSTS = 50
 START_UP = python("import duckdb, numpy; duckdb.sql('select 1').fetchall()")
 JOB_LOG_LOAD = bare_load(f"read_csv('{LOG}', delim=' ', header=false)")
 
 
-def job_log_baseline(runs):
-    """Time DuckDB's bare load of 1,000,000 job log lines."""
+def job_log_baseline():
+    """The command with which DuckDB alone loads 1,000,000 job log lines."""
     write_log(Path(LOG), 0, MILLION, MILLION)
-    return timed(JOB_LOG_LOAD, empty, runs)
+    return JOB_LOG_LOAD
 
 
 def import_farm(hosts, tasks):

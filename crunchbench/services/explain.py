@@ -25,6 +25,7 @@ from ..analysis.timeline.results import Track
 from ..arguments import CheckedFilters
 from ..collector.derive.merging import facts
 from ..collector.importing.report import Skipped
+from ..collector.sql import one
 from ..collector.store.faults import scratch_errors_explained
 from ..errors import CrunchbenchError
 from ..render.import_files import with_unread_files
@@ -111,7 +112,8 @@ def diagnose_with(
     """
     stretches = sensor_windows(tracks)
     with selected(path, filters) as (db, selection):
-        if facts.count(db) <= _MOST_TASKS_COPIED:
+        # Job logs alone need only one of the queries.
+        if one(db, "FROM seen_tasks LIMIT 1") and facts.count(db) <= _MOST_TASKS_COPIED:
             db.execute("CREATE TEMP TABLE tasks AS FROM tasks")
         records = ExplainRecords.read(db, selection, stretches)
     return diagnose(records, tracks, farm)

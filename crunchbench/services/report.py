@@ -2,6 +2,7 @@
 
 from concurrent.futures import ThreadPoolExecutor
 from contextvars import copy_context
+from importlib import import_module
 from pathlib import Path
 
 from ..analysis.cohorts.published import NO_ROWS
@@ -80,6 +81,7 @@ def _contents(
     # The statistics use one core, so DuckDB runs the remaining queries on another.
     with ThreadPoolExecutor(max_workers=1) as pool:
         farm = pool.submit(copy_context().run, check_cards, path, filters)
+        import_module("..analysis.render.charts.comparisons", __package__)  # slow, so meanwhile
         timeline = steps.worded(changes_in(path, filters, tasks), tasks.app_titles)
         progress.stop_if_cancelled()
         problems = pool.submit(

@@ -25,6 +25,7 @@ WITH_TARGETS = {
     "job_log": "imports",
     "table": "imports",
     "sheets": "imports",
+    "app": "app",
 }
 OTHERS = {
     "farm": "imports",
@@ -34,7 +35,6 @@ OTHERS = {
     "large": "commands",
     "clients": "commands",
     "small_app": "app",
-    "app": "app",
 }
 SLOW = {
     "more_tables": "imports",

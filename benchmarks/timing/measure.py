@@ -57,11 +57,13 @@ def timed_call(function):
 
 def in_turn(command, baseline, runs, before=lambda: None):
     """Time a baseline and a command alternately, so that other load falls on both alike."""
-    return beside(baseline, lambda: timed(command), runs, before)
+    pairs = [(timed(baseline, before), timed(command, before)) for _ in range(runs)]
+    theirs, ours = map(median, zip(*pairs, strict=True))
+    return ours, theirs
 
 
 def beside(baseline, measure, runs, before=lambda: None):
-    """As `in_turn`, for a function that returns a Timing."""
+    """As `in_turn`, for a function that returns a Timing. `before` is called only ahead of that."""
     pairs = []
     for _ in range(runs):
         BARE_DATABASE.unlink(missing_ok=True)

@@ -61,7 +61,7 @@ def store_notes(notes):
 
 
 def notes(runs):
-    baseline = job_log_baseline(3)
+    baseline = timed(job_log_baseline(), empty, 3)
     for hosts in (200, 1):
         import_farm(hosts, MILLION // hosts)
         restore = snapshot()

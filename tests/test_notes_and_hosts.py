@@ -110,3 +110,10 @@ def test_computers_that_an_import_makes_one_are_pointed_out(write, run):
         write(f"copies/{host}/client_state.xml", state_file(host=host))
     assert "Job logs from several folders name no host" in run("import", "logs").words
     assert "The files name 2 computers" in run("import", "copies", "--host", "farm").words
+
+
+def test_a_note_on_part_of_a_cards_name_says_that_it_covers_nothing(db):
+    Sheet(gpu="GTX 570").add(5, 1000).into(db)
+    (warning,) = db.note({"fan": "a"}, gpu="570", since="2020-01-01").warnings
+    assert "'570'" in warning and "whole name" in warning
+    assert not db.note({"fan": "b"}, gpu="gtx570", since="2090-01-01").warnings

@@ -3,7 +3,7 @@
 import random
 
 from .inputs import CARDS, DAY, MILLION, START, date, days_of, host_name
-from .measure import DATABASE, apart, crunchbench, heading, show, snapshot, timed
+from .measure import DATABASE, apart, crunchbench, empty, heading, show, snapshot, timed
 from .setups import import_farm, job_log_baseline
 
 

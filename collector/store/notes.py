@@ -12,7 +12,7 @@ from .. import limits
 from ..derive.identities.typed_names import LOOK_UPS
 from ..derive.views import public
 from ..derive.views.note_rules import ROUNDING_S, NoteRule, note_rules
-from ..sql import Connection, one, records, rows
+from ..sql import Connection, column, one, records, rows
 from ..text import quoted
 from .contradictions import contradicted, may_be_covered
 from .database import transaction
@@ -20,6 +20,8 @@ from .database import transaction
 _NOTES = """
     SELECT * EXCLUDE (key, value), map(list(key ORDER BY key), list(value ORDER BY key)) AS facts
     FROM notes GROUP BY ALL ORDER BY id"""
+_CARDS = """SELECT name FROM gpus UNION SELECT gpu FROM task_keys
+    UNION SELECT value FROM notes WHERE key = 'gpu'"""
 
 
 _COVERED_TASKS = """
@@ -109,7 +111,7 @@ def add(
         public.define_tasks(db)
     rules = [rule for rule in note_rules(db) if rule.id == number]
     row = _as_row(number, facts, scope)
-    return _note(row, rules, _coverage(db, rules), _contradictions(db, rules)[number])
+    return _note(row, rules, _coverage(db, rules), _contradictions(db, rules)[number], _cards(db))
 
 
 def _as_row(number: int, facts: dict[str, str], scope: Scope) -> dict[str, Any]:
@@ -162,11 +164,11 @@ def listed(db: Connection) -> list[Note]:
     if not rules:
         return []
     covered, warnings = _coverage_by_note(db, rules), _contradictions(db, rules)
-    by_note = defaultdict(list)
+    cards, by_note = _cards(db), defaultdict(list)
     for rule in rules:
         by_note[rule.id].append(rule)
     return [
-        _note(row, by_note[row["id"]], covered[row["id"]], warnings[row["id"]])
+        _note(row, by_note[row["id"]], covered[row["id"]], warnings[row["id"]], cards)
         for row in records(db, _NOTES)
     ]
 
@@ -179,10 +181,19 @@ def _contradictions(db: Connection, rules: list[NoteRule]) -> defaultdict[int, l
     return warnings
 
 
+def _cards(db: Connection) -> set[str]:
+    """The models that files or notes name."""
+    return set(column(db, _CARDS))
+
+
 def _note(
-    row: dict[str, Any], rules: list[NoteRule], by_app: Counter[str], contradictions: list[str]
+    row: dict[str, Any],
+    rules: list[NoteRule],
+    by_app: Counter[str],
+    contradictions: list[str],
+    cards: set[str],
 ) -> Note:
-    warnings = (*contradictions, *_about_scope(row, rules[0], covers_tasks=bool(by_app)))
+    warnings = (*contradictions, *_about_scope(row, rules[0], bool(by_app), cards))
     dated: dict[str, Any] = row | {
         "since": _when(row["since"]),
         "until": row["until"] and _when(row["until"]),
@@ -193,7 +204,14 @@ def _note(
     )
 
 
-def _about_scope(row: dict[str, Any], rule: NoteRule, covers_tasks: bool) -> Iterator[str]:
+def _about_scope(
+    row: dict[str, Any], rule: NoteRule, covers_tasks: bool, cards: set[str]
+) -> Iterator[str]:
+    if not covers_tasks and "gpu" in rule.only and cards.isdisjoint(rule.only["gpu"]):
+        yield (
+            f"Note {row['id']} names the card {quoted(row['gpu'])}, which no task has yet. "
+            "A note takes a card's whole name, such as GTX 1080."
+        )
     for kind in LOOK_UPS:
         if row[kind] and not rule.only[kind]:
             yield f"Note {row['id']} names the {kind} {quoted(row[kind])}, which no task has yet."

@@ -100,9 +100,9 @@ def command(
     Each version is compared with the one before it, on the same card with the same settings.
     Published figures that you imported are compared too.
     """
-    if by and options["split"]:
+    if options["split"] and (by or options["baseline"]):
         raise click.UsageError(
-            "--split compares two periods, whatever changed, so it takes no --by."
+            "--split compares two periods, whatever changed, so it takes no --by or --baseline."
         )
     by = by or ("gpu" if options["rank"] else "version")
     result = database().compare(by, margin=margin / 100, **options)

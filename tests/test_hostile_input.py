@@ -7,8 +7,10 @@ import pytest
 from samples import PARSERS, SAMPLES, packed_samples, parse_all, read_all
 
 from crunchbench.collector import readers
+from crunchbench.collector.readers.summaries.setups import card_and_link
 from crunchbench.collector.readers.tables.by_version import version_in
 from crunchbench.collector.source import Source
+from crunchbench.errors import BadValueError
 
 ODD = [
     "",
@@ -85,6 +87,12 @@ def test_a_version_with_a_word_of_any_length_beside_it_is_no_heading():
     assert version_in("BRP6 1.57 (cuda55)") == "1.57 (cuda55)"
     assert version_in("1.57 cuda" + "a_" * 100_000) == ""
     assert version_in("1.57 " + "a_" * 100_000) == ""
+
+
+def test_a_card_with_any_number_of_brackets_is_refused():
+    assert card_and_link("GTX 660 (in a PCIe 3 x16 slot)")["pcie_width"] == 16
+    with pytest.raises(BadValueError):
+        card_and_link("GTX 660 " + "(" * 200_000 + "x")
 
 
 def test_a_zone_with_a_thousand_parts_is_refused(run):

@@ -32,7 +32,8 @@ _SETTINGS = {
 # "GPU", "GPU 1", "Card #2" or "1st GPU".
 _NUMBERED_CARD = re.compile(r"(?i)(?:(\d)(?:st|nd|rd|th) )?(?:gpu|card|device) ?#?(\d?)")
 _LINK_AFTER_A_CARD = re.compile(
-    r"(?i)[ ,(@-]+(?:(?:in|on|at) )?(?:a )?(pci-?e[ :]*(?:gen ?)?(?:\d(?:\.\d)?)? ?[x×] ?\d\d?)\b.*"
+    r"(?i)(?<![ ,(@-])[ ,(@-]++(?:(?:in|on|at) )?(?:a )?"
+    r"(pci-?e[ :]*(?:gen ?)?(?:\d(?:\.\d)?)? ?[x×] ?\d\d?)\b.*"
 )
 
 

@@ -14,7 +14,7 @@ from crunchbench import Database
 from crunchbench.app import catalog
 
 from .inputs import MILLION, SEARCHES, add_task, date, days_of
-from .measure import DATABASE, Timing, beside, empty, heading, run, show
+from .measure import DATABASE, Timing, beside, empty, heading, run, show, timed_afresh
 from .setups import HOSTS, START_UP, import_farm, job_log_baseline, note_versions
 
 _ASKED_FOR = {
@@ -77,9 +77,11 @@ def _pages(hosts, tasks, baseline, runs, target=None):
     def slowest(pairs):
         return max(pairs, key=lambda pair: pair[0].seconds / pair[1].seconds)
 
+    # Timed before the app starts, which would otherwise work ahead while the baseline ran.
+    start_baseline = timed_afresh(baseline)
     with App(Path.cwd(), "--no-record") as app:
         app.when_idle()
-        show("the overview, at the app's start", *beside(baseline, lambda: timed_load(app, "/"), 1))
+        show("the overview, at the app's start", timed_load(app, "/"), start_baseline)
         timings, unchanged = [], []
         for address in addresses(tasks):
             load(app, address)

@@ -62,12 +62,16 @@ def in_turn(command, baseline, runs, before=lambda: None):
     return ours, theirs
 
 
+def timed_afresh(baseline):
+    BARE_DATABASE.unlink(missing_ok=True)
+    return timed(baseline)
+
+
 def beside(baseline, measure, runs, before=lambda: None):
     """As `in_turn`, for a function that returns a Timing. `before` is called only ahead of that."""
     pairs = []
     for _ in range(runs):
-        BARE_DATABASE.unlink(missing_ok=True)
-        theirs = timed(baseline)
+        theirs = timed_afresh(baseline)
         before()
         pairs.append((measure(), theirs))
     return tuple(map(median, zip(*pairs, strict=True)))

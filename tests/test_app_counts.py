@@ -14,7 +14,9 @@ from crunchbench.app.work import choices, tasks
 
 pytestmark = pytest.mark.slow
 
-START = time.time() // DAY * DAY - 12 * DAY
+# The last tasks are recent and within one date at any hour, since /projects counts whole days.
+RECENTLY = (time.time() - DAY / 2) // (DAY / 4) * (DAY / 4)
+START = RECENTLY // DAY * DAY - 11 * DAY
 FAILS, INVALID = {"outcome": "error", "exit_code": 77}, {"validation": "invalid"}
 
 
@@ -30,7 +32,7 @@ def farm(tmp_path_factory):
             sheet.add(30, 7200, version=version).add(failures, 20, version=version, **FAILS)
             sheet.add(1, 20, gpu=None, **FAILS).add(1 + more, 7200, version=version, **INVALID)
             sheet.add(30, 7200, version=version)
-        sheet.now = time.time() - DAY / 2
+        sheet.now = RECENTLY
         sheet.add(2, 20, version="1.52", **FAILS).add(1, 7200, version="1.52", **INVALID)
         rows += [row | {"name": f"{host}_{row['name']}"} for row in sheet.rows]
     sheet.rows = rows

@@ -111,7 +111,7 @@ def check(browser, app, fields):  # noqa: F811
     assert not page["dimmed"]
     text = " ".join(page["text"].split())
     assert all(each.headline in text for each in result), fields
-    assert (post(result) in page["posts"]) if result else not page["posts"], fields
+    assert (post(result).bbcode in page["posts"]) if result else not page["posts"], fields
     tables = [list(map(cells, rows)) for rows in page["tables"]]
     if not any(each.pool for each in result):
         work = [row[1:3] for rows in tables for row in rows if row[0] == "Tasks a day"]

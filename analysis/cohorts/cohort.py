@@ -165,4 +165,6 @@ def facts_of(groups: list[list[Cohort]], in_every_group: bool = False) -> dict[s
 def _without(setup: Setup, factor: str) -> Setup:
     unknown: dict[str, Any] = dict.fromkeys(spec(factor).columns)
     labels = tuple(each for each in setup.labels if each[0] != factor)
+    if labels == setup.labels and all(getattr(setup, column) is None for column in unknown):
+        return setup
     return replace(setup, **unknown, labels=labels)

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ...util.arrays import Flags, Floats
+from ...util.arrays import Flags, Floats, is_constant
 
 
 class TaskOutcome(IntEnum):
@@ -110,7 +110,7 @@ class Timings:
     def has_workunits(self) -> bool:
         """Whether any task shares its workunit with another, here or elsewhere."""
         return not np.isnan(
-            self.workunit[:1] if _is_constant(self.workunit) else self.workunit
+            self.workunit[:1] if is_constant(self.workunit) else self.workunit
         ).all()
 
     def with_dates(self) -> "Timings":
@@ -180,7 +180,7 @@ _AFTER_AT = [column.name for column in fields(Timings)[1:]]
 
 
 def _picked(column: Floats, part: NDArray[Any], count: int) -> Floats:
-    if not _is_constant(column):
+    if not is_constant(column):
         return np.asarray(column[part])
     return column[:count] if count <= len(column) else constant(column, count)
 
@@ -195,13 +195,9 @@ def constant(value: Floats | float, count: int) -> Floats:
 def end_to_end(pieces: Iterable[Floats]) -> Floats:
     """Concatenate columns. A constant result takes no memory."""
     pieces = list(pieces)
-    if all(map(_is_constant, pieces)) and len({piece[:1].tobytes() for piece in pieces}) == 1:
+    if all(map(is_constant, pieces)) and len({piece[:1].tobytes() for piece in pieces}) == 1:
         return constant(pieces[0], sum(map(len, pieces)))
     return np.concatenate(pieces)
-
-
-def _is_constant(column: Floats) -> bool:
-    return len(column) > 0 and column.strides == (0,)
 
 
 NO_TIMINGS = Timings(*(np.zeros(0) for _ in fields(Timings)))

@@ -41,8 +41,13 @@ def lay_out(result: Comparisons, forum: bool = False) -> Iterator[Block]:
     yield Brief(map(Paragraph, caveats(result.notes) if answers else result.notes))
     yield Details(map(Paragraph, result.notes))
     if forum and answers:
-        yield Brief([post_line.for_comparisons(short_form.current(result, answers))])
-        yield Details([post_line.for_comparisons(answers)])
+        yield Brief(_post_line(short_form.current(result, answers)))
+        yield Details(_post_line(answers))
+
+
+def _post_line(answers: list[Comparison]) -> Iterator[Block]:
+    """A generator, so that only the form that is shown is computed."""
+    yield post_line.for_comparisons(answers)
 
 
 def without_wingmen(result: Comparisons) -> Comparisons:

@@ -24,18 +24,17 @@ def current(result: Comparisons, answers: list[Comparison]) -> list[Comparison]:
     question = result.question
     if question.by != Factor.VERSION or question.baseline or question.split:
         return answers
-    kept: list[Comparison] = []
+    kept = []
+    by_app: dict[tuple[object, ...], list[Comparison]] = defaultdict(list)
     for each in answers:
-        if not any(_supersedes(newer, each) for newer in kept):
+        of_its_app = by_app[*(each.setup[fact] for fact in ("host", "project", "app", "resource"))]
+        if not any(_supersedes(newer, each) for newer in of_its_app):
+            of_its_app.append(each)
             kept.append(each)
     return kept
 
 
 def _supersedes(newer: Comparison, older: Comparison) -> bool:
-    if any(
-        newer.setup[fact] != older.setup[fact] for fact in ("host", "project", "app", "resource")
-    ):
-        return False
     is_one_card = len({newer.setup["gpu"], older.setup["gpu"]} - {None}) < 2
     is_another_version = thread_table.side_labels(newer)[1] != thread_table.side_labels(older)[1]
     is_alike = newer.published == older.published
@@ -54,7 +53,8 @@ def blocks(result: Comparisons, answers: list[Comparison], forum: bool) -> Itera
         yield from _thread_tables(shown, forum)
     else:
         yield from _levels(shown, forum)
-    if earlier := [each for each in answers if not any(each is kept for kept in shown)]:
+    kept = set(map(id, shown))
+    if earlier := [each for each in answers if id(each) not in kept]:
         yield Paragraph(_earlier(earlier, answers, forum))
 
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterable, Mapping
 from datetime import UTC, datetime
 from functools import cache, partial
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from jinja2 import Environment, PackageLoader, StrictUndefined, pass_context
 from markupsafe import Markup, escape
@@ -33,9 +33,17 @@ def blocks_html(params: Params, blocks: Iterable[wording.Block], details: bool =
     return Markup(wording.render_for_page(blocks, "html", details, partial(sentence, params)))
 
 
-def post(result: "Result[Any]", format: str = "bbcode") -> str:
+class ForumPost(NamedTuple):
+    """One post in both formats."""
+
+    bbcode: str
+    markdown: str
+
+
+def post(result: "Result[Any]") -> ForumPost:
     """A result's forum post, with its advice in a page's words."""
-    return wording.render_for_page(result.document(forum=True), format, details=False)
+    blocks = list(wording.shown(result.document(forum=True), details=False))
+    return ForumPost(*(wording.render_for_page(blocks, format) for format in ForumPost._fields))
 
 
 def sentence(params: Params, message: str, tasks: Mapping[str, str] | None = None) -> Markup:

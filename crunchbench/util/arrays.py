@@ -19,6 +19,11 @@ def count_line_ends(data: bytes) -> int:
     return int(np.count_nonzero(np.frombuffer(data, np.uint8) == ord("\n")))
 
 
+def is_constant(values: NDArray[np.generic]) -> bool:
+    """Whether this is a column that stores one value for all its rows."""
+    return values.strides == (0,) and len(values) > 0
+
+
 def known_values(values: Floats) -> Floats:
     """Return the values that are not NaN."""
     unknown = np.isnan(values)

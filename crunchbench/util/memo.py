@@ -7,8 +7,6 @@ A result is used again only for equal inputs. Its `slot` merely names the file, 
 result replaces it: two results in one slot cost time, and never give a wrong answer.
 """
 
-import hashlib
-import io
 import os
 import pickle
 from collections.abc import Callable, Iterator
@@ -73,13 +71,15 @@ def get(slot: object, inputs: str) -> Any:
 
 def put(slot: object, inputs: str, value: object) -> None:
     """Keep a result, unless the disk is full or another worker has the file open."""
+    from . import pickles  # it loads NumPy, which the app's server does without
+
     path = _path(slot)
     draft = path.with_suffix(f".{os.urandom(4).hex()}")
     try:
         path.parent.mkdir(exist_ok=True)
         with draft.open("wb") as file:
             pickle.dump(inputs, file)
-            _Pickler(file, protocol=5).dump(value)
+            pickles.dump(value, file)
         path.unlink(missing_ok=True)  # or ext4 would write the draft to the disk first
         draft.replace(path)
     except OSError:
@@ -112,41 +112,12 @@ def alone(slot: object) -> Iterator[None]:
 
 def digest(value: object) -> str:
     """A hash of all that a value holds."""
-    pickled = io.BytesIO()
-    pickler = _Hasher(pickled, protocol=5)
-    pickler.fast = True  # or it would matter which equal strings are one object
-    pickler.dump(value)
-    return hashlib.sha256(pickled.getbuffer()).hexdigest()
+    from . import pickles
+
+    return pickles.digest(value)
 
 
 def _path(slot: object) -> Path:
     folder = _folder.get()
     assert folder
     return folder / digest(slot)[:32]
-
-
-def _is_constant(value: Any) -> bool:
-    return getattr(value, "strides", None) == (0,) and len(value) > 0
-
-
-class _Pickler(pickle.Pickler):
-    def reducer_override(self, value: Any) -> Any:
-        """An array that repeats one value takes no memory, and must not once it is loaded."""
-        if not _is_constant(value):
-            return NotImplemented
-        return type(value), (value.shape, value.dtype, value[:1].tobytes(), 0, value.strides)
-
-
-class _Hasher(pickle.Pickler):
-    def __init__(self, file: io.BytesIO, protocol: int) -> None:
-        super().__init__(file, protocol)
-        self._hashed: dict[int, tuple[object, str]] = {}  # a freed array's id could be used again
-
-    def reducer_override(self, value: Any) -> Any:
-        """An array of numbers stands as its hash, which is taken once however often it occurs."""
-        if type(value).__name__ != "ndarray" or value.dtype.hasobject:
-            return NotImplemented
-        if id(value) not in self._hashed:
-            content = hashlib.sha256((value[:1] if _is_constant(value) else value).tobytes())
-            self._hashed[id(value)] = value, f"{value.dtype.str}{value.shape}{content.hexdigest()}"
-        return str, (self._hashed[id(value)][1],)

@@ -1,7 +1,9 @@
 """Render the list of cards, and one card's page and chart data."""
 
 import json
+from collections.abc import Callable
 from datetime import datetime
+from functools import cache
 
 from ...render.comparison_parts import distinct_cards, lost
 from ...render.notes import note_in_words
@@ -37,8 +39,10 @@ def history(params: Params) -> str:
 
 def tabs(params: Params) -> str:
     """The links to the card's other apps, and to each of several like cards."""
-    apps = from_file(params.selecting(app=None), "card_apps")
-    model = from_file(params.selecting(gpu=params.selection.model), "card_apps")
+    selection, apps = params.selection, from_file(params.selecting(app=None), "card_apps")
+    model = [each for each in apps if each["app"] == selection.app]
+    if not model or selection.gpu != selection.model:
+        model = from_file(params.selecting(gpu=selection.model), "card_apps")
     devices = (model and model[0]["devices"]) or []
     return render_template("parts/card_tabs", params, apps=apps, devices=devices)
 
@@ -87,8 +91,11 @@ def marks(params: Params) -> str:
         compare = params.link("/compare", by=BY_DATE, split=split, **params.filters)
         return {"at": at.timestamp(), "kind": kind, "text": text, "compare": compare}
 
+    @cache
+    def devices(gpu: str | None) -> list[Row]:
+        return records(params.selecting(gpu=gpu), _DEVICES)
+
     steps = [mark(step.at, "step", step.headline) for step in db.timeline(**params.filters)]
-    devices = records(params, _DEVICES)
     notes = [
         mark(
             note.since, "note", f"Noted for {local_time(note.since)}: {note_in_words(note.facts)}."
@@ -99,8 +106,8 @@ def marks(params: Params) -> str:
     return json.dumps(steps + notes)
 
 
-def _is_about(note: Note, params: Params, devices: list[Row]) -> bool:
-    """Whether a note is about the selected tasks, which ran on these devices."""
+def _is_about(note: Note, params: Params, devices: Callable[[str | None], list[Row]]) -> bool:
+    """Whether a note is about the selected tasks. `devices` gives those of a card."""
     selection = params.selection
     if not note.is_about(host=selection.host, app=selection.app, project=selection.project):
         return False
@@ -108,4 +115,4 @@ def _is_about(note: Note, params: Params, devices: list[Row]) -> bool:
         return False
     if note.gpu is None:
         return True
-    return any(each in devices for each in records(params.selecting(gpu=note.gpu), _DEVICES))
+    return any(each in devices(selection.gpu) for each in devices(note.gpu))

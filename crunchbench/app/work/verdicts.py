@@ -7,7 +7,7 @@ from ...render.comparison_parts import newest_first
 from ...render.wording import Block, Paragraph, shown
 from ...results.public import Comparison, Comparisons
 from ..messages import Params
-from ..rendering import post, render_template
+from ..rendering import ForumPost, post, render_template
 from ..selection import BY_DATE
 from .queries import has_tasks, records
 
@@ -25,8 +25,7 @@ class RenderedComparison:
     comparison: Comparison
     number: int  # its place in the result, by which its picture is asked for
     detail: list[Block]  # all but the headline
-    forum_post: str
-    markdown: str
+    post: ForumPost
 
     @classmethod
     def of(cls, result: Comparisons, number: int) -> "RenderedComparison":
@@ -37,7 +36,7 @@ class RenderedComparison:
             for block in shown(alone.document(), details=True)
             if not (isinstance(block, Paragraph) and block.kind)
         ]
-        return cls(result[number], number, detail, post(alone), post(alone, "markdown"))
+        return cls(result[number], number, detail, post(alone))
 
     def task_links(self, params: Params) -> dict[str, str]:
         """The address of each task that its text may name."""

@@ -1,6 +1,5 @@
 """The filters of a question, and the SQL condition that they give."""
 
-import json
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -17,6 +16,8 @@ Row = dict[str, Any]
 
 _HOST_AND_MAKE = "concat(host, chr(9), resource)"
 _CARDS_OF_TASKS = "SELECT DISTINCT host, resource, gpu FROM tasks"
+_SETUPS_OF_TASKS = """SELECT host, resource, gpu, project, app, labels, epoch(max(finished_at))
+    FROM tasks GROUP BY ALL"""
 _LISTED_CARDS = "SELECT DISTINCT host, vendor AS resource, name AS gpu FROM gpus"
 
 _CONDITIONS = {
@@ -128,15 +129,20 @@ def _only_models(db: Connection, of_tasks: list[Row]) -> dict[tuple[str, str | N
     return {key: min(found) for key, found in models.items() if len(found) == 1}
 
 
-def define_only_models(db: Connection) -> None:
-    """For this connection, `only_models` has the model that is assumed for a host and resource."""
+def only_models(db: Connection) -> list[tuple[object, ...]]:
+    """Each host and resource for which a model is assumed, with that model."""
     models = _only_models(db, records_by_host(db, _CARDS_OF_TASKS))
-    db.execute(
-        """CREATE OR REPLACE TEMP TABLE only_models AS
-        SELECT row[1] AS host, row[2] AS resource, row[3] AS model
-        FROM unnest(?::JSON::VARCHAR[][]) AS each(row)""",
-        [json.dumps([[*key, model] for key, model in models.items()])],
-    )
+    return [(*key, model) for key, model in models.items()]
+
+
+def latest_setups(db: Connection) -> list[tuple[object, ...]]:
+    """Each host, resource, named or assumed card, project, app and labels, with its last end."""
+    rows = records_by_host(db, _SETUPS_OF_TASKS)
+    models = _only_models(db, rows)
+    return [
+        (host, resource, gpu or models.get((host, resource)), *rest)
+        for host, resource, gpu, *rest in map(dict.values, rows)
+    ]
 
 
 def records(db: Connection, query: str, parameters: object = None) -> list[Row]:

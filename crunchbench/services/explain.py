@@ -20,7 +20,7 @@ from ..analysis.render.findings.diagnosis import of_one_task, worded
 from ..analysis.render.findings.rises import of_a_crowd
 from ..analysis.render.findings.tasks import Locate, nowhere
 from ..analysis.status.results import FarmCheck
-from ..analysis.summary.crowd import Crowd
+from ..analysis.summary.crowd import Crowd, crowd_in
 from ..analysis.timeline.results import Track
 from ..arguments import CheckedFilters
 from ..collector.derive.merging import facts
@@ -30,7 +30,7 @@ from ..collector.store.faults import scratch_errors_explained
 from ..errors import CrunchbenchError
 from ..render.import_files import with_unread_files
 from ..util.progress import Progress
-from .crowds import own_part, tasks_or_crowd
+from .crowds import own_part
 from .selection import selected
 from .status import check_cards
 from .timeline import changes_in
@@ -43,10 +43,17 @@ def stored_tasks(
     path: Path, filters: CheckedFilters, progress: Progress, locate: Locate = nowhere
 ) -> Findings:
     """Diagnose the selected tasks and their cards."""
-    tasks = tasks_or_crowd(path, filters)
-    if isinstance(tasks, Crowd):
-        return many_hosts(path, filters, tasks, progress)
-    return worded(_diagnose(path, filters, tasks, progress), locate)
+    # Planning a query and the statistics each use one core, so the cards are checked on another.
+    with ThreadPoolExecutor(max_workers=1) as pool:
+        with selected(path, filters) as (db, selection):
+            if not (crowd := crowd_in(db, selection)):
+                farm = pool.submit(copy_context().run, check_cards, path, filters)
+                tasks = Selected.read(db, selection)
+        if crowd:
+            return many_hosts(path, filters, crowd, progress)
+        tracks = changes_in(path, filters, tasks).tracks
+    progress.stop_if_cancelled()
+    return worded(diagnose_with(path, filters, tracks, farm.result()), locate)
 
 
 def many_hosts(path: Path, filters: CheckedFilters, crowd: Crowd, progress: Progress) -> Findings:
@@ -90,17 +97,6 @@ def files(
             unread(file)
         result = stored_tasks(scratch, filters, progress, origins.locate)
     return replace(result, notes=with_unread_files(result.notes, report))
-
-
-def _diagnose(
-    path: Path, filters: CheckedFilters, tasks: Selected, progress: Progress
-) -> Diagnosis:
-    # The statistics use one core, so DuckDB runs the status's queries on another.
-    with ThreadPoolExecutor(max_workers=1) as pool:
-        farm = pool.submit(copy_context().run, check_cards, path, filters)
-        tracks = changes_in(path, filters, tasks).tracks
-    progress.stop_if_cancelled()
-    return diagnose_with(path, filters, tracks, farm.result())
 
 
 def diagnose_with(

@@ -8,15 +8,26 @@ from typing import TYPE_CHECKING
 import duckdb
 
 from .. import arguments as check
-from ..analysis.cohorts.selection import define_only_models
+from ..analysis.cohorts.selection import latest_setups, only_models
 from ..arguments import CheckedFilters
-from ..collector.sql import Connection
+from ..collector.sql import Connection, put
 from ..collector.store.database import reading
 from ..errors import CrunchbenchError
 from .selection import selected
 
 if TYPE_CHECKING:
     from pandas import DataFrame
+
+# The app's queries use these tables. Each takes a pass over the hosts whose tasks have changed, so
+# it is made only for a query that names it.
+_MADE_ON_DEMAND = {
+    "only_models": ("host VARCHAR, resource VARCHAR, model VARCHAR", only_models),
+    "latest_setups": (
+        """host VARCHAR, resource VARCHAR, gpu VARCHAR, project VARCHAR, app VARCHAR,
+        labels VARCHAR, latest DOUBLE""",
+        latest_setups,
+    ),
+}
 
 
 @contextmanager
@@ -46,8 +57,9 @@ def queried(
 @contextmanager
 def _with_chosen(path: Path, filters: CheckedFilters, query: str) -> Iterator[Connection]:
     with selected(path, filters) as (db, selection):
-        if "only_models" in query:  # it takes a pass over the tasks
-            define_only_models(db)
+        for table, (columns, read) in _MADE_ON_DEMAND.items():
+            if table in query:
+                put(db, table, columns, read(db), temporary=True)
         selection.define_views(db)
         yield db
 

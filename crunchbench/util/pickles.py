@@ -28,7 +28,8 @@ def digest(value: object) -> str:
         if array.dtype.hasobject:
             return _compact(array)
         if id(array) not in hashed:
-            content = hashlib.sha256((array[:1] if is_constant(array) else array).tobytes())
+            stored = np.ascontiguousarray(array[:1] if is_constant(array) else array)
+            content = hashlib.sha256(stored.view(np.uint8).data)
             hashed[id(array)] = array, f"{array.dtype.str}{array.shape}{content.hexdigest()}"
         return str, (hashed[id(array)][1],)
 

@@ -1,9 +1,7 @@
 -- For each field of the forms: its latest $1 values, and how many it has in all.
 WITH setups AS (
-    SELECT host, if(resource = 'cpu', 'cpu', coalesce(gpu, model)) AS gpu, project, app, labels, latest
-    FROM (SELECT host, resource, gpu, project, app, labels, max(finished_at) AS latest
-        FROM tasks WHERE host NOT IN (FROM wingmen) GROUP BY ALL)
-    LEFT JOIN only_models USING (host, resource)
+    SELECT host, if(resource = 'cpu', 'cpu', gpu) AS gpu, project, app, labels, latest
+    FROM latest_setups WHERE host NOT IN (FROM wingmen)
     UNION ALL SELECT host, gpu, project, app, labels, NULL FROM summaries WHERE {has_summaries}
 ), named AS (
     UNPIVOT (SELECT * EXCLUDE (labels) FROM setups) ON host, gpu, project, app

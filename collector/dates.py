@@ -187,7 +187,9 @@ class Calendar:
             when = _parse(text, self.order)
             if when.tzinfo is None:
                 when = when.replace(tzinfo=self.zone)
-            seconds, again = when.timestamp(), when.replace(fold=1).timestamp()
+            seconds = again = when.timestamp()
+            if not isinstance(when.tzinfo, timezone):  # a fixed offset repeats no hour
+                again = when.replace(fold=1).timestamp()
             if again > seconds and seconds < not_before - 60:
                 seconds = again
             elif again > seconds and has_time_of_day(text):
@@ -240,8 +242,9 @@ def _parse(text: str, order: str | None) -> datetime:
         return counted
     if not text.isascii() or ":" not in text:
         text = _plain(text)
-    with suppress(ValueError):
-        return datetime.fromisoformat(text)
+    if text[:4].isdigit():  # a failed attempt is slow
+        with suppress(ValueError):
+            return datetime.fromisoformat(text)
     clock = _CLOCK.search(text)
     if not clock:
         return _day(text, order)

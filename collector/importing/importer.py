@@ -71,6 +71,8 @@ def _store(db: Connection, read: FileReader, progress: Progress) -> None:
     progress("Working out series, cards and concurrency")
     report = read.report
     corrections.check_may_replace(report, read.options.replaces)
+    # The file is closed next, which checkpoints it. So the commit need not write a log first.
+    db.execute("SET checkpoint_threshold = '1KB'")
     with database.transaction(db):
         before = facts.count(db) if steps.have_run(db) else 0
         _name_computers(db, read.owners.computers)

@@ -13,6 +13,7 @@ _CLASSIC = {
     "workunit.php": "workunit",
 }
 _NUMBER_IN_QUERY = re.compile(r"(?<![^&])([a-z]+)=([1-9][0-9]{0,17})(?![^&])")
+_IGNORED_IN_A_URL = re.compile(r"[\t\r\n]")  # by browsers too
 _DRUPAL = re.compile(
     r"(?:^|/)(?:(?P<kind>host|task|workunit)/(?P<number>\d{1,18})|account(?=/tasks))"
     r"(?:/(?P<part>apps|tasks)(?P<view>(?:/[\w-]{1,12}){0,2}))?/?$"
@@ -112,15 +113,36 @@ def origin_of(url: str) -> str:
 @lru_cache(maxsize=4096)  # every page of a site has the same menus
 def address_of(url: str) -> SiteAddress:
     """Parse a URL or a relative link."""
+    location, _, query = url[:2000].partition("#")[0].partition("?")
+    page = _page_at(location)
+    if page is None or page.drupal:
+        return page or SiteAddress("")
+    numbers = dict(_NUMBER_IN_QUERY.findall(unquote(_IGNORED_IN_A_URL.sub("", query))))
+    return SiteAddress(
+        page.base,
+        page.kind,
+        host=numbers.get("hostid"),
+        task=numbers.get("resultid"),
+        workunit=numbers.get("wuid"),
+        query={name: numbers[name] for name in ("userid", "state", "appid") if name in numbers},
+    )
+
+
+@lru_cache(maxsize=1024)  # the links of a classic list differ only in their queries
+def _page_at(location: str) -> SiteAddress | None:
+    """Parse what stands before a URL's query. None if it is no URL."""
     try:
-        parts = urlsplit(url[:2000])
+        parts = urlsplit(location)
     except ValueError:
-        return SiteAddress("")
-    origin = origin_of(url) if parts.netloc else ""
+        return None
+    origin = origin_of(location) if parts.netloc else ""
     path = re.sub(r"//+", "/", parts.path)
     if found := _DRUPAL.search(path):
         return _drupal_address(origin, found)
-    return _classic_address(origin, path, parts.query)
+    folder, _, script = path.rpartition("/")
+    if script and "." not in script:  # the project's folder, without its closing slash
+        folder = path
+    return SiteAddress(origin and f"{origin}{folder}/", _CLASSIC.get(script, "site"))
 
 
 def _drupal_address(origin: str, found: re.Match[str]) -> SiteAddress:
@@ -137,19 +159,4 @@ def _drupal_address(origin: str, found: re.Match[str]) -> SiteAddress:
         task=numbers.get("task"),
         workunit=numbers.get("workunit"),
         view=found["view"] or "",
-    )
-
-
-def _classic_address(origin: str, path: str, query: str) -> SiteAddress:
-    folder, _, script = path.rpartition("/")
-    if script and "." not in script:  # the project's folder, without its closing slash
-        folder = path
-    numbers = dict(_NUMBER_IN_QUERY.findall(unquote(query)))
-    return SiteAddress(
-        origin and f"{origin}{folder}/",
-        _CLASSIC.get(script, "site"),
-        host=numbers.get("hostid"),
-        task=numbers.get("resultid"),
-        workunit=numbers.get("wuid"),
-        query={name: numbers[name] for name in ("userid", "state", "appid") if name in numbers},
     )

@@ -70,8 +70,8 @@ def _project_title(page: Page) -> str | None:
 
 
 def _host(page: Page, own: SiteAddress) -> str | None:
-    headings = [line for line in page.lines if len(line) < _MAX_HEADING_CHARS]
-    headings = [line for line in headings if _HOST_WORD.search(line.lower())]
+    mentions = filter(_HOST_WORD.search, map(str.lower, page.lines))
+    headings = [line for line in mentions if len(line) < _MAX_HEADING_CHARS]
     if host := host_in_heading("\n".join([*headings, page.title])) or own.host:
         return host
     # The links that filter a list repeat its computer, in any language.

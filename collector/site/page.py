@@ -24,7 +24,7 @@ _ENDS_LINE = frozenset({
     "h1", "h2", "h3", "h4",
 })  # fmt: skip
 _TOO_DEEP = etree.XPath(f"boolean({'/*' * (NESTING + 1)})")
-_INVISIBLE = dict.fromkeys(map(ord, "\u00ad\u200b\u200e\u200f\ufeff\0"))
+_INVISIBLE = dict.fromkeys(map(ord, "\u00ad\u200b\u200e\u200f\ufeff"))
 
 
 class PageLink(NamedTuple):
@@ -40,17 +40,10 @@ class PageLink(NamedTuple):
 class PageCell:
     """A table's cell, or a run of text outside any table."""
 
-    pieces: list[str] = field(default_factory=list)
-    links: list[PageLink] = field(default_factory=list)
+    lines: list[str]  # the non-empty ones, with plain whitespace
+    links: list[PageLink]
     coloured: bool = False  # as sites mark a deadline
-    lines: list[str] = field(default_factory=list)  # the non-empty ones, with plain whitespace
     text: str = ""  # the lines, joined by spaces
-
-    def finish(self) -> None:
-        """Make the lines and the text from the pieces."""
-        parts = "".join(self.pieces).split("\0")
-        self.lines = [line for part in parts if part and (line := _normalise(part))]
-        self.text = " ".join(self.lines)
 
 
 @dataclass
@@ -143,8 +136,15 @@ def _texts(element: _Element) -> Iterator[str]:
 
 
 @lru_cache(maxsize=1024)  # every page of a site has the same menus
-def _link(href: str, text: str, title: str, style: str, rel: str) -> PageLink:
-    return PageLink(href.strip()[:2000], _normalise(text), _normalise(title), f"{style} {rel}")
+def _meaning(text: str, *attributes: tuple[str, str]) -> tuple[PageLink | None, bool, bool]:
+    """An element's link, whether it is coloured, and whether it asks for a password."""
+    given, link = dict(attributes), None
+    style = given.get("class", "")
+    if href := given.get("href"):
+        title, role = given.get("title", ""), f"{style} {given.get('rel', '')}"
+        link = PageLink(href.strip()[:2000], _normalise(text), title and _normalise(title), role)
+    is_coloured = bool(given.get("color")) or "on-time" in style or "past-due" in style
+    return link, is_coloured, "type" in given and given["type"].lower() == "password"
 
 
 class _PageBuilder:
@@ -153,19 +153,30 @@ class _PageBuilder:
         self._lines_of_rows = lines_of_rows
         self._row = PageRow()
         self._cell: PageCell | None = None
+        self._pieces: list[str] = []  # the open cell's text since its last line ended
 
     def end_row(self) -> None:
+        self._end_line()
         for cell in self._row.cells:
-            cell.finish()
+            cell.text = " ".join(cell.lines)
         if any(cell.lines for cell in self._row.cells):
             self.page.rows.append(self._row)
         self._row, self._cell = PageRow(), None
 
-    def _open_cell(self) -> PageCell:
-        if self._cell is None:
-            self._cell = PageCell()
-            self._row.cells.append(self._cell)
+    def _new_cell(self) -> PageCell:
+        self._cell = PageCell([], [])
+        self._row.cells.append(self._cell)
         return self._cell
+
+    def _end_line(self) -> None:
+        if self._pieces and self._cell:
+            if line := _normalise("".join(self._pieces)):
+                self._cell.lines.append(line)
+            self._pieces.clear()
+
+    def _add_text(self, text: str) -> None:
+        if self._cell or (not text.isspace() and self._new_cell()):
+            self._pieces.append(text)
 
     def visit(self, parent: _Element) -> None:
         if text := parent.text:
@@ -173,28 +184,24 @@ class _PageBuilder:
         if not len(parent):  # starting an iteration is slow, and most elements have no children
             return
         for child in parent:
-            self._enter(child)
+            tag = child.tag
+            if tag in ("td", "th"):
+                self._end_line()
+                self._new_cell()
+                self.visit(child)
+                self._end_line()
+                self._cell = None
+            elif tag in _ENDS_LINE:
+                self._end_line()
+                self.visit(child)
+                self._end_line()
+            elif isinstance(tag, str) and tag not in _HIDDEN_TAGS:
+                self._visit_other(child, tag)
             if text := child.tail:
                 self._add_text(text)
 
-    def _add_text(self, text: str) -> None:
-        if self._cell:
-            self._cell.pieces.append(text)
-        elif not text.isspace():
-            self._open_cell().pieces.append(text)
-
-    def _enter(self, element: _Element) -> None:
-        tag = element.tag
-        if tag in ("td", "th"):
-            self._cell = None
-            self._open_cell()
-            self.visit(element)
-            self._cell = None
-        elif tag in _ENDS_LINE:
-            self._end_line()
-            self.visit(element)
-            self._end_line()
-        elif tag in ("table", "tr"):
+    def _visit_other(self, element: _Element, tag: str) -> None:
+        if tag in ("table", "tr"):
             self.end_row()
             self._row.line = next(self._lines_of_rows, None) if tag == "tr" else None
             self.visit(element)
@@ -203,24 +210,22 @@ class _PageBuilder:
             self.page.title = self.page.title or _normalise("".join(_texts(element)))
         elif tag == "pre":
             self.page.preformatted.append("".join(_texts(element)))
-        elif isinstance(tag, str) and tag not in _HIDDEN_TAGS:
-            self._record_attributes(element)
+        else:
+            self._record_attributes(element, tag)
             self.visit(element)
 
-    def _end_line(self) -> None:
-        if self._cell:
-            self._cell.pieces.append("\0")
-
-    def _record_attributes(self, element: _Element) -> None:
-        given = cast(dict[str, str], dict(element.items()))
-        style = given.get("class", "")
-        if href := given.get("href"):
-            text = next(filter(str.strip, _texts(element)), "") if len(element) else element.text
-            link = _link(href, text or "", given.get("title", ""), style, given.get("rel", ""))
+    def _record_attributes(self, element: _Element, tag: str) -> None:
+        attributes = cast("list[tuple[str, str]]", element.items())
+        if not attributes:
+            return
+        text = element.text
+        if len(element) and element.get("href"):
+            text = next(filter(str.strip, _texts(element)), "")
+        link, is_coloured, is_password = _meaning(text or "", *attributes)
+        if link:
             self.page.links.append(link)
-            if element.tag == "a":
-                self._open_cell().links.append(link)
-        if self._cell and (given.get("color") or "on-time" in style or "past-due" in style):
+            if tag == "a":
+                (self._cell or self._new_cell()).links.append(link)
+        if is_coloured and self._cell:
             self._cell.coloured = True
-        if "type" in given:
-            self.page.asks_password |= given["type"].lower() == "password"
+        self.page.asks_password |= is_password

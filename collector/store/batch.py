@@ -17,6 +17,7 @@ from .records import fields_of
 
 # A row can hold a stderr of the largest size, with every character escaped.
 _LARGEST_ROW_BYTES = 32 * 1024 * 1024
+_JSON = json.JSONEncoder(ensure_ascii=False)  # `dumps` would make one for each row
 
 
 @dataclass
@@ -79,7 +80,7 @@ class Batch(ExitStack):
             "read_file": len(self.files) - 1,
             "place": rows.count - rows.count_before_this_file,
         }
-        line = json.dumps(fields | whence, ensure_ascii=False).encode(errors="replace")
+        line = _JSON.encode(fields | whence).encode(errors="replace")
         rows.lines.write(line + b"\n")
         rows.count += 1
 

@@ -9,6 +9,7 @@ import time
 from pathlib import Path
 
 import pytest
+import site_pages
 from default_client import event_line
 from farm_files import EINSTEIN_LOG, START, Sheet, iso, job_log, log_line, result, state_file
 
@@ -138,14 +139,29 @@ def test_any_imports_and_undos_equal_the_surviving_imports_made_afresh(db, seed,
 
 
 @pytest.mark.slow
-def test_a_lone_row_is_what_weighing_would_make_of_it(example, db, write):
+def test_a_lone_row_is_what_merging_would_make_of_it(example, db, write):
     example.export("own.csv")
     example.export("shared.csv", share=True, host="shed")
     sheet = "Task ID,App,Run time,GPU,Plan class\n7000001,BRP7,900,Ellesmere,\n7000002,,,GTX 660,cuda55\n"
     db.import_files("own.csv", "shared.csv", write("sheet.csv", sheet))
-    as_lone_rows = everything(db)
     assert db.rows("SELECT count(*) FROM merge_results")[1] == [(0,)]
+    assert_merging_every_row_changes_nothing(db)
 
+
+def test_a_sites_row_is_merged_only_where_that_changes_it(db, write):
+    statuses = ("Completed and validated", "Error while computing", "In progress", "Aborted")
+    jobs = [site_pages.Job(number, statuses[number % 4]) for number in range(1, 13)]
+    docker = site_pages.classic_list([site_pages.Job(13)]).replace("Sieve (GPU)", "buda")
+    db.import_files(write("numbers.html", site_pages.classic_list(jobs[:7])))
+    db.import_files(write("names.html", site_pages.classic_list(jobs[5:], names=True)))
+    db.import_files(write("docker.html", docker))
+    assert count(db) == count(db, "failures_seen") == 13 and count(db, "app = 'buda'") == 0
+    assert db.rows("SELECT count(*) FROM merge_results")[1] == [(3,)]  # two pairs, and Docker's
+    assert_merging_every_row_changes_nothing(db)
+
+
+def assert_merging_every_row_changes_nothing(db):
+    as_lone_rows = everything(db)
     with database.writing(db.path) as store, database.transaction(store):
         store.execute("UPDATE stored_tasks SET stderr = 'a digest of no text'")  # none is lone then
         update_views(store)

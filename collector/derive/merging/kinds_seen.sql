@@ -7,7 +7,8 @@ SELECT kind, tasks, tasks AS unlogged, s.host, coalesce(s.host IS NOT NULL AND h
     coalesce(k.project, name_project, CASE lower(app) {project_of_app} END, '{unknown}') AS project,
     site_host, family, app, CASE WHEN app IS NOT NULL THEN [app] END AS app_spellings,
     false AS app_from_client, plan_class, resource, gpu,
-    (source, coalesce(s.host, '')) IN (SELECT (source, host) FROM tables_with_failures) AS shows_failures
+    source = 'site list' OR (source, coalesce(s.host, '')) IN (SELECT (source, host) FROM tables_with_failures)
+        AS shows_failures
 FROM single_row_kinds l JOIN stored_tasks s ON s.id = -1 - l.id
 LEFT JOIN project_keys k ON k.alias = s.project
 WHERE NOT {is_own_shared_file}

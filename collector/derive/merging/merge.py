@@ -1,7 +1,7 @@
 """Fill merge_results with one row for each task that has several observations.
 
-Only the tasks that a change touches are merged again. Most rows of a large table are the only
-record of their task. These need no merging, and the views read them where they are stored;
+Only the tasks that a change touches are merged again. Most rows of a table or a site's list are the
+only record of their task. These need no merging, and the views read them where they are stored;
 merged_rows lists all the others. Hosts, apps and cards still have their sources' names here.
 """
 
@@ -40,6 +40,8 @@ _MOST_CHANGED = 0.25
 _CHANGED_TASKS = "SELECT id FROM changed_rows WHERE stored_in = 'stored_tasks'"
 _CHANGED_LINES = "SELECT id FROM changed_rows WHERE stored_in = 'stored_lines'"
 _WRAPPER_TITLES = "SELECT DISTINCT title FROM seen_apps WHERE app = 'buda' AND title IS NOT NULL"
+# BOINC files all Docker tasks under one wrapper, whose name and title say nothing of their app.
+_IS_WRAPPER = "(lower(app) = 'buda' OR app IN (FROM wrapper_titles))"
 _IS_UNNAMED = rf"""source = 'table' AND finished_at IS NOT NULL
     AND NOT (regexp_matches(name, '_\d$') AND {LOOKS_LIKE_BOINCS})"""
 
@@ -65,6 +67,7 @@ def _merge(db: Connection, part: int) -> None:
             __file__,
             "merge_inputs",
             resolved=tasks.resolved(db, "FROM observations"),
+            is_wrapper=_IS_WRAPPER,
             ended=field_rules.ENDED,
             trust=TRUST[SourceName.STDERR],
         )
@@ -109,7 +112,7 @@ def _select_rows(db: Connection) -> None:
         _find_touched(db)
         db.execute(sql_file(__file__, "clear_touched"))
         touched = "id IN (SELECT id FROM touched)"
-    db.execute(sql_file(__file__, "rows_to_merge", touched=touched))
+    db.execute(sql_file(__file__, "rows_to_merge", touched=touched, is_wrapper=_IS_WRAPPER))
     db.execute("DROP TABLE IF EXISTS touched")
 
 

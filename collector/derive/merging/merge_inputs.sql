@@ -1,9 +1,7 @@
 -- The observations to merge, each with whether its source would have shown a failure.
 CREATE OR REPLACE TEMP TABLE merge_inputs AS
 SELECT * REPLACE (
-    -- BOINC files all Docker tasks under one wrapper, whose name and title say nothing of their app.
-    CASE WHEN source NOT IN ('table', 'shared') AND (lower(app) = 'buda' OR app IN (FROM wrapper_titles))
-        THEN NULL ELSE app END AS app,
+    CASE WHEN source NOT IN ('table', 'shared') AND {is_wrapper} THEN NULL ELSE app END AS app,
     CASE WHEN source NOT IN ('table', 'shared') THEN source != 'job log'
     ELSE coalesce(failures_seen, validation IS NOT NULL OR (source, coalesce(host, '')) IN (
         SELECT (source, host) FROM tables_with_failures))

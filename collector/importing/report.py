@@ -7,7 +7,7 @@ from pathlib import Path
 from ...util.result import Result
 from .. import limits
 from ..observations import Problem
-from ..store.corrections.resemblance import Resemblance
+from ..store.corrections.results import Resemblance
 from .refusals import cause_of, line_of
 
 

@@ -4,19 +4,24 @@ from collections.abc import Iterator
 
 from ..observations import Found, SourceName, Task
 from ..source import Source
-from . import table
-from .tables import delimited, shared_files
+from .tables import shared_files
 
 KIND = "shared results"
 
 
 def recognises(source: Source) -> bool:
     """Whether the file is a table with the column that marks a shared file."""
-    return shared_files.MARK in source.opening[:2000].lower() and table.recognises(source)
+    if shared_files.MARK not in source.opening[:2000].lower():
+        return False
+    from . import table  # most imports have no table, and its reader is slow to load
+
+    return table.recognises(source)
 
 
 def read(source: Source) -> Iterator[Found]:
     """Yield the tasks, under their pseudonyms."""
+    from .tables import delimited
+
     header = delimited.find_header(source)
     if header is None:
         return

@@ -21,6 +21,7 @@ from .faults import database_errors_explained
 from .migrations import STEPS
 
 SCHEMA_VERSION = len(STEPS)
+_END = "\n;\n"  # of a statement, even after a comment
 _MOVING_ROWS = duckdb.StatementType.INSERT, duckdb.StatementType.UPDATE
 
 
@@ -198,10 +199,12 @@ def _migrate(db: Connection, version: int) -> None:
     from . import computer_upgrade, evidence
 
     lacks_clients = version and not has_table(db, "clients")
-    for step in STEPS[version:]:
-        for statement in db.extract_statements(step.read_text(encoding="utf-8")):
-            if version or statement.type not in _MOVING_ROWS:
-                db.execute(statement)
+    # One call, since DuckDB then works on while another thread has the interpreter.
+    script = _END.join(step.read_text(encoding="utf-8") for step in STEPS[version:])
+    if not version:
+        statements = db.extract_statements(script)
+        script = _END.join(each.query for each in statements if each.type not in _MOVING_ROWS)
+    db.execute(script)
     remember(db, "schema_version", str(SCHEMA_VERSION))
     evidence.define_views(db)
     if lacks_clients:

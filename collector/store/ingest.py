@@ -12,7 +12,7 @@ from ..sql import Connection, column, one
 from . import downsampling, evidence, imports, job_logs
 from .batch import Batch
 from .corrections import current_rows, inherited_hosts, resemblance, superseded_files
-from .corrections.resemblance import Resemblance
+from .corrections.results import Resemblance
 from .corrections.summary import Correction, Superseded, corrections_made, superseded
 from .files import ReadFile
 from .job_logs import StagedLog

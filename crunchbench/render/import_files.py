@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from ..advice import Action, advise
 from ..analysis.render.document import Block, Lines, Paragraph
 from ..collector.importing.report import ImportReport, Skipped
-from ..collector.store.corrections.resemblance import Resemblance
+from ..collector.store.corrections.results import Resemblance
 from ..util.words import count, listing
 from .view import View, frame_of
 

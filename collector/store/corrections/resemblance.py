@@ -1,26 +1,13 @@
 """Find earlier sheets that an import's sheets resemble. This only informs the user."""
 
-from dataclasses import dataclass
-
 from ....util.sql_files import sql_file
 from ...sql import Connection, column, rows
 from .. import evidence, imports
 from . import overlap
+from .results import Resemblance
 
 # So many rows from either end of each sheet pick the one earlier sheet to compare it with.
 _ROWS_SAMPLED = 100
-
-
-@dataclass(frozen=True)
-class Resemblance:
-    """A sheet that has many of an earlier one's rows, and does not supersede it."""
-
-    file: str
-    earlier_file: str
-    earlier_import: int
-    earlier_rows: int
-    rows_alike: int
-    other_files: int  # that the earlier import read
 
 
 def find(db: Connection, number: int) -> list[Resemblance]:

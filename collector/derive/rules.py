@@ -11,7 +11,7 @@ from ..sql import Connection, setting
 
 # Raise this when the code derives anything different from the same evidence, or when a derived
 # table changes its name or columns. tests/test_derived_version.py notices most such changes.
-VERSION = 4
+VERSION = 5
 
 
 @cache

@@ -4,7 +4,7 @@ The general rule: the first word is the family, which stands in for the app unti
 The second word, if a serial number follows it, is the batch of work: MCM1_0197505 in
 MCM1_0197505_1194_1.
 
-This runs on millions of names, so it cuts words out, which is far quicker than capturing groups.
+This runs on millions of names, so it avoids capturing groups where it can.
 """
 
 import re
@@ -13,13 +13,15 @@ from collections import defaultdict
 from ....data import table
 from ...sql import literal
 
+# `split_part` builds a list of all the words, which takes three times as long.
+_FIRST_WORD = "left(name, instr(name || '_', '_') - 1)"
 # A made-up name has no family.
-_FAMILY = """coalesce(nullif(CASE
+_FAMILY = f"""coalesce(nullif(CASE
     WHEN starts_with(name, '#') OR starts_with(name, 'shared-') THEN ''
-    WHEN instr(name, '_') BETWEEN 2 AND strlen(name) - 3 THEN split_part(name, '_', 1)
+    WHEN instr(name, '_') BETWEEN 2 AND strlen(name) - 3 THEN {_FIRST_WORD}
     ELSE regexp_extract(name, '^[A-Za-z]+') END, ''), 'unknown')"""
-_SERIES = """CASE WHEN strlen(split_part(name, '_', 2)) >= 3 AND split_part(name, '_', 4) != ''
-    THEN split_part(name, '_', 1) || '_' || split_part(name, '_', 2) END"""
+_SERIES = """CASE WHEN regexp_matches(name, '^[^_]*_[^_]{3,}_[^_]*_[^_]')
+    THEN regexp_extract(name, '^[^_]*_[^_]*') END"""
 
 # BOINC names a task after its workunit, with a number: PM0007_016D1_316_1. People count their own
 # runs with a short label or a word, as in run_1, 1.52_3 or gtx1080_test_2, or in another way.
@@ -79,13 +81,17 @@ def number_in_name(column: str, kind: str) -> str:
             continue
         test = "starts_with" if rule["sign"].startswith("^") else "contains"
         if rule["word"]:
-            text = f"split_part(name, '_', {rule['word']})"
+            text = _word(rule["word"])
         else:
             text = f"regexp_extract(name, {literal(rule['pattern'])}, 1)"
         cases += f" WHEN {test}(name, {literal(rule['sign'].removeprefix('^'))}) THEN {text}"
     # A decimal takes no word such as 'nan'. Zero or less is no size.
     number = f"TRY_CAST(CASE {cases} END AS DECIMAL(12, 4))"
     return f"nullif(greatest({number}, 0), 0)::{kind}"
+
+
+def _word(number: str) -> str:
+    return _FIRST_WORD if number == "1" else f"split_part(name, '_', {number})"
 
 
 def _prefix(pattern: str) -> str:
@@ -98,10 +104,8 @@ def _filled_in(template: str, pattern: str) -> str:
     """Turn a template into SQL. It holds words as {2}, their starts as {2:4}, groups and text."""
     parts = []
     for word, length, group, text in re.findall(r"\{(\d)(?::(\d+))?\}|\\(\d)|([^{\\]+)", template):
-        if length:
-            parts.append(f"left(split_part(name, '_', {word}), {length})")
-        elif word:
-            parts.append(f"split_part(name, '_', {word})")
+        if word:
+            parts.append(f"left({_word(word)}, {length})" if length else _word(word))
         elif group:
             parts.append(f"regexp_extract(name, {literal('^' + pattern)}, {group})")
         else:

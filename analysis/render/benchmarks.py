@@ -65,9 +65,7 @@ def _headline(each: Comparison, outputs: Outputs, result: Benchmark) -> str:
 
 def _names(outputs: list[str]) -> str:
     names = ["the printed output" if name == STDOUT else name for name in outputs]
-    if len(names) > _MOST_NAMES:
-        names[_MOST_NAMES - 1 :] = [f"{len(names) - _MOST_NAMES + 1:,} more"]
-    return listing(names)
+    return listing(names, _MOST_NAMES)
 
 
 def _about_outputs(outputs: Outputs, each: Comparison) -> Iterator[str]:

@@ -159,10 +159,7 @@ def _named(rank: Rank) -> str:
 
 
 def _cards(ranks: list[Rank]) -> str:
-    names = [rank.gpu for rank in ranks]
-    if len(names) > _MOST_CARDS_NAMED:
-        names[_MOST_CARDS_NAMED - 1 :] = [f"{len(names) - _MOST_CARDS_NAMED + 1} more"]
-    return listing(names)
+    return listing([rank.gpu for rank in ranks], _MOST_CARDS_NAMED)
 
 
 def footnotes(ranks: list[Rank]) -> Iterator[str]:

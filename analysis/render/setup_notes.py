@@ -114,10 +114,7 @@ def _levels(factor: str, side: list[Cohort]) -> str:
     if not is_mostly_known(side, factor):
         return ""
     words = sorted(label(factor, level) for level in known(side, factor))
-    if len(words) > _MOST_LEVELS_NAMED:
-        named = _MOST_LEVELS_NAMED - 1
-        words = [*words[:named], f"{len(words) - named} more"]
-    return listing(words)
+    return listing(words, _MOST_LEVELS_NAMED)
 
 
 def _about_concurrency(result: Comparison, cohorts: list[Cohort]) -> Iterator[str]:

@@ -252,7 +252,4 @@ def _names(answers: list[Comparison], forum: bool) -> str:
     for each in answers:
         card, host = card_of(each.setup), None if forum else each.setup["host"]
         names.append(joined(card and f"the {card}", host, by=" in ") or "an unknown card")
-    names = list(dict.fromkeys(names))
-    if len(names) > _MOST_NAMES:
-        names[_MOST_NAMES - 1 :] = [f"{len(names) - _MOST_NAMES + 1} more"]
-    return listing(names)
+    return listing(list(dict.fromkeys(names)), _MOST_NAMES)

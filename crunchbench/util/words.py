@@ -20,8 +20,10 @@ def count(number: int, thing: str) -> str:
     return f"1 {thing}" if number == 1 else f"{number:,} {thing}s"
 
 
-def listing(words: Sequence[str]) -> str:
-    """Return 'a, b and c'."""
+def listing(words: Sequence[str], most: int | None = None) -> str:
+    """Return 'a, b and c'. With `most=3`, five words give 'a, b and 3 more'."""
+    if most and len(words) > most:
+        words = [*words[: most - 1], f"{len(words) - most + 1:,} more"]
     return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
 
 

@@ -5,7 +5,7 @@ from ...costs.results import CardCost
 from ..figures import UNKNOWN, amount
 from ..setups import app_name
 
-_MOST_NAMED = 4
+_MOST_NAMED = 5
 
 
 def money(amount: float | None, currency: str, is_a_price: bool = False) -> str:
@@ -45,7 +45,4 @@ def app_on_host(row: CardCost) -> str:
 
 def short_list(names: list[str]) -> str:
     """A shortened list: 'a, b, c, d and 7 more'."""
-    names = list(dict.fromkeys(names))
-    if len(names) > _MOST_NAMED + 1:
-        names[_MOST_NAMED:] = [f"{len(names) - _MOST_NAMED} more"]
-    return listing(names)
+    return listing(list(dict.fromkeys(names)), _MOST_NAMED)

@@ -77,7 +77,4 @@ def _hosts(topics: list[Topic]) -> str:
 
 
 def _some(names: Iterable[str]) -> str:
-    distinct = list(dict.fromkeys(names))
-    if len(distinct) > _MOST_NAMED:
-        distinct[_MOST_NAMED - 1 :] = [f"{len(distinct) - _MOST_NAMED + 1:,} more"]
-    return listing(distinct)
+    return listing(list(dict.fromkeys(names)), _MOST_NAMED)

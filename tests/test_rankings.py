@@ -164,3 +164,17 @@ def test_failures_of_another_version_than_the_rankings_are_said_to_be_of_that(db
     runs = [(host, gpu, "1.10", 20, 864) for host, gpu in zip("ab", "XY", strict=True)]
     sheet = farm(*runs, ("c", "Z", "1.20", 20, 9, {"outcome": "error"}))
     assert "Every task with 1.20 failed on the Z." in said(sheet.into(db).compare("gpu"))
+
+
+def test_cards_that_cannot_be_judged_for_one_reason_share_one_note_that_counts_them_all(db):
+    sheet = Sheet(concurrency=None)
+    for number in range(10):
+        sheet.add(
+            6, 1000 + 100 * number, host=f"pc{number}", gpu=f"GTX 9{number}0", finished_at=None
+        )
+    text = said(sheet.into(db).compare("gpu"))
+    assert text.count("Can't tell for") == 1
+    assert (
+        "Can't tell for the GTX 920, GTX 930, GTX 940, GTX 950, GTX 960 and 3 more: "
+        "it is unknown how many tasks ran at a time."
+    ) in text

@@ -32,6 +32,7 @@ _WHY_CONFOUNDED = {
     Confounder.RESTART: "BOINC restarted about then, and the earlier card and driver are unknown",
     Confounder.LATE_STEP: "speed stepped again soon after the version came",
 }
+_UNKNOWN_CONCURRENCY = "it is unknown how many tasks ran at a time"
 SETTLED = ("faster", "slower", "same")
 
 
@@ -179,7 +180,7 @@ def _run_time_claim(result: Comparison, subject: str) -> str | None:
         change = result.elapsed_change
         if result.paired_workunits and change and change.low and change.high:
             times += f"; {signed(change.low)} to {signed(change.high)}"
-        return f"{takes} ({times}), but it is unknown how many tasks ran at a time."
+        return f"{takes} ({times}), but {_UNKNOWN_CONCURRENCY}."
     if not is_of_run_time_alone(result) or result.verdict == "confounded":
         return None
     change = result.elapsed_change
@@ -293,6 +294,8 @@ def why_confounded(result: Comparison) -> str:
     for confounder, why in _WHY_CONFOUNDED.items():
         if confounder in result.confounded_with:
             return why
+    if _is_of_unknown_concurrency(result):
+        return _UNKNOWN_CONCURRENCY
     if result.confounded_with == [Confounder.UNSEEN_FAILURES]:
         return "failures whose time is not on record may change that"
     others = [noun(each) for each in result.confounded_with if each != Confounder.UNSEEN_FAILURES]

@@ -179,13 +179,20 @@ def _ranking(result: Comparisons, answers: list[Comparison]) -> Iterator[Block]:
     ]
     yield from map(_verdict, told)
     yield rankings.table(ranks)
-    confounded = [
-        f"Can't tell for the {each.candidate.label}: {headlines.why_confounded(each)}."
-        for each in answers
-        if each.verdict == "confounded" and not any(each is other for other in told)
-    ]
-    notes = [*rankings.footnotes(ranks), *confounded[:_MOST_NOTES]]
+    notes = list(rankings.footnotes(ranks))
+    untold = [each for each in answers if not any(each is other for other in told)]
+    for why, own in _confounded_by_reason(untold).items():
+        cards = list(dict.fromkeys(each.candidate.label for each in own))
+        notes.append(f"Can't tell for the {listing(cards, _MOST_NOTES)}: {why}.")
     yield Bullets(notes + [note for each in told for note in each.notes])
+
+
+def _confounded_by_reason(answers: list[Comparison]) -> dict[str, list[Comparison]]:
+    by_reason = defaultdict(list)
+    for each in answers:
+        if each.verdict == "confounded":
+            by_reason[headlines.why_confounded(each)].append(each)
+    return by_reason
 
 
 def _earlier(earlier: list[Comparison], answers: list[Comparison], forum: bool) -> str:
@@ -210,11 +217,7 @@ def _reasons(answers: list[Comparison], forum: bool) -> Iterator[str]:
         else:
             advice = f"Ask again about {date_of(max(dates))}." if dates else ""
         yield joined("A change marked ? is not sure.", advice)
-    confounded = defaultdict(list)
-    for each in answers:
-        if each.verdict == "confounded":
-            confounded[headlines.why_confounded(each)].append(each)
-    for why, own in confounded.items():
+    for why, own in _confounded_by_reason(answers).items():
         yield f"Can't tell on {_names(own, forum)}: {why}."
     if failing := [each for each in answers if each.speedup and headlines.fails_more(each)]:
         yield f"More tasks fail than before on {_names(failing, forum)}."

@@ -54,11 +54,8 @@ def simple_columns(
             stand_in = f"'#' || {cells[number.at].text}" if number else "NULL"
             found.append(_text(field, cell.text, column.heading, stand_in))
         elif field in DATES and cell.instant:
-            found.append(
-                SimpleColumn(
-                    field, cell.text, f"epoch_us({cell.instant})", _time_category(field), "''"
-                )
-            )
+            value = f"epoch_us({cell.instant})"
+            found.append(SimpleColumn(field, cell.text, value, _is_whole_minutes(field), "''"))
         elif field in DATES:
             time = columns.get(CLOCKS[field])
             found.append(_date(field, cell.text, cells[time.at].text if time else None))
@@ -113,7 +110,7 @@ def _number(field: str, cell: CellSql, unit: float, mark: str | None) -> SimpleC
     category = f"""CASE WHEN {field} BETWEEN 0 AND {most} THEN ({field} > 0)::INT
         ELSE 4 + (hash({text}) >> 2)::BIGINT END"""
     if field == "elapsed_s":  # a nameless row is known by its times, if they are exact
-        category += f" + 2 * ({field} % 60 = 0)::INT"
+        category += f" + 2 * {_is_whole_minutes(field)}"
     return SimpleColumn(field, cell.number or text, value, category)
 
 
@@ -129,7 +126,7 @@ def _date(field: str, text: str, time: str | None) -> SimpleColumn:
     half_days = f"""CASE WHEN {hour} > 12 OR NOT ends_with({clock}, 'M') THEN 0
         ELSE ends_with({clock}, 'PM')::INT - ({hour} = 12)::INT END"""
     value = f"""CASE {_null_if_empty(text)}
-        WHEN {is_iso} THEN epoch_us(rtrim(substr({text}, 12), 'Z')::TIME)
+        WHEN {is_iso} THEN epoch_us(substr({text}, 12)::TIME)
         WHEN {has_clock} THEN epoch_us(rtrim({clock}, 'APM ')::TIME) + ({half_days}) * 43200000000
         WHEN {_matches(text, _UNIX_TIME)} THEN ({text}::DECIMAL(28, 6) * 1000000)::BIGINT
         WHEN NOT contains({text}, ':') THEN 0 END"""
@@ -139,8 +136,9 @@ def _date(field: str, text: str, time: str | None) -> SimpleColumn:
         WHEN {has_clock} THEN regexp_replace({text}, {literal(_TIME_OF_DAY)}, '00:00:00')
         WHEN {_matches(text, _UNIX_TIME)} THEN ''
         WHEN NOT contains({text}, ':') THEN {text} END"""
-    return SimpleColumn(field, text, value, _time_category(field), day)
+    return SimpleColumn(field, text, value, _is_whole_minutes(field), day)
 
 
-def _time_category(field: str) -> str:
-    return f"({field} % 60 = 0)::INT"
+def _is_whole_minutes(seconds: str) -> str:
+    """SQL for 1 or 0. The remainder of a large float takes 15 times as long."""
+    return f"(floor({seconds} / 60) * 60 = {seconds})::INT"

@@ -63,14 +63,14 @@ def pytest_collection_modifyitems(config, items):
             item.add_marker(pytest.mark.skip(reason="it needs --slow, and BOINC, Chromium or Wine"))
             quick.append(item)
             continue
-        cases_so_far[item.path, item.originalname] += 1
-        slow = item.get_closest_marker("slow")
-        if slow and cases_so_far[item.path, item.originalname] > slow.kwargs.get("after", 0):
-            continue
         if is_everything and uses_a_database(item) and not item.get_closest_marker("quick"):
             with_a_database[item.path] += 1
             if with_a_database[item.path] > QUICK_DATABASE_TESTS:
                 continue
+        cases_so_far[item.path, item.originalname] += 1
+        slow = item.get_closest_marker("slow")
+        if slow and cases_so_far[item.path, item.originalname] > slow.kwargs.get("after", 0):
+            continue
         quick.append(item)
     items[:] = quick
 

@@ -108,7 +108,7 @@ def test_output_keeps_the_request_apart_from_the_device_used(write):
     has(silent, resource=None, requested_gpus=1)
 
 
-@pytest.mark.slow(after=1)
+@pytest.mark.slow
 @pytest.mark.parametrize("order", list(permutations(["out/fold.sh.o41", "err/fold.sh.e41"])))
 def test_the_two_files_are_one_failed_job_from_any_folders_in_any_order(order, write, run, query):
     write("out/fold.sh.o41", output())

@@ -311,6 +311,7 @@ def test_a_stopped_client_needs_no_pause(client, launch):
     assert os.access(launch().command[0], os.X_OK)
 
 
+@pytest.mark.slow
 def test_an_unsure_verdict_offers_bench_while_both_programs_are_at_hand(client, db, run):
     db.import_files(client.folder, client.sheet_of_few_tasks())
     client.delete(f"{APP}_132_cuda")

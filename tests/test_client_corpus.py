@@ -126,7 +126,7 @@ def test_a_scheduler_requests_task_gets_its_app_from_version_and_plan_class(corp
     )  # two CPU apps have version 1.00
 
 
-@pytest.mark.slow(after=1)
+@pytest.mark.slow
 @pytest.mark.parametrize("zone", ["Europe/Berlin", None, "America/Denver"])
 def test_the_lab_capture_gives_the_truth(corpus, db, query, zone):
     report = db.import_files(corpus / "lab/client/debug", tz=zone)

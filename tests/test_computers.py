@@ -40,7 +40,7 @@ def tasks(db):
     return {host.host: host.tasks for host in db.hosts()}
 
 
-@pytest.mark.slow(after=1)
+@pytest.mark.slow
 @pytest.mark.parametrize("way", ["together", "apart", "one folder in turn", "zipped", "uploaded"])
 def test_two_computers_of_one_name(db, pi, twin, way):
     for more in (0, 2):

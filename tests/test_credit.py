@@ -87,6 +87,7 @@ def days(first, last, today=0):
     return statistics(URL, totals)
 
 
+@pytest.mark.slow
 def test_credit_outlasts_the_file_and_follows_undo_and_renaming(db, write, query):
     db.import_files(write(FILE, days(1, 30, today=600)), host="den")
     second = db.import_files(write(FILE, days(21, 50)), host="den")

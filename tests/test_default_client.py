@@ -14,7 +14,7 @@ def updated(*speeds, **app):
     return Client([App(releases=[Release("1.52"), *later], **app)], days=20 * len(speeds) + 20)
 
 
-@pytest.mark.slow(after=1)
+@pytest.mark.slow
 @pytest.mark.parametrize("log_days", [None, 3])
 @pytest.mark.parametrize(("speed", "verdict"), [(1.1, "faster"), (0.9, "slower"), (1, "same")])
 def test_the_newest_version_is_judged_by_name(run, tmp_path, speed, verdict, log_days):

@@ -70,6 +70,7 @@ def test_the_dtypes_of_tasks_do_not_depend_on_what_is_unknown(example):
         pd.testing.assert_series_equal(example.tasks(host=host).dtypes, dtypes)
 
 
+@pytest.mark.slow
 def test_lists_of_what_is_stored_are_typed_too(db, write):
     empty = [each.to_frame() for each in (db.hosts(), db.notes(), db.imports())]
     sheet = "name,host,app,elapsed_s,finished_at\na,pc,BRP7,100,2026-03-02 12:00\n"

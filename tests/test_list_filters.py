@@ -20,6 +20,7 @@ def farm(db, write):
     return db
 
 
+@pytest.mark.slow
 def test_a_list_matches_any_of_its_values(farm):
     cases = [
         ({"host": ["attic", "HALL"]}, "abd"),

@@ -55,6 +55,7 @@ def test_limits_in_a_sensor_log_need_no_notes(logged):
     assert step.coincided == ["power"] and "power limit went from 320W to 220W" in step.notes[0]
 
 
+@pytest.mark.slow
 def test_a_limit_that_changed_with_the_version_is_named_until_tasks_separate_them(db):
     sheet = at_limits((40, 1000, 320), (40, 1100, 220, {"version": "1.20"}))
     (each,) = sheet.into(db).compare()

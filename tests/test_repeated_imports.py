@@ -12,6 +12,7 @@ def numbers(db):
     return [each.number for each in db.imports()]
 
 
+@pytest.mark.slow
 def test_a_clients_folder_is_listed_again_only_with_new_tasks(db, write):
     lines = job_log((30, 1000, 1))[0].splitlines(keepends=True)
     state = write("boinc/client_state.xml", state_file())

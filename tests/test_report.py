@@ -16,6 +16,7 @@ MARKUP = (
 )
 
 
+@pytest.mark.slow
 def test_the_page_has_every_part_and_needs_no_network(example, run, tmp_path):
     run("report", "-o", "report.html", "--db", example.path, "--host", "workshop")
     page = (tmp_path / "report.html").read_text(encoding="utf-8")

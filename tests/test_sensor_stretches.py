@@ -74,7 +74,7 @@ CHANGES = [
 ]
 
 
-@pytest.mark.slow(after=1)
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(4))
 def test_any_changes_give_what_starting_afresh_does(store, seed):
     chance, seen = random.Random(seed), set()

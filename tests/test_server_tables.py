@@ -85,6 +85,7 @@ def host_gz(*hosts):
     return f'<?xml version="1.0" encoding="iso-8859-1"?>\n<hosts>\n{body}</hosts>\n'.encode()
 
 
+@pytest.mark.slow
 def test_a_simulated_project_is_stored_as_it_ran(tmp_path, db, query):
     project = simulate(replace(DESIGN, card_column="misc"))
     report = db.import_files(project.write(tmp_path / "tables"), project="Sim")
@@ -109,6 +110,7 @@ def test_a_simulated_project_is_stored_as_it_ran(tmp_path, db, query):
     assert db.import_files(tmp_path / "tables", project="Sim").new_tasks == 0
 
 
+@pytest.mark.slow
 def test_every_form_of_export_gives_the_same(tmp_path):
     project = simulate(replace(DESIGN, results=100, card_column="misc", stderr=True))
     folders = [project.write(tmp_path / form, form) for form in ("tsv", "csv", "parquet")]

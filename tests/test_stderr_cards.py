@@ -90,7 +90,7 @@ def test_a_docker_task(text, expected):
     assert found(text, expected) == expected
 
 
-@pytest.mark.slow(after=1)
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("line", "code", "words"),
     [

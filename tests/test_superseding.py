@@ -24,7 +24,7 @@ EDITS = {
 }
 
 
-@pytest.mark.slow(after=4)
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", HEADINGS)
 @pytest.mark.parametrize("edit", EDITS)
 def test_a_sheet_that_is_edited_in_place_supersedes_itself(db, write, edit, kind):

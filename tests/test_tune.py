@@ -54,7 +54,7 @@ def speedups(result):
     return [each["speedup"] for each in result["settings"][1:]]
 
 
-@pytest.mark.slow(after=1)
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("file", "options"),
     [(None, {}), (MINE, {"phases_in": True, "reports_after": 0})],

@@ -148,6 +148,7 @@ def test_a_lone_row_is_what_merging_would_make_of_it(example, db, write):
     assert_merging_every_row_changes_nothing(db)
 
 
+@pytest.mark.slow
 def test_a_sites_row_is_merged_only_where_that_changes_it(db, write):
     statuses = ("Completed and validated", "Error while computing", "In progress", "Aborted")
     jobs = [site_pages.Job(number, statuses[number % 4]) for number in range(1, 13)]

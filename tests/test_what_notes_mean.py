@@ -165,7 +165,7 @@ def against_its_version(tasks, facts):
     return differs
 
 
-@pytest.mark.slow(after=2)
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(8))
 def test_the_views_and_the_list_agree_with_the_model(db, seed):
     chance = random.Random(seed)

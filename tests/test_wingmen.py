@@ -111,6 +111,7 @@ def test_a_slowdown_that_wingmen_lack_is_the_cards(db):
     assert alike.speedup == pytest.approx(1.3, rel=0.05)  # at today's speed
 
 
+@pytest.mark.slow
 def test_fetch_asks_once_for_what_is_settled_and_newest_first(db, run):
     workunits = project.simulate(6, hosts=3)
     workunits[2].runs[1].status = "In progress"

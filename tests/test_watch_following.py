@@ -517,6 +517,28 @@ def test_a_task_with_bad_output_failed_though_its_old_result_has_code_0(
     assert scene.watcher.endings.outcomes == ({"error": 1, "success": 1} if is_live else {})
 
 
+@pytest.mark.parametrize("after", ["get_state", "get_old_results", "get_messages", "get_results"])
+@pytest.mark.parametrize("local", [True, False])
+def test_a_task_that_ends_during_the_first_poll_is_counted(stage, monkeypatch, local, after):
+    answer = FakeClient._answer
+
+    def end_it_after_answering(client, request, session):
+        reply = answer(client, request, session)
+        if f"<{after}" in request and client.jobs["late"].exit_code is None:
+            client.finish("late", exit_code=3)
+        return reply
+
+    monkeypatch.setattr(FakeClient, "_answer", end_it_after_answering)
+    client, scene = stage(local=local)
+    client.queue("early", "late")
+    client.start("early", 0)
+    client.start("late", 1)
+    client.finish("early")
+    scene.watch()
+    scene.watcher.finish()
+    assert scene.watcher.endings.outcomes == {"error": 1}
+
+
 def test_the_tally_is_corrected_when_bad_output_is_read_after_the_report(stage):
     client, scene = stage()
     client.queue("bad_0", "good_0")

@@ -26,7 +26,7 @@ from .messages import MessagePoller
 from .runs import WatchedRun
 from .saved_state import AlreadyWatchedError, StateFile, WatchState, place_of
 from .targets import Target
-from .task_list import EndedTasks, TaskList
+from .task_list import EndedTasks, TaskList, key_of
 from .tracker import Poll, Tracker
 
 _GAP_S = 40  # longer than a reply may take
@@ -76,6 +76,7 @@ class Follower:
         self._ended: list[Task] = []  # those among them that have ended, not yet counted
         self._gap: GapCause | None = GapCause.NOT_WATCHING
         self._ended_unseen: list[float] = []
+        self._unfinished_after_gap: set[str] = set()  # in the first state fetched after it
         self._clock_offset = 0.0  # how far the client's clock is ahead of ours
         self.states = cpu_budget.CpuBudget(_WHOLE_STATE_WAITS_AT_MOST_S, clock)
         self._state_fetched_at = self._kept_at = self._refused_at = 0.0
@@ -194,7 +195,9 @@ class Follower:
             self._task_list, self._log_began_at = TaskList(client, host), None
         if usual := target.data_directory(target.own_name, None):
             self._state_file = digest_of(os.path.realpath(usual / STATE_FILE))
+        self._unfinished_after_gap = set()
         self._catch_up(self._task_list, host)
+        self._unfinished_after_gap = self._task_list.unfinished_keys
         folder = target.data_directory(target.own_name, self._messages.data_directory)
         self.is_here = target.is_here(target.own_name)
         if host != self._greeted:
@@ -254,7 +257,7 @@ class Follower:
         if before and self._gap:
             self._report_gap(task_list, min(before, now), max(before, now), self._gap)
         self._found += self._contacts.note(self.name, now)
-        self._gap, self._ended_unseen = None, []
+        self._gap, self._ended_unseen, self._unfinished_after_gap = None, [], set()
         self.saved.polled_at, self.saved.client_started_at = now, task_list.started_at
         self.saved.answered_at, self.saved.unfinished = time.time(), task_list.unfinished
         self.is_connected, self.trouble, self._refused_at = True, None, 0
@@ -302,11 +305,15 @@ class Follower:
 
     def _add(self, found: list[Observation]) -> None:
         self._found += found
-        ended = self.endings.add(found, self.client_count)
-        if self._gap:
-            self._ended_unseen += [task.finished_at or task.finished_by or 0 for task in ended]
-        if self._gap is not GapCause.NOT_WATCHING:
-            self._ended += ended
+        for task in self.endings.add(found, self.client_count):
+            # A poll reads several sources in turn, and a task can end between two of them.
+            is_in_gap = (
+                self._gap and key_of(task.project, task.name) not in self._unfinished_after_gap
+            )
+            if is_in_gap:
+                self._ended_unseen.append(task.finished_at or task.finished_by or 0)
+            if not (is_in_gap and self._gap is GapCause.NOT_WATCHING):
+                self._ended.append(task)
 
     def _place(self, active: ActiveTasks, files: DataDirectoryPoller) -> None:
         """Read new tasks' card numbers from their slots, for a client with one GPU."""

@@ -55,6 +55,11 @@ class TaskList:
         """Whether the client has shown that it remembers the tasks that it has reported."""
         return bool(self._reported)
 
+    @property
+    def unfinished_keys(self) -> set[str]:
+        """The tasks that had not ended at the last fetch."""
+        return set(self._tasks)
+
     def app_of(self, key: str) -> TaskApp | None:
         """The app of a task that has not yet ended."""
         if not (version := self._tasks.get(key)):

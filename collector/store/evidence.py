@@ -67,6 +67,12 @@ def held_by(files: str, table: str) -> str:
             FROM {CLAIMS} WHERE stored_in = '{table}' AND ({files}))"""
 
 
+def only_held_by(files: str, table: str) -> str:
+    """A join that keeps the ids that `held_by` gives. It is quicker, as it lists no single id."""
+    return f"""SEMI JOIN (
+        FROM {CLAIMS_BY_BLOCK} WHERE stored_in = '{table}' AND ({files})) ON {IS_CLAIMED}"""
+
+
 def track_changes(db: Connection) -> None:
     """Start listing in `changed_rows` the rows that become current or superseded."""
     db.execute(

@@ -10,7 +10,16 @@ from ...util.sql_files import sql_file
 from ..client.data_directory import STATE_FILE
 from ..derive.merging import facts
 from ..sql import Connection, column, one, put, remember, rows, setting
-from .evidence import CLAIMS, CLAIMS_BY_BLOCK, IS_CLAIMED, LINES, STORED, TASKS, held_by
+from .evidence import (
+    CLAIMS,
+    CLAIMS_BY_BLOCK,
+    IS_CLAIMED,
+    LINES,
+    STORED,
+    TASKS,
+    held_by,
+    only_held_by,
+)
 from .files import ReadFile
 from .spool import Activity
 
@@ -148,9 +157,7 @@ def tasks_by_host(db: Connection, number: int) -> dict[str, int]:
 def _hosts_of_facts(db: Connection, files: str) -> list[str]:
     """The computers that these files' cards, readings and other facts are about."""
     names = " UNION ".join(
-        f"""SELECT host FROM {table} SEMI JOIN (
-            FROM {CLAIMS_BY_BLOCK} WHERE stored_in = '{table}' AND {files}
-        ) ON {IS_CLAIMED}"""
+        f"SELECT host FROM {table} {only_held_by(files, table)}"
         for table in STORED.values()
         if table not in (LINES, TASKS)
     )
@@ -163,7 +170,7 @@ def _hold_tasks(db: Connection, files: str) -> bool:
 
 
 def _tasks_of_rows(files: str) -> str:
-    return sql_file(__file__, "tasks_read", rows=held_by(files, TASKS))
+    return sql_file(__file__, "tasks_read", held=only_held_by(files, TASKS))
 
 
 # `watch` and `fetch` leave no record of having asked in vain, so only imports count.

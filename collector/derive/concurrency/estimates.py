@@ -18,7 +18,7 @@ from numpy.typing import NDArray
 from ....util.sql_files import sql_file
 from ...sql import Connection, put
 from . import thresholds
-from .overlaps import Runs, groups_of
+from .overlaps import Runs, as_index, groups_of
 from .sharing import HostRuns, sharing_of
 
 _RUNS = sql_file(__file__, "runs", size_step=thresholds.SIZE_STEP)
@@ -29,8 +29,9 @@ _RESOURCES = (None, "cpu", "gpu", "nvidia", "amd", "intel", "apple")  # as runs.
 _RUNS_IN_A_CHUNK, _RUNS_OF_CONTEXT = 50_000, 1000
 # Memory stays flat however long the history is.
 _RUNS_FETCHED_AT_ONCE = 1_200_000
-# NumPy lets another thread run while it works on a chunk. More would only wait for each other.
-_THREADS = 2
+# NumPy lets a second thread run while it works on a chunk. On smaller chunks most of the time is
+# Python's, and two threads are slower than one.
+_LEAST_RUNS_FOR_TWO_THREADS = 15_000
 
 Columns = dict[str, NDArray[Any]]
 
@@ -50,6 +51,10 @@ class _TenDays:
 class _Chunk:
     own: list[_TenDays]
     with_context: list[_TenDays]
+
+    @property
+    def runs(self) -> int:
+        return sum(period.runs for period in self.with_context)
 
     @property
     def key(self) -> int:
@@ -76,7 +81,7 @@ def update(db: Connection) -> None:
     for chunk in chunks:
         if chunk.key not in done:
             batch.append(chunk)
-            runs += sum(period.runs for period in chunk.with_context)
+            runs += chunk.runs
         if batch and (runs >= _RUNS_FETCHED_AT_ONCE or chunk is chunks[-1]):
             _estimate(db, batch)
             batch, runs = [], 0
@@ -104,7 +109,8 @@ def _estimate(db: Connection, chunks: list[_Chunk]) -> None:
     by_host = _fetch(db, chunks)
     found = defaultdict(list)
     histories = [by_host[chunk.own[0].host_key] for chunk in chunks]
-    with ThreadPoolExecutor(_THREADS) as threads:
+    are_large = np.mean([chunk.runs for chunk in chunks]) >= _LEAST_RUNS_FOR_TWO_THREADS
+    with ThreadPoolExecutor(2 if are_large else 1) as threads:
         for estimates in threads.map(_estimates, chunks, histories):
             for name, column in estimates.items():
                 found[name].append(column)
@@ -138,12 +144,9 @@ def _fetch(db: Connection, chunks: list[_Chunk]) -> dict[int, Columns]:
 
 
 def _in_order_of_ending(columns: Columns, places: NDArray[np.int64]) -> NDArray[np.int64] | slice:
-    together = slice(places[0], places[-1] + 1)
-    if (
-        len(places) == places[-1] + 1 - places[0]
-        and (np.diff(columns["finish"][together]) > 0).all()
-    ):
-        return together  # as most logs are, and then nothing need be copied
+    index = as_index(places)
+    if (np.diff(columns["finish"][index]) > 0).all():  # as most logs are
+        return index
     # As a complex number sorts by its real part first, runs that end together go by their start.
     ends = columns["finish"][places] + 1j * columns["start"][places]
     return places[np.argsort(ends, kind="stable")]

@@ -5,6 +5,7 @@ late, so pauses make these counts too low, and never too high.
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
@@ -23,26 +24,35 @@ class Runs:
     start: Floats
     finish: Floats
 
-    def __getitem__(self, chosen: Flags | Ints) -> "Runs":
+    def __getitem__(self, chosen: Flags | Ints | slice) -> "Runs":
         return Runs(self.start[chosen], self.finish[chosen])
+
+    @cached_property
+    def _starts_in_order(self) -> Floats:
+        return np.sort(self.start, kind="stable")
 
     def mean_count_during(self, others: "Runs") -> Floats:
         """Return, for each of `others`, the time-weighted mean number of these running."""
         moments = np.concatenate([self.start, self.finish])
         order = np.argsort(moments, kind="stable")
         moments = moments[order]
-        running = np.cumsum(np.where(order < len(self.start), 1, -1))
+        running = np.cumsum(np.repeat([1, -1], len(self.start))[order])
         run_seconds = running_sum(running[:-1] * np.diff(moments))
-        at_start, at_finish = (
-            np.interp(ends, moments, run_seconds) for ends in (others.start, others.finish)
-        )
+        if others is self:  # their ends are among the moments, and need no search
+            at_ends = np.empty_like(run_seconds)
+            at_ends[order] = run_seconds
+            at_start, at_finish = at_ends.reshape(2, -1)
+        else:
+            at_start, at_finish = (
+                np.interp(ends, moments, run_seconds) for ends in (others.start, others.finish)
+            )
         return np.round((at_finish - at_start) / (others.finish - others.start), 3)
 
     def count_near_end(self) -> Ints:
         """Count the runs in progress near each one's end, where a pause hides fewest."""
         quarter = (self.finish - self.start) / 4
         moments = self.finish - np.minimum(quarter, thresholds.COUNTED_BEFORE_END_S)
-        begun = np.searchsorted(np.sort(self.start, kind="stable"), moments)
+        begun = np.searchsorted(self._starts_in_order, moments)
         return begun - np.searchsorted(self.finish, moments)
 
     def predecessors(self, shift_s: float = 0) -> Ints:
@@ -54,7 +64,7 @@ class Runs:
 
     def refilled(self) -> Flags:
         """Whether another run started just as each one ended."""
-        starts = np.append(np.sort(self.start, kind="stable"), np.inf)
+        starts = np.append(self._starts_in_order, np.inf)
         following = starts[np.searchsorted(starts, self.finish + HANDOVER_EARLIEST_S)]
         return np.asarray(following - self.finish <= HANDOVER_LATEST_S)
 
@@ -74,6 +84,12 @@ def next_marked(marked: Flags) -> Ints:
     """For each position, the index among the marked ones of the next. At the end, of the last."""
     passed = np.cumsum(marked)
     return np.asarray(np.minimum(passed - marked, passed[-1] - 1))
+
+
+def as_index(places: Ints) -> Ints | slice:
+    """Return ascending positions as a slice if they have no gap, since a slice copies nothing."""
+    first, end = places[0], places[-1] + 1
+    return slice(first, end) if end - first == len(places) else places
 
 
 def groups_of(keys: NDArray[np.generic]) -> list[Ints]:

@@ -8,7 +8,7 @@ import numpy as np
 
 from ....util.arrays import Flags, Floats
 from . import empty_slots, thresholds
-from .overlaps import Ints, Runs, groups_of, next_marked, window_sum
+from .overlaps import Ints, Runs, as_index, groups_of, next_marked, window_sum
 from .pools import pools_of
 from .slots import AppRuns, periods_of, seen_at_least, slots_of
 
@@ -45,7 +45,7 @@ class SlotEstimates:
         )
 
     def fill(
-        self, places: Ints, source: "SlotEstimates", chosen: Ints | slice = slice(None)
+        self, places: Ints | slice, source: "SlotEstimates", chosen: Ints | slice = slice(None)
     ) -> None:
         """Copy the chosen runs of `source` to these positions."""
         for column in fields(self):
@@ -91,30 +91,31 @@ def _within(host: HostRuns, group: Ints, wanted: Flags) -> SlotEstimates:
     for members in groups_of(group):
         if not wanted[members].any():
             continue
-        runs = host.runs[members]
+        runs = host.runs[as_index(members)]
         count, refilled = runs.mean_count_during(runs), runs.refilled()
         seen = np.maximum(runs.count_near_end(), seen_at_least(count))
         took_over, idle_s = runs.predecessors() >= 0, runs.idle_before()
         for of_app in groups_of(host.app[members]):
             chosen = of_app[wanted[members[of_app]]]
             is_success = ~host.ended_early[members[chosen]]
-            own = chosen[is_success]
-            if not len(own):
+            if not is_success.any():
                 continue
-            elapsed = runs.finish[own] - runs.start[own]
-            others = np.zeros(len(own))
+            own = as_index(chosen[is_success])
+            own_runs, on_host = runs[own], as_index(members[own])
+            elapsed = own_runs.finish - own_runs.start
+            others = np.zeros(len(elapsed))
             if len(of_app) < len(members):
-                others = count[own] - runs[of_app].mean_count_during(runs[own])
-            work = host.work[members[own]]
+                others = count[own] - runs[of_app].mean_count_during(own_runs)
+            work, is_logged = host.work[on_host], host.is_logged[on_host]
             app_runs = AppRuns(elapsed, work, count[own], seen[own], others, refilled[own])
-            if host.is_logged[members[own]].any() or not _is_sample(app_runs, runs[own]):
+            if is_logged.any() or not _is_sample(app_runs, own_runs):
                 found = estimate_sharing(app_runs, took_over[own], idle_s[own])
                 # Tasks that are still running are in no log yet, and a sheet may skip any.
-                found.is_untypical[runs.finish[own] > runs.finish[-1] - elapsed] = False
-                found.unlogged[~host.is_logged[members[own]]] = np.nan
-                sharing.fill(members[own], found)
-                # A failure ran at the setting of the next success.
-                sharing.slots[members[chosen]] = found.slots[next_marked(is_success)]
+                found.is_untypical[own_runs.finish > runs.finish[-1] - elapsed] = False
+                found.unlogged[~is_logged] = np.nan
+                sharing.fill(on_host, found)
+                if not is_success.all():  # a failure ran at the setting of the next success
+                    sharing.slots[members[chosen]] = found.slots[next_marked(is_success)]
     return sharing
 
 

@@ -14,7 +14,7 @@ from ....data import table
 from ...sql import literal
 
 # `split_part` builds a list of all the words, which takes three times as long.
-_FIRST_WORD = "left(name, instr(name || '_', '_') - 1)"
+_FIRST_WORD = "substr(name, 1, instr(name || '_', '_') - 1)"
 # A made-up name has no family.
 _FAMILY = f"""coalesce(nullif(CASE
     WHEN starts_with(name, '#') OR starts_with(name, 'shared-') THEN ''
@@ -105,7 +105,7 @@ def _filled_in(template: str, pattern: str) -> str:
     parts = []
     for word, length, group, text in re.findall(r"\{(\d)(?::(\d+))?\}|\\(\d)|([^{\\]+)", template):
         if word:
-            parts.append(f"left({_word(word)}, {length})" if length else _word(word))
+            parts.append(f"substr({_word(word)}, 1, {length})" if length else _word(word))
         elif group:
             parts.append(f"regexp_extract(name, {literal('^' + pattern)}, {group})")
         else:

@@ -40,11 +40,9 @@ def _corrected_or_restated(table: str, since: int, runs: str = "true") -> str:
     `runs` is a condition on the ranges of ids that count as having come again.
     """
     replaced = f"file IN (SELECT file FROM replaced_files WHERE greatest(file, by_file) >= {since})"
+    came_again = evidence.only_held_by(f"file >= {since} AND ({runs})", table)
     return f"""SELECT id FROM ({evidence.held_by(replaced, table)})
-        UNION ALL SELECT r.id FROM (SELECT id FROM {table} WHERE is_set_aside) r
-        SEMI JOIN (
-            FROM {CLAIMS_BY_BLOCK} WHERE stored_in = '{table}' AND file >= {since} AND ({runs})
-        ) ON {IS_CLAIMED}"""
+        UNION ALL SELECT id FROM (SELECT id FROM {table} WHERE is_set_aside) {came_again}"""
 
 
 def _update_tasks(db: Connection, rows_to_check: str, since: int) -> None:

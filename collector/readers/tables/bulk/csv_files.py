@@ -94,13 +94,13 @@ def _table(path: Path, layout: CsvLayout, is_rewritten: bool) -> TableSql:
     if is_rewritten:
         types = {"cell_line": "BIGINT"} | types
     # Trimming is slow. If few cells are padded, RowParser can have those.
-    cell = "trim(coalesce({0}, ''))" if layout.is_padded else "coalesce({0}, '')"
-    trimmed = ", ".join(f"{cell.format(name)} AS {name}" for name in names)
+    trimmed = ", ".join(f"trim({name}) AS {name}" for name in names)
+    selected = f"* REPLACE ({trimmed})" if layout.is_padded else "*"
     # A character takes up to four bytes. Python has checked a rewritten file's lines already.
     longest_line = limits.TABLE_LINE_CHARS * (4 if is_rewritten else 1)
-    rows = f"""FROM (SELECT * REPLACE ({trimmed}) FROM read_csv({file_literal(path)},
+    rows = f"""FROM (SELECT {selected} FROM read_csv({file_literal(path)},
         delim = {literal(separator)}, quote = '"', escape = '"', skip = {skip}, header = false,
         auto_detect = false, compression = 'none', hive_partitioning = false, columns = {types},
-        max_line_size = {longest_line}))"""
+        force_not_null = {names}, max_line_size = {longest_line}))"""
     line = "cell_line" if is_rewritten else None
     return TableSql(rows, [CellSql(name) for name in names], width, line=line, first_line=skip + 1)

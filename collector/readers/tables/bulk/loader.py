@@ -19,6 +19,9 @@ from .table import CELL_END, TableSql
 from .templates import Templates
 
 _DAY_S = 86_400
+# The file is read once or twice. The low limit soon ends the search for repeats in names and times.
+_QUICK_PARQUET = """FORMAT parquet, COMPRESSION uncompressed, WRITE_BLOOM_FILTER false,
+    DICTIONARY_SIZE_LIMIT 1000"""
 
 
 class SecondHeaderError(Exception):
@@ -115,8 +118,7 @@ class BulkLoader:
         if templates.has_nameless:
             query = sql_file(__file__, "generated_names", tasks=query)
         path = self._scratch.new_path()
-        options = "FORMAT parquet, COMPRESSION uncompressed, WRITE_BLOOM_FILTER false"
-        count = one(self._db, f"COPY ({query}) TO {literal(str(path))} ({options})")
+        count = one(self._db, f"COPY ({query}) TO {literal(str(path))} ({_QUICK_PARQUET})")
         key = "name" if "name" in templates.fields() else "site_id"
         distinct = f"SELECT count(DISTINCT hash({key})) FROM read_parquet({file_literal(path)})"
         return Bulk(Task, path, count, are_distinct=one(self._db, distinct) == count)

@@ -1,4 +1,7 @@
-"""SQL that parses ordinary names, numbers and dates. Any other cell is left to RowParser."""
+"""SQL that parses ordinary names, numbers and dates. Any other cell is left to RowParser.
+
+The usual case comes first in each CASE, since DuckDB is quickest when all rows take that branch.
+"""
 
 import re
 from dataclasses import dataclass
@@ -65,24 +68,18 @@ def simple_columns(
 
 
 def _matches(text: str, pattern: str) -> str:
-    return f"regexp_full_match({text}, {literal(pattern)})"
+    """Most cells of an export are empty, and regexes are slow. So those are ruled out first."""
+    return f"({text} != '' AND regexp_full_match({text}, {literal(pattern)}))"
 
 
-def _null_if_empty(text: str) -> str:
-    """The first WHEN of a CASE. Most cells of an export are empty, and regexes are slow."""
-    return f"WHEN {text} = '' THEN NULL"
-
-
-def _is_missing(text: str) -> str:
+def _is_not_missing(text: str) -> str:
     words = _matches(text, f"(?i){'|'.join(map(re.escape, sorted(values.MISSING)))}")
-    return f"CASE WHEN strlen({text}) <= {max(map(len, values.MISSING))} THEN {words} END"
+    return f"(strlen({text}) > {max(map(len, values.MISSING))} OR NOT {words})"
 
 
 def _text(field: str, text: str, heading: str, stand_in: str) -> SimpleColumn:
-    value = f"""CASE {_null_if_empty(text)}
-        WHEN {_is_missing(text)} THEN NULL
-        WHEN strlen({text}) > 1000 OR {text} = {literal(heading.strip())} THEN NULL
-        WHEN {_matches(text, _TEXT)} THEN {text} END"""
+    value = f"""CASE WHEN strlen({text}) <= 1000 AND {text} != {literal(heading.strip())}
+        AND {_matches(text, _TEXT)} AND {_is_not_missing(text)} THEN {text} END"""
     category = f"""CASE WHEN starts_with({field}, 'shared-') THEN {_matches(field, PSEUDONYM)}::INT
         WHEN {field} = {stand_in} THEN 4
         WHEN {field} >= ':' OR NOT {_matches(field, "[0-9]+")} THEN 0
@@ -98,8 +95,7 @@ def _number(field: str, cell: CellSql, unit: float, mark: str | None) -> SimpleC
         else f"replace({text}, ',', '')"
     )
     scale = f" * {unit!r}::DOUBLE" if is_duration and unit != 1 else ""
-    value = f"""CASE {_null_if_empty(text)}
-        WHEN {_matches(text, _NUMBER[mark])} THEN {digits}::DOUBLE{scale}"""
+    value = f"CASE WHEN {_matches(text, _NUMBER[mark])} THEN {digits}::DOUBLE{scale}"
     if is_duration:
         hours, minutes, seconds = (f"split_part({text}, ':', {at})::DOUBLE" for at in (1, 2, 3))
         value += f""" WHEN {_matches(text, _CLOCK_DURATION)}
@@ -121,21 +117,20 @@ def _date(field: str, text: str, time: str | None) -> SimpleColumn:
             ELSE {text} || ' ' || {time} END"""
     is_iso = _matches(text, r"\d{4}-\d\d-\d\d[ T](?:[01]\d|2[0-3]):[0-5]\d:[0-5]\d(?:\.\d{1,6})?Z?")
     has_clock = _matches(text, rf"[^:]*[ T]{_TIME_OF_DAY}{_ZONE}")
+    has_no_clock = f"{text} != '' AND NOT contains({text}, ':')"
     clock = f"regexp_extract({text}, {literal(_TIME_OF_DAY)})"
     hour = f"split_part({clock}, ':', 1)::INT"
     half_days = f"""CASE WHEN {hour} > 12 OR NOT ends_with({clock}, 'M') THEN 0
         ELSE ends_with({clock}, 'PM')::INT - ({hour} = 12)::INT END"""
-    value = f"""CASE {_null_if_empty(text)}
-        WHEN {is_iso} THEN epoch_us(substr({text}, 12)::TIME)
+    value = f"""CASE WHEN {is_iso} THEN epoch_us(substr({text}, 12)::TIME)
         WHEN {has_clock} THEN epoch_us(rtrim({clock}, 'APM ')::TIME) + ({half_days}) * 43200000000
         WHEN {_matches(text, _UNIX_TIME)} THEN ({text}::DECIMAL(28, 6) * 1000000)::BIGINT
-        WHEN NOT contains({text}, ':') THEN 0 END"""
-    day = f"""CASE {_null_if_empty(text)}
-        WHEN {is_iso} THEN left({text}, 11)
+        WHEN {has_no_clock} THEN 0 END"""
+    day = f"""CASE WHEN {is_iso} THEN substr({text}, 1, 11)
             || CASE WHEN ends_with({text}, 'Z') THEN '00:00:00Z' ELSE '00:00:00' END
         WHEN {has_clock} THEN regexp_replace({text}, {literal(_TIME_OF_DAY)}, '00:00:00')
         WHEN {_matches(text, _UNIX_TIME)} THEN ''
-        WHEN NOT contains({text}, ':') THEN {text} END"""
+        WHEN {has_no_clock} THEN {text} END"""
     return SimpleColumn(field, text, value, _is_whole_minutes(field), day)
 
 

@@ -3,7 +3,7 @@
 import hashlib
 import logging
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import lru_cache
@@ -84,6 +84,12 @@ def cached_ignoring_digits(function: Callable[[str], T]) -> Callable[[str], T]:
         return cached(text.encode(errors="replace").translate(_TO_ZEROS))
 
     return call
+
+
+def distinct_ignoring_digits(lines: Iterable[str]) -> Iterable[str]:
+    """The lines with zeros for digits, each once. A log has few, so testing these is quick."""
+    zeroed = "\n".join(lines).encode(errors="replace").translate(_TO_ZEROS)
+    return dict.fromkeys(zeroed.decode().split("\n"))
 
 
 def quoted(value: str, most: int = 60) -> str:

@@ -61,7 +61,9 @@ class HostFolders:
     def _above(self, file: Path) -> list[Path]:
         """The file's own folder, and those above it that are a part of this import."""
         own, *higher = _absolute(file).parents
-        return [own, *filter(self._is_inside, higher)]
+        while higher and higher[-1] not in self._absolute_roots:
+            higher.pop()
+        return [own, *higher]
 
     def _is_inside(self, folder: Path) -> bool:
         return not self._absolute_roots.isdisjoint([folder, *folder.parents])

@@ -16,7 +16,7 @@ from ..client.log_lines import LogEntry
 from ..client.log_messages import MessageKind, classify
 from ..observations import Download, Event, Found, Observation, Problem, Task
 from ..source import Source
-from ..text import numbered_lines, skipping_long_lines
+from ..text import distinct_ignoring_digits, numbered_lines, skipping_long_lines
 from . import logged_errors
 
 KIND = "event log"
@@ -53,7 +53,7 @@ def recognises(source: Source) -> bool:
     # Joining wrapped lines is slow, and people import stderr logs by the thousand.
     most = _LINES_OF_A_POST if may_be_a_post else _TOP_LINES + log_lines.MOST_WRAPPED_LINES
     lines = [line[:400] for line in islice(filled, most)]
-    if not (may_be_a_post or any(map(log_lines.has_stamp, lines))):
+    if not (may_be_a_post or any(map(log_lines.has_stamp, distinct_ignoring_digits(lines)))):
         return False
     entries = list(log_lines.entries(enumerate(lines)))
     at_top = [entry for entry in entries if entry.date and entry.number < _TOP_LINES]

@@ -4,7 +4,6 @@ A text is examined once, until the rules change.
 """
 
 import json
-from dataclasses import asdict
 
 from ...sql import Connection, one, put
 
@@ -41,7 +40,7 @@ def update(db: Connection) -> None:
 def _row(digest: str, text: str) -> list[object]:
     from ...stderr.facts import examine
 
-    facts = asdict(examine(text)) | {"digest": digest, "characters": len(text)}
+    facts = vars(examine(text)) | {"digest": digest, "characters": len(text)}
     for name in _KEPT_AS_JSON:
         facts[name] = json.dumps(facts[name], ensure_ascii=False)
     return [facts[name] for name in _NAMES]

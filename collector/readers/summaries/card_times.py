@@ -14,7 +14,7 @@ from ....errors import BadValueError
 from ... import values
 from ...observations import Problem, SourceName, Summary
 from ...source import Source
-from ...text import cached_ignoring_digits
+from ...text import cached_ignoring_digits, distinct_ignoring_digits
 from ..tables import delimited
 from ..tables.fields import FieldValues
 from . import markup, setups
@@ -34,7 +34,7 @@ _APP_FIELDS = ("app", "version", "plan_class")
 def holds_times(source: Source) -> bool:
     """Whether a line near the top gives a time for a card, in a text that is no table or log."""
     top = source.opening[:_CHARACTERS_LOOKED_AT]
-    if not any(map(_gives_a_time, top.split("\n"))):
+    if not any(map(_gives_a_time, distinct_ignoring_digits(top.split("\n")))):
         return False
     if _LOG_MARKER.search(source.opening) or delimited.find_header(source):
         return False

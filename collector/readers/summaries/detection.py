@@ -5,6 +5,7 @@ from itertools import pairwise
 
 from ....errors import UnreadableError
 from ...source import Source
+from ...text import distinct_ignoring_digits
 from ..tables import delimited
 from . import markup, summary_headings
 from .grids import Grid, grids_in, has_time_heading
@@ -22,7 +23,7 @@ PLUS_OR_MINUS = re.compile(r"±|\+/?-")
 def holds_summaries(source: Source) -> bool:
     """Whether the file starts with a table of summary rows."""
     lines = source.opening.split("\n", _LINES_LOOKED_AT)[:_LINES_LOOKED_AT]
-    if not any(map(has_time_heading, lines)):
+    if not any(map(has_time_heading, distinct_ignoring_digits(lines))):
         return False
     try:
         grids = grids_in(markup.plain_lines("\n".join(lines)))

@@ -60,13 +60,15 @@ class HostFolders:
 
     def _above(self, file: Path) -> list[Path]:
         """The file's own folder, and those above it that are a part of this import."""
-        own, *higher = _absolute(file).parents
-        while higher and higher[-1] not in self._absolute_roots:
-            higher.pop()
-        return [own, *higher]
+        own = _absolute(file).parent
+        return self._up_to_a_root(own) or [own]
 
-    def _is_inside(self, folder: Path) -> bool:
-        return not self._absolute_roots.isdisjoint([folder, *folder.parents])
+    def _up_to_a_root(self, folder: Path) -> list[Path]:
+        """The folder and those above it, as far as they are a part of this import."""
+        folders = [folder, *folder.parents]
+        while folders and folders[-1] not in self._absolute_roots:
+            folders.pop()
+        return folders
 
     def _is_a_host(self, folder: Path) -> bool:
         return folder in self._proven or name_key(_name(folder)) in self._listed
@@ -104,7 +106,7 @@ class HostFolders:
         for folder in sorted(filter(self._is_a_host, near)):
             files = islice(files_in(folder, lambda _: None), _FILES_TRIED)
             digests = (path_digest(file) for file, _ in files)
-            if not (self._is_inside(folder) or self._imported.isdisjoint(digests)):
+            if not (self._up_to_a_root(folder) or self._imported.isdisjoint(digests)):
                 yield folder
 
     def about_unmatched_rows(self, db: Connection) -> Iterator[str]:

@@ -145,10 +145,11 @@ def _fetch(db: Connection, chunks: list[_Chunk]) -> dict[int, Columns]:
 
 def _in_order_of_ending(columns: Columns, places: NDArray[np.int64]) -> NDArray[np.int64] | slice:
     index = as_index(places)
-    if (np.diff(columns["finish"][index]) > 0).all():  # as most logs are
+    finish = columns["finish"][index]
+    if (np.diff(finish) > 0).all():  # as most logs are
         return index
     # As a complex number sorts by its real part first, runs that end together go by their start.
-    ends = columns["finish"][places] + 1j * columns["start"][places]
+    ends = finish + 1j * columns["start"][index]
     return places[np.argsort(ends, kind="stable")]
 
 

@@ -36,11 +36,13 @@ class Recording:
     """A connection that keeps the SQL that it is given."""
 
     def __init__(self, db):
-        self.db, self.sql = db, []
+        self.db, self.texts = db, []
 
     def execute(self, sql, *parameters):
-        self.sql.append(re.sub(r"--.*", "", sql))
+        self.texts.append(re.sub(r"--.*", "", sql))
         return self.db.execute(sql, *parameters)
+
+    sql = execute
 
     def __getattr__(self, name):
         return getattr(self.db, name)
@@ -95,7 +97,7 @@ def test_each_step_needs_and_makes_what_it_says(only_evidence):
         step.run(recording)
 
         assert relations(db) - before == makes - needs, step
-        read = set(re.findall(r"(?:FROM|JOIN)\s+(\w+)", "\n".join(recording.sql))) & derived
+        read = set(re.findall(r"(?:FROM|JOIN)\s+(\w+)", "\n".join(recording.texts))) & derived
         assert read - makes == needs - makes, step
     assert checksums(db) == evidence_before
     for name in relations(db):  # DuckDB does not check a view as it is defined

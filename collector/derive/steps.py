@@ -73,7 +73,9 @@ STEPS = (
         periods.update, needs="resolved_cards job_log_keys", makes="card_history card_periods"
     ),
     DeriveStep(
-        estimates.update, needs="task_facts card_periods", makes="task_overlaps overlap_inputs"
+        estimates.update,
+        needs="task_facts task_keys job_log_keys card_periods",
+        makes="task_overlaps overlap_inputs",
     ),
     DeriveStep(
         inference.update,

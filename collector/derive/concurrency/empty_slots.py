@@ -9,7 +9,7 @@ import numpy as np
 from ....data.times import HANDOVER_LATEST_S
 from ....util.arrays import Flags, Floats, running_sum
 from . import thresholds
-from .overlaps import window_sum
+from .overlaps import Ints, window_sum
 from .slots import AppRuns, neighbour_sd, size_adjusted_logs
 
 # A task is compared with this many full-slot tasks before it, and as many after.
@@ -33,17 +33,20 @@ def is_untypical(app_runs: AppRuns, lack: Floats) -> Flags:
         is_full = np.abs(lack) <= np.quantile(np.abs(lack), 1 / 4)
         lack = np.where(is_full, 0, lack)
     logs = size_adjusted_logs(app_runs, is_full)
-    before, after = _levels_nearby(logs, is_full)
-    # Measured from the nearer of the two, so that a step between them is not taken for either.
-    quicker, slower = np.minimum(before, after) - logs, logs - np.maximum(before, after)
     scatter = neighbour_sd(logs[is_full])
-    empty, crowded = np.maximum(lack, 0), np.maximum(-lack, 0)
+    at = np.flatnonzero(~is_full)  # only these can be untypical, and they are usually few
+    before, after = _levels_nearby(logs[is_full], passed=at - np.arange(len(at)))
+    # Measured from the nearer of the two, so that a step between them is not taken for either.
+    quicker, slower = np.minimum(before, after) - logs[at], logs[at] - np.maximum(before, after)
+    empty, crowded = np.maximum(lack[at], 0), np.maximum(-lack[at], 0)
     # When the faster of two unlike cards stops, those that are left are slower than the usual mix.
-    kept_going = np.where(app_runs.refilled, empty, 0)
-    is_quicker = _follows(quicker, empty, scatter)
-    if is_quicker.any():
-        is_quicker &= ~_only_seem_empty(logs, empty, scatter)
-    return is_quicker | _follows(slower, crowded, scatter) | _follows_over_many(slower, kept_going)
+    kept_going = empty * app_runs.refilled[at]
+    flags = np.zeros(len(lack), dtype=bool)
+    flags[at] = _follows(at, quicker, empty, scatter)
+    if flags.any():
+        flags &= ~_only_seem_empty(logs, np.maximum(lack, 0), scatter)
+    flags[at] |= _follows(at, slower, crowded, scatter) | _follows_over_many(at, slower, kept_going)
+    return flags
 
 
 def _only_seem_empty(logs: Floats, empty: Floats, scatter: float) -> Flags:
@@ -58,29 +61,28 @@ def _only_seem_empty(logs: Floats, empty: Floats, scatter: float) -> Flags:
     return np.asarray(slope + thresholds.SUSPICIOUS * error < thresholds.LEAST_SAVING / 2)
 
 
-def _levels_nearby(logs: Floats, is_full: Flags) -> tuple[Floats, Floats]:
-    """For each task, the mean of the last few full-slot tasks, and of the next few."""
-    sums = running_sum(logs[is_full])
-    width = min(_NEIGHBOURS, len(sums) - 1)
-    means = (sums[width:] - sums[:-width]) / width
-    passed = np.cumsum(is_full)
-    return means[np.clip(passed - width, 0, len(means) - 1)], means[
-        np.minimum(passed, len(means) - 1)
-    ]
+def _levels_nearby(full: Floats, passed: Ints) -> tuple[Floats, Floats]:
+    """The mean of the last few of `full`, and of the next few, once so many have passed."""
+    sums = running_sum(full)
+    width = min(_NEIGHBOURS, len(full))
+    before, after = (np.clip(first, 0, len(full) - width) for first in (passed - width, passed))
+    return (sums[before + width] - sums[before]) / width, (
+        sums[after + width] - sums[after]
+    ) / width
 
 
-def _follows(change: Floats, cause: Floats, scatter: float) -> Flags:
+def _follows(at: Ints, change: Floats, cause: Floats, scatter: float) -> Flags:
     """Flag where the time changed with the cause: clearly in that task, or on average near it."""
     least = np.maximum(thresholds.FAR_BEYOND_CHANCE * scatter, thresholds.LEAST_SAVING * cause)
-    return ((cause > 0) & (change > least)) | _follows_over_many(change, cause)
+    return ((cause > 0) & (change > least)) | _follows_over_many(at, change, cause)
 
 
-def _follows_over_many(change: Floats, cause: Floats) -> Flags:
+def _follows_over_many(at: Ints, change: Floats, cause: Floats) -> Flags:
     """A moving score test of the slope, with a sandwich estimate of its variance."""
     follows = cause > 0
     places = np.flatnonzero(follows)  # the other tasks add nothing to the sums
-    first = np.searchsorted(places, places - thresholds.EMPTY_SLOT_WINDOW)
-    end = np.searchsorted(places, places + thresholds.EMPTY_SLOT_WINDOW, "right")
+    first = np.searchsorted(tasks := at[places], tasks - thresholds.EMPTY_SLOT_WINDOW)
+    end = np.searchsorted(tasks, tasks + thresholds.EMPTY_SLOT_WINDOW, "right")
     terms = change[places] * cause[places]
     score, variance, squares = (
         sums[end] - sums[first]

@@ -5,10 +5,10 @@ computed again. So an append is quick, and gives what one import of the whole lo
 """
 
 import hashlib
-from collections import defaultdict
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import cached_property, partial
 from itertools import groupby
 from typing import Any
 
@@ -16,9 +16,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ....util.sql_files import sql_file
-from ...sql import Connection, put
+from ...sql import Connection, column, one, put, rows
+from ..merging import facts
 from . import thresholds
-from .overlaps import Runs, as_index, groups_of
+from .overlaps import Ints, Runs, as_index, groups_of
 from .sharing import HostRuns, sharing_of
 
 _RUNS = sql_file(__file__, "runs", size_step=thresholds.SIZE_STEP)
@@ -56,7 +57,7 @@ class _Chunk:
     def runs(self) -> int:
         return sum(period.runs for period in self.with_context)
 
-    @property
+    @cached_property
     def key(self) -> int:
         """A digest that changes with any run that the chunk depends on."""
         digest = hashlib.sha256(repr((self.own[0], self.own[-1], self.with_context)).encode())
@@ -65,31 +66,39 @@ class _Chunk:
 
 def update(db: Connection) -> None:
     """Compute the chunks that are new or have changed."""
-    # Four-byte decimals let the join with ten million tasks stay in memory.
-    db.execute(
-        """CREATE TABLE IF NOT EXISTS task_overlaps (
-            id BIGINT, chunk BIGINT, on_host SMALLINT, on_card SMALLINT, other_apps DECIMAL(9, 2),
-            unlogged DECIMAL(4, 2), is_untypical BOOLEAN)"""
-    )
-    chunks = list(_chunks(_periods(db)))
+    db.execute(sql_file(__file__, "task_overlaps"))
+    if one(db, "FROM task_overlaps LIMIT 1") or facts.count(db) > _RUNS_FETCHED_AT_ONCE:
+        for batch in _batches(_outdated_chunks(db, _RUNS)):
+            _estimate(db, batch, _fetch(db, _runs_of(batch)))
+        return
+    # All the runs are needed, so they are read once, and not first for their digests.
+    db.register("fetched", fetched := _fetch(db, _RUNS))
+    chunks = _outdated_chunks(db, "FROM fetched")
+    db.unregister("fetched")
+    if chunks:
+        _estimate(db, chunks, fetched)
+
+
+def _outdated_chunks(db: Connection, runs: str) -> list[_Chunk]:
+    """Delete the estimates whose runs have changed, and return the chunks that have none."""
+    periods = [_TenDays(*row) for row in rows(db, sql_file(__file__, "periods", runs=runs))]
+    chunks = list(_chunks(periods))
     keys = [(chunk.key, chunk.own[0].host_key) for chunk in chunks]
     put(db, "overlap_inputs", "chunk BIGINT, host_key UBIGINT", keys)
     db.execute("DELETE FROM task_overlaps WHERE chunk NOT IN (SELECT chunk FROM overlap_inputs)")
-    done = {key for (key,) in db.execute("SELECT DISTINCT chunk FROM task_overlaps").fetchall()}
+    done = set(column(db, "SELECT DISTINCT chunk FROM task_overlaps"))
+    return [chunk for chunk in chunks if chunk.key not in done]
+
+
+def _batches(chunks: list[_Chunk]) -> Iterator[list[_Chunk]]:
     batch: list[_Chunk] = []
     runs = 0
     for chunk in chunks:
-        if chunk.key not in done:
-            batch.append(chunk)
-            runs += chunk.runs
-        if batch and (runs >= _RUNS_FETCHED_AT_ONCE or chunk is chunks[-1]):
-            _estimate(db, batch)
+        batch.append(chunk)
+        runs += chunk.runs
+        if runs >= _RUNS_FETCHED_AT_ONCE or chunk is chunks[-1]:
+            yield batch
             batch, runs = [], 0
-
-
-def _periods(db: Connection) -> list[_TenDays]:
-    query = sql_file(__file__, "periods", runs=_RUNS)
-    return [_TenDays(*row) for row in db.execute(query).fetchall()]
 
 
 def _chunks(periods: list[_TenDays]) -> Iterator[_Chunk]:
@@ -105,16 +114,19 @@ def _chunks(periods: list[_TenDays]) -> Iterator[_Chunk]:
             yield _Chunk(history[first:end], history[max(earliest, 0) : latest])
 
 
-def _estimate(db: Connection, chunks: list[_Chunk]) -> None:
-    by_host = _fetch(db, chunks)
-    found = defaultdict(list)
-    histories = [by_host[chunk.own[0].host_key] for chunk in chunks]
+def _estimate(db: Connection, chunks: list[_Chunk], fetched: Columns) -> None:
+    total = sum(period.runs for chunk in chunks for period in chunk.own)
+    found: Columns = {}
+    end = 0
+    places = _places_of(chunks, fetched)
     are_large = np.mean([chunk.runs for chunk in chunks]) >= _LEAST_RUNS_FOR_TWO_THREADS
     with ThreadPoolExecutor(2 if are_large else 1) as threads:
-        for estimates in threads.map(_estimates, chunks, histories):
-            for name, column in estimates.items():
-                found[name].append(column)
-    db.register("estimates", {name: np.concatenate(parts) for name, parts in found.items()})
+        for estimates in threads.map(partial(_estimates, fetched), chunks, places):
+            found = found or {name: np.empty(total, each.dtype) for name, each in estimates.items()}
+            first, end = end, end + len(estimates["id"])
+            for name, values in estimates.items():
+                found[name][first:end] = values
+    db.register("estimates", found)
     db.execute(
         """SET preserve_insertion_order = false;
         INSERT INTO task_overlaps
@@ -126,42 +138,46 @@ def _estimate(db: Connection, chunks: list[_Chunk]) -> None:
     db.unregister("estimates")
 
 
-def _fetch(db: Connection, chunks: list[_Chunk]) -> dict[int, Columns]:
-    """Each host's runs in these chunks, in the order in which they ended."""
+def _runs_of(chunks: list[_Chunk]) -> str:
+    """A query for the runs of these chunks, and perhaps others."""
     periods = [period for chunk in chunks for period in chunk.with_context]
     numbers = [period.number for period in periods]
     hosts = ", ".join(f"{key}::UBIGINT" for key in {period.host_key for period in periods})
-    query = f"""FROM ({_RUNS})
+    return f"""FROM ({_RUNS})
         WHERE host_key IN ({hosts}) AND period BETWEEN {min(numbers)} AND {max(numbers)}"""
-    columns = {name: np.asarray(column) for name, column in db.execute(query).fetchnumpy().items()}
-    by_host = {}
-    for places in groups_of(host_keys := columns.pop("host_key")):
-        order = _in_order_of_ending(columns, places)
-        by_host[int(host_keys[places[0]])] = {
-            name: column[order] for name, column in columns.items()
-        }
-    return by_host
 
 
-def _in_order_of_ending(columns: Columns, places: NDArray[np.int64]) -> NDArray[np.int64] | slice:
-    index = as_index(places)
-    finish = columns["finish"][index]
-    if (np.diff(finish) > 0).all():  # as most logs are
-        return index
-    # As a complex number sorts by its real part first, runs that end together go by their start.
-    ends = finish + 1j * columns["start"][index]
-    return places[np.argsort(ends, kind="stable")]
+def _fetch(db: Connection, runs: str) -> Columns:
+    return {name: np.asarray(values) for name, values in db.sql(runs).fetchnumpy().items()}
 
 
-def _part(columns: Columns, periods: list[_TenDays]) -> slice:
-    first, end = np.searchsorted(columns["period"], [periods[0].number, periods[-1].number + 1])
+def _places_of(chunks: list[_Chunk], fetched: Columns) -> Iterator[Ints]:
+    """Yield the positions of each chunk's runs and context."""
+    by_host = {int(fetched["host_key"][each[0]]): each for each in groups_of(fetched["host_key"])}
+    for host_key, of_host in groupby(chunks, lambda chunk: chunk.own[0].host_key):
+        numbers = fetched["period"][as_index(by_host[host_key])]
+        order = np.argsort(numbers, kind="stable")
+        places, numbers = by_host[host_key][order], numbers[order]
+        for chunk in of_host:
+            yield places[_part(numbers, chunk.with_context)]
+
+
+def _in_order_of_ending(fetched: Columns, places: Ints) -> Columns:
+    finish = fetched["finish"][places]
+    if (np.diff(finish) <= 0).any():
+        # A complex number sorts by its real part first, so runs that end together go by start.
+        places = places[np.argsort(finish + 1j * fetched["start"][places], kind="stable")]
+    return {name: values[places] for name, values in fetched.items() if name != "host_key"}
+
+
+def _part(numbers: Ints, periods: list[_TenDays]) -> slice:
+    first, end = np.searchsorted(numbers, [periods[0].number, periods[-1].number + 1])
     return slice(first, end)
 
 
-def _estimates(chunk: _Chunk, history: Columns) -> Columns:
+def _estimates(fetched: Columns, chunk: _Chunk, with_context: Ints) -> Columns:
     """Estimate one chunk. Shares are in hundredths, since DuckDB is slow to round floats."""
-    context = _part(history, chunk.with_context)
-    runs = {name: column[context] for name, column in history.items()}
+    runs = _in_order_of_ending(fetched, with_context)
     app = np.zeros(len(runs["id"]), dtype=np.int64)
     resources = []
     for number, places in enumerate(groups_of(runs["app"])):
@@ -188,8 +204,8 @@ def _estimates(chunk: _Chunk, history: Columns) -> Columns:
         "unlogged": _whole(100 * sharing.unlogged, unknown=-1),
         "is_untypical": sharing.is_untypical,
     }
-    own = _part(runs, chunk.own)
-    return {name: column[own] for name, column in estimates.items()}
+    own = _part(runs["period"], chunk.own)
+    return {name: values[own] for name, values in estimates.items()}
 
 
 def _whole(values: NDArray[np.float64], unknown: int) -> NDArray[np.int16]:

@@ -394,6 +394,8 @@ class Bulk:
     path: Path
     count: int
     are_distinct: bool = False  # if the reader knows so, the store need not look
+    # A Parquet file of further fields, each row of which holds for all with its `group_id`.
+    by_group: Path | None = None
 
 
 @dataclass(frozen=True)

@@ -1,9 +1,8 @@
 """What a reader found, with each Bulk spelled out as the observations that it holds."""
 
-import glob
-
 from crunchbench.collector.observations import Bulk
 from crunchbench.collector.sql import records
+from crunchbench.collector.store.batch import rows_of
 from crunchbench.collector.store.connections import in_memory
 
 
@@ -12,7 +11,7 @@ def one_by_one(found):
     for each in found:
         if isinstance(each, Bulk):
             with in_memory() as db:
-                rows = records(db, "FROM read_parquet(?)", glob.escape(str(each.path)))
+                rows = records(db, f"SELECT * EXCLUDE (file_row_number) FROM {rows_of(each)}")
             assert len(rows) == each.count
             rows.sort(key=lambda row: row.pop("place", 0))
             for row in rows:

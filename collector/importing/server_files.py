@@ -10,6 +10,7 @@ import duckdb
 from ...errors import CrunchbenchError
 from ...util.progress import Progress
 from ..observations import Bulk, Task
+from ..readers import job_log
 from ..readers.tables.bulk.table import sandbox_database
 from ..server import dump, tables
 from ..server.tables import Table, TableError
@@ -82,6 +83,8 @@ def _holds_tables(source: Source) -> bool:
     if source.head.startswith(b"PAR1"):
         with suppress(duckdb.Error):  # the reader of other Parquet files says what is wrong
             return bool(_open(source))
+        return False
+    if job_log.recognises(source):  # by its bytes, which saves loading the decoder
         return False
     return bool(tables.header_of(source)) or tables.is_host_export(source) or dump.is_dump(source)
 

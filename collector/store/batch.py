@@ -119,9 +119,18 @@ def _insert_waiting(db: Connection, table: str, waiting: _Waiting, first_file: i
     db.execute("DROP TABLE waiting")
 
 
-def _insert_bulk(db: Connection, bulk: Bulk, file: int) -> None:
+def rows_of(bulk: Bulk) -> str:
+    """A subquery for a Bulk's rows, with their `file_row_number`."""
     path = file_literal(bulk.path)
     rows = f"read_parquet({path}, hive_partitioning = false, file_row_number = true)"
+    if not bulk.by_group:
+        return f"(FROM {rows})"
+    groups = f"read_parquet({file_literal(bulk.by_group)}, hive_partitioning = false)"
+    return f"(SELECT * EXCLUDE (group_id) FROM {rows} r JOIN {groups} g USING (group_id))"
+
+
+def _insert_bulk(db: Connection, bulk: Bulk, file: int) -> None:
+    rows = rows_of(bulk)
     columns = column_types(db, f"FROM {rows}").keys() - {"file_row_number"}
     place = "place" if "place" in columns else "file_row_number"
     if bulk.kind is Task:

@@ -35,9 +35,10 @@ def with_name_facts(rows: str) -> str:
     """The query `rows`, with family, name_series and name_project beside its name column."""
     which = _which_rule([rule["pattern"] for rule in table("task_names")])
     return f"""
-        SELECT * EXCLUDE (name_rule), {_by_rule("project", "NULL")} AS name_project,
+        SELECT * EXCLUDE (name_initial, name_rule), {_by_rule("project", "NULL")} AS name_project,
             {_by_rule("app", _FAMILY)} AS family, {_by_rule("series", _SERIES)} AS name_series
-        FROM (SELECT *, {which} AS name_rule FROM ({rows}))"""
+        FROM (SELECT *, {which} AS name_rule FROM (
+            SELECT *, unicode(name) AS name_initial FROM ({rows})))"""
 
 
 def _by_rule(column: str, without_a_rule: str) -> str:
@@ -56,16 +57,16 @@ def _by_rule(column: str, without_a_rule: str) -> str:
 
 
 def _which_rule(patterns: list[str]) -> str:
-    """Return SQL for the first pattern that matches. Prefixes are tested first, for speed."""
-    cases = [
-        f"WHEN starts_with(name, {literal(_prefix(pattern))}) AND {_matches(pattern)} THEN {number}"
-        for number, pattern in enumerate(patterns, 1)
-    ]
-    if without_prefix := [pattern for pattern in patterns if not _prefix(pattern)]:
-        # One search spares most names all the rules that no prefix can rule out.
-        last_with_prefix = max(place for place, each in enumerate(patterns) if _prefix(each))
-        any_of_them = f"(?:{'|'.join(without_prefix)})"
-        cases.insert(last_with_prefix + 1, f"WHEN NOT {_matches(any_of_them)} THEN NULL")
+    """Return SQL for the first pattern that matches. Initials are tested first, for speed."""
+    cases = []
+    for number, pattern in enumerate(patterns, 1):
+        initial = f"name_initial = {ord(pattern[0])} AND " if _has_initial(pattern) else ""
+        cases.append(f"WHEN {initial}{_matches(pattern)} THEN {number}")
+    if others := [pattern for pattern in patterns if not _has_initial(pattern)]:
+        # One search spares most names all the rules that no initial can rule out.
+        last_with_initial = max(place for place, each in enumerate(patterns) if _has_initial(each))
+        any_of_them = f"(?:{'|'.join(others)})"
+        cases.insert(last_with_initial + 1, f"WHEN NOT {_matches(any_of_them)} THEN NULL")
     return f"CASE {' '.join(cases)} END"
 
 
@@ -94,10 +95,9 @@ def _word(number: str) -> str:
     return _FIRST_WORD if number == "1" else f"split_part(name, '_', {number})"
 
 
-def _prefix(pattern: str) -> str:
-    """The plain text that every match starts with."""
-    found = re.match(r"(?:\w(?![?*{]))*", pattern)
-    return found[0] if found else ""
+def _has_initial(pattern: str) -> bool:
+    """Whether every match starts with the pattern's first character."""
+    return bool(re.match(r"\w(?![?*{])", pattern))
 
 
 def _filled_in(template: str, pattern: str) -> str:
@@ -110,4 +110,4 @@ def _filled_in(template: str, pattern: str) -> str:
             parts.append(f"regexp_extract(name, {literal('^' + pattern)}, {group})")
         else:
             parts.append(literal(text))
-    return " || ".join(parts)
+    return f"concat({', '.join(parts)})" if len(parts) > 1 else parts[0]

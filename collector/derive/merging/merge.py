@@ -9,7 +9,7 @@ from dataclasses import fields
 
 from ....util.sql_files import sql_file
 from ...observations import SourceName, Task
-from ...sql import Connection, column, has_table, one, rows
+from ...sql import Connection, column, has_repeats, has_table, one, rows
 from ..identities import tasks
 from ..identities.task_names import LOOKS_LIKE_BOINCS, with_name_facts
 from ..identities.tasks import with_computer
@@ -112,7 +112,9 @@ def _select_rows(db: Connection) -> None:
         _find_touched(db)
         db.execute(sql_file(__file__, "clear_touched"))
         touched = "id IN (SELECT id FROM touched)"
-    db.execute(sql_file(__file__, "rows_to_merge", touched=touched, is_wrapper=_IS_WRAPPER))
+    names = f"SELECT hash(name) FROM stored_tasks WHERE name IS NOT NULL AND {touched}"
+    parts = {"is_wrapper": _IS_WRAPPER, "names_repeat": has_repeats(db, names)}
+    db.execute(sql_file(__file__, "rows_to_merge", touched=touched, **parts))
     db.execute("DROP TABLE IF EXISTS touched")
 
 

@@ -13,7 +13,7 @@ WHERE source NOT IN ('table', 'shared', 'server', 'site list') OR stderr IS NOT 
 UNION SELECT id FROM rows WHERE source NOT IN ('table', 'shared', 'server')
     -- A list by name and a list by number have only the workunit and the time sent in common.
     QUALIFY count(sent_at) OVER (PARTITION BY site_workunit, sent_at) > 1 OR {is_wrapper}
-UNION SELECT id FROM rows WHERE digest IN (
+UNION SELECT id FROM rows WHERE {names_repeat} AND digest IN (
     SELECT digest FROM rows WHERE name IS NOT NULL GROUP BY digest HAVING count(*) > 1)
 UNION SELECT id FROM rows WHERE site_id IN (
     -- Every project numbers its results from 1, and a server's named rows meet by their names.

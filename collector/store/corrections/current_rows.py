@@ -2,7 +2,7 @@
 
 from ....util.sql_files import sql_file
 from ...derive.identities.tasks import IS_LOCAL
-from ...sql import Connection, column, one
+from ...sql import Connection, column, has_repeats, one
 from .. import evidence
 from ..evidence import CLAIMS, CLAIMS_BY_BLOCK, IS_CLAIMED, LINES, TASKS
 from . import differences, repeats
@@ -53,11 +53,11 @@ def _update_tasks(db: Connection, rows_to_check: str, since: int) -> None:
     among = (
         f"id IN (SELECT id FROM ({said_now}) UNION ALL {rows_to_check})" if since > 1 else "true"
     )
-    same_named = _same_named(TASKS, _NAME, f"{_OF_A_TABLE} AND sheet IS NULL", among)
+    same_named = _same_named(db, TASKS, _NAME, f"{_OF_A_TABLE} AND sheet IS NULL", among)
     # A server's results can be millions, and only a second export of them can repeat any.
     has_exports = one(db, _SERVER_EXPORTS) > 1
     if has_exports:
-        same_named += f" UNION ALL {_same_named(TASKS, _NAME, _OF_A_SERVER, among)}"
+        same_named += f" UNION ALL {_same_named(db, TASKS, _NAME, _OF_A_SERVER, among)}"
     if not _find_holders(db, TASKS, f"{rows_to_check} UNION ALL {same_named}"):
         return
     overruled = sql_file(
@@ -95,7 +95,7 @@ def update_lines(db: Connection, first_file: int | None) -> None:
         rows_to_check = _corrected_or_restated(LINES, first_file, _may_differ(first_file))
         read_now = evidence.held_by(f"brought_by >= {first_file}", LINES)
         among = f"id IN (SELECT id FROM ({read_now}) UNION ALL {rows_to_check})"
-    same_named = _same_named(LINES, "hash(name)", "true", among)
+    same_named = _same_named(db, LINES, "hash(name)", "true", among)
     if _find_holders(db, LINES, f"{rows_to_check} UNION ALL {same_named}"):
         repeated = sql_file(__file__, "repeated_lines")
         _mark_superseded(
@@ -113,11 +113,13 @@ def _may_differ(since: int) -> str:
         WHERE other.series IN (SELECT series FROM file_rows WHERE stored_in = '{LINES}'))"""
 
 
-def _same_named(table: str, name: str, of_the_kind: str, among: str) -> str:
+def _same_named(db: Connection, table: str, name: str, of_the_kind: str, among: str) -> str:
     """A query for the rows that share a name with another, if one of them meets `among`."""
     rows = f"FROM {table} WHERE {of_the_kind}"
     if among != "true":
         rows += f" AND {name} IN (SELECT {name} {rows} AND {among})"
+    elif not has_repeats(db, f"SELECT {name} {rows}"):
+        return "SELECT NULL::BIGINT AS id WHERE false"
     return f"""SELECT id FROM {table} WHERE {of_the_kind} AND {name} IN (
         SELECT {name} AS digest {rows} GROUP BY digest HAVING count(*) > 1)"""
 

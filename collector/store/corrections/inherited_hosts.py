@@ -51,6 +51,8 @@ def _define_view(db: Connection) -> None:
 
 def hosts_given(db: Connection) -> list[str]:
     """Return the hosts that the lines in `changed_rows` inherited."""
+    if not one(db, "SELECT count(*) FROM inherited_hosts"):  # saves listing the changed rows
+        return []
     return column(
         db,
         f"""SELECT DISTINCT host FROM inherited_hosts WHERE id IN (

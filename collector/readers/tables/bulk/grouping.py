@@ -38,6 +38,7 @@ def cells_query(table: TableSql, parser: RowParser, simple: list[SimpleColumn]) 
         __file__,
         "cells",
         rows=table.rows,
+        shared="".join(f", {each.shared}" for each in simple if each.shared),
         kept=", ".join(kept) or "NULL",
         line=table.line or "NULL",
         group_key=", ".join([*group_key, *map(_key_part, simple)]),

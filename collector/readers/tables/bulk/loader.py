@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import compress
+from pathlib import Path
 
 from .....errors import BadValueError
 from .....util.sql_files import sql_file
@@ -11,7 +12,8 @@ from ....dates import RepeatedTime
 from ....observations import Bulk, Problem, Task
 from ....repeated_hour import TASK_TIMES, second_pass
 from ....source import Scratch
-from ....sql import Connection, file_literal, iter_rows, literal, one, put, rows
+from ....sql import Connection, file_literal, has_repeats, iter_rows, literal, one, put, rows
+from ....store.batch import rows_of
 from ..row_parser import RowParser, name_clash, too_many_rows
 from . import grouping
 from .simple_cells import simple_columns
@@ -111,17 +113,23 @@ class BulkLoader:
     def _write(self, templates: Templates) -> Bulk:
         tasks = "FROM grouped r JOIN templates t USING (group_id) WHERE is_rejected IS NULL"
         fields = self._repeated.resolved(self._db, templates.fields(), tasks)
-        columns = [f"{sql} AS {field}" for field, sql in fields.items()]
+        key = "name" if "name" in fields else "site_id"
+        # Most fields are constant in each group, and writing them for every row would take longest.
+        by_group = [field for field, sql in fields.items() if sql == f"t.{field}" and field != key]
+        columns = [f"{sql} AS {field}" for field, sql in fields.items() if field not in by_group]
         if templates.has_nameless:
             columns.append(f"left(sha256({templates.identity()}), 16) AS digest")
-        query = f"SELECT r.place, {', '.join(columns)} {tasks}"
+        query = f"SELECT r.place, group_id, {', '.join(columns)} {tasks}"
         if templates.has_nameless:
             query = sql_file(__file__, "generated_names", tasks=query)
+        path, count = self._saved(query)
+        groups, _ = self._saved(f"SELECT group_id, {', '.join(by_group)} FROM templates")
+        keys = f"SELECT hash({key}) FROM read_parquet({file_literal(path)})"
+        return Bulk(Task, path, count, not has_repeats(self._db, keys), groups)
+
+    def _saved(self, query: str) -> tuple[Path, int]:
         path = self._scratch.new_path()
-        count = one(self._db, f"COPY ({query}) TO {literal(str(path))} ({_QUICK_PARQUET})")
-        key = "name" if "name" in templates.fields() else "site_id"
-        distinct = f"SELECT count(DISTINCT hash({key})) FROM read_parquet({file_literal(path)})"
-        return Bulk(Task, path, count, are_distinct=one(self._db, distinct) == count)
+        return path, one(self._db, f"COPY ({query}) TO {literal(str(path))} ({_QUICK_PARQUET})")
 
     def _clashes(self, bulk: Bulk, templates: Templates) -> list[Problem]:
         filled = templates.fields().keys()
@@ -130,7 +138,7 @@ class BulkLoader:
         query = sql_file(
             __file__,
             "name_clashes",
-            tasks=f"read_parquet({file_literal(bulk.path)}, hive_partitioning = false)",
+            tasks=rows_of(bulk),
             same_task=", ".join(field for field in RowParser.SAME_TASK if field in filled),
         )
         return [name_clash(*clash) for clash in rows(self._db, query)]

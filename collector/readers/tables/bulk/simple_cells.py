@@ -25,9 +25,11 @@ _NUMBER = {
     ",": r"(?:\d{1,15}|[1-9]\d{0,2}(?:\.\d{3}){1,4})(?:,\d{1,17})?",
     None: r"\d{1,15}",
 }
+_PLAIN_NUMBER = r"\d{1,15}(?:\.\d{1,17})?"
 _CLOCK_DURATION = r"\d{1,4}:[0-5]\d:[0-5]\d(?:\.\d{1,9})?"
 _TIME_OF_DAY = r"(?:[01]?\d|2[0-3]):[0-5]\d(?::[0-5]\d(?:\.\d{1,6})?)?(?: ?[AP]M)?"
 _ZONE = r"(?: ?(?:Z|UTC|[A-Z]{2,3}T)| ?[+-]\d\d(?::?\d\d)?)?"
+_ISO_TIME = r"\d{4}-\d\d-\d\d[ T](?:[01]\d|2[0-3]):[0-5]\d:[0-5]\d(?:\.\d{1,6})?Z?"
 _UNIX_TIME = r"\d{9,10}(?:\.\d{1,6})?"
 
 
@@ -40,6 +42,7 @@ class SimpleColumn:
     value: str
     category: str  # a number that separates values which RowParser treats differently
     day: str | None = None  # a date's text at midnight; `value` is microseconds after that
+    shared: str | None = None  # a column that both of these use. DuckDB would compute it twice
 
 
 def simple_columns(
@@ -95,7 +98,10 @@ def _number(field: str, cell: CellSql, unit: float, mark: str | None) -> SimpleC
         else f"replace({text}, ',', '')"
     )
     scale = f" * {unit!r}::DOUBLE" if is_duration and unit != 1 else ""
-    value = f"CASE WHEN {_matches(text, _NUMBER[mark])} THEN {digits}::DOUBLE{scale}"
+    # Most numbers have no separator to remove, and `replace` costs more than the rest.
+    plain = _PLAIN_NUMBER if mark == "." else _NUMBER[None]
+    value = f"CASE WHEN {_matches(text, plain)} THEN {text}::DOUBLE{scale}"
+    value += f" WHEN {_matches(text, _NUMBER[mark])} THEN {digits}::DOUBLE{scale}"
     if is_duration:
         hours, minutes, seconds = (f"split_part({text}, ':', {at})::DOUBLE" for at in (1, 2, 3))
         value += f""" WHEN {_matches(text, _CLOCK_DURATION)}
@@ -115,7 +121,7 @@ def _date(field: str, text: str, time: str | None) -> SimpleColumn:
     if time:
         text = f"""CASE WHEN contains({text}, ':') OR {time} = '' THEN {text}
             ELSE {text} || ' ' || {time} END"""
-    is_iso = _matches(text, r"\d{4}-\d\d-\d\d[ T](?:[01]\d|2[0-3]):[0-5]\d:[0-5]\d(?:\.\d{1,6})?Z?")
+    is_iso = f"cell_is_iso_{field}"
     has_clock = _matches(text, rf"[^:]*[ T]{_TIME_OF_DAY}{_ZONE}")
     has_no_clock = f"{text} != '' AND NOT contains({text}, ':')"
     clock = f"regexp_extract({text}, {literal(_TIME_OF_DAY)})"
@@ -131,7 +137,8 @@ def _date(field: str, text: str, time: str | None) -> SimpleColumn:
         WHEN {has_clock} THEN regexp_replace({text}, {literal(_TIME_OF_DAY)}, '00:00:00')
         WHEN {_matches(text, _UNIX_TIME)} THEN ''
         WHEN {has_no_clock} THEN {text} END"""
-    return SimpleColumn(field, text, value, _is_whole_minutes(field), day)
+    shared = f"{_matches(text, _ISO_TIME)} AS {is_iso}"
+    return SimpleColumn(field, text, value, _is_whole_minutes(field), day, shared)
 
 
 def _is_whole_minutes(seconds: str) -> str:

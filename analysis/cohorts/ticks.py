@@ -79,7 +79,7 @@ def _measured(cohort: Cohort) -> float | None:
     tasks = cohort.timings[-_MAX_TASKS:]
     if not (cohort.exact and tasks.all_dated):
         return None
-    gaps = _gaps(tasks.at // 1, tasks.elapsed, cohort.setup.concurrency or 1)
+    gaps = _gaps(np.floor(tasks.at), tasks.elapsed, cohort.setup.concurrency or 1)
     prompt = gaps[(gaps >= HANDOVER_EARLIEST_S) & (gaps <= _LONGEST_S)]
     if len(prompt) < max(_MIN_GAPS, len(gaps) / 2):
         return None

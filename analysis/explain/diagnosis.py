@@ -8,7 +8,7 @@ from ..cohorts.selection import Row
 from ..status.results import FarmCheck, Health, Losses
 from ..timeline.results import Track
 from . import devices, logs, slowdowns
-from .records import IDLE_LOAD, ExplainRecords
+from .records import IDLE_LOAD, ExplainRecords, SensorWindow
 from .results import (
     Diagnosis,
     FailureRise,
@@ -26,7 +26,9 @@ from .rises import failure_rises
 _FULL_LOAD = 90
 
 
-def diagnose(records: ExplainRecords, tracks: list[Track], farm: FarmCheck) -> Diagnosis:
+def diagnose(
+    records: ExplainRecords, tracks: list[Track], sensors: dict[SensorWindow, Row], farm: FarmCheck
+) -> Diagnosis:
     """Return all the problems, with the farm's status and the gaps in the data."""
     rises = failure_rises(records.outcomes)[0] if records.outcomes else []
     accounted = _Accounted(rises)
@@ -35,7 +37,7 @@ def diagnose(records: ExplainRecords, tracks: list[Track], farm: FarmCheck) -> D
         *logs.in_event_logs(records.logged_errors),
         *(each for each in devices.failures(records) if not accounted.has_problem(each)),
         *records.hung,
-        *slowdowns.slowdowns_in(tracks, records.sensors),
+        *slowdowns.slowdowns_in(tracks, sensors),
         *_card_problems(records),
         *map(NarrowLink, records.narrow_links),
     ]

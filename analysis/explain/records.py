@@ -48,15 +48,12 @@ class ExplainRecords:
     ran_on_cpu: list[Row]
     loads: list[Row]
     narrow_links: list[Row]
-    sensors: dict[SensorWindow, Row]
     coverage: Coverage
     outcomes: Outcomes | None
 
     @classmethod
-    def read(
-        cls, db: Connection, selection: Selection, windows: list[SensorWindow]
-    ) -> "ExplainRecords":
-        """Run the queries for the selected tasks, and average the sensors over each window."""
+    def read(cls, db: Connection, selection: Selection) -> "ExplainRecords":
+        """Run the queries for the selected tasks."""
         selection.define_views(db)
 
         titles = app_titles(db)
@@ -98,7 +95,6 @@ class ExplainRecords:
             loads=(rows("task_loads") if total("with_load") else [])
             + (rows("logged_loads") if records(db, "FROM readings LIMIT 1") else []),
             narrow_links=records(db, _NARROW_LINKS),
-            sensors=_sensors(db, windows),
             outcomes=read_outcomes(db, selection) if total("errors") or total("invalid") else None,
             coverage=Coverage(
                 **(records(db, sql_file(__file__, "coverage"))[0] if has_logs else _NO_LOGS),
@@ -110,7 +106,8 @@ class ExplainRecords:
         )
 
 
-def _sensors(db: Connection, windows: list[SensorWindow]) -> dict[SensorWindow, Row]:
+def read_sensors(db: Connection, windows: list[SensorWindow]) -> dict[SensorWindow, Row]:
+    """Average the sensors over each window."""
     asked = {host: [each for each in windows if each.host == host] for host, *_ in windows}
 
     def read(kept: list[str]) -> dict[str, list[Row]]:

@@ -41,7 +41,7 @@ class WorkSchedule:
         """`paused_at` are times, in order, at which `bench` had the card."""
         self._ends = tasks.at
         self._elapsed_hours = np.nan_to_num(tasks.elapsed) / HOUR
-        self._first_hour = int(tasks.at[0] // HOUR)
+        self._first_hour = int(tasks.at[0] / HOUR)
         self._is_at_work = self._hours_at_work()
         self._shares, self._weeks = self._week()
         self._one_task_s = HOUR * float(np.quantile(self._elapsed_hours, 0.99))
@@ -63,7 +63,7 @@ class WorkSchedule:
 
     def _hours_at_work(self) -> Floats:
         """1 for each hour of the record in which a task ran."""
-        last = (self._ends // HOUR).astype(np.int64) - self._first_hour
+        last = (self._ends / HOUR).astype(np.int64) - self._first_hour
         first = (self._ends / HOUR - self._elapsed_hours).astype(np.int64) - self._first_hour
         hours = int(last[-1]) + 2
         changes = np.bincount(np.maximum(first, 0), minlength=hours)

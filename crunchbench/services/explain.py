@@ -9,17 +9,17 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from ..analysis.cohorts.selected import Selected
+from ..analysis.cohorts.selection import Row
 from ..analysis.explain.diagnosis import diagnose
 from ..analysis.explain.logs import troubles
 from ..analysis.explain.outcomes import read_outcomes
-from ..analysis.explain.records import ExplainRecords, troubled_task
-from ..analysis.explain.results import Diagnosis, Findings
+from ..analysis.explain.records import ExplainRecords, SensorWindow, read_sensors, troubled_task
+from ..analysis.explain.results import Findings
 from ..analysis.explain.rises import failure_rises
 from ..analysis.explain.slowdowns import sensor_windows
 from ..analysis.render.findings.diagnosis import of_one_task, worded
 from ..analysis.render.findings.rises import of_a_crowd
 from ..analysis.render.findings.tasks import Locate, nowhere
-from ..analysis.status.results import FarmCheck
 from ..analysis.summary.crowd import Crowd, crowd_in
 from ..analysis.timeline.results import Track
 from ..arguments import CheckedFilters
@@ -43,17 +43,19 @@ def stored_tasks(
     path: Path, filters: CheckedFilters, progress: Progress, locate: Locate = nowhere
 ) -> Findings:
     """Diagnose the selected tasks and their cards."""
-    # Planning a query and the statistics each use one core, so the cards are checked on another.
+    # Planning a query and the statistics each use one core, so other queries run on another.
     with ThreadPoolExecutor(max_workers=1) as pool:
         with selected(path, filters) as (db, selection):
             if not (crowd := crowd_in(db, selection)):
+                records = pool.submit(copy_context().run, read_records, path, filters)
                 farm = pool.submit(copy_context().run, check_cards, path, filters)
                 tasks = Selected.read(db, selection)
         if crowd:
             return many_hosts(path, filters, crowd, progress)
         tracks = changes_in(path, filters, tasks).tracks
-    progress.stop_if_cancelled()
-    return worded(diagnose_with(path, filters, tracks, farm.result()), locate)
+        progress.stop_if_cancelled()
+        sensors = sensors_beside(path, filters, tracks)
+    return worded(diagnose(records.result(), tracks, sensors, farm.result()), locate)
 
 
 def many_hosts(path: Path, filters: CheckedFilters, crowd: Crowd, progress: Progress) -> Findings:
@@ -99,17 +101,20 @@ def files(
     return replace(result, notes=with_unread_files(result.notes, report))
 
 
-def diagnose_with(
-    path: Path, filters: CheckedFilters, tracks: list[Track], farm: FarmCheck
-) -> Diagnosis:
-    """Diagnose, given the steps in speed and the cards' states.
-
-    This reopens the database, since the steps determine which sensor readings are needed.
-    """
-    stretches = sensor_windows(tracks)
+def read_records(path: Path, filters: CheckedFilters) -> ExplainRecords:
+    """Read all that a diagnosis needs, apart from what depends on the steps in speed."""
     with selected(path, filters) as (db, selection):
         # Job logs alone need only one of the queries.
         if one(db, "FROM seen_tasks LIMIT 1") and facts.count(db) <= _MOST_TASKS_COPIED:
             db.execute("CREATE TEMP TABLE tasks AS FROM tasks")
-        records = ExplainRecords.read(db, selection, stretches)
-    return diagnose(records, tracks, farm)
+        return ExplainRecords.read(db, selection)
+
+
+def sensors_beside(
+    path: Path, filters: CheckedFilters, tracks: list[Track]
+) -> dict[SensorWindow, Row]:
+    """Read the sensors' means before and after each slowdown."""
+    if not (windows := sensor_windows(tracks)):
+        return {}
+    with selected(path, filters) as (db, _):
+        return read_sensors(db, windows)

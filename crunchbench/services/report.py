@@ -12,6 +12,7 @@ from ..analysis.compare.comparisons import compare
 from ..analysis.compare.project import DEFAULT_POOL
 from ..analysis.compare.results import Comparisons, Question
 from ..analysis.costs import totals
+from ..analysis.explain.diagnosis import diagnose
 from ..analysis.render import comparison_text, report, summary
 from ..analysis.render import timeline as steps
 from ..analysis.render.costs import headline
@@ -28,7 +29,7 @@ from .compare import compare as compare_tasks
 from .compare import rank_measure
 from .costs import remembered_price
 from .crowds import crowd_of
-from .explain import diagnose_with, many_hosts
+from .explain import many_hosts, read_records, sensors_beside
 from .selection import selected
 from .status import check_cards
 from .timeline import changes_in
@@ -81,12 +82,11 @@ def _contents(
     # The statistics use one core, so DuckDB runs the remaining queries on another.
     with ThreadPoolExecutor(max_workers=1) as pool:
         farm = pool.submit(copy_context().run, check_cards, path, filters)
+        records = pool.submit(copy_context().run, read_records, path, filters)
         import_module("..analysis.render.charts.comparisons", __package__)  # slow, so meanwhile
         timeline = steps.worded(changes_in(path, filters, tasks), tasks.app_titles)
         progress.stop_if_cancelled()
-        problems = pool.submit(
-            copy_context().run, lambda: diagnose_with(path, filters, timeline.tracks, farm.result())
-        )
+        sensors = pool.submit(copy_context().run, sensors_beside, path, filters, timeline.tracks)
         for factor in factors_of(cohort.setup for cohort in tasks.cohorts):
             if factor == first:
                 continue
@@ -98,13 +98,14 @@ def _contents(
             answers[factor] = cards.completed(path, filters, result) if is_of_cards else result
         setups = summary.with_text(summarise(tasks, rows))
         costs = headline.worded(totals.compute_costs(work, price, None), None, tasks.app_titles)
+    problems = diagnose(records.result(), timeline.tracks, sensors.result(), farm.result())
     return report.Contents(
         status.worded(farm.result()),
         answers,
         costs,
         setups,
         timeline,
-        diagnosis.worded(problems.result()),
-        problems.result().coverage.gaps,
+        diagnosis.worded(problems),
+        problems.coverage.gaps,
         first,
     )

@@ -27,9 +27,10 @@ def digest(value: object) -> str:
     def as_its_hash(array: NDArray[Any]) -> Any:
         if array.dtype.hasobject:
             return _compact(array)
+        if is_constant(array):
+            return str, (array.dtype.str, len(array), array[:1].tobytes())
         if id(array) not in hashed:
-            stored = np.ascontiguousarray(array[:1] if is_constant(array) else array)
-            content = hashlib.sha256(stored.view(np.uint8).data)
+            content = hashlib.sha256(np.ascontiguousarray(array).view(np.uint8).data)
             hashed[id(array)] = array, f"{array.dtype.str}{array.shape}{content.hexdigest()}"
         return str, (hashed[id(array)][1],)
 

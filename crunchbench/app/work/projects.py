@@ -1,5 +1,7 @@
 """Render the results of `projects` and `costs`."""
 
+from concurrent.futures import ThreadPoolExecutor
+from contextvars import copy_context
 from datetime import date
 from typing import NamedTuple
 
@@ -31,12 +33,14 @@ def projects(params: Params) -> str:
 
 def costs(params: Params) -> str:
     """The table of costs."""
-    models = records(params, "FROM only_models")
+    with ThreadPoolExecutor(1) as beside:  # each of the two uses one core
+        models = beside.submit(copy_context().run, records, params, "FROM only_models")
+        result = params.db.costs(**params.filters)
     return render_template(
         "parts/costs",
         params,
-        costs=params.db.costs(**params.filters),
-        assumed={(each["host"], each["resource"]): each["model"] for each in models},
+        costs=result,
+        assumed={(each["host"], each["resource"]): each["model"] for each in models.result()},
     )
 
 

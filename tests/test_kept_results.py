@@ -226,6 +226,26 @@ def test_a_new_task_costs_only_its_own_host(farm, tmp_path, monkeypatch):
 
 
 @pytest.mark.slow
+def test_the_copy_of_a_changed_host_gives_what_the_view_gives(farm, tmp_path):
+    def chosen(host):
+        queries = "DESCRIBE chosen", "FROM chosen ORDER BY host, project, name"
+        return [farm.db.rows(query, host=host, since="2015-01-01")[1] for query in queries]
+
+    folder = tmp_path / "it's [a] folder*"
+    with memo.kept_in(folder):
+        chosen(None)
+    farm.new_task("attic")
+    with memo.kept_in(folder):
+        kept = {host: chosen(host) for host in ("attic", "hall", None)}
+        plan = farm.db.rows("EXPLAIN FROM chosen", host="attic")[1][0][1]
+        (copy,) = folder.glob("*/*")
+        copy.unlink()
+        assert chosen("attic") == kept["attic"]
+    assert "stored_lines" not in plan
+    assert kept == {host: chosen(host) for host in kept}
+
+
+@pytest.mark.slow
 def test_every_table_under_tasks_is_in_the_digests(farm):
     with reading(farm.db.path) as db:
         db.execute("PRAGMA disable_optimizer")
@@ -242,7 +262,8 @@ def test_nothing_of_a_forgotten_host_is_kept(farm, tmp_path):
     def is_kept():
         with memo.kept_in(tmp_path / "memo"):
             db.compare()
-        return any(b"cellar" in file.read_bytes() for file in (tmp_path / "memo").iterdir())
+        files = [each for each in (tmp_path / "memo").rglob("*") if each.is_file()]
+        return any(b"cellar" in file.read_bytes() for file in files)
 
     assert is_kept()
     db.forget_host("cellar")

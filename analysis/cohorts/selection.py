@@ -9,7 +9,7 @@ from duckdb import DuckDBPyConnection
 
 from ...data import gpus
 from ...data.names import UNKNOWN
-from .by_host import by_host, other_than
+from .by_host import by_host, copy_of, other_than
 
 Connection: TypeAlias = DuckDBPyConnection
 Row = dict[str, Any]
@@ -72,9 +72,8 @@ class Selection:
         for name, value in (parameters | {"hosts": self.hosts}).items():
             db.execute(f"SET VARIABLE chosen_{name} = ?", [value])
             where = where.replace(f"${name}", f"getvariable('chosen_{name}')")
-        db.execute(
-            f"CREATE OR REPLACE TEMP VIEW chosen WITH (defer_binding) AS FROM tasks WHERE {where}"
-        )
+        chosen = f"FROM {copy_of(db, self.hosts) or 'tasks'} WHERE {where}"
+        db.execute(f"CREATE OR REPLACE TEMP VIEW chosen WITH (defer_binding) AS {chosen}")
         only_names_hosts = self == Selection(self.hosts)
         hosts = _ANY_HOST if only_names_hosts else "SELECT DISTINCT host FROM chosen"
         db.execute(f"CREATE OR REPLACE TEMP VIEW chosen_hosts WITH (defer_binding) AS {hosts}")

@@ -1,19 +1,17 @@
 """Open the database, and turn the user's filters into a selection of tasks."""
 
-import json
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 
 from ..analysis.cohorts.selection import Selection
 from ..arguments import CheckedFilters
 from ..collector import values
 from ..collector.derive.identities.typed_names import apps_called, hosts_called, projects_called
-from ..collector.derive.views.digests import host_digests
 from ..collector.sql import Connection
-from ..collector.store.connections import log_of
 from ..collector.store.database import reading
 from ..util import memo
+from . import changed_hosts
 
 
 @contextmanager
@@ -23,7 +21,7 @@ def selected(
     """Yield a connection and the selection. It blocks writers, so only read rows inside it."""
     with reading(path, as_stored) as db:
         if memo.is_on() and not as_stored:
-            db.execute("SET VARIABLE host_digests = ?", [_digests(db, path)])
+            changed_hosts.set_variables(db, path)
         if not filters.hosts:
             # DuckDB underestimates the number of tasks, and would hold them all in memory for a
             # join. The setting lasts until this process has closed the file.
@@ -38,22 +36,6 @@ def selected(
             until=filters.until,
         )
         yield db, selection
-
-
-def _digests(db: Connection, path: Path) -> str:
-    """The hosts' digests as JSON. They are taken once for each state of the file."""
-    files = [file.stat() for file in (path, log_of(path)) if file.exists()]
-    state = str([(each.st_ino, each.st_size, each.st_mtime_ns) for each in files])
-    with memo.alone(path):  # a page's parts all ask at once
-        with suppress(KeyError):
-            return json.dumps(memo.get(path, state))
-        digests = host_digests(db)
-        with suppress(KeyError):  # nothing of a forgotten host may stay
-            if memo.get((path, "hosts"), "") - set(digests or ()):
-                memo.trim(0)
-        memo.put((path, "hosts"), "", set(digests or ()))
-        memo.put(path, state, digests)
-    return json.dumps(digests)
 
 
 def _stored_names(

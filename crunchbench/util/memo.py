@@ -87,6 +87,17 @@ def put(slot: object, inputs: str, value: object) -> None:
             draft.unlink()
 
 
+def new_file(slot: object, inputs: str) -> Path:
+    """A path to write to. It is kept until the slot has other inputs, since it may be in use."""
+    folder, prefix = _path(slot), digest(inputs)[:32]
+    folder.parent.mkdir(exist_ok=True)
+    folder.mkdir(exist_ok=True)
+    for file in folder.iterdir():
+        if file.stem != prefix:
+            file.unlink(missing_ok=True)
+    return folder / f"{prefix}.{os.urandom(4).hex()}"
+
+
 def trim(most_bytes: int) -> None:
     """Delete the results that were used longest ago, down to this size."""
     with suppress(OSError):  # another worker is at it too
@@ -94,7 +105,7 @@ def trim(most_bytes: int) -> None:
         files = [(each.stat(), each.path) for each in os.scandir(folder)] if folder else []
         for facts, path in sorted(files, key=lambda each: -each[0].st_mtime):
             if (most_bytes := most_bytes - facts.st_size) < 0:
-                with suppress(OSError):  # Windows deletes no file that is open
+                with suppress(OSError):  # a folder of `new_file`, or a file open on Windows
                     os.unlink(path)
 
 

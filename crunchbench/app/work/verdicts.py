@@ -14,6 +14,7 @@ from .queries import has_tasks, records
 _MOST_ON_THE_OVERVIEW = 6
 _MOST_ON_A_PAGE = 60  # as many as the picture holds
 _NARROWEST_SCALE = 0.1  # or a change of 1 % would look large
+_ANY_OF_A_SERVER = "FROM seen_tasks WHERE source = 'server' LIMIT 1"  # far quicker than the next
 _OF_A_SERVER = """SELECT 1 FROM chosen WHERE time_source = 'server'
     HAVING count(DISTINCT host) >= 20"""
 
@@ -80,7 +81,7 @@ def chosen(params: Params) -> Comparisons:
 def latest(params: Params) -> str:
     """Each card's and app's newest verdict, this computer's first."""
     of_versions = params.only(params.filters)
-    if records(of_versions, _OF_A_SERVER):
+    if params.db.rows(_ANY_OF_A_SERVER)[1] and records(of_versions, _OF_A_SERVER):
         return _of_a_project(of_versions)
     result = chosen(of_versions)
     if not result and not has_tasks(params) and not params.db.summary().setups:

@@ -14,7 +14,7 @@ from ....data import table
 from ...sql import literal
 
 # `split_part` builds a list of all the words, which takes three times as long.
-_FIRST_WORD = "substr(name, 1, instr(name || '_', '_') - 1)"
+_FIRST_WORD = "if(contains(name, '_'), substr(name, 1, instr(name, '_') - 1), name)"
 # A made-up name has no family.
 _FAMILY = f"""coalesce(nullif(CASE
     WHEN starts_with(name, '#') OR starts_with(name, 'shared-') THEN ''

@@ -1,6 +1,8 @@
 import pytest
 from farm_files import DAY, EINSTEIN_LOG, START, job_log, log_line
 
+from crunchbench.collector.derive.concurrency import estimates
+
 GOOD = [log_line(START + 1000 * n, f"PM0007_1_{n}_0", 900 + n) for n in range(1, 4)]
 
 
@@ -89,6 +91,33 @@ def test_appending_gives_what_one_import_gives(db, write, tmp_path):
 
 
 @pytest.mark.slow
+@pytest.mark.parametrize("fetched_at_once", [250, 10_000])
+def test_a_long_history_is_estimated_in_chunks_and_an_append_repeats_only_the_last(
+    db, write, monkeypatch, fetched_at_once
+):
+    def spy(fetched, chunk, places):
+        estimated.append(chunk)
+        return estimate(fetched, chunk, places)
+
+    estimate, estimated = estimates._estimates, []
+    monkeypatch.setattr(estimates, "_estimates", spy)
+    monkeypatch.setattr(estimates, "_RUNS_IN_A_CHUNK", 100)
+    monkeypatch.setattr(estimates, "_RUNS_OF_CONTEXT", 20)
+    monkeypatch.setattr(estimates, "_RUNS_FETCHED_AT_ONCE", fetched_at_once)
+    logs = {"attic": job_log((570, DAY / 2, 2, "PM0001")), "shed": job_log((570, DAY / 2, 3))}
+    for host, (log, _) in logs.items():
+        write(f"farm/{host}/client_state.xml", f"<client_state><domain_name>{host}</domain_name>")
+        write(f"farm/{host}/{EINSTEIN_LOG}", log[: log.rindex("\n", 0, -1) + 1])
+    db.import_files(*(f"farm/{host}/{EINSTEIN_LOG}" for host in logs))
+    assert len(estimated) == 12
+
+    estimated.clear()
+    db.import_files(write(f"farm/shed/{EINSTEIN_LOG}", logs["shed"][0]))
+    assert 1 <= len(estimated) <= 2  # the one before it may see the new task as context
+    counts = db.rows("SELECT host, concurrency, count(*) FROM tasks GROUP BY ALL ORDER BY ALL")[1]
+    assert counts == [("attic", 2, 569), ("shed", 3, 570)]
+
+
 def test_a_rotated_truncated_or_doubled_log_loses_and_doubles_nothing(db, write, query):
     for text, total in (
         (GOOD[0] + GOOD[1], 2),

@@ -180,6 +180,20 @@ def test_a_database_of_every_schema_version_opens_whole(db, write, version):
     assert db.import_files(write(EINSTEIN_LOG, log_line(START, "new_1_0", 5))).total_tasks == 44
 
 
+@pytest.mark.slow
+def test_an_upgrade_keeps_a_long_job_log_in_its_order(db, write):
+    """The search for wrong dates relies on that order. DuckDB copies each row group apart."""
+    kept = Path(__file__).parent / "databases/schema_7.duckdb.xz"
+    write("db/test.duckdb", lzma.decompress(kept.read_bytes()))
+    with duckdb.connect(db.path) as direct:
+        direct.execute(
+            """INSERT INTO stored_lines SELECT l.* REPLACE (n AS id, name || n AS name)
+            FROM stored_lines l, range(40, 400000) r(n) WHERE id = 0 ORDER BY n"""
+        )
+        before = direct.execute("SELECT rowid, * FROM stored_lines").fetchall()
+    assert db.rows("SELECT rowid, * FROM stored_lines")[1] == before
+
+
 def test_a_later_release_migrates_step_by_step_or_not_at_all(db, write, monkeypatch):
     Sheet().add(3, 100).into(db)
     steps = [*database.STEPS, write("next.sql", "ALTER TABLE notes ADD COLUMN author VARCHAR")]

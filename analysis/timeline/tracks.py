@@ -12,7 +12,7 @@ from ..cohorts.cohort import Cohort, facts_of, timed, timings_of, untimed_of
 from ..cohorts.families import Family
 from ..cohorts.history import card_histories, next_to_each_other, steps_of
 from ..cohorts.lost_time import extra_unlogged_time, lost_time
-from ..cohorts.timings import TaskOutcome, Timings
+from ..cohorts.timings import NO_TIMINGS, TaskOutcome, Timings
 from ..cohorts.work import FREQUENCY, SIZE, work_of
 from ..stats import thresholds
 from ..stats.change import Effect
@@ -31,11 +31,17 @@ _LEAST_SHORTAGE = 8
 def build_timeline(families: list[Family]) -> Timeline:
     """Return the timeline of every card and app in these families of cohorts."""
     lines = [line for family in families for line in card_histories(family) if timed(line) >= 2]
-    return Timeline.of([memo.call(line[0].setup, _track, line) for line in lines])
+    return Timeline.of([_track(line) for line in lines])
 
 
 def _track(cohorts: list[Cohort]) -> Track:
-    return _TrackBuilder(cohorts).track()
+    found = memo.call(cohorts[0].setup, _track_without_tasks, cohorts)
+    return replace(found, timings=timings_of(cohorts))
+
+
+def _track_without_tasks(cohorts: list[Cohort]) -> Track:
+    """The tasks are at hand anyway, and would be most of what is kept."""
+    return replace(_TrackBuilder(cohorts).track(), timings=NO_TIMINGS)
 
 
 class _TrackBuilder:

@@ -18,7 +18,7 @@ from typing import Any, ParamSpec, TypeVar
 Arguments = ParamSpec("Arguments")
 Value = TypeVar("Value")
 
-# A million tasks take about 300 MB, once every page has been seen.
+# A million tasks take about 360 MB, once every page has been seen.
 _MOST_BYTES = 600_000_000
 # Long enough for another worker to digest ten million tasks.
 _LONGEST_WAIT_S = 10

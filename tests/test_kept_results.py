@@ -246,6 +246,18 @@ def test_the_copy_of_a_changed_host_gives_what_the_view_gives(farm, tmp_path):
 
 
 @pytest.mark.slow
+def test_a_host_of_any_name_is_copied_and_kept(db, write, tmp_path):
+    hosts = ["it's", "a\0b", "plain"]
+    for number, host in enumerate(hosts):
+        db.import_files(
+            write(f"{number}.csv", f"Task,Computer,Run time\nPM0001_{number}_0,{host},9")
+        )
+        with memo.kept_in(tmp_path / "memo"):
+            assert db.rows("SELECT host FROM chosen", host=host)[1] == [(host,)]
+            assert {row.setup["host"] for row in db.summary()} == set(hosts[: number + 1])
+
+
+@pytest.mark.slow
 def test_every_table_under_tasks_is_in_the_digests(farm):
     with reading(farm.db.path) as db:
         db.execute("PRAGMA disable_optimizer")

@@ -53,10 +53,10 @@ def _variables(db: Connection, path: Path, state: str) -> dict[str, object]:
 
 def _copy(db: Connection, hosts: list[str], file: Path) -> bool:
     """Save these hosts' tasks if they are few, since planning each query of the view is slow."""
-    of_hosts = f"list_contains([{', '.join(map(literal, hosts))}], host)"
-    tasks = hosts and one(db, f"SELECT sum(tasks) FROM ({facts.COUNTS}) WHERE {of_hosts}")
+    of_hosts = "list_contains(?::VARCHAR[], host)"
+    tasks = one(db, f"SELECT sum(tasks) FROM ({facts.COUNTS}) WHERE {of_hosts}", hosts)
     if not tasks or tasks > _MOST_TASKS_COPIED:
         return False
     options = "FORMAT parquet, COMPRESSION uncompressed, WRITE_BLOOM_FILTER false"
-    db.execute(f"COPY (FROM tasks WHERE {of_hosts}) TO {literal(str(file))} ({options})")
+    db.execute(f"COPY (FROM tasks WHERE {of_hosts}) TO {literal(str(file))} ({options})", [hosts])
     return True

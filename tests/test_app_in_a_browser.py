@@ -137,6 +137,32 @@ def test_dropping_pasting_and_undoing_with_names_full_of_markup(page, tmp_path):
         assert app.process.wait(60) == 0
 
 
+def test_what_is_pasted_or_chosen_during_an_import_waits_for_the_next(page, tmp_path):
+    def choose(name, tasks):
+        text = Sheet(host=name).add(tasks, 1000 + tasks).text().encode()
+        page.set_input_files("[name=files]", {"name": name, "mimeType": "text/csv", "buffer": text})
+
+    with App(tmp_path, "--no-record") as app:
+        page.goto(app.url)
+        click(page, "Add files", "link")
+        choose("first.csv", 3)
+        page.locator("#adding [name=host]").fill("attic")
+        held = []
+        page.route("**/add/files", lambda route: held.append(route), times=1)
+        click(page, "Add")
+        while not held:
+            page.wait_for_timeout(50)
+        choose("second.csv", 5)
+        page.locator("[name=pasted]").fill("some text")
+        held[0].continue_()
+
+        shows(page, "3 new")
+        expect(page.locator("#adding button.main")).to_be_enabled()
+        expect(page.locator("#chosen")).to_have_text("Ready to add: second.csv")
+        expect(page.locator("[name=pasted]")).to_have_value("some text")
+        expect(page.locator("#adding [name=host]")).to_have_value("")
+
+
 def test_every_page_fits_a_narrow_window_and_names_its_controls(page, study):
     page.set_viewport_size({"width": 360, "height": 740})
     page.emulate_media(color_scheme="dark")

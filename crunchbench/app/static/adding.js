@@ -2,6 +2,7 @@
 
 const form = document.getElementById("adding");
 let chosen = []; // each with its file, and its path within what was dropped
+let lastSent = new Set();
 
 // They hold account keys and passwords, or gigabytes of a project's data, and nothing that is read.
 const NOT_SENT = /^(account_.*\.xml|acct_mgr_login\.xml|gui_rpc_auth\.cfg)$/i;
@@ -47,7 +48,8 @@ export async function withChosenFiles(sent, body) {
     );
   }
   body.delete("files");
-  for (const { file, path } of chosen) {
+  lastSent = new Set(chosen);
+  for (const { file, path } of lastSent) {
     // A browser won't send a file that was saved again since it was chosen.
     await file.slice(0, 1).arrayBuffer().catch(() => {
       throw new Error(`${file.name} has changed since you chose it. Choose it again.`);
@@ -56,6 +58,12 @@ export async function withChosenFiles(sent, body) {
     body.append("saved_at", file.lastModified);
   }
   return body;
+}
+
+export function resetButForNewFiles(sent) {
+  const since = sent === form ? chosen.filter((each) => !lastSent.has(each)) : [];
+  sent.reset();
+  if (since.length) choose(since);
 }
 
 async function dropped(transfer) {

@@ -1,6 +1,6 @@
 // Sending forms, asking before anything is removed, and copying.
 
-import { withChosenFiles } from "./adding.js";
+import { resetButForNewFiles, withChosenFiles } from "./adding.js";
 import { show } from "./parts.js";
 import { ask, element, pause } from "./server.js";
 
@@ -33,13 +33,19 @@ async function showJob() {
   return Boolean(document.querySelector("[data-live=activity] .busy"));
 }
 
-// The form keeps its files and text unless all of them could be read.
-async function followJob(form) {
+const valuesOf = (form) => new Map([...form.elements].map((field) => [field, field.value]));
+
+// The form keeps its files and text unless all of them could be read. What came since stays too.
+async function followJob(form, sent) {
   while (await showJob()) await pause(0.3);
-  if (document.querySelector("[data-complete]")) form.reset();
+  if (!document.querySelector("[data-complete]")) return;
+  const typed = [...valuesOf(form)].filter(([field, value]) => value !== sent.get(field));
+  resetButForNewFiles(form);
+  for (const [field, value] of typed) field.value = value;
 }
 
 async function send(form, button) {
+  const sent = valuesOf(form);
   const body = await withChosenFiles(form, new FormData(form));
   const post = async () => (await ask(form.getAttribute("action"), { method: "POST", body })).json();
   let done = await post();
@@ -51,7 +57,7 @@ async function send(form, button) {
   scrollTo(0, 0);
   if ("job" in form.dataset) {
     say("");
-    await followJob(form);
+    await followJob(form, sent);
   } else if ("stay" in form.dataset) {
     say(done.message);
     if (form.closest("[data-live]")) await showJob();

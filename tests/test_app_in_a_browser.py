@@ -146,6 +146,8 @@ def test_what_is_pasted_or_chosen_during_an_import_waits_for_the_next(page, tmp_
         page.goto(app.url)
         click(page, "Add files", "link")
         choose("first.csv", 3)
+        shows(page, "Ready to add: first.csv")
+        page.wait_for_load_state()
         page.locator("#adding [name=host]").fill("attic")
         held = []
         page.route("**/add/files", lambda route: held.append(route), times=1)

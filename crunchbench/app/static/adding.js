@@ -88,10 +88,13 @@ for (const kind of ["dragover", "dragleave", "drop"]) {
 }
 
 if (form) {
-  form.elements.files.addEventListener("change", ({ target }) => {
-    choose(alone(target.files));
-    target.value = ""; // so that the same file can be chosen again
-  });
+  const picker = form.elements.files;
+  const takePicked = () => {
+    choose(alone(picker.files));
+    picker.value = ""; // so that the same file can be chosen again
+  };
+  picker.addEventListener("change", takePicked);
+  if (picker.files.length) takePicked(); // chosen before this script had loaded
   form.addEventListener("reset", () => {
     chosen = [];
     document.getElementById("chosen").textContent = "";

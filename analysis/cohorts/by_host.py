@@ -4,7 +4,6 @@ The connection's variable `host_digests` then says what each host's tasks are ma
 `copied_tasks` may name a Parquet file with the rows of the hosts that changed last.
 """
 
-import glob
 import json
 import os
 from collections.abc import Callable, Collection, Iterator, Mapping
@@ -59,8 +58,7 @@ def copy_of(db: DuckDBPyConnection, hosts: Collection[str] | None) -> str | None
     if not copy or not os.path.exists(copy["file"]):  # systems clear out old temporary files
         return None
     wanted = json.loads(variables["host_digests"]) if hosts is None else hosts
-    file = f"read_parquet({_quoted(glob.escape(copy['file']))}, hive_partitioning = false)"
-    return file if set(wanted) <= set(copy["hosts"]) else None
+    return str(copy["rows"]) if set(wanted) <= set(copy["hosts"]) else None
 
 
 @contextmanager
@@ -77,12 +75,8 @@ def _reading_the_copy(db: DuckDBPyConnection, hosts: Collection[str]) -> Iterato
         db.execute("DROP VIEW temp.tasks")
 
 
-def _quoted(text: str) -> str:
-    return "'" + text.replace("'", "''") + "'"
-
-
 def other_than(hosts: list[str]) -> str:
     """An SQL condition that leaves these hosts out."""
-    names = ", ".join(map(_quoted, hosts))
+    names = ", ".join("'" + host.replace("'", "''") + "'" for host in hosts)
     # DuckDB would make a join of NOT IN, and apply it only after the view's own joins.
     return f"NOT list_contains([{names}], host)" if hosts else "true"

@@ -11,7 +11,7 @@ import duckdb
 
 from ..collector.derive.merging import facts
 from ..collector.derive.views.digests import host_digests
-from ..collector.sql import Connection, literal, one
+from ..collector.sql import Connection, file_literal, literal, one
 from ..collector.store.connections import log_of
 from ..util import memo
 
@@ -44,19 +44,19 @@ def _variables(db: Connection, path: Path, state: str) -> dict[str, object]:
     memo.put((path, "hosts"), "", now)
     changed = [host for host, digest in now.items() if not digest or digest != before.get(host)]
     try:
-        file = memo.new_file((path, "tasks"), state)
-        copy = {"hosts": changed, "file": str(file)} if _copy(db, changed, file) else None
+        copy = _copy(db, changed, memo.new_file((path, "tasks"), state))
     except (OSError, duckdb.IOException):  # as on a full disk. The view gives the same
         copy = None
     return {"host_digests": digests, "copied_tasks": copy}
 
 
-def _copy(db: Connection, hosts: list[str], file: Path) -> bool:
+def _copy(db: Connection, hosts: list[str], file: Path) -> dict[str, object] | None:
     """Save these hosts' tasks if they are few, since planning each query of the view is slow."""
     of_hosts = "list_contains(?::VARCHAR[], host)"
     tasks = one(db, f"SELECT sum(tasks) FROM ({facts.COUNTS}) WHERE {of_hosts}", hosts)
     if not tasks or tasks > _MOST_TASKS_COPIED:
-        return False
+        return None
     options = "FORMAT parquet, COMPRESSION uncompressed, WRITE_BLOOM_FILTER false"
     db.execute(f"COPY (FROM tasks WHERE {of_hosts}) TO {literal(str(file))} ({options})", [hosts])
-    return True
+    rows = f"read_parquet({file_literal(file)}, hive_partitioning = false)"
+    return {"hosts": hosts, "file": str(file), "rows": rows}

@@ -65,10 +65,12 @@ def _levels_nearby(full: Floats, passed: Ints) -> tuple[Floats, Floats]:
     """The mean of the last few of `full`, and of the next few, once so many have passed."""
     sums = running_sum(full)
     width = min(_NEIGHBOURS, len(full))
-    before, after = (np.clip(first, 0, len(full) - width) for first in (passed - width, passed))
-    return (sums[before + width] - sums[before]) / width, (
-        sums[after + width] - sums[after]
-    ) / width
+
+    def mean_from(place: Ints) -> Floats:
+        first = np.clip(place, 0, len(full) - width)
+        return np.asarray((sums[first + width] - sums[first]) / width)
+
+    return mean_from(passed - width), mean_from(passed)
 
 
 def _follows(at: Ints, change: Floats, cause: Floats, scatter: float) -> Flags:
@@ -81,7 +83,8 @@ def _follows_over_many(at: Ints, change: Floats, cause: Floats) -> Flags:
     """A moving score test of the slope, with a sandwich estimate of its variance."""
     follows = cause > 0
     places = np.flatnonzero(follows)  # the other tasks add nothing to the sums
-    first = np.searchsorted(tasks := at[places], tasks - thresholds.EMPTY_SLOT_WINDOW)
+    tasks = at[places]
+    first = np.searchsorted(tasks, tasks - thresholds.EMPTY_SLOT_WINDOW)
     end = np.searchsorted(tasks, tasks + thresholds.EMPTY_SLOT_WINDOW, "right")
     terms = change[places] * cause[places]
     score, variance, squares = (

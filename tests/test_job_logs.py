@@ -118,6 +118,7 @@ def test_a_long_history_is_estimated_in_chunks_and_an_append_repeats_only_the_la
     assert counts == [("attic", 2, 569), ("shed", 3, 570)]
 
 
+@pytest.mark.slow
 def test_a_rotated_truncated_or_doubled_log_loses_and_doubles_nothing(db, write, query):
     for text, total in (
         (GOOD[0] + GOOD[1], 2),
